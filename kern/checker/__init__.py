@@ -1,0 +1,1 @@
+"""Decides what counts as proved (`kernel`, `rules`) and as refuted (`models`). Trusted, private."""

@@ -1,0 +1,1 @@
+"""Exact evaluation of terms, and the confirmation of counterexamples."""

@@ -1,0 +1,33 @@
+"""Decimal text to numbers and back. `int` and `str` refuse more than 4,300 digits; `Decimal` does not."""
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+from kern.logic.errors import IllFormed
+
+Rational = int | Fraction
+
+_RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
+
+
+def simplest(number: Rational) -> Rational:
+    """A whole number as an `int`, whose arithmetic is many times faster than `Fraction`'s."""
+    return number.numerator if number.denominator == 1 else number
+
+
+def parse_integer(digits: str) -> int:
+    return int(Decimal(digits))
+
+
+def parse_rational(text: str) -> Rational:
+    """Read what `show_rational` writes."""
+    match = _RATIONAL.fullmatch(text)
+    if match is None:
+        raise IllFormed(f"{text[:40]!r} is not a rational number")
+    return simplest(Fraction(parse_integer(match[1]), parse_integer(match[2] or "1")))
+
+
+def show_rational(number: Rational) -> str:
+    numerator = str(Decimal(number.numerator))
+    return numerator if number.denominator == 1 else f"{numerator}/{Decimal(number.denominator)}"

@@ -1,0 +1,162 @@
+"""Terms as plain data: a table with one row for each term, after the rows of its arguments.
+
+A row is `[operator, [parameters], argument...]`. Rows count from 1, and `-n` is the negation of
+row `n`. Reading trusts nothing: symbols are looked up in the signature, and every term is built,
+and so sort-checked, anew.
+"""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from kern.logic import sorts
+from kern.logic.errors import IllFormed
+from kern.logic.numerals import Rational, parse_rational, show_rational
+from kern.logic.obligation import Signature
+from kern.logic.operators import MAX_CODE_POINT, OPERATORS
+from kern.logic.sorts import Sort
+from kern.logic.terms import Term, Terms
+from kern.logic.walk import postorder
+
+Expected = TypeVar("Expected")
+_LARGEST_EXACT_IN_JSON = 2**53
+
+
+def expect(data: object, kind: type[Expected]) -> Expected:
+    """`data`, which has exactly this type: `True` is no `int` here."""
+    if type(data) is not kind:
+        raise IllFormed(f"expected {kind.__name__}, but got {type(data).__name__}")
+    return data
+
+
+def write_number(number: Rational) -> int | str:
+    small = number.denominator == 1 and abs(number) < _LARGEST_EXACT_IN_JSON
+    return int(number) if small else show_rational(number)
+
+
+def read_number(data: object) -> Rational:
+    return data if type(data) is int else parse_rational(expect(data, str))
+
+
+def write_sort(sort: Sort) -> Any:
+    if sort.kind in sorts.SIMPLE_SORTS:
+        return sort.kind
+    name = [sort.name] if sort.kind in (sorts.DECLARED, sorts.DATATYPE, sorts.PARAMETER) else []
+    return [sort.kind, *name, *sort.indices, *map(write_sort, sort.args)]
+
+
+def read_sort(data: object, signature: Signature | None) -> Sort:
+    """With no signature, any name is taken on trust."""
+    match data:
+        case str() if data in sorts.SIMPLE_SORTS:
+            return sorts.SIMPLE_SORTS[data]
+        case ["BitVec", width]:
+            return sorts.bit_vector(expect(width, int))
+        case ["FloatingPoint", exponent, significand]:
+            return sorts.floating_point(expect(exponent, int), expect(significand, int))
+        case ["Array", index, element]:
+            return sorts.array(read_sort(index, signature), read_sort(element, signature))
+        case [str(kind), str(name), *args] if signature is None or _arity(signature, kind, name) == len(args):
+            return sorts.user_sort(kind, name, tuple(read_sort(arg, signature) for arg in args))
+    raise IllFormed(f"the contract has no sort {str(data)[:80]}")
+
+
+def _arity(signature: Signature, kind: str, name: str) -> int | None:
+    if kind == sorts.DATATYPE and name in signature.datatypes:
+        return len(signature.datatypes[name].sort.args)
+    return signature.sorts.get(name) if kind == sorts.DECLARED else None
+
+
+def _kinds(op: str, count: int) -> tuple[str, ...]:
+    kinds = OPERATORS[op].params
+    if kinds and kinds[-1] == "...":
+        kinds = kinds[:-1] + kinds[-2:-1] * (count - len(kinds) + 1)
+    if len(kinds) != count:
+        raise IllFormed(f"{op} takes {len(kinds)} parameters, but got {count}")
+    return kinds
+
+
+class TableWriter:
+    def __init__(self) -> None:
+        self.rows: list[list[Any]] = []
+        self._numbers: dict[Term, int] = {}
+
+    def refer(self, root: Term) -> int:
+        """The number of `root`'s row, written now if it is new."""
+        numbers = self._numbers
+        if root not in numbers:
+            for term in postorder([root], self._unwritten):
+                if term.op == "not":
+                    numbers[term] = -numbers[term.negated]
+                    continue
+                params = list(map(self._write, _kinds(term.op, len(term.params)), term.params))
+                self.rows.append([term.op, params, *[numbers[arg] for arg in term.args]])
+                numbers[term] = len(self.rows)
+        return numbers[root]
+
+    def _unwritten(self, term: Term) -> Iterable[Term]:
+        inside = (*term.args, term.params[0]) if term.op == "witness" else term.args
+        return [part for part in inside if part not in self._numbers]
+
+    def _write(self, kind: str, param: Any) -> Any:
+        match kind:
+            case "function":
+                return param.name
+            case "constructor":
+                return [param.name, write_sort(param.sort)]
+            case "sort":
+                return write_sort(param)
+            case "term":
+                return self._numbers[param]
+            case "text":
+                return list(map(ord, param))  # A JSON string would merge a pair of surrogates.
+        return write_number(param)
+
+
+class TableReader:
+    def __init__(self, terms: Terms, signature: Signature, rows: object) -> None:
+        self._signature = signature
+        self._terms: dict[int, Term] = {}
+        for number, row in enumerate(expect(rows, list), 1):
+            try:
+                term = self._terms[number] = self._read_row(terms, row)
+            except IllFormed as problem:
+                raise IllFormed(f"term {number}: {problem}") from None
+            if term.sort is sorts.BOOL:
+                self._terms[-number] = term.negated
+
+    def term(self, reference: object) -> Term:
+        if type(reference) is not int or reference not in self._terms:
+            raise IllFormed(f"there is no term {str(reference)[:40]}")
+        return self._terms[reference]
+
+    def _read_row(self, terms: Terms, row: object) -> Term:
+        match row:
+            case [str(op), list(params), *args] if op in OPERATORS:
+                read = tuple(map(self._read, _kinds(op, len(params)), params))
+                return terms.make(op, tuple(map(self.term, args)), read)
+        raise IllFormed("not a known operator with parameters and arguments")
+
+    def _read(self, kind: str, data: object) -> Any:
+        match kind, data:
+            case "function", str(name):
+                if name not in self._signature.functions:
+                    raise IllFormed(f"the contract does not declare {name}")
+                return self._signature.functions[name]
+            case "constructor", [str(name), written]:
+                sort = read_sort(written, self._signature)
+                for constructor in self._signature.constructors(sort) if sort.kind == sorts.DATATYPE else ():
+                    if constructor.name == name:
+                        return constructor
+            case "sort", _:
+                return read_sort(data, self._signature)
+            case "term", _:
+                return self.term(data)
+            case "text", list(codes) if all(0 <= expect(code, int) <= MAX_CODE_POINT for code in codes):
+                return "".join(map(chr, codes))
+            case "rational", _:
+                return read_number(data)
+            case "integer", _:
+                return expect(read_number(data), int)
+            case "natural", _ if read_number(data) >= 0:
+                return expect(read_number(data), int)
+        raise IllFormed(f"a parameter is not a valid {kind}")

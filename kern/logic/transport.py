@@ -1,0 +1,94 @@
+"""Obligations and models as plain data, to pass between processes."""
+
+from typing import Any
+
+from kern.logic.errors import IllFormed
+from kern.logic.obligation import Definition, Model, Obligation, Signature
+from kern.logic.sorts import Sort
+from kern.logic.symbols import Constructor, Datatype, Function
+from kern.logic.table import TableReader, TableWriter, expect, read_sort, write_sort
+from kern.logic.terms import Terms
+from kern.logic.walk import subterms
+
+Data = dict[str, Any]
+
+
+def write_obligation(obligation: Obligation) -> Data:
+    signature, table = obligation.signature, TableWriter()
+    quantifiers = subterms(*obligation.assertions) if obligation.patterns else ()
+    return {
+        "sorts": signature.sorts,
+        "datatypes": [
+            [write_sort(sort), [[c.name, c.selectors, list(map(write_sort, c.fields))] for c in constructors]]
+            for sort, constructors in signature.datatypes.values()
+        ],
+        "functions": [
+            [name, list(map(write_sort, domain)), write_sort(result)]
+            for name, domain, result in signature.functions.values()
+        ],
+        "definitions": [
+            [function.name, table.refer(body), [member.name for member in group]]
+            for function, (body, group) in signature.definitions.items()
+        ],
+        "assertions": list(map(table.refer, obligation.assertions)),
+        "patterns": [
+            [table.refer(term), [list(map(table.refer, pattern)) for pattern in obligation.patterns[term]]]
+            for term in quantifiers
+            if term in obligation.patterns
+        ],
+        "terms": table.rows,
+    }
+
+
+def read_obligation(data: Data) -> Obligation:
+    """For the solver's side only: the checker takes obligations from nothing but a contract."""
+
+    def read_sorts(written: list[Any]) -> tuple[Sort, ...]:
+        return tuple(read_sort(each, None) for each in written)
+
+    terms, signature = Terms(), Signature(sorts=data["sorts"])
+    for written, constructors in data["datatypes"]:
+        sort = read_sort(written, None)
+        signature.datatypes[sort.name] = Datatype(
+            sort, tuple(Constructor(n, sort, tuple(names), read_sorts(f)) for n, names, f in constructors)
+        )
+    functions = signature.functions
+    for name, domain, result in data["functions"]:
+        functions[name] = Function(name, read_sorts(domain), read_sort(result, None))
+    term = TableReader(terms, signature, data["terms"]).term
+    for name, body, group in data["definitions"]:
+        signature.definitions[functions[name]] = Definition(term(body), tuple(functions[n] for n in group))
+    patterns = {term(owner): tuple(tuple(map(term, p)) for p in each) for owner, each in data["patterns"]}
+    return Obligation(terms, signature, tuple(map(term, data["assertions"])), patterns)
+
+
+def write_model(model: Model) -> Data:
+    table = TableWriter()
+    return {
+        "sizes": [[write_sort(sort), size] for sort, size in model.sizes.items()],
+        "functions": [[function.name, table.refer(body)] for function, body in model.functions.items()],
+        "witnesses": [list(map(table.refer, pair)) for pair in model.witnesses.items()],
+        "choices": [list(map(table.refer, pair)) for pair in model.choices],
+        "terms": table.rows,
+    }
+
+
+def read_model(data: object, obligation: Obligation) -> Model:
+    """Trusts nothing in `data`."""
+    fields, signature = expect(data, dict), obligation.signature
+    term = TableReader(obligation.terms, signature, fields.get("terms")).term
+
+    def pairs(key: str) -> list[list[Any]]:
+        found = expect(fields.get(key), list)
+        if any(len(expect(pair, list)) != 2 for pair in found):
+            raise IllFormed(f"{key} is not a list of pairs")
+        return found
+
+    if any(expect(name, str) not in signature.functions for name, _ in pairs("functions")):
+        raise IllFormed("the model gives a value to a symbol that the contract does not declare")
+    return Model(
+        sizes={read_sort(sort, signature): expect(size, int) for sort, size in pairs("sizes")},
+        functions={signature.functions[name]: term(body) for name, body in pairs("functions")},
+        witnesses={term(witness): term(value) for witness, value in pairs("witnesses")},
+        choices=[(term(application), term(value)) for application, value in pairs("choices")],
+    )
