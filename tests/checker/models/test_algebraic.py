@@ -1,0 +1,151 @@
+import math
+import operator
+from fractions import Fraction
+
+import pytest
+import z3
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kern.checker.models import algebraic
+from kern.checker.models.operations import OPERATIONS, Undetermined
+from kern.logic.terms import Terms
+
+
+def root(low, high, *coefficients):
+    return OPERATIONS["root"](Terms().make("root", (), (low, high, *coefficients)))
+
+
+def radical(number, degree=2):
+    return root(0, number + 1, -number, *[0] * (degree - 1), 1)
+
+
+TWO, THREE, SIX = radical(2), radical(3), radical(6)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        (-2, 2, -2, 0, 1),
+        (2, 3, -2, 0, 1),
+        (2, 1, -2, 0, 1),
+        (1, 1, -1, 1),
+        (1, 2, -1, 1),
+        (0, 1, -1, 1),
+        (-9, 9, 1, 0, 1),
+        (-2, 2, 0, -1, 0, 1),
+        (0, 1),
+        (0, 1, 0, 0),
+        (0, 1, 5),
+        (0, 2, -2, *[0] * 300, 1),
+    ],
+)
+def test_an_interval_must_hold_exactly_one_root(params):
+    with pytest.raises(Undetermined):
+        root(*params)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (root(0, 1, -1, 3), Fraction(1, 3)),
+        (root(-1, 1, 0, -1, 0, 1), 0),
+        (root(0, 2, 1, -2, 1), 1),
+        (root(0, 2, 4, 0, -4, 0, 1), TWO),
+        (root(0, 2, 2, 0, -1, 0, 0), TWO),
+        (root(1, 2, -4, 6, 0, -3, 1), TWO),
+        (root(Fraction(-3, 2), -1, -2, 0, 1), -TWO),
+        (root(0, 1, -1, 0, 2), 1 / TWO),
+        (root(3, 4, 1, 0, -10, 0, 1), TWO + THREE),
+        (TWO * THREE, SIX),
+        (TWO * THREE - SIX, 0),
+        (TWO * THREE / SIX / 7, Fraction(1, 7)),
+        (Fraction(1) * SIX / -TWO, -THREE),
+        (1 / (THREE - TWO), sum([TWO, THREE])),
+        (math.prod([radical(2, 3)] * 3), 2),
+        (TWO * TWO / 3, Fraction(2, 3)),
+        (0 / TWO, 0),
+    ],
+)
+def test_equal_numbers_behave_alike(left, right):
+    assert left == right
+    assert right == left
+    assert right <= left <= right
+    assert not left < right
+    assert not left > right
+    assert (hash(left), bool(left), math.floor(left)) == (hash(right), bool(right), math.floor(right))
+
+
+def test_a_hidden_zero_cannot_divide():
+    with pytest.raises(ZeroDivisionError):
+        _ = TWO / (TWO * THREE - SIX)
+
+
+def test_close_numbers_are_told_apart():
+    below = Fraction(math.isqrt(2 * 10**600), 10**300)
+    assert below < TWO < below + Fraction(1, 10**300)
+    assert math.floor(TWO * THREE - SIX - Fraction(1, 10**300)) == -1
+    assert radical(10**80 + 1) != 10**40
+    assert math.prod([TWO - 1] * 300) > 0
+
+
+def test_several_roots_of_degree_eight():
+    a, b, c, d = (radical(number, 8) for number in (2, 3, 5, 7))
+    assert a * b == radical(6, 8)
+    assert a * b * c == radical(30, 8)
+    assert (a + b + c + d) * (a + b - c - d) == (a + b) * (a + b) - (c + d) * (c + d)
+    assert math.floor(1000 * (a + b) / (c + d)) == 895
+
+
+def test_too_much_precision_is_undetermined(monkeypatch):
+    monkeypatch.setattr(algebraic, "MAX_PRECISION_BITS", 128)
+    with pytest.raises(Undetermined, match="precision"):
+        _ = radical(2, 8) * radical(3, 8) == radical(6, 8)
+
+
+def test_display():
+    assert (TWO.coefficients, TWO.low, TWO.high) == ((-2, 0, 1), 1, 2)
+    assert (TWO + THREE).coefficients == (1, 0, -10, 0, 1)
+    assert (-TWO).approximate(6) == Fraction("-1.414214")
+
+
+def z3_value(number):
+    return z3.RealVal(str(number)) if isinstance(number, Fraction) else number
+
+
+@st.composite
+def numbers(draw):
+    """A real root of a random polynomial, as kern's value and as Z3's."""
+    coefficients = [*draw(st.lists(st.integers(-6, 6), min_size=2, max_size=4)), draw(st.integers(1, 3))]
+    powers = " ".join(f"(* (- {c + 6} 6) (^ x {n}))" for n, c in enumerate(coefficients) if n)
+    for index in range(draw(st.integers(1, 3)), 0, -1):
+        try:
+            text = f"(assert (< 0.0 (root-obj (+ (- {coefficients[0] + 6} 6) {powers}) {index})))"
+            theirs = z3.parse_smt2_string(text)[0].arg(1)
+        except z3.Z3Exception:
+            continue
+        near = (theirs.approx(12) if z3.is_algebraic_value(theirs) else theirs).as_fraction()
+        return root(near - Fraction(1, 10**9), near + Fraction(1, 10**9), *coefficients), theirs
+    rational = draw(st.fractions(-3, 3, max_denominator=5))
+    return rational, z3_value(rational)
+
+
+@pytest.mark.parametrize("combine", [operator.add, operator.sub, operator.mul, operator.truediv])
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
+@given(numbers(), numbers())
+def test_agrees_with_z3(combine, left, right):
+    for compare in (operator.eq, operator.lt, operator.le, operator.gt, operator.ge):
+        assert compare(left[0], right[0]) == z3.is_true(z3.simplify(compare(left[1], right[1])))
+    if combine is operator.truediv and not right[0]:
+        return
+    ours, theirs = combine(left[0], right[0]), z3.simplify(combine(left[1], right[1]))
+    if z3.is_rational_value(theirs):
+        assert ours == theirs.as_fraction()
+        assert hash(ours) == hash(theirs.as_fraction())
+        return
+    near, margin = theirs.approx(40).as_fraction(), Fraction(1, 10**30)
+    assert abs(ours.approximate(35) - near) < margin
+    assert math.floor(ours) == math.floor(near)
+    same = root(near - margin, near + margin, *(int(each.as_string()) for each in theirs.poly()))
+    assert ours == same == root(ours.low, ours.high, *ours.coefficients)
+    assert hash(ours) == hash(same)
