@@ -41,15 +41,24 @@ class Obligation:
     patterns: dict[Term, tuple[tuple[Term, ...], ...]] = field(default_factory=dict)
 
 
+class Table(NamedTuple):
+    """A function: the value of the first row with matching arguments, else a term over its parameters."""
+
+    rows: list[tuple[tuple[Term, ...], Term]]
+    otherwise: Term
+
+
 @dataclass
 class Model:
     """Meanings for the symbols, as terms. Whatever is left out takes a default value."""
 
     sizes: dict[Sort, int] = field(default_factory=dict)  # How many elements each declared sort has.
-    functions: dict[Function, Term] = field(default_factory=dict)  # Bodies over loose variables.
+    functions: dict[Function, Table] = field(default_factory=dict)
     witnesses: dict[Term, Term] = field(default_factory=dict)
     # Values that the standard leaves open, such as (div 1 0): the application, and its value.
     choices: list[tuple[Term, Term]] = field(default_factory=list)
+    # For each recursive function, what shrinks in its calls: a term over its parameters.
+    measures: dict[Function, Term] = field(default_factory=dict)
 
 
 def split_formula(terms: Terms, formula: Term) -> tuple[Term, ...]:

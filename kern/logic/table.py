@@ -29,7 +29,7 @@ def expect(data: object, kind: type[Expected]) -> Expected:
 
 
 def write_number(number: Rational) -> int | str:
-    small = number.denominator == 1 and abs(number) < _LARGEST_EXACT_IN_JSON
+    small = number.denominator == 1 and abs(number.numerator) < _LARGEST_EXACT_IN_JSON
     return int(number) if small else show_rational(number)
 
 

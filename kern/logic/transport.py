@@ -3,11 +3,11 @@
 from typing import Any
 
 from kern.logic.errors import IllFormed
-from kern.logic.obligation import Definition, Model, Obligation, Signature
+from kern.logic.obligation import Definition, Model, Obligation, Signature, Table
 from kern.logic.sorts import Sort
 from kern.logic.symbols import Constructor, Datatype, Function
 from kern.logic.table import TableReader, TableWriter, expect, read_sort, write_sort
-from kern.logic.terms import Terms
+from kern.logic.terms import Term, Terms
 from kern.logic.walk import subterms
 
 Data = dict[str, Any]
@@ -34,10 +34,16 @@ def write_obligation(obligation: Obligation) -> Data:
         "patterns": [
             [table.refer(term), [list(map(table.refer, pattern)) for pattern in obligation.patterns[term]]]
             for term in quantifiers
-            if term in obligation.patterns
+            if term in obligation.patterns and _in_scope(signature, obligation.patterns[term])
         ],
         "terms": table.rows,
     }
+
+
+def _in_scope(signature: Signature, patterns: tuple[tuple[Term, ...], ...]) -> bool:
+    """The same quantifier may have been written with these patterns in another scope."""
+    inside = subterms(*(trigger for pattern in patterns for trigger in pattern))
+    return all(signature.functions.get(t.params[0].name) == t.params[0] for t in inside if t.op == "function")
 
 
 def read_obligation(data: Data) -> Obligation:
@@ -64,11 +70,16 @@ def read_obligation(data: Data) -> Obligation:
 
 def write_model(model: Model) -> Data:
     table = TableWriter()
+    refer = table.refer
     return {
         "sizes": [[write_sort(sort), size] for sort, size in model.sizes.items()],
-        "functions": [[function.name, table.refer(body)] for function, body in model.functions.items()],
-        "witnesses": [list(map(table.refer, pair)) for pair in model.witnesses.items()],
-        "choices": [list(map(table.refer, pair)) for pair in model.choices],
+        "functions": [
+            [function.name, [[[list(map(refer, args)), refer(value)] for args, value in rows], refer(rest)]]
+            for function, (rows, rest) in model.functions.items()
+        ],
+        "witnesses": [list(map(refer, pair)) for pair in model.witnesses.items()],
+        "choices": [list(map(refer, pair)) for pair in model.choices],
+        "measures": [[function.name, refer(measure)] for function, measure in model.measures.items()],
         "terms": table.rows,
     }
 
@@ -78,17 +89,25 @@ def read_model(data: object, obligation: Obligation) -> Model:
     fields, signature = expect(data, dict), obligation.signature
     term = TableReader(obligation.terms, signature, fields.get("terms")).term
 
-    def pairs(key: str) -> list[list[Any]]:
-        found = expect(fields.get(key), list)
-        if any(len(expect(pair, list)) != 2 for pair in found):
-            raise IllFormed(f"{key} is not a list of pairs")
-        return found
+    def function(name: object) -> Function:
+        if expect(name, str) not in signature.functions:
+            raise IllFormed(f"the contract does not declare {name}")
+        return signature.functions[str(name)]
 
-    if any(expect(name, str) not in signature.functions for name, _ in pairs("functions")):
-        raise IllFormed("the model gives a value to a symbol that the contract does not declare")
+    def table(written: object) -> Table:
+        [(rows, rest)] = _pairs([written])
+        return Table([(tuple(map(term, expect(a, list))), term(v)) for a, v in _pairs(rows)], term(rest))
+
     return Model(
-        sizes={read_sort(sort, signature): expect(size, int) for sort, size in pairs("sizes")},
-        functions={signature.functions[name]: term(body) for name, body in pairs("functions")},
-        witnesses={term(witness): term(value) for witness, value in pairs("witnesses")},
-        choices=[(term(application), term(value)) for application, value in pairs("choices")],
+        sizes={read_sort(sort, signature): expect(size, int) for sort, size in _pairs(fields.get("sizes"))},
+        functions={function(name): table(written) for name, written in _pairs(fields.get("functions"))},
+        witnesses={term(witness): term(value) for witness, value in _pairs(fields.get("witnesses"))},
+        choices=[(term(call), term(value)) for call, value in _pairs(fields.get("choices"))],
+        measures={function(name): term(measure) for name, measure in _pairs(fields.get("measures"))},
     )
+
+
+def _pairs(data: object) -> list[list[Any]]:
+    if any(len(expect(pair, list)) != 2 for pair in expect(data, list)):
+        raise IllFormed("expected a list of pairs")
+    return expect(data, list)

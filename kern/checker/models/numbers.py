@@ -1,0 +1,86 @@
+"""What the operators on integers, reals and bit-vectors compute."""
+
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+from functools import reduce
+
+from kern.checker.models.operations import OPERATIONS, Operation, Unspecified, Value, operation
+from kern.logic.terms import Term
+
+
+def euclidean_divmod(dividend: int, divisor: int) -> tuple[int, int]:
+    """The remainder is never negative."""
+    if divisor == 0:
+        raise Unspecified("division by zero")
+    remainder = dividend % abs(divisor)
+    return (dividend - remainder) // divisor, remainder
+
+
+def signed(value: int, width: int) -> int:
+    """A bit pattern read in two's complement."""
+    return value - (1 << width) if value >> (width - 1) else value
+
+
+@operation("/")
+def _divide(term: Term, dividend: Value, divisor: Value) -> Value:
+    if divisor == 0:
+        raise Unspecified("division by zero")
+    return Fraction(1) * dividend / divisor
+
+
+@operation("concat")
+def _concat(term: Term, *words: int) -> int:
+    result = 0
+    for arg, word in zip(term.args, words, strict=True):
+        result = result << arg.sort.width | word
+    return result
+
+
+def _wrapped(compute: Operation) -> Operation:
+    return lambda term, *values: compute(term, *values) % (1 << term.sort.width)
+
+
+def _folded(join: Callable[[int, int], int]) -> Operation:
+    return lambda term, *words: reduce(lambda a, b: join(a, b) % (1 << term.sort.width), words)
+
+
+def _signed_argument(term: Term, value: int) -> int:
+    return signed(value, term.args[0].sort.width)
+
+
+OPERATIONS.update(
+    {
+        "int": lambda t: t.params[0],
+        "real": lambda t: t.params[0],
+        "+": lambda t, *values: sum(values),
+        "*": lambda t, *values: math.prod(values),
+        "<=": lambda t, a, b: a <= b,
+        "div": lambda t, a, b: euclidean_divmod(a, b)[0],
+        "mod": lambda t, a, b: euclidean_divmod(a, b)[1],
+        "to_real": lambda t, a: a,
+        "to_int": lambda t, a: math.floor(a),
+        "bv": lambda t: t.params[0],
+        "bit": lambda t, a: a >> t.params[0] & 1 == 1,
+        "extract": _wrapped(lambda t, a: a >> t.params[1]),
+        "sign_extend": _wrapped(_signed_argument),
+        "bvnot": _wrapped(lambda t, a: ~a),
+        "bvneg": _wrapped(lambda t, a: -a),
+        "bvand": _folded(operator.and_),
+        "bvor": _folded(operator.or_),
+        "bvxor": _folded(operator.xor),
+        "bvadd": _folded(operator.add),
+        "bvsub": _folded(operator.sub),
+        "bvmul": _folded(operator.mul),
+        "bvudiv": _wrapped(lambda t, a, b: a // b if b else -1),
+        "bvurem": lambda t, a, b: a % b if b else a,
+        "bvshl": _wrapped(lambda t, a, b: a << min(b, t.sort.width)),
+        "bvlshr": lambda t, a, b: a >> min(b, t.sort.width),
+        "bvashr": _wrapped(lambda t, a, b: _signed_argument(t, a) >> min(b, t.sort.width)),
+        "bvule": lambda t, a, b: a <= b,
+        "bvsle": lambda t, a, b: _signed_argument(t, a) <= _signed_argument(t, b),
+        "ubv_to_int": lambda t, a: a,
+        "int_to_bv": _wrapped(lambda t, a: a),
+    }
+)

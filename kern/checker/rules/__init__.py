@@ -1,0 +1,17 @@
+"""The calculus. Each rule computes a clause from its arguments; docs/checker.md states them."""
+
+from kern.checker.rules import arithmetic, arrays, bitvectors, boolean, datatypes, equality, quantifiers
+from kern.checker.rules.registry import RULES, Clause, Context
+
+__all__ = [
+    "RULES",
+    "Clause",
+    "Context",
+    "arithmetic",
+    "arrays",
+    "bitvectors",
+    "boolean",
+    "datatypes",
+    "equality",
+    "quantifiers",
+]

@@ -1,0 +1,160 @@
+"""What a name means when it is applied to arguments."""
+
+import re
+from collections.abc import Iterable
+
+from lark import Token
+
+from kern.logic.derived import STANDARD, build
+from kern.logic.errors import IllFormed
+from kern.logic.sorts import DATATYPE, PARAMETER, REAL, Sort, specialise
+from kern.logic.symbols import Constructor, Function
+from kern.logic.terms import Term, Terms
+from kern.smtlib.coercion import Coercion
+from kern.smtlib.literals import NEGATIVE_NUMBER, read_number
+from kern.smtlib.macros import Macros
+from kern.smtlib.scope import Macro, Member, Recursive, Scope
+from kern.smtlib.sort_reader import read_sort
+from kern.smtlib.syntax import Group, Node, error, exactly, integer, items, numeral, symbol, unknown
+from kern.smtlib.theories import OPERATOR_NAMES
+
+# Operators of other languages, for which no SMT-LIB name is a near miss.
+_FOREIGN = {"==": "=", "!=": "distinct", "&&": "and", "%": "mod", "if": "ite", "iff": "=", "->": "=>"}
+
+
+class Applications:
+    def __init__(self, terms: Terms, scope: Scope) -> None:
+        self._terms = terms
+        self._scope = scope
+        self.coercion = Coercion(terms)
+        self.macros = Macros(terms)
+        self.expands_macros = True
+
+    def apply(self, head: Node, args: list[Term], local_names: Iterable[str] = ()) -> Term:
+        """`local_names` serves only to suggest a name for a misspelt one."""
+        try:
+            if not isinstance(head, Group):
+                return self._named(head, args, None, local_names)
+            if head.starts_with("as"):
+                return self._qualified(head, args)
+            return self._indexed(head, args)
+        except IllFormed as problem:
+            named = head.items[1] if isinstance(head, Group) else head
+            subject = "" if str(problem).startswith(("this ", "a ")) else f"`{symbol(named)}` "
+            raise error(head, f"{subject}{problem}") from None
+
+    def _named(
+        self, head: Node, args: list[Term], wanted: Sort | None, local_names: Iterable[str] = ()
+    ) -> Term:
+        name = symbol(head, "the name of a function")
+        entry = self._scope.symbols.get(name)
+        meaning = entry.meaning if entry else None
+        if isinstance(meaning, Function):
+            return self._call(meaning, args)
+        if isinstance(meaning, Term):
+            if args:
+                raise IllFormed("is a constant and takes no arguments")
+            return meaning
+        if isinstance(meaning, Macro):
+            call = self._call(meaning.stand_in, args)
+            return self.macros.expand(call) if self.expands_macros else call
+        if isinstance(meaning, Recursive):
+            return self._call(meaning.function, args)
+        if isinstance(meaning, Member):
+            return self._member(meaning, args, wanted)
+        if name in OPERATOR_NAMES:
+            self._scope.used_as_standard.add(name)
+            return self._standard(OPERATOR_NAMES[name], args, [])
+        if isinstance(head, Token) and NEGATIVE_NUMBER.fullmatch(head) and not args:
+            self._scope.used_as_standard.add(name)
+            return read_number(self._terms, head)
+        if name.startswith("is-") and (member := self.constructor_named(name[3:])):
+            return self._tester(member, args)
+        if name in _FOREIGN:
+            raise error(head, f"unknown function `{name}`; did you mean `{_FOREIGN[name]}`?")
+        known = [*(OPERATOR_NAMES if args else ["true", "false"]), *self._scope.symbols, *local_names]
+        raise self._scope.missing(head, "function" if args else "name", name, known)
+
+    def _call(self, function: Function, args: list[Term]) -> Term:
+        return self._terms.call(function, *self.coercion.to_each(function.domain, args))
+
+    def _standard(self, name: str, args: list[Term], indices: list[int]) -> Term:
+        return build(self._terms, name, self.coercion.for_operator(name, args), indices)
+
+    def _qualified(self, head: Group, args: list[Term]) -> Term:
+        _, named, written = exactly(head, "(as NAME SORT)", 3)
+        sort = read_sort(self._scope, written)
+        if symbol(named) == "const" and "const" not in self._scope.symbols:
+            if sort.kind != "Array":
+                raise error(written, "expected an array sort")
+            term = self._terms.make("const", tuple(self.coercion.to_each(sort.args[1:], args)), sort.args[:1])
+        else:
+            term = self._named(named, args, sort)
+        if term.sort is not sort:
+            raise error(written, f"this term has sort {term.sort}, not {sort}")
+        return term
+
+    def _indexed(self, head: Group, args: list[Term]) -> Term:
+        if not head.starts_with("_"):
+            raise error(head, "expected the name of a function; is there one `(` too many?")
+        _, named, *written = items(head, "(_ NAME INDEX...)", 3)
+        name = symbol(named)
+        if name == "is":
+            constructor = exactly(head, "(_ is CONSTRUCTOR)", 3)[2]
+            member = self.constructor_named(symbol(constructor))
+            if member is None:
+                raise self._scope.missing(
+                    constructor, "constructor", symbol(constructor), [*self._scope.symbols]
+                )
+            return self._tester(member, args)
+        if re.fullmatch("bv[0-9]+", name):
+            width = numeral(exactly(head, "(_ bvVALUE WIDTH)", 3)[2])
+            return self._terms.make("bv", tuple(args), (integer(named, name[2:]), width))
+        if name not in OPERATOR_NAMES:
+            raise unknown(named, "indexed function", name, [n for n in STANDARD if STANDARD[n].indices])
+        indices = [
+            int(str(i)[2:], 16) if name == "char" and i.type == "HEXADECIMAL" else numeral(i) for i in written
+        ]
+        return self._standard(OPERATOR_NAMES[name], args, indices)
+
+    def constructor_named(self, name: str) -> Member | None:
+        entry = self._scope.symbols.get(name)
+        if entry and isinstance(entry.meaning, Member) and entry.meaning.field is None:
+            return entry.meaning
+        return None
+
+    def _tester(self, member: Member, args: list[Term]) -> Term:
+        return self._terms.make(
+            "tester", tuple(args), (_constructor_at(member, args[0].sort if args else None),)
+        )
+
+    def _member(self, member: Member, args: list[Term], wanted: Sort | None) -> Term:
+        if member.field is not None:
+            constructor = _constructor_at(member, args[0].sort if args else None)
+            return self._terms.make("selector", tuple(args), (constructor, member.field))
+        constructor = _constructor_at(member, wanted or _infer(member, args))
+        return self._terms.make(
+            "constructor", tuple(self.coercion.to_each(constructor.fields, args)), (constructor,)
+        )
+
+
+def _constructor_at(member: Member, sort: Sort | None) -> Constructor:
+    declared = member.datatype.sort
+    if sort is None or sort.kind != DATATYPE or sort.name != declared.name:
+        raise IllFormed(f"belongs to the datatype {declared.name}, but got {sort or 'no argument'}")
+    return member.datatype.constructors_at(sort)[member.constructor]
+
+
+def _infer(member: Member, args: list[Term]) -> Sort:
+    """The instance of a parametric datatype that these constructor arguments call for."""
+    generic = member.datatype.constructors[member.constructor]
+    actual: dict[Sort, Sort] = {}
+    pairs = list(zip(generic.fields, (arg.sort for arg in args), strict=False))
+    while pairs:
+        formal, given = pairs.pop()
+        if formal.kind == PARAMETER and actual.get(formal) is not REAL:
+            actual[formal] = given
+        pairs += zip(formal.args, given.args, strict=False)
+    if len(actual) < len(generic.sort.args):
+        raise IllFormed(f"is ambiguous here; write (as {generic.name} ({generic.sort.name} ...))")
+    return specialise(generic.sort, actual)

@@ -1,0 +1,311 @@
+"""A script's commands, read into one query for each `check-sat`. No command has any other effect."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kern.logic.errors import IllFormed
+from kern.logic.limits import MAX_SORT_SIZE
+from kern.logic.obligation import Definition, Obligation
+from kern.logic.sorts import BOOL, DECLARED, Sort, user_sort
+from kern.logic.symbols import Function
+from kern.logic.terms import Term, Terms
+from kern.smtlib import datatypes
+from kern.smtlib.scope import Entry, Recursive, Scope, SortName, signature_at
+from kern.smtlib.sort_reader import parameters, read_sort
+from kern.smtlib.syntax import (
+    Group,
+    Node,
+    ReadError,
+    distinct_names,
+    error,
+    exactly,
+    items,
+    numeral,
+    parse,
+    symbol,
+    unknown,
+)
+from kern.smtlib.term_reader import TermReader, read_attributes
+
+# Commands that only ask a solver to print something, and how many arguments each takes.
+_QUESTIONS = dict.fromkeys(["get-assertions", "get-assignment", "get-model", "get-proof"], 0)
+_QUESTIONS |= {"get-unsat-assumptions": 0, "get-unsat-core": 0, "echo": 1, "get-info": 1, "get-option": 1}
+
+
+@dataclass(eq=False)
+class Assertion:
+    term: Term
+    line: int
+    previous: "Assertion | None" = field(repr=False)
+    named_goal: bool = False
+    conjunct_lines: dict[Term, int] = field(default_factory=dict)
+
+
+class Query(NamedTuple):
+    """One `check-sat`."""
+
+    line: int
+    status: str | None  # What (set-info :status) declared: "sat" or "unsat".
+    assumed: int  # How many of the last assertions are the literals of check-sat-assuming.
+    last: Assertion | None
+    moment: Entry | None
+    reader: TermReader
+    terms: Terms
+
+    def assertions(self) -> list[Assertion]:
+        live, assertion = [], self.last
+        while assertion is not None:
+            live.append(assertion)
+            assertion = assertion.previous
+        return live[::-1]
+
+    def goals(self) -> list[Assertion]:
+        """The assertions that deny what is to be proved. The others are assumptions."""
+        live = self.assertions()
+        return [each for each in live if each.named_goal] or live[-(self.assumed or 1) :]
+
+    def obligation(self) -> Obligation:
+        asserted = tuple(assertion.term for assertion in self.assertions())
+        return Obligation(self.terms, signature_at(self.moment), asserted, self.reader.patterns)
+
+
+class Script(NamedTuple):
+    queries: list[Query]
+    warnings: list[str]
+
+
+def read_script(text: str) -> Script:
+    """Raises `ReadError`. Lines in `text` end with a newline alone."""
+    script = Script([], [])
+    state = _State(script.queries)
+    unchecked: list[Assertion] = []
+    nodes = parse(text)
+    for place, node in enumerate(nodes):
+        head = items(node, "a command in parentheses", 1)[0]
+        if head == "exit":
+            exactly(node, "(exit)", 1)
+            if place + 1 < len(nodes):
+                script.warnings.append(
+                    f"the commands after (exit), from line {nodes[place + 1].line}, are ignored"
+                )
+            break
+        if head == "reset":
+            exactly(node, "(reset)", 1)
+            unchecked += state.unchecked
+            state = _State(script.queries)
+        elif isinstance(node, Group):
+            state.run(node)
+    if not script.queries:
+        lines = text.rstrip().split("\n")
+        raise ReadError("this contract asks nothing: it has no (check-sat)", len(lines), len(lines[-1]) + 1)
+    if unchecked := unchecked + list(state.unchecked):
+        script.warnings.append(f"no check-sat covers the assertion on line {min(a.line for a in unchecked)}")
+    return script
+
+
+class _Level(NamedTuple):
+    pushes: int
+    last: Assertion | None
+    moment: Entry | None
+
+
+class _State:
+    def __init__(self, queries: list[Query]) -> None:
+        self._queries = queries
+        self._terms = Terms()
+        self._scope = Scope()
+        self._reader = TermReader(self._terms, self._scope)
+        self._last: Assertion | None = None
+        self._levels: list[_Level] = []
+        self._status: str | None = None
+        self._global_declarations = False
+        self._logic_is_set = False
+        self.unchecked: set[Assertion] = set()
+        self._commands: dict[str, Callable[[Group], None]] = {
+            "assert": self._assert,
+            "check-sat": self._check_sat,
+            "check-sat-assuming": self._check_sat_assuming,
+            "declare-const": self._declare_const,
+            "declare-datatype": lambda c: datatypes.declare_datatype(self._scope, self._reader.datatypes, c),
+            "declare-datatypes": lambda c: datatypes.declare_datatypes(
+                self._scope, self._reader.datatypes, c
+            ),
+            "declare-fun": self._declare_fun,
+            "declare-sort": self._declare_sort,
+            "define-const": self._define_const,
+            "define-fun": self._define_fun,
+            "define-fun-rec": self._define_fun_rec,
+            "define-funs-rec": self._define_funs_rec,
+            "define-sort": self._define_sort,
+            "get-value": self._get_value,
+            "pop": self._pop,
+            "push": self._push,
+            "reset-assertions": self._reset_assertions,
+            "set-info": self._set_info,
+            "set-logic": self._set_logic,
+            "set-option": self._set_option,
+        }
+
+    def run(self, command: Group) -> None:
+        name = symbol(command.items[0], "the name of a command")
+        if name in _QUESTIONS:
+            exactly(command, f"({name}{' ...' * _QUESTIONS[name]})", 1 + _QUESTIONS[name])
+        elif name not in self._commands:
+            raise unknown(command.items[0], "command", name, [*self._commands, *_QUESTIONS, "exit", "reset"])
+        else:
+            try:
+                self._commands[name](command)
+            except IllFormed as problem:
+                raise error(command, str(problem)) from None
+
+    def _set_logic(self, command: Group) -> None:
+        logic = symbol(exactly(command, "(set-logic NAME)", 2)[1])
+        # A second set-logic must not free the names that the first reserved.
+        self._scope.logic = "ALL" if self._logic_is_set and logic != self._scope.logic else logic
+        self._logic_is_set = True
+
+    def _set_info(self, command: Group) -> None:
+        keyword, value = read_attributes(items(command, "(set-info :KEYWORD VALUE)", 2, 3)[1:])[0]
+        if keyword == ":status":
+            status = _one_of(value or keyword, "sat", "unsat", "unknown")
+            self._status = None if status == "unknown" else status
+
+    def _set_option(self, command: Group) -> None:
+        keyword, value = read_attributes(items(command, "(set-option :KEYWORD VALUE)", 2, 3)[1:])[0]
+        if keyword in (":global-declarations", ":global-decls"):
+            self._global_declarations = _one_of(value or keyword, "true", "false") == "true"
+
+    def _declare_sort(self, command: Group) -> None:
+        _, name, *written = items(command, "(declare-sort NAME ARITY)", 2, 3)
+        formal = parameters(min(numeral(written[0]), MAX_SORT_SIZE) if written else 0)
+        self._scope.declare(name, SortName(formal, user_sort(DECLARED, symbol(name), formal)))
+
+    def _define_sort(self, command: Group) -> None:
+        _, name, listed, body = exactly(command, "(define-sort NAME (PARAMETER...) SORT)", 4)
+        names = distinct_names(items(listed, "a list of parameters"))
+        formal = parameters(len(names))
+        sort = read_sort(self._scope, body, dict(zip(names, formal, strict=True)))
+        self._scope.declare(name, SortName(formal, sort, is_alias=True))
+
+    def _declare_const(self, command: Group) -> None:
+        _, name, sort = exactly(command, "(declare-const NAME SORT)", 3)
+        self._scope.declare(name, Function(symbol(name), (), read_sort(self._scope, sort)))
+
+    def _declare_fun(self, command: Group) -> None:
+        _, name, listed, sort = exactly(command, "(declare-fun NAME (SORT...) SORT)", 4)
+        domain = tuple(read_sort(self._scope, each) for each in items(listed, "a list of sorts"))
+        self._scope.declare(name, Function(symbol(name), domain, read_sort(self._scope, sort)))
+
+    def _define_const(self, command: Group) -> None:
+        _, name, sort, body = exactly(command, "(define-const NAME SORT TERM)", 4)
+        self._scope.declare(name, self._reader.read(body, read_sort(self._scope, sort)))
+
+    def _heading(self, name: Node, listed: Node, sort: Node) -> tuple[Function, list[tuple[Node, Sort]]]:
+        variables = self._reader.sorted_variables(listed, 0)
+        domain = tuple(each for _, each in variables)
+        return Function(symbol(name), domain, read_sort(self._scope, sort)), variables
+
+    def _define_fun(self, command: Group) -> None:
+        _, name, listed, sort, written = exactly(command, "(define-fun NAME ((NAME SORT)...) SORT TERM)", 5)
+        function, variables = self._heading(name, listed, sort)
+        applications = self._reader.applications
+        applications.expands_macros = not variables
+        body = self._reader.read(written, function.range, variables)
+        applications.expands_macros = True
+        self._scope.declare(name, applications.macros.define(function, body) if variables else body)
+
+    def _define_fun_rec(self, command: Group) -> None:
+        _, *heading, body = exactly(command, "(define-fun-rec NAME ((NAME SORT)...) SORT TERM)", 5)
+        self._define_recursive([heading], [body])
+
+    def _define_funs_rec(self, command: Group) -> None:
+        shape = "(NAME ((NAME SORT)...) SORT)"
+        _, listed, bodies = exactly(command, f"(define-funs-rec ({shape}...) (TERM...))", 3)
+        headings = [exactly(each, shape, 3) for each in items(listed, f"a list of {shape}", 1)]
+        self._define_recursive(
+            headings, exactly(bodies, "a list of one body for each function", len(headings))
+        )
+
+    def _define_recursive(self, headings: list[list[Node]], bodies: list[Node]) -> None:
+        read = [self._heading(*heading) for heading in headings]
+        group = tuple(function for function, _ in read)
+        definitions: dict[Function, Definition] = {}
+        for (name, _, _), function in zip(headings, group, strict=True):
+            self._scope.declare(name, Recursive(function, definitions))
+        for (function, variables), body in zip(read, bodies, strict=True):
+            definitions[function] = Definition(self._reader.read(body, function.range, variables), group)
+
+    def _assertion(self, node: Node, line: int | None, previous: Assertion | None) -> Assertion:
+        goal_was_named = "goal" in self._scope.symbols
+        lines = self._reader.conjunct_lines = {}
+        term = self._reader.read(node, BOOL)
+        self._reader.conjunct_lines = {}
+        return Assertion(
+            term, line or 1, previous, not goal_was_named and "goal" in self._scope.symbols, lines
+        )
+
+    def _assert(self, command: Group) -> None:
+        self._last = self._assertion(exactly(command, "(assert TERM)", 2)[1], command.line, self._last)
+        self.unchecked.add(self._last)
+
+    def _get_value(self, command: Group) -> None:
+        for node in items(exactly(command, "(get-value (TERM...))", 2)[1], "a list of terms", 1):
+            self._reader.read(node)
+
+    def _check_sat(self, command: Group) -> None:
+        exactly(command, "(check-sat)", 1)
+        self._query(command, [])
+
+    def _check_sat_assuming(self, command: Group) -> None:
+        listed = exactly(command, "(check-sat-assuming (LITERAL...))", 2)[1]
+        self._query(command, items(listed, "a list of literals"))
+
+    def _query(self, command: Group, literals: list[Node]) -> None:
+        last = self._last
+        while last is not None and last in self.unchecked:
+            self.unchecked.remove(last)
+            last = last.previous
+        last = self._last
+        for literal in literals:
+            last = self._assertion(literal, literal.line, last)
+        moment = self._scope.latest
+        query = Query(command.line or 1, self._status, len(literals), last, moment, self._reader, self._terms)
+        self._queries.append(query)
+        self._status = None
+
+    def _push(self, command: Group) -> None:
+        if count := _level_count(command):
+            self._levels.append(_Level(count, self._last, self._scope.latest))
+
+    def _pop(self, command: Group) -> None:
+        count = _level_count(command)
+        while count:
+            if not self._levels:
+                raise error(command, "this pops more levels than were pushed")
+            level = self._levels.pop()
+            if level.pushes > count:
+                self._levels.append(level._replace(pushes=level.pushes - count))
+            count = max(0, count - level.pushes)
+            self._return_to(level, command)
+
+    def _reset_assertions(self, command: Group) -> None:
+        exactly(command, "(reset-assertions)", 1)
+        self._levels.clear()
+        self._return_to(_Level(0, None, None), command)
+
+    def _return_to(self, level: _Level, command: Group) -> None:
+        self._last = level.last
+        if not self._global_declarations:
+            self._scope.restore(level.moment, command.line or 1)
+
+
+def _level_count(command: Group) -> int:
+    _, *written = items(command, f"({command.items[0]} COUNT)", 1, 2)
+    return numeral(written[0]) if written else 1
+
+
+def _one_of(node: Node, *words: str) -> str:
+    if node.type != "SYMBOL" or node not in words:
+        raise error(node, f"expected {' or '.join(words)}")
+    return str(node)
