@@ -15,10 +15,8 @@ from kern.logic.terms import Term
 from kern.logic.walk import postorder, subterms
 
 _MAX_ELEMENTS = 1_000_000
-# What a value is written with. None of these depends on the model or is ever left open.
-_VALUE_OPS = frozenset(
-    "true not int real root bv string fp RNE RNA RTP RTN RTZ element constructor const store".split()  # noqa: SIM905
-)
+# Operators whose value a model may have to choose. A chosen value cannot depend on them in turn.
+_PARTIAL = ("/", "div", "mod", "selector", "fp.min", "fp.max", "fp.to_ubv", "fp.to_sbv", "fp.to_real")
 
 
 class FalseUnderModel(Rejected):
@@ -64,8 +62,7 @@ def validate(obligation: Obligation, model: Model) -> None:
         require(symbol.sort is value.sort and not value.loose, "a value has another sort than its symbol")
         values += [*symbol.args, value]
     require(
-        all(term.op in _VALUE_OPS or term.op.startswith(("re.", "str.to_re")) for term in subterms(*values)),
-        "a value is not a literal",
+        not any(term.loose or term.op in _PARTIAL for term in subterms(*values)), "a value is not a constant"
     )
     for term in subterms(*values, *bodies):
         require(

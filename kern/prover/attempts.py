@@ -1,0 +1,142 @@
+"""One obligation, tried in the ways that `plan` lists. Whatever it finds is only a candidate."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from kern.checker.models.operations import Undetermined
+from kern.checker.rejection import Rejected
+from kern.logic.errors import IllFormed
+from kern.logic.obligation import Obligation
+from kern.logic.transport import write_model
+from kern.prover.builder import Builder, Step, write_proof
+from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.plan import Attempt, plan
+from kern.prover.premises import premises
+from kern.prover.recursion import analyse
+from kern.prover.replay.dag import Replay
+from kern.prover.search.loop import search
+from kern.prover.z3.api import Z3Error
+from kern.prover.z3.models import complete
+from kern.prover.z3.reader import Foreign
+from kern.prover.z3.solver import Configuration, Solver
+
+Event = dict[str, Any]
+# Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
+_SHARE_FOR_REPLAY = 0.6
+
+
+class Attempts:
+    """Yields events: `{"stage", "seconds"}` before each piece of work, and `{"answer", ...}` after it."""
+
+    def __init__(self, obligation: Obligation, deadline: Deadline, is_unsat: bool = False) -> None:
+        self._obligation = obligation
+        self._deadline = deadline
+        self._builder = Builder(obligation)
+        self._given = premises(self._builder, obligation.assertions)
+        self._recursion = analyse(self._builder, obligation, deadline)
+        self._is_unsat = is_unsat
+        self.found: Step | None = None
+
+    def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
+        finished: set[int] = set()  # Ways that more time would not help.
+        for number, (configuration, share) in enumerate(attempts):
+            is_useful = configuration.proofs or not self._is_unsat if configuration else self._is_unsat
+            if (
+                number < start
+                or id(configuration) in finished
+                or not is_useful
+                or not self._deadline.remaining
+            ):
+                continue
+            allowed = self._deadline.within(self._deadline.remaining * share)
+            yield {
+                "attempt": number,
+                "stage": "solving" if configuration else "searching",
+                "seconds": allowed.remaining,
+            }
+            try:
+                yield from self._with_z3(configuration, allowed) if configuration else self._alone(allowed)
+            except OutOfTime:
+                yield {"answer": "timeout"}
+                continue
+            except Z3Error as problem:
+                yield {"answer": "error", "reason": f"Z3 failed: {problem}"}
+            finished.add(id(configuration))
+
+    def _alone(self, allowed: Deadline) -> Iterator[Event]:
+        given = [*self._given.values(), *self._recursion.axioms.values()]
+        if step := search(self._builder, (), given, allowed):
+            yield self._proved(step, Counter())
+
+    def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
+        given = self._given | self._recursion.axioms if configuration.proofs else self._given
+        with closing(Solver(self._obligation, configuration)) as solver:
+            answer = solver.check(list(given), allowed)
+            if answer == "unknown":
+                allowed.check()
+                if solver.reason() in ("timeout", "canceled"):
+                    raise OutOfTime
+                yield {"answer": answer, "reason": solver.reason()}
+            elif answer == "sat":
+                yield {"stage": "reading the model", "seconds": self._deadline.remaining / 2}
+                yield {
+                    "answer": answer,
+                    **self._model(solver, self._deadline.within(self._deadline.remaining / 2)),
+                }
+            else:
+                self._is_unsat = True
+                yield {"answer": answer, **self._endless()}
+                if configuration.proofs:
+                    yield from self._replay(solver, given)
+
+    def _endless(self) -> Event:
+        names = ", ".join(function.name for function in self._recursion.endless)
+        return {"reason": f"the recursion of {names} could not be shown to terminate"} if names else {}
+
+    def _replay(self, solver: Solver, given: dict[Any, Step]) -> Iterator[Event]:
+        allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)
+        yield {"stage": "replaying the proof", "seconds": allowed.remaining}
+        with suppress(OutOfTime):
+            nodes = solver.proof(allowed)
+            rules = Counter(node.rule for node in nodes)
+            replay = Replay(self._builder, given, allowed)
+            step = replay.run(nodes)
+            if step is None:
+                yield {"answer": "unsat", "rules": rules, "holes": replay.missing()}
+                step = search(self._builder, (), replay.salvage(nodes), allowed.within(allowed.remaining / 2))
+            if step:
+                yield self._proved(step, rules)
+
+    def _proved(self, step: Step, rules: Counter[str]) -> Event:
+        self.found = step
+        return {"answer": "unsat", "rules": rules, "entry": _text({"proof": write_proof(step)})}
+
+    def _model(self, solver: Solver, allowed: Deadline) -> Event:
+        reader = solver.model()
+        try:
+            model = reader.read()
+        except (Foreign, IllFormed) as problem:
+            return {"reason": f"Z3's model uses {problem}, which kern cannot read"}
+        model.measures = self._recursion.measures
+        entry: dict[str, Any] = {}
+        with suppress(Rejected, Foreign, Undetermined, OutOfTime):  # The checker will say what is wrong.
+            if rest := complete(self._obligation, reader):
+                entry["proof"] = _proof_of(rest, allowed)
+        return {"entry": _text(entry | {"model": write_model(model)})}
+
+
+def _proof_of(obligation: Obligation, deadline: Deadline) -> dict[str, Any] | None:
+    attempts = Attempts(obligation, deadline)
+    for event in attempts.run(plan(obligation)):
+        if attempts.found:
+            return write_proof(attempts.found)
+        if event.get("answer") == "sat":
+            break
+    return None
+
+
+def _text(entry: dict[str, Any]) -> str:
+    return json.dumps(entry, separators=(",", ":"), check_circular=False)

@@ -1,0 +1,1 @@
+"""Z3's proof DAG, replayed step by step into the checker's calculus."""

@@ -1,0 +1,155 @@
+"""Proofs of Z3's coarse steps, by the cheapest means that works."""
+
+from collections.abc import Sequence
+
+from kern.checker.rejection import Rejected
+from kern.checker.rules import Clause
+from kern.checker.rules.arithmetic import is_bound
+from kern.logic.numerals import Rational
+from kern.logic.sorts import BOOL, INT, REAL
+from kern.logic.terms import Term
+from kern.logic.walk import postorder
+from kern.prover.builder import Builder, Step, definition_size
+from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.replay.shapes import shape_of
+from kern.prover.search.axioms import evaluated, ring_steps
+from kern.prover.search.linear import constraints_of, farkas_step
+from kern.prover.search.loop import search
+from kern.prover.search.simplex import Simplex
+
+# The shapes to try in turn: how deep they go, and whether they cut what two sides share.
+_REWRITE_SHAPES = ((2, True), (4, True), (12, True), (4, False))
+_LEMMA_SHAPES = ((2, False), (2, True), (5, False))
+_ROUNDS_FOR_A_SHAPE = 40
+_ROUNDS_FOR_A_GOAL = 2000
+_SYMBOLS = ("function", "free", "witness", "element", "forall")
+
+
+class Ladder:
+    def __init__(self, builder: Builder, deadline: Deadline) -> None:
+        self._builder = builder
+        self._terms = builder.terms
+        self._deadline = deadline
+        self._shapes: dict[Clause, Step | None] = {}
+        self._places: dict[Term, dict[Term, int]] = {}
+        self._ground: dict[Term, bool] = {}
+        self.may_search = True
+
+    def prove(self, goal: Clause, is_lemma: bool = False) -> Step | None:
+        """`goal` or a part of it, which holds whatever the assertions are."""
+        if step := self._at_sight(goal) or (is_lemma and self._linear(goal)):
+            return step
+        for depth, cut_shared in _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES:
+            shape, values = shape_of(self._terms, goal, depth, cut_shared)
+            if shape not in self._shapes:
+                self._shapes[shape] = self._directly(shape) or self._search(
+                    shape, _ROUNDS_FOR_A_SHAPE, 1 / 10
+                )
+            if step := self._shapes[shape]:
+                return self._builder.substitute(step, values)
+        return self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 4)
+
+    def _search(self, goal: Clause, rounds: int, share: float) -> Step | None:
+        if not self.may_search:
+            return None
+        try:
+            return search(
+                self._builder, goal, [], self._deadline.within(self._deadline.remaining * share), rounds
+            )
+        except OutOfTime:
+            self._deadline.check()
+            return None
+
+    def _at_sight(self, goal: Clause) -> Step | None:
+        builder = self._builder
+        for literal in goal:
+            if literal.op == "=":
+                left, right = literal.args
+                if left is right:
+                    return builder.axiom("reflexivity", left)
+                is_number = left.sort is INT or left.sort is REAL or left.sort.kind == "BitVec"
+                if is_number and not builder.context.polynomials.difference(left, right):
+                    return builder.axiom("polynomial", left, right)
+        if len(goal) == 1 and self._is_ground(goal[0]) and (step := evaluated(builder, goal[0])):
+            return builder.derive(goal, [step])
+        return builder.derive(goal, [])
+
+    def _is_ground(self, root: Term) -> bool:
+        ground = self._ground
+        for term in postorder([root], lambda term: [arg for arg in term.args if arg not in ground]):
+            ground[term] = term.op not in _SYMBOLS and all(ground[arg] for arg in term.args)
+        return ground[root]
+
+    def _directly(self, goal: Clause) -> Step | None:
+        if len(goal) == 1 and goal[0].op == "=" and goal[0].args[0].sort is BOOL:
+            left, right = goal[0].args
+            forwards = self._implication((-left, right))
+            backwards = forwards and self._implication((left, -right))
+            return forwards and backwards and self._builder.equivalence(goal[0], forwards, backwards)
+        return self._implication(goal)
+
+    def _implication(self, goal: Clause) -> Step | None:
+        builder = self._builder
+        if (
+            step := self._at_sight(goal)
+            or self._linear(goal)
+            or builder.derive(goal, ring_steps(builder, goal))
+        ):
+            return step
+        inside = postorder(goal, lambda term: term.args if term.op == "not" or definition_size(term) else ())
+        return builder.derive(goal, [step for term in inside for step in builder.definition(term)])
+
+    def by_definition(self, goal: Clause) -> Step | None:
+        """`goal` from one defining clause of one of its literals, at a cost that ignores their width."""
+        builder, steps = self._builder, []
+        for literal in goal:
+            atom = literal.atom
+            if atom.op not in ("and", "or"):
+                steps += builder.definition(atom)
+                if atom.op == "=":
+                    steps += [
+                        builder.case("branch", a, c) for a in atom.args if a.op == "ite" for c in (0, 1)
+                    ]
+                    steps += [builder.axiom("symmetry", *atom.args[::-1])]
+            elif (atom.op == "and") == (literal is atom):
+                steps.append(builder.case("connective", atom, len(atom.args)))
+            else:
+                places = self.places(atom)
+                others = goal if atom.op == "and" else [other.negated for other in goal]
+                steps += [builder.case("connective", atom, places[each]) for each in others if each in places]
+        return builder.derive(goal, steps)
+
+    def places(self, formula: Term) -> dict[Term, int]:
+        if formula not in self._places:
+            self._places[formula] = {arg: place for place, arg in enumerate(formula.args)}
+        return self._places[formula]
+
+    def by_coefficients(self, bounds: Sequence[Term], given: Sequence[Rational]) -> Step | None:
+        """The clause that denies `bounds`, if Z3's coefficients for them check."""
+        missing = len(bounds) - len(given)
+        for numbers in [given] if not missing else [[1, *given], [*given, 1]] if missing == 1 else []:
+            for sign in (1, -1) if any(literal.op == "=" for literal in bounds) else (1,):
+                signed = [
+                    sign * n if b.op == "=" else max(n, -n) for n, b in zip(numbers, bounds, strict=True)
+                ]
+                try:
+                    return self._builder.axiom("farkas", *bounds, numbers=tuple(signed))
+                except Rejected:
+                    pass
+        return None
+
+    def _linear(self, goal: Clause) -> Step | None:
+        builder, terms = self._builder, self._terms
+        bounds = [literal.negated for literal in goal if is_bound(literal.negated)]
+        if step := self._conflict(bounds):
+            return step
+        for equation in [literal for literal in goal if literal.op == "=" and is_bound(literal)][:2]:
+            left, right = equation.args
+            below = self._conflict([*bounds, terms.less(right, left)])
+            if below and (above := self._conflict([*bounds, terms.less(left, right)])):
+                return builder.derive(goal, [below, above, builder.axiom("antisymmetry", left, right)])
+        return None
+
+    def _conflict(self, bounds: list[Term]) -> Step | None:
+        conflict = bounds and Simplex().check(constraints_of(self._builder, bounds), self._deadline)
+        return farkas_step(self._builder, conflict) if conflict else None

@@ -1,0 +1,64 @@
+"""The shape of a goal: the goal with the subterms that do not matter replaced by variables.
+
+A shape is small, and is proved once for all the goals that share it.
+"""
+
+from heapq import heappop, heappush
+
+from kern.checker.rules import Clause
+from kern.logic.terms import Term, Terms
+from kern.logic.walk import postorder
+
+_CONSTANTS = frozenset(["true", "int", "real", "bv", "string"])
+# Rewriting looks through any depth of these.
+_POLYNOMIAL = frozenset(["+", "*", "to_real", "div", "mod", "/"])
+
+
+def shape_of(terms: Terms, goal: Clause, depth: int, cut_shared: bool) -> tuple[Clause, dict[Term, Term]]:
+    """The shape, and the terms that its variables stand for.
+
+    What lies `depth` operators down is cut, and with `cut_shared` whatever two sides have in common.
+    """
+    expanded = _to_expand(goal, depth, cut_shared)
+    shapes: dict[Term, Term] = {}
+    values: dict[Term, Term] = {}
+    for term in postorder(goal, lambda term: term.args if term.op == "not" or term in expanded else ()):
+        if term.op == "not" or term in expanded:
+            shapes[term] = terms.rebuild(term, tuple([shapes[arg] for arg in term.args]))
+        else:
+            shapes[term] = terms.free(len(values), term.sort)
+            values[shapes[term]] = term
+    return tuple([shapes[literal] for literal in goal]), values
+
+
+def _to_expand(goal: Clause, depth: int, cut_shared: bool) -> set[Term]:
+    # Taking the greatest id first meets each term after every term that holds it.
+    reached: dict[Term, list[int]] = {}  # The least depth, and the side: -1 if more than one.
+    queue: list[tuple[int, Term]] = []
+
+    def reach(term: Term, level: int, side: int) -> None:
+        term = term.atom
+        if term not in reached:
+            reached[term] = [level, side]
+            heappush(queue, (-term.id, term))
+        else:
+            known = reached[term]
+            known[:] = min(known[0], level), side if known[1] == side else -1
+
+    for place, literal in enumerate(goal):
+        reach(literal, -1 if literal.atom.op == "=" else 0, 3 * place)
+    expanded = set()
+    while queue:
+        term = heappop(queue)[1]
+        level, side = reached[term]
+        if term.op == "forall" or (not term.args and term.op in ("function", "free", "witness", "element")):
+            continue
+        is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
+        if term.args and not is_scaled and cut_shared and side < 0:
+            continue
+        if term.args and level >= depth and term.op not in _POLYNOMIAL:
+            continue
+        expanded.add(term)
+        for place, arg in enumerate(term.args):
+            reach(arg, level + (term.op not in _POLYNOMIAL), side + 1 + place if level < 0 <= side else side)
+    return expanded

@@ -1,0 +1,59 @@
+"""Linear arithmetic in a search."""
+
+from math import floor
+
+from kern.checker.rules.arithmetic import is_bound
+from kern.logic.numerals import Rational
+from kern.logic.sorts import INT, REAL
+from kern.logic.terms import Term
+from kern.prover.search.integers import split_form
+from kern.prover.search.linear import constraints_of, farkas_step, polynomial_term
+from kern.prover.search.simplex import Constraint, Simplex
+from kern.prover.search.state import State
+
+# Conflicts found in one model before the SAT solver is asked for the next.
+_CONFLICTS_PER_MODEL = 8
+
+
+class Arithmetic:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.simplex = Simplex()
+        self.constraints: list[Constraint] = []
+        self._splits = 0
+
+    def value(self, term: Term) -> Rational:
+        return self.simplex.value(self._state.builder.context.polynomials.of(term))
+
+    def check_bounds(self) -> None:
+        state = self._state
+        constraints = self.constraints = constraints_of(state.builder, filter(is_bound, state.literals))
+        for _ in range(_CONFLICTS_PER_MODEL):
+            conflict = self.simplex.check(constraints, state.deadline)
+            if conflict is None:
+                return
+            state.add(farkas_step(state.builder, conflict), is_conflict=True)
+            constraints = [each for each in constraints if each is not conflict[-1][1]]
+
+    def check_disequalities(self) -> None:
+        state = self._state
+        for literal in state.literals:
+            equation = literal.negated
+            if equation.op == "=" and equation.args[0].sort in (INT, REAL):
+                left, right = equation.args
+                if self.value(left) == self.value(right):
+                    state.add(state.builder.axiom("antisymmetry", left, right))
+
+    def check_integers(self) -> None:
+        simplex, terms = self.simplex, self._state.terms
+        relevant = {
+            simplex.variables[m]
+            for each in self.constraints
+            for m in each.bound.unknowns
+            if m in simplex.variables
+        }
+        form = split_form(simplex, relevant, use_bounds=self._splits % 2 == 1)
+        if form:
+            self._splits += 1
+            below = terms.number(floor(simplex.value(form)), INT)
+            self._state.consider(terms.at_most(polynomial_term(terms, form, INT), below))

@@ -1,0 +1,57 @@
+"""The search itself: find a model of the clauses, have a theory refute it, and repeat."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+
+from kern.checker.rules import Clause
+from kern.prover.builder import Builder, Step
+from kern.prover.deadline import Deadline
+from kern.prover.search.arithmetic import Arithmetic
+from kern.prover.search.arrays import check_arrays
+from kern.prover.search.axioms import axioms_of
+from kern.prover.search.datatypes import check_datatypes
+from kern.prover.search.equalities import Equalities
+from kern.prover.search.instances import Instances
+from kern.prover.search.nonlinear import Products
+from kern.prover.search.state import State
+
+
+def search(
+    builder: Builder, goal: Clause, given: Iterable[Step], deadline: Deadline, rounds: int = 10**9
+) -> Step | None:
+    """A step for `goal` from the steps `given`, or None if the theories run out of lemmas or `rounds`."""
+    state = State(builder, deadline, partial(axioms_of, builder))
+    arithmetic = Arithmetic(state)
+    products, instances = Products(state, arithmetic), Instances(state)
+
+    def stages(round: int) -> Iterator[list[Callable[[], None]]]:
+        """Cheap and decisive checks first. A stage that adds a lemma ends the round."""
+        classes = Equalities(state, arithmetic.value)
+        yield [classes.check_transitivity, arithmetic.check_bounds, instances.check_witnesses]
+        containers = [partial(check, state, classes) for check in (check_arrays, check_datatypes)]
+        yield [arithmetic.check_disequalities, classes.check_congruence, *containers]
+        yield [classes.check_constants]
+        # None of these is sure to run out, so they take turns at being first.
+        endless = [arithmetic.check_integers, products.check, instances.check_instances]
+        yield from ([endless[(round + turn) % 3]] for turn in range(3))
+
+    with closing(state.clauses):
+        for literal in goal:
+            state.deny(literal)
+        state.add(*given)
+        for round in range(rounds):
+            if not state.clauses.solve(deadline, with_proof=not state.has_theories):
+                return state.clauses.refutation(goal, deadline)
+            if not state.has_theories:
+                return None
+            state.justify()
+            before = state.progress
+            for stage in stages(round):
+                for check in stage:
+                    check()
+                if state.progress > before:
+                    break
+            else:
+                return None
+    return None

@@ -1,0 +1,169 @@
+"""What a search knows: its clauses, and the part of the current model that matters."""
+
+from collections.abc import Callable, Iterable
+
+from kern.checker.circuits import WORDS, is_predicate
+from kern.logic.sorts import BOOL
+from kern.logic.terms import Term
+from kern.prover.builder import Builder, Step, definition_size
+from kern.prover.deadline import Deadline
+from kern.prover.search.clauses import Clauses
+
+
+class State:
+    def __init__(
+        self, builder: Builder, deadline: Deadline, axioms_of: Callable[[Term], Iterable[Step]]
+    ) -> None:
+        self.builder = builder
+        self.terms = builder.terms
+        self.deadline = deadline
+        self.clauses = Clauses(builder)
+        self.holds = self.clauses.holds
+        self._axioms_of = axioms_of
+        self.known: set[Term] = set()
+        self._added: set[frozenset[Term]] = set()
+        self._roots: list[tuple[Term, ...]] = []
+        self._attached: dict[Term, list[tuple[Term, ...]]] = {}
+        self._unregistered: list[Term] = []
+        self._gates: set[Term] = set()
+        self.has_theories = False
+        self.progress = 0
+        # The true literals of the theories, and the terms, on which the truth of the clauses rests.
+        self.literals: list[Term] = []
+        self.relevant: dict[Term, None] = {}
+
+    def deny(self, literal: Term) -> None:
+        self.clauses.add([-literal], None)
+        self.consider(literal)
+
+    def consider(self, term: Term) -> None:
+        """Makes `term` matter from now on, whatever value it takes."""
+        if frozenset([term, self.terms.true]) not in self._added:
+            self._added.add(frozenset([term, self.terms.true]))
+            self._roots.append((term,))
+            self._register([term])
+            self.progress += 1
+
+    def add(self, *steps: Step | None, is_conflict: bool = False) -> None:
+        """A conflict only rules this model out, so its literals need not matter in the next."""
+        for step in steps:
+            if step is not None and self._add(step):
+                if not is_conflict:
+                    self._roots.append(step.clause)
+                self._register(step.clause)
+
+    def attach(self, term: Term, *steps: Step) -> None:
+        """Adds clauses that matter only when `term` does."""
+        for step in steps:
+            if self._add(step):
+                self._attached.setdefault(term, []).append(step.clause)
+                self._register(step.clause)
+
+    def _add(self, step: Step) -> bool:
+        key = frozenset(step.clause)
+        if key in self._added:
+            return False
+        self._added.add(key)
+        self.clauses.add(step.clause, step)
+        self.progress += 1
+        return True
+
+    def _register(self, terms: Iterable[Term]) -> None:
+        pending = self._unregistered
+        already_running = bool(pending)
+        pending.extend(terms)
+        if already_running:
+            return
+        for term in pending:  # It grows meanwhile.
+            term = term.atom
+            if term not in self.known:
+                self.known.add(term)
+                self._introduce(term)
+                if term.op != "forall":
+                    pending.extend(term.args)
+        pending.clear()
+
+    def _introduce(self, term: Term) -> None:
+        self.deadline.check()
+        builder = self.builder
+        if term.sort is BOOL:
+            self.clauses.number(term)
+            if definition_size(term):
+                self._define(term)
+                return
+        if term.op == "=" and term.args[0] is not term.args[1]:
+            turned = self.terms.equal(*term.args[::-1])
+            if turned in self.known:
+                for args in (term.args, turned.args):
+                    self._add(builder.axiom("symmetry", *args))
+                return
+        if is_predicate(term):
+            self._blast(term)
+        elif term.op not in WORDS or term.sort.kind != "BitVec":
+            self.has_theories |= bool(term.args) or not (term.sort is BOOL or term.sort.kind == "BitVec")
+            for arg in term.args:  # Congruence compares their values.
+                if arg.sort.kind == "BitVec":
+                    self._define_gates(builder.context.circuits.bits(arg))
+        self.attach(term, *self._axioms_of(term))
+
+    def _define(self, formula: Term) -> None:
+        if formula not in self._gates:
+            self._gates.add(formula)
+            self.clauses.define(formula)
+
+    def _blast(self, predicate: Term) -> None:
+        for case in (0, 1):
+            step = self.builder.case("blast", predicate, case)
+            self.clauses.add(step.clause, step)
+        self._define_gates([step.clause[1]])
+
+    def _define_gates(self, outputs: Iterable[Term]) -> None:
+        """Gates are only defined: no theory needs to look at them."""
+        pending = list(outputs)
+        while pending:
+            gate = pending.pop().atom
+            if gate not in self._gates and definition_size(gate):
+                self._define(gate)
+                pending += gate.args
+                if len(self._gates) % 1024 == 0:
+                    self.deadline.check()
+
+    def justify(self) -> None:
+        """Finds `literals` and `relevant` for the current model."""
+        relevant = self.relevant = {}
+        self.literals = []
+        for root in self._roots:
+            pending = [self._reason(root)]
+            while pending:
+                term = pending.pop().atom
+                if term not in relevant:
+                    relevant[term] = None
+                    pending += self._support(term)
+                    pending += map(self._reason, self._attached.get(term, ()))
+
+    def _reason(self, clause: Iterable[Term]) -> Term:
+        """A true literal, if possible one that matters already."""
+        first = None
+        for literal in clause:
+            if literal.sort is not BOOL or self.holds(literal):
+                if literal.atom in self.relevant:
+                    return literal
+                first = first or literal
+        return first or literal
+
+    def _support(self, term: Term) -> Iterable[Term]:
+        op, args = term.op, term.args
+        if op == "ite":
+            return (args[0], args[1 if self.holds(args[0]) else 2])
+        if term.sort is not BOOL:
+            return args
+        true = self.holds(term)
+        if op == "or" and true:
+            return [self._reason(args)]
+        if op == "and" and not true:
+            return [self._reason(arg.negated for arg in args)]
+        if op == "=>" and true:
+            return [self._reason((-args[0], args[1]))]
+        if not definition_size(term):
+            self.literals.append(term if true else term.negated)
+        return () if op == "forall" else args

@@ -1,0 +1,80 @@
+"""One run of Z3."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kern.logic.obligation import Obligation
+from kern.logic.terms import Term
+from kern.prover.deadline import Deadline
+from kern.prover.z3.api import Z3, pointers
+from kern.prover.z3.models import ModelReader
+from kern.prover.z3.proofs import Node, read_proof
+from kern.prover.z3.reader import Reader
+from kern.prover.z3.writer import Writer
+
+_ANSWERS = {-1: "unsat", 0: "unknown", 1: "sat"}
+
+
+class Configuration(NamedTuple):
+    solver: str  # "simple_solver", or "solver" with its preprocessing tactics.
+    proofs: bool
+    settings: dict[str, str]
+
+
+class Solver:
+    def __init__(self, obligation: Obligation, configuration: Configuration) -> None:
+        self._z3 = z3 = Z3(configuration.proofs, configuration.settings)
+        self._writer = Writer(z3, obligation)
+        self._solver = z3.hold("solver", z3.make(configuration.solver))
+        if not configuration.proofs:
+            self._writer.define_recursive_functions()
+
+    def close(self) -> None:
+        self._z3.close()
+
+    def check(self, formulas: Sequence[Term], deadline: Deadline) -> str:
+        for formula in formulas:
+            self._z3.call("solver_assert", self._solver, self._writer.term(formula))
+        self._limit(deadline)
+        return _ANSWERS[self._z3.call("solver_check", self._solver)]
+
+    def clashing(self, formulas: Sequence[Term], deadline: Deadline) -> list[int]:
+        """The places of formulas that are contradictory together: as few as there is time to find."""
+        z3, boolean = self._z3, self._z3.make("bool_sort")
+        switches = {z3.make("const", z3.symbol(f"on{i}"), boolean): i for i in range(len(formulas))}
+        for switch, formula in zip(switches, formulas, strict=True):
+            z3.call("solver_assert", self._solver, z3.make("implies", switch, self._writer.term(formula)))
+
+        def core_among(tried: list[int]) -> list[int] | None:
+            self._limit(deadline)
+            if z3.call("solver_check_assumptions", self._solver, len(tried), pointers(tried)) != -1:
+                return None
+            return z3.vector(z3.call("solver_get_unsat_core", self._solver))
+
+        core = core_among(list(switches))
+        if core is None:
+            return list(switches.values())
+        for switch in list(core):
+            if switch in core and deadline.remaining:
+                smaller = core_among([other for other in core if other != switch])
+                core = core if smaller is None else smaller
+        return sorted(switches[switch] for switch in core)
+
+    def _limit(self, deadline: Deadline) -> None:
+        z3 = self._z3
+        parameters = z3.hold("params", z3.make("params"))
+        milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
+        z3.call("params_set_uint", parameters, z3.symbol("timeout"), milliseconds)
+        z3.call("params_set_bool", parameters, z3.symbol("ctrl_c"), False)
+        z3.call("solver_set_params", self._solver, parameters)
+
+    def reason(self) -> str:
+        return str(self._z3.call("solver_get_reason_unknown", self._solver).decode(errors="replace"))
+
+    def proof(self, deadline: Deadline) -> list[Node]:
+        return read_proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
+
+    def model(self) -> ModelReader:
+        return ModelReader(
+            self._writer, self._z3.hold("model", self._z3.call("solver_get_model", self._solver))
+        )
