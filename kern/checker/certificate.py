@@ -8,9 +8,11 @@ from kern.checker.rejection import Rejected, require
 _FORMAT, VERSION = "kern-certificate", 1
 
 
-def write_certificate(entries: list[str | None]) -> str:
-    """`entries` has the JSON text of each check-sat's entry, or None where there is nothing to store."""
-    claims = ",\n".join(entry or "null" for entry in entries)
+def write_certificate(entries: list[dict[str, str]]) -> str:
+    """For each check-sat, the JSON text of its "answer" and of a model of its "assumptions", if found."""
+    claims = ",\n".join(
+        "{" + ", ".join(f'"{part}": {text}' for part, text in e.items()) + "}" for e in entries
+    )
     return f'{{"format": "{_FORMAT}", "version": {VERSION}, "claims": [\n{claims}\n]}}\n'
 
 

@@ -56,6 +56,7 @@ class Terms:
 
     def __init__(self) -> None:
         self._table: dict[tuple[str, tuple[Term, ...], Params], Term] = {}
+        self.variable_names: dict[Term, list[str]] = {}  # By quantifier, for messages only.
         self.true = self.make("true")
         self.false = -self.true
 
@@ -88,7 +89,12 @@ class Terms:
 
     def rebuild(self, term: Term, args: tuple[Term, ...]) -> Term:
         """`term`'s operator on other arguments."""
-        return term if args == term.args else self.make(term.op, args, term.params)
+        if args == term.args:
+            return term
+        rebuilt = self.make(term.op, args, term.params)
+        if term in self.variable_names:
+            self.variable_names.setdefault(rebuilt, self.variable_names[term])
+        return rebuilt
 
     def apply(self, op: str, *args: Term) -> Term:
         return self.make(op, args)

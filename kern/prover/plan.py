@@ -18,14 +18,16 @@ _NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6"})
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 _INCREMENTAL = Configuration("simple_solver", False, {})
-VERDICT_ONLY = (_FASTEST, _INCREMENTAL)
+FOR_CORES = _INCREMENTAL
 
 
-def plan(obligation: Obligation) -> list[Attempt]:
+def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     ops = {term.op for term in subterms(*obligation.assertions)}
     old, new, preprocessed = (Attempt(each, 1 / 10) for each in (_OLD_SIMPLEX, _NEW_SIMPLEX, _PREPROCESSED))
     fastest, incremental, own = Attempt(_FASTEST, 1 / 6), Attempt(_INCREMENTAL, 1 / 10), Attempt(None, 1 / 3)
-    if any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops) or obligation.signature.definitions:
+    if not wants_proof:
+        first = [incremental._replace(share=1 / 3), fastest._replace(share=1 / 2)]
+    elif any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops) or obligation.signature.definitions:
         first = [fastest, new, own, incremental]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in subterms(*obligation.assertions)):
         first = [fastest, old, own, preprocessed, incremental]

@@ -28,7 +28,6 @@ class TermReader:
         self.datatypes: dict[str, Datatype] = {}
         # Kept only for the solver and for messages.
         self.patterns: dict[Term, Patterns] = {}
-        self.variable_names: dict[Term, list[str]] = {}
         self.conjunct_lines: dict[Term, int] = {}
         self._latest_patterns: tuple[Node | None, Patterns] = (None, ())
         # Each local name's meanings, innermost last, with the number of variables bound around it.
@@ -130,7 +129,7 @@ class TermReader:
         with self._binder(variables):
             body = self._of_sort(written, (yield self._term(written)), BOOL)
         term = self._terms.forall([sort for _, sort in variables], body if word == "forall" else -body)
-        self.variable_names[term] = [symbol(name) for name, _ in variables]
+        self._terms.variable_names[term] = [symbol(name) for name, _ in variables]
         annotated, patterns = self._latest_patterns
         if annotated is written and patterns:
             self.patterns[term] = patterns

@@ -1,0 +1,3 @@
+from kern.frontends.cli import main
+
+main(prog_name="kern")

@@ -1,0 +1,189 @@
+"""The `kern` command."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from kern.frontends.progress import progress_line
+from kern.gateway import verbs
+from kern.gateway.errors import ContractError, UsageError
+from kern.gateway.outputs import require_writable, write_whole
+from kern.gateway.sources import Input, Source, read_stream
+from kern.report import json, text
+from kern.report.terminal import located, printable
+from kern.verdict.claims import Report
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+_FORMATS = {"text": text.render, "json": json.render}
+_EXIT_USAGE, _EXIT_NOTHING_MEASURED, _EXIT_INTERRUPTED = 2, 3, 130
+
+
+def _output(
+    _context: click.Context, _parameter: click.Parameter, given: Sequence[str]
+) -> list[tuple[str, str]]:
+    pairs = [each.partition("=")[::2] for each in given]
+    if any(name not in _FORMATS or not path for name, path in pairs):
+        raise click.BadParameter(f"write FORMAT=PATH, where FORMAT is one of {', '.join(_FORMATS)}")
+    return pairs
+
+
+def _with(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+_shared = _with(
+    click.option(
+        "--format", "format_name", type=click.Choice(list(_FORMATS)), default="text", help="What to print."
+    ),
+    click.option(
+        "--output",
+        "outputs",
+        multiple=True,
+        metavar="FORMAT=PATH",
+        callback=_output,
+        help="Also write the report to a file. Repeatable.",
+    ),
+    click.option(
+        "--timeout",
+        type=float,
+        default=verbs.DEFAULT_TIMEOUT,
+        show_default=True,
+        metavar="SECONDS",
+        help="For each claim, all stages together.",
+    ),
+    click.option(
+        "--memory",
+        type=int,
+        default=verbs.DEFAULT_MEMORY,
+        show_default=True,
+        metavar="MB",
+        help="For each solver or checker process.",
+    ),
+    click.option("--allow-vacuous", is_flag=True, help="Skip the check that the assumptions can hold."),
+    click.option("--strict", is_flag=True, help="Give N when that check is undecided, not a warning."),
+)
+_solving = _with(
+    click.option("--jobs", type=int, metavar="N", help="Contracts to work on at once.  [default: all cores]"),
+    click.option("--trust-solver", is_flag=True, help="Count unsat as proved even with steps unchecked."),
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kern-smt", prog_name="kern")
+def main() -> None:
+    """Say what was really measured.
+
+    \b
+    Exit codes:
+      0  T  proved
+      1  F  refuted
+      2     a wrong call, or an ill-formed contract
+      3  N  not established: timeout, unchecked, vacuous, ...
+      4  B  a conflict
+    """
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--certificate", metavar="PATH", help="Keep the proofs and counterexamples, for `kern check`.")
+@_shared
+@_solving
+def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None:
+    """Prove or refute each check-sat of SMT-LIB contracts.
+
+    PATH is a file, a folder of .smt2 files, or - for standard input.
+    """
+    _run(partial(verbs.prove, certificate=certificate), paths, [certificate], **options)
+
+
+@main.command()
+@click.argument("contract")
+@click.argument("certificate")
+@_shared
+def check(contract: str, certificate: str, **options: Any) -> None:
+    """Check a stored certificate again, with no solver."""
+    _run(partial(verbs.check, certificate=certificate), [contract], [certificate], **options)
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, metavar="FILE...")
+@_shared
+@_solving
+def join(paths: Sequence[str], **options: Any) -> None:
+    """Join contracts as evidence on one claim.
+
+    A proof with a refutation is B, and a proof with something unmeasured is N.
+    """
+    _run(verbs.join, paths, [], **options)
+
+
+def _run(
+    verb: Callable[..., Report],
+    paths: Sequence[str],
+    other_files: list[str | None],
+    format_name: str,
+    outputs: list[tuple[str, str]],
+    **options: Any,
+) -> NoReturn:
+    try:
+        for place, (_, path) in enumerate(outputs):
+            require_writable(path, [*paths, *other_files, *(earlier for _, earlier in outputs[:place])])
+        contracts = [_contract(path) for path in dict.fromkeys(paths)]
+        with progress_line(sys.stderr) as progress:
+            report = verb(*contracts, progress=progress, **options)
+    except ContractError as problem:
+        _stop(located(problem), _EXIT_USAGE)
+    except UsageError as problem:
+        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
+    except KeyboardInterrupt:
+        _stop("kern: interrupted; no verdict", _EXIT_INTERRUPTED)
+    except Exception as problem:  # Exit 1 means refuted, so nothing else may end that way.
+        report = Report(
+            claims=(verbs.fault("kern", f"a fault in kern: {type(problem).__name__}: {problem}"),)
+        )
+    _deliver(report, format_name, outputs)
+
+
+def _contract(path: str) -> Input:
+    return Source(read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>") if path == "-" else path
+
+
+def _deliver(report: Report, format_name: str, outputs: list[tuple[str, str]]) -> NoReturn:
+    for name, path in outputs:
+        try:
+            write_whole(path, click.unstyle(_FORMATS[name](report)))
+        except OSError as problem:
+            unwritten = verbs.fault(path, f"the report could not be written: {problem.strerror}")
+            report = replace(report, claims=(*report.claims, unwritten))
+    try:
+        _echo(_FORMATS[format_name](report), to_stderr=False)
+    except OSError as problem:
+        # What stays in the buffer would fail again at exit, and change the exit code.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(problem, BrokenPipeError):  # A reader that has seen enough changes no verdict.
+            _stop(f"kern: the report could not be printed: {problem.strerror}", _EXIT_NOTHING_MEASURED)
+    sys.exit(report.exit_code)
+
+
+def _echo(message: str, to_stderr: bool) -> None:
+    encoding = (sys.stderr if to_stderr else sys.stdout).encoding or "utf-8"
+    shown = message.encode(encoding, errors="backslashreplace").decode(encoding)
+    click.echo(shown, nl=to_stderr, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def _stop(message: str, code: int) -> NoReturn:
+    with suppress(OSError):
+        _echo(message, to_stderr=True)
+    sys.exit(code)

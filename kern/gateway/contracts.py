@@ -1,0 +1,178 @@
+"""Deciding each check-sat of one contract, with a solver or from a stored certificate."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from time import monotonic
+
+from kern.gateway import wording
+from kern.gateway.desk import Desk
+from kern.gateway.inquiry import Inquiry
+from kern.gateway.sources import Source
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence, Outcome
+from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
+
+Progress = Callable[[str], None]
+# Unless strict, the vacuity check gets this long, or three times what the proof took.
+_VACUITY_SECONDS = 5.0
+_CLASH_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Options:
+    timeout: float
+    allow_vacuous: bool = False
+    strict: bool = False
+    trust_solver: bool = False
+    keeps_entries: bool = False
+    progress: Progress | None = None
+
+
+@dataclass
+class Decided:
+    claims: list[Claim] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    entries: list[dict[str, str]] = field(default_factory=list)  # For the certificate, by claim and part.
+
+
+class ContractRun:
+    def __init__(self, desk: Desk, source: Source, options: Options, certificate: str | None = None) -> None:
+        self._desk = desk
+        self._source = source
+        self._options = options
+        self._certificate = certificate
+        self._decided = Decided()
+        # Of the claim in hand.
+        self._name = source.name
+        self._query = 0
+        self._deadline = 0.0
+        self._entry: dict[str, str] = {}
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self._source.text.split("\n")
+
+    def run(self) -> Decided:
+        """Raises `ContractError`."""
+        path, timeout, decided = self._source.name, self._options.timeout, self._decided
+        self._deadline = monotonic() + timeout
+        self._stage("reading")
+        try:
+            if self._certificate is None:
+                self._desk.judge.start()
+                self._desk.solver.start()  # It loads while the contract is read.
+            script = self._desk.open(self._source, self._certificate, self._deadline)
+        except (WorkerFailed, WorkerTimedOut) as problem:
+            self._record(None, [self._fault(problem, "the contract was not read")])
+            return decided
+        decided.warnings += [f"{path}: {warning}" for warning in script["warnings"]]
+        taken: dict[int, int] = {}
+        for self._query, (line, status) in enumerate(script["queries"]):
+            taken[line] = taken.get(line, 0) + 1
+            self._name = f"{path}:{line}" + (f"#{taken[line]}" if taken[line] > 1 else "")
+            self._entry = {}
+            try:
+                evidence = (
+                    self._prove() if self._certificate is None else self._recheck(script.get("rejected"))
+                )
+            except (WorkerFailed, WorkerTimedOut) as problem:
+                evidence = self._fault(problem, "no answer")
+            self._record(line, [evidence, *wording.contradicted_status(status, evidence)])
+            self._deadline = monotonic() + timeout
+        return decided
+
+    def _stage(self, stage: str) -> None:
+        if self._options.progress:
+            self._options.progress(f"{self._name}: {stage}")
+
+    def _fault(self, problem: Exception, what: str) -> Evidence:
+        if isinstance(problem, WorkerTimedOut):
+            return wording.timed_out(self._options.timeout, what)
+        return wording.observed(Outcome.ERRORED, f"the checker failed: {problem}")
+
+    def _record(self, line: int | None, evidence: list[Evidence]) -> None:
+        path = self._source.name
+        placed = tuple(replace(each, origin=path, part=self._name) for each in evidence)
+        self._decided.claims.append(Claim(name=self._name, path=path, line=line, evidence=placed))
+        is_measured = evidence[0].outcome in (Outcome.PROVED, Outcome.REFUTED)
+        self._decided.entries.append(self._entry if is_measured and self._options.keeps_entries else {})
+
+    def _ask(self, task: str, part: str, **rest: object) -> Message:
+        return self._desk.ask_judge(self._deadline, task=task, query=self._query, part=part, **rest)
+
+    def _prove(self) -> Evidence:
+        options = self._options
+        inquiry = Inquiry(self._desk, self._query, "answer", self._deadline, self._stage)
+        findings = inquiry.run(self._ask("obligation", "answer")["obligation"])
+        if findings.entry:
+            self._entry["answer"] = findings.entry
+        if "satisfied" in findings.checked:
+            return wording.refuted(findings.checked["satisfied"], self._lines)
+        if "proved" in findings.checked:
+            evidence = wording.proved(findings.checked["proved"], findings.rules)
+        else:
+            evidence = wording.undecided(findings, options.timeout, options.trust_solver)
+        if options.allow_vacuous or evidence.outcome is not Outcome.PROVED:
+            return evidence
+        return self._vacuity(findings.checked) or evidence
+
+    def _vacuity(self, checked: Message) -> Evidence | None:
+        """Evidence that takes the proof's place, if its assumptions are not shown to have a model."""
+        if settled := self._goal_unused(checked):
+            return settled
+        if checked.get("assumes") is False:
+            return None
+        self._stage("checking for vacuity")
+        if not self._options.strict:
+            spent = self._options.timeout - (self._deadline - monotonic())
+            self._deadline = min(self._deadline, monotonic() + max(_VACUITY_SECONDS, 3 * spent))
+        try:
+            asked = self._ask("obligation", "assumptions")
+        except WorkerTimedOut:
+            return self._undecided_vacuity("time ran out")
+        inquiry = Inquiry(self._desk, self._query, "assumptions", self._deadline, lambda _: None)
+        findings = inquiry.run(asked["obligation"])
+        if "satisfied" in findings.checked and findings.entry:
+            self._entry["assumptions"] = findings.entry
+            return None
+        if "unsat" in findings.answers:
+            return wording.vacuous(self._clashing(asked), asked["goal_lines"])
+        return self._undecided_vacuity(next(iter(findings.reasons.values()), "time ran out"))
+
+    def _goal_unused(self, checked: Message) -> Evidence | None:
+        """A proof that never uses the goal shows that its premises clash."""
+        if not checked or checked["uses_goal"]:
+            return None
+        return wording.vacuous(checked["proved"]["premise_lines"], checked["goal_lines"])
+
+    def _clashing(self, asked: Message) -> list[int]:
+        lines: list[int] = asked["lines"]
+        request = {"task": "clash", "obligation": asked["obligation"], "seconds": _CLASH_SECONDS / 2}
+        with suppress(WorkerFailed, WorkerTimedOut, LookupError, TypeError, ValueError):
+            reply = self._desk.solver.ask(request, min(self._deadline, monotonic() + _CLASH_SECONDS))
+            return [lines[place] for place in reply["clashing"]]
+        return lines
+
+    def _undecided_vacuity(self, why: str) -> Evidence | None:
+        message = f"proved, but the assumptions were not shown to be consistent ({why})"
+        if self._options.strict:
+            return wording.observed(Outcome.UNKNOWN, message)
+        self._decided.warnings.append(f"{self._name}: {message}; --strict makes this N")
+        return None
+
+    def _recheck(self, refusal: str | None) -> Evidence:
+        self._stage("checking")
+        checked: Message = {"rejected": refusal} if refusal else self._ask("verify", "answer", entry=None)
+        if "rejected" in checked:
+            return wording.observed(Outcome.UNCHECKED, f"the certificate is rejected: {checked['rejected']}")
+        if "satisfied" in checked:
+            return wording.refuted(checked["satisfied"], self._lines)
+        evidence = wording.proved(checked["proved"], {})
+        if self._options.allow_vacuous or not checked["assumes"]:
+            return evidence
+        if "satisfied" in self._ask("verify", "assumptions", entry=None):
+            return evidence
+        unused = "the proof never uses the goal, and " * (not checked["uses_goal"])
+        return self._undecided_vacuity(f"{unused}the certificate has no model of them") or evidence

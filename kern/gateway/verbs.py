@@ -1,0 +1,120 @@
+"""`prove`, `check` and `join`: what the commands of those names do."""
+
+import math
+from pathlib import Path
+
+from kern.checker.certificate import write_certificate
+from kern.gateway.contracts import ContractRun, Decided, Options, Progress
+from kern.gateway.desk import Desk, at_desks
+from kern.gateway.errors import UsageError
+from kern.gateway.outputs import require_writable, write_whole
+from kern.gateway.sources import Input, PathLike, Source, expand, load, read_file
+from kern.logic.limits import MAX_CERTIFICATE_BYTES
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_MEMORY = 4096
+_TRUST_WARNING = "--trust-solver is on: an unsat answer counts as proved even where its proof was not checked"
+
+
+def prove(
+    *contracts: Input,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    jobs: int | None = None,
+    certificate: PathLike | None = None,
+    allow_vacuous: bool = False,
+    strict: bool = False,
+    trust_solver: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Decide each check-sat of each contract: a file, a folder of .smt2 files, or a `Source`.
+
+    `timeout` is in seconds for each claim, and `memory` in MB for each process. With one contract,
+    `certificate` names a file to keep its proofs and counterexamples in. `progress` is called, from
+    other threads, with a line about each stage. Raises `UsageError` or its subclass `ContractError`.
+    """
+    found = expand(contracts)
+    if certificate is not None:
+        if len(found) > 1:
+            raise UsageError(f"a certificate is for one contract, but {len(found)} were given")
+        require_writable(certificate, found)
+    options = Options(timeout, allow_vacuous, strict, trust_solver, certificate is not None, progress)
+    decided = _decide(found, options, jobs, memory)
+    claims = [claim for each in decided for claim in each.claims]
+    if certificate is not None:
+        try:
+            write_whole(certificate, write_certificate(decided[0].entries))
+        except OSError as problem:
+            claims.append(
+                fault(str(certificate), f"the certificate could not be written: {problem.strerror}")
+            )
+    return _report(claims, decided, options)
+
+
+def check(
+    contract: Input,
+    certificate: PathLike,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    allow_vacuous: bool = False,
+    strict: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Check a stored certificate against `contract`, with no solver. One that is rejected gives N."""
+    if not isinstance(contract, Source) and Path(contract).is_dir():
+        raise UsageError(f"{contract}: a certificate is for one contract, and this is a folder")
+    options = Options(timeout, allow_vacuous, strict, progress=progress)
+    decided = _decide(expand([contract]), options, 1, memory, read_file(certificate, MAX_CERTIFICATE_BYTES))
+    return _report(decided[0].claims, decided, options)
+
+
+def join(
+    *contracts: Input,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    jobs: int | None = None,
+    allow_vacuous: bool = False,
+    strict: bool = False,
+    trust_solver: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Take the contracts as evidence on one claim: a proof and a refutation together are B."""
+    options = Options(timeout, allow_vacuous, strict, trust_solver, progress=progress)
+    decided = _decide(expand(contracts), options, jobs, memory)
+    name = " + ".join(str(each.claims[0].path) for each in decided)
+    evidence = tuple(one for each in decided for claim in each.claims for one in claim.evidence)
+    return _report([Claim(name=name, evidence=evidence)], decided, options)
+
+
+def fault(name: str, message: str) -> Claim:
+    """A fault of kern's own, or of the machine's: N, never F."""
+    evidence = Evidence(source="proof", outcome=Outcome.ERRORED, owner=Owner.HARNESS, message=message)
+    return Claim(name=name, evidence=(evidence,))
+
+
+def _decide(
+    contracts: list[Path | Source],
+    options: Options,
+    jobs: int | None,
+    memory: int,
+    certificate: str | None = None,
+) -> list[Decided]:
+    if not 0 < options.timeout < math.inf:
+        raise UsageError("the timeout must be a positive number of seconds")
+    if memory < 1 or (jobs is not None and jobs < 1):
+        raise UsageError("the memory limit and the number of jobs must be at least 1")
+    if options.allow_vacuous and options.strict:
+        raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
+
+    def work(desk: Desk, contract: Path | Source) -> Decided:
+        return ContractRun(desk, load(contract), options, certificate).run()
+
+    return at_desks(work, contracts, jobs, memory)
+
+
+def _report(claims: list[Claim], decided: list[Decided], options: Options) -> Report:
+    warnings = [_TRUST_WARNING] if options.trust_solver else []
+    return Report(claims=tuple(claims), warnings=(*warnings, *(w for each in decided for w in each.warnings)))

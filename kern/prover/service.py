@@ -1,0 +1,26 @@
+"""What the solver's process answers."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+from kern.logic.transport import read_obligation
+from kern.prover.attempts import Attempts, Event
+from kern.prover.deadline import Deadline
+from kern.prover.plan import FOR_CORES, plan
+from kern.prover.z3.solver import Solver
+
+
+def handle(request: dict[str, Any]) -> Iterator[Event]:
+    obligation = read_obligation(json.loads(request["obligation"]))
+    deadline = Deadline(request["seconds"])
+    if request["task"] == "clash":
+        with closing(Solver(obligation, FOR_CORES)) as solver:
+            yield {"clashing": solver.clashing(obligation.assertions, deadline)}
+        return
+    attempts = Attempts(obligation, deadline, request["is_unsat"])
+    for event in attempts.run(plan(obligation, request["wants_proof"]), request["start"]):
+        yield event
+        if "entry" in event or (event.get("answer") == "unsat" and not request["wants_proof"]):
+            return

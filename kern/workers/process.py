@@ -1,0 +1,163 @@
+"""The caller's end of a worker: JSON requests in, JSON replies out, and a kill at the deadline."""
+
+import json
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from kern.logic.limits import MAX_CERTIFICATE_BYTES
+
+Message = dict[str, Any]
+
+_BOOT = "import sys; sys.path[:] = sys.argv[4:]; from kern.workers.serve import serve; serve(*sys.argv[1:4])"
+_LONGEST_WAIT = 3600.0  # Selectors refuse very long timeouts.
+
+
+class WorkerFailed(Exception):
+    """The worker died, raised an exception or broke the protocol. It has been killed."""
+
+
+class WorkerTimedOut(Exception):
+    """The deadline passed. The worker has been killed."""
+
+
+class Worker:
+    """Runs `handle(request)` of the module `service`, which yields the replies. Starts when needed."""
+
+    def __init__(self, service: str, memory_mb: int) -> None:
+        self._service = service
+        self._memory_mb = memory_mb
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lifeline = -1
+        self._lock = threading.Lock()
+        self._is_closed = False
+        self.deadline = 0.0  # On the monotonic clock. May be moved between replies.
+        self.session: object = None  # What the caller has told this process; None again once it is killed.
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._is_closed:
+                raise WorkerFailed("the run was stopped")
+            if self._process is None:
+                try:
+                    self._process = self._spawn()
+                except OSError as problem:
+                    raise WorkerFailed(f"its process could not be started: {problem}") from None
+            return self._process
+
+    def _spawn(self) -> "subprocess.Popen[bytes]":
+        theirs, ours = os.pipe()
+        try:
+            process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    _BOOT,
+                    self._service,
+                    str(theirs),
+                    str(self._memory_mb),
+                    *sys.path,
+                ],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                pass_fds=[theirs],
+                start_new_session=True,  # Ctrl-C goes to kern alone, which then kills its workers.
+            )
+        except OSError:
+            os.close(ours)
+            raise
+        finally:
+            os.close(theirs)
+        self._lifeline = ours
+        return process
+
+    def interrupt(self) -> None:
+        """From any thread: ends the process for good. Whoever is using the worker gets `WorkerFailed`."""
+        with self._lock:
+            self._is_closed = True
+            if self._process:
+                self._process.kill()
+
+    def kill(self) -> int | None:
+        with self._lock:
+            process, self._process, self.session = self._process, None, None
+        if process is None:
+            return None
+        os.close(self._lifeline)
+        with process:
+            process.kill()
+        return process.returncode
+
+    def ask(self, request: Message, deadline: float) -> Message:
+        """For requests with one reply."""
+        [reply] = self.stream(request, deadline)
+        return reply
+
+    def stream(self, request: Message, deadline: float) -> Iterator[Message]:
+        """Leaving before the last reply kills the worker, which may still be busy."""
+        process, self.deadline, is_idle = self.start(), deadline, False
+        try:
+            for line in self._lines(process, json.dumps(request).encode() + b"\n"):
+                reply = _decode(line)
+                if "fault" in reply:
+                    raise WorkerFailed(str(reply["fault"]))
+                if is_idle := "end" in reply:
+                    return
+                yield reply
+            raise WorkerFailed(self._cause_of_death(process))
+        finally:
+            if not is_idle:
+                self.kill()
+
+    def _lines(self, process: "subprocess.Popen[bytes]", request: bytes) -> Iterator[bytes]:
+        if process.stdin is None or process.stdout is None:
+            return
+        unsent, received = memoryview(request), bytearray()
+        os.set_blocking(process.stdin.fileno(), False)
+        with selectors.DefaultSelector() as selector:
+            selector.register(process.stdin, selectors.EVENT_WRITE)
+            selector.register(process.stdout, selectors.EVENT_READ)
+            while (remaining := self.deadline - monotonic()) > 0:
+                for key, _ in selector.select(min(remaining, _LONGEST_WAIT)):
+                    if key.fileobj is process.stdin:
+                        try:
+                            unsent = unsent[os.write(key.fd, unsent) :]
+                        except BrokenPipeError:
+                            return
+                        if not unsent:
+                            selector.unregister(process.stdin)
+                        continue
+                    if not (chunk := os.read(key.fd, 1 << 20)):
+                        return
+                    *ends, rest = chunk.split(b"\n")
+                    for end in ends:
+                        line, received = bytes(received + end), bytearray()
+                        yield line
+                    received += rest
+                    if len(received) > 2 * MAX_CERTIFICATE_BYTES:
+                        raise WorkerFailed("its answer is larger than a certificate may be")
+        raise WorkerTimedOut
+
+    def _cause_of_death(self, process: "subprocess.Popen[bytes]") -> str:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)
+        code = process.returncode or 0
+        how = f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+        return f"its process {how}; it crashed, or needed more than the {self._memory_mb} MB of --memory"
+
+
+def _decode(line: bytes) -> Message:
+    with suppress(ValueError, RecursionError):
+        if isinstance(reply := json.loads(line), dict):
+            return reply
+    raise WorkerFailed("its answer makes no sense")

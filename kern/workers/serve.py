@@ -1,0 +1,64 @@
+"""The inside of a worker process."""
+
+import fcntl
+import gc
+import json
+import os
+import resource
+import signal
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, BinaryIO
+
+# Z3 recurses over terms, which may nest hundreds of thousands deep. Pages are used only when reached.
+_STACK_BYTES = 1 << 30
+
+
+def serve(service: str, lifeline: str, memory_mb: str) -> None:
+    _die_with_parent(int(lifeline))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
+        limit = (int(memory_mb) << 20) + _STACK_BYTES
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not pass for a reply.
+    threading.stack_size(_STACK_BYTES)
+    threading.Thread(target=_answer_requests, args=(service, int(memory_mb), replies)).start()
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """The parent holds the other end of `lifeline`, which closes however the parent ends."""
+    if sys.platform == "linux":
+        # The kernel sends the signal, so this works even while C code holds the interpreter's lock.
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+    def watch() -> None:
+        os.read(lifeline, 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _answer_requests(service: str, memory_mb: int, replies: BinaryIO) -> None:
+    def send(reply: dict[str, Any]) -> None:
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+    # Terms and steps live until their request ends, so frequent collections would find nothing.
+    gc.set_threshold(200_000, 50, 50)
+    try:
+        handle = import_module(service).handle
+        for line in sys.stdin.buffer:
+            for reply in handle(json.loads(line)):
+                send(reply)
+            send({"end": True})
+    except MemoryError:
+        send({"fault": f"it needed more than the {memory_mb} MB of --memory"})
+    except Exception as problem:
+        send({"fault": f"a fault in kern: {type(problem).__name__}: {problem}"})
+    finally:
+        os._exit(0)
