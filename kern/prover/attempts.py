@@ -25,7 +25,7 @@ from kern.prover.z3.solver import Configuration, Solver
 
 Event = dict[str, Any]
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
-_SHARE_FOR_REPLAY = 0.6
+_SHARE_FOR_REPLAY = 0.75
 
 
 class Attempts:
@@ -38,12 +38,13 @@ class Attempts:
         self._given = premises(self._builder, obligation.assertions)
         self._recursion = analyse(self._builder, obligation, deadline)
         self._is_unsat = is_unsat
+        self._is_sat = False
         self.found: Step | None = None
 
     def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
         finished: set[int] = set()  # Ways that more time would not help.
         for number, (configuration, share) in enumerate(attempts):
-            is_useful = configuration.proofs or not self._is_unsat if configuration else self._is_unsat
+            is_useful = (configuration.proofs or not self._is_unsat) if configuration else not self._is_sat
             if (
                 number < start
                 or id(configuration) in finished
@@ -81,6 +82,7 @@ class Attempts:
                     raise OutOfTime
                 yield {"answer": answer, "reason": solver.reason()}
             elif answer == "sat":
+                self._is_sat = True
                 yield {"stage": "reading the model", "seconds": self._deadline.remaining / 2}
                 yield {
                     "answer": answer,

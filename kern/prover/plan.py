@@ -12,9 +12,11 @@ class Attempt(NamedTuple):
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
 
 
+# Flattening a chain of n connectives one level at a time makes a proof of size n * n.
+_NESTED = {"rewriter.flat_and_or": "false"}
 # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
-_OLD_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "2"})
-_NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6"})
+_OLD_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "2", **_NESTED})
+_NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6", **_NESTED})
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 _INCREMENTAL = Configuration("simple_solver", False, {})
@@ -22,16 +24,24 @@ FOR_CORES = _INCREMENTAL
 
 
 def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
-    ops = {term.op for term in subterms(*obligation.assertions)}
-    old, new, preprocessed = (Attempt(each, 1 / 10) for each in (_OLD_SIMPLEX, _NEW_SIMPLEX, _PREPROCESSED))
-    fastest, incremental, own = Attempt(_FASTEST, 1 / 6), Attempt(_INCREMENTAL, 1 / 10), Attempt(None, 1 / 3)
+    used = list(subterms(*obligation.assertions))
+    ops = {term.op for term in used}
+    ways: list[Configuration | None]
+    opening = []
     if not wants_proof:
-        first = [incremental._replace(share=1 / 3), fastest._replace(share=1 / 2)]
-    elif any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops) or obligation.signature.definitions:
-        first = [fastest, new, own, incremental]
-    elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in subterms(*obligation.assertions)):
-        first = [fastest, old, own, preprocessed, incremental]
+        ways = [_INCREMENTAL, _FASTEST]
+    elif any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops):
+        ways = [_FASTEST, None, _NEW_SIMPLEX, _INCREMENTAL]
+    elif obligation.signature.definitions:
+        ways = [_FASTEST, _OLD_SIMPLEX, _NEW_SIMPLEX, None]
+    elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
+        # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
+        opening, ways = (
+            [Attempt(_OLD_SIMPLEX, 1 / 400)],
+            [_FASTEST, None, _OLD_SIMPLEX, _PREPROCESSED, _INCREMENTAL],
+        )
     else:
-        first = [old, fastest, new, preprocessed, own, incremental]
+        ways = [_OLD_SIMPLEX, _FASTEST, _PREPROCESSED, None, _NEW_SIMPLEX, _INCREMENTAL]
     # Whatever ran out of time runs again, with a larger part of what is left.
-    return [*first, *(attempt._replace(share=1 / 2) for attempt in first), fastest._replace(share=1)]
+    shares = (1 / 24, 1 / 4, 2 / 3, 1) if wants_proof else (1 / 4, 1)
+    return opening + [Attempt(way, share) for share in shares for way in ways]

@@ -163,13 +163,10 @@ class Replay:
         elif rule in ("symm", "trans", "trans*") and fact.op == "=":
             yield equations.chain(builder, fact, facts)
         elif rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
-            if (
-                len(facts) == 1
-                and all(side.atom.op == "forall" for side in fact.args)
-                and not self._is_open(node.premises[0])
-            ):
-                yield _listed(equations.under_binder(builder, fact, self._unit(node.premises[0])))
             yield equations.congruences(builder, fact, facts)
+            left, right = (side.atom for side in fact.args)
+            if len(facts) == 1 and left.op == right.op == "forall" and left.params == right.params:
+                yield _listed(equations.under_binder(builder, fact, self._unit(node.premises[0])))
         elif rule == "sk" and node.hints:
             yield _listed(equations.skolemisation(builder, fact, node.hints[0]))
         elif rule == "quant-inst":

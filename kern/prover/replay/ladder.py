@@ -1,6 +1,6 @@
 """Proofs of Z3's coarse steps, by the cheapest means that works."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kern.checker.rejection import Rejected
 from kern.checker.rules import Clause
@@ -52,10 +52,9 @@ class Ladder:
     def _search(self, goal: Clause, rounds: int, share: float) -> Step | None:
         if not self.may_search:
             return None
+        allowed = self._deadline.within(self._deadline.remaining * share)
         try:
-            return search(
-                self._builder, goal, [], self._deadline.within(self._deadline.remaining * share), rounds
-            )
+            return self._by_direction(goal, lambda clause: search(self._builder, clause, [], allowed, rounds))
         except OutOfTime:
             self._deadline.check()
             return None
@@ -81,12 +80,16 @@ class Ladder:
         return ground[root]
 
     def _directly(self, goal: Clause) -> Step | None:
-        if len(goal) == 1 and goal[0].op == "=" and goal[0].args[0].sort is BOOL:
-            left, right = goal[0].args
-            forwards = self._implication((-left, right))
-            backwards = forwards and self._implication((left, -right))
-            return forwards and backwards and self._builder.equivalence(goal[0], forwards, backwards)
-        return self._implication(goal)
+        return self._by_direction(goal, self._implication)
+
+    def _by_direction(self, goal: Clause, prove: Callable[[Clause], Step | None]) -> Step | None:
+        """An equivalence is proved as two implications."""
+        if len(goal) > 1 or not goal or goal[0].op != "=" or goal[0].args[0].sort is not BOOL:
+            return prove(goal)
+        left, right = goal[0].args
+        forwards = prove((-left, right))
+        backwards = forwards and prove((left, -right))
+        return forwards and backwards and self._builder.equivalence(goal[0], forwards, backwards)
 
     def _implication(self, goal: Clause) -> Step | None:
         builder = self._builder

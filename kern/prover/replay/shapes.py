@@ -51,14 +51,16 @@ def _to_expand(goal: Clause, depth: int, cut_shared: bool) -> set[Term]:
     while queue:
         term = heappop(queue)[1]
         level, side = reached[term]
-        if term.op == "forall" or (not term.args and term.op in ("function", "free", "witness", "element")):
+        if not term.args and term.op in ("function", "free", "witness", "element"):
             continue
+        # A variable cannot stand for a term that depends on a binder around it.
+        is_free_of_cost = term.op in _POLYNOMIAL or bool(term.loose)
         is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
-        if term.args and not is_scaled and cut_shared and side < 0:
+        if term.args and cut_shared and side < 0 and not is_scaled and not term.loose:
             continue
-        if term.args and level >= depth and term.op not in _POLYNOMIAL:
+        if term.args and level >= depth and not is_free_of_cost:
             continue
         expanded.add(term)
         for place, arg in enumerate(term.args):
-            reach(arg, level + (term.op not in _POLYNOMIAL), side + 1 + place if level < 0 <= side else side)
+            reach(arg, level + (not is_free_of_cost), side + 1 + place if level < 0 <= side else side)
     return expanded

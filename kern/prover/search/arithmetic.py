@@ -7,12 +7,13 @@ from kern.logic.numerals import Rational
 from kern.logic.sorts import INT, REAL
 from kern.logic.terms import Term
 from kern.prover.search.integers import split_form
-from kern.prover.search.linear import constraints_of, farkas_step, polynomial_term
+from kern.prover.search.linear import constraints_of, farkas_step, partial_sums, polynomial_term
 from kern.prover.search.simplex import Constraint, Simplex
 from kern.prover.search.state import State
 
 # Conflicts found in one model before the SAT solver is asked for the next.
 _CONFLICTS_PER_MODEL = 8
+_CONFLICTS_BEFORE_CHAINING = 50
 
 
 class Arithmetic:
@@ -21,6 +22,7 @@ class Arithmetic:
         self.simplex = Simplex()
         self.constraints: list[Constraint] = []
         self._splits = 0
+        self._conflicts = 0
 
     def value(self, term: Term) -> Rational:
         return self.simplex.value(self._state.builder.context.polynomials.of(term))
@@ -32,8 +34,20 @@ class Arithmetic:
             conflict = self.simplex.check(constraints, state.deadline)
             if conflict is None:
                 return
+            self._conflicts += 1
             state.add(farkas_step(state.builder, conflict), is_conflict=True)
+            if self._conflicts > _CONFLICTS_BEFORE_CHAINING:
+                state.add(*partial_sums(state.builder, conflict), is_conflict=True)
             constraints = [each for each in constraints if each is not conflict[-1][1]]
+
+    def steer(self) -> None:
+        """Has the next model agree with this solution where it can, which spares a round of conflicts."""
+        state = self._state
+        for atom in state.comparisons:
+            left, right = map(self.value, atom.args)
+            state.clauses.preferred.append(
+                atom if left == right or (left < right and atom.op == "<=") else -atom
+            )
 
     def check_disequalities(self) -> None:
         state = self._state

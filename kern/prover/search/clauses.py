@@ -26,6 +26,7 @@ class Clauses:
         self._given = 0
         self._solved = 0
         self._model: list[int] = []
+        self.preferred: list[Term] = []  # Literals to try first in the next model.
         self._false_clause: int | None = None
 
     def close(self) -> None:
@@ -83,6 +84,8 @@ class Clauses:
         for clause in self._clauses[self._given :]:
             self._sat.add(clause)
         self._given = len(self._clauses)
+        self._sat.prefer([self.numbers[literal] for literal in self.preferred])
+        self.preferred = []
         self._solved += 1
         model = self._sat.solve(deadline)
         self._model = model or []

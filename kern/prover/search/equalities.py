@@ -74,26 +74,35 @@ class Equalities:
             return forwards, []
         return state.terms.equal(right, left), [state.builder.axiom("symmetry", right, left)]
 
+    def _path(self, left: Term, right: Term) -> list[Term]:
+        previous, path = self._reach(right, left), [left]
+        while path[-1] is not right:
+            path.append(previous[path[-1]])
+        return path
+
     def explain(self, left: Term, right: Term) -> Step | None:
         """The clause that takes this model's equations to `left = right`, for two terms of one class."""
         builder = self._state.builder
         if left is right or not is_abstract(left):
             return None
-        previous, path = self._reach(right, left), [left]
-        while path[-1] is not right:
-            path.append(previous[path[-1]])
+        path = self._path(left, right)
         links = [self.link(a, b) for a, b in pairwise(path)]
         goal = [*(-literal for literal, _ in links), builder.terms.equal(left, right)]
-        return builder.derive(
-            goal, [*(s for _, steps in links for s in steps), builder.axiom("transitivity", *path)]
-        )
+        turnings = [step for _, steps in links for step in steps]
+        return builder.derive(goal, [*turnings, builder.axiom("transitivity", *path)])
 
     def check_transitivity(self) -> None:
-        for literal in self._state.literals:
+        state = self._state
+        for literal in state.literals:
             if literal.op == "not" and literal.negated.op == "=" and is_abstract(literal.negated.args[0]):
                 left, right = literal.negated.args
                 if self.leader(left) is self.leader(right):
-                    self._state.add(self.explain(left, right), is_conflict=True)
+                    # One link at a time, so that paths which meet again share what was learned.
+                    links = pairwise(self._path(left, right)[1:])
+                    state.add(
+                        *(state.builder.axiom("transitivity", left, *link) for link in links),
+                        is_conflict=True,
+                    )
 
     def check_congruence(self) -> None:
         seen: dict[Hashable, Term] = {}

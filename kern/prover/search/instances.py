@@ -8,13 +8,14 @@ from kern.checker.polynomials import Polynomial, combine
 from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import BOOL, DATATYPE, INT, REAL, Sort
 from kern.logic.terms import Term
-from kern.logic.walk import postorder
+from kern.logic.walk import postorder, subterms
 from kern.prover.search.linear import polynomial_term, sort_for
 from kern.prover.search.state import State
 from kern.prover.variables import free_variables, replace_loose, witnesses_of
 
 Binding = dict[int, Term]  # By position in the binder.
 _BEAM = 6
+_PARTS_ALWAYS_MATCHED = 20
 _GUESSES_PER_ROUND = 12
 
 
@@ -22,8 +23,10 @@ class Instances:
     def __init__(self, state: State) -> None:
         self._state = state
         self._witnesses: dict[Term, list[Term]] = {}
-        self._tried: set[tuple[Term, ...]] = set()
-        self.rounds = 0
+        self._tried: dict[Term, set[tuple[Term, ...]]] = {}
+        self._exhausted: dict[Term, int] = {}  # How many witnesses there were when its candidates ran out.
+        # Terms that only a guess brought in. Guessing from those in turn leads nowhere.
+        self._guessed: set[Term] = set()
 
     def check_witnesses(self) -> None:
         state = self._state
@@ -31,32 +34,44 @@ class Instances:
             quantifier = literal.negated
             if quantifier.op == "forall" and quantifier not in self._witnesses:
                 self._witnesses[quantifier] = witnesses_of(state.terms, quantifier)
-                state.attach(quantifier, state.builder.axiom("witness", self._witnesses[quantifier][0]))
+                step = state.builder.axiom("witness", self._witnesses[quantifier][0])
+                state.attach(quantifier, step)
+                self._guessed.difference_update(subterms(step.clause[1]))
 
     def check_instances(self) -> None:
-        state = self._state
-        true = [literal for literal in state.literals if literal.op == "forall"]
-        if not true:
-            return
-        self.rounds += 1
+        """Serves the quantifiers that have had the fewest instances."""
+        state, before = self._state, self._state.progress
+        true = [
+            q for q in state.literals if q.op == "forall" and self._exhausted.get(q) != len(self._witnesses)
+        ]
         ground: dict[tuple[object, ...], list[Term]] = {}
-        for term in sorted(state.known, key=lambda term: term.id):
+        for term in sorted(state.known - self._guessed, key=lambda term: term.id) if true else ():
             ground.setdefault((term.op, term.params), []).append(term)
-        for quantifier in true:
-            fresh = (v for v in self._candidates(quantifier, ground) if (quantifier, *v) not in self._tried)
-            for values in islice(fresh, min(_GUESSES_PER_ROUND, self.rounds * 2)):
-                self._tried.add((quantifier, *values))
-                state.attach(quantifier, state.builder.axiom("instantiate", quantifier, *values))
+        fewest = 0
+        for quantifier in sorted(true, key=lambda each: len(self._tried.setdefault(each, set()))):
+            tried = self._tried[quantifier]
+            if state.progress > before and len(tried) > fewest:
+                return
+            fewest = len(tried)
+            fresh = (values for values in self._candidates(quantifier, ground) if values not in tried)
+            for values in islice(fresh, min(_GUESSES_PER_ROUND, fewest + 1)):
+                tried.add(values)
+                step = state.builder.axiom("instantiate", quantifier, *values)
+                self._guessed.update(term for term in subterms(step.clause[1]) if term not in state.known)
+                state.attach(quantifier, step)
                 state.progress += 1
+            if len(tried) == fewest:
+                self._exhausted[quantifier] = len(self._witnesses)
 
     def _candidates(
         self, quantifier: Term, ground: dict[tuple[object, ...], list[Term]]
     ) -> Iterator[tuple[Term, ...]]:
+        parts = list(_open_parts(quantifier))
+        matches = self._matches(quantifier, parts, ground)
+        yield from islice(self._completions(quantifier, parts, matches[0]), 1) if matches else ()
         for other, witnesses in self._witnesses.items():
             if other.params == quantifier.params and other in self._state.relevant:
                 yield tuple(witnesses)
-        parts = list(_open_parts(quantifier))
-        matches = self._matches(quantifier, parts, ground)
         completions = [self._completions(quantifier, parts, binding) for binding in (*matches, {})]
         while completions:
             self._state.deadline.check()
@@ -71,9 +86,11 @@ class Instances:
     ) -> list[Binding]:
         """The bindings that make the most of the body's parts into terms that are already there."""
         beam: list[tuple[int, Binding]] = [(0, {})]
-        for part, depth in reversed(parts):
-            if not part.args or part.op == "not":
-                continue
+        telling = [(part, depth) for part, depth in reversed(parts) if part.args and part.op != "not"]
+        telling.sort(key=lambda pair: -len(pair[0].loose))
+        for place, (part, depth) in enumerate(telling):
+            if place > _PARTS_ALWAYS_MATCHED and len(beam[0][1]) == len(quantifier.params):
+                break
             self._state.deadline.check()
             grown: dict[frozenset[tuple[int, Term]], tuple[int, Binding]] = {}
             for score, binding in beam:
@@ -144,7 +161,7 @@ class Instances:
         state, terms = self._state, self._state.terms
         if sort is BOOL:
             return [terms.true, terms.false]
-        present = [term for term in state.relevant if term.sort is sort]
+        present = [term for term in state.relevant if term.sort is sort and term not in self._guessed]
         present.sort(key=lambda term: (term.op != "witness", bool(term.args)))
         if sort.kind == DATATYPE:
             constructors = state.builder.context.signature.constructors(sort)

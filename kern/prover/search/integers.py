@@ -23,42 +23,63 @@ def split_form(simplex: Simplex, relevant: set[int], use_bounds: bool) -> Polyno
     monomials = {
         v: m for m, v in simplex.variables.items() if v in relevant and all(f.sort is INT for f in m)
     }
-    values = {variable: simplex.values[variable] for variable in monomials}
-    fractional = [variable for variable, value in values.items() if value.denominator != 1]
+    fractional = [variable for variable in monomials if simplex.values[variable].denominator != 1]
     if not fractional:
         return None
-    tight = sorted(simplex.tight(), key=lambda each: (not each[0], len(each[1])))
-    rows = list(_without_reals([form for fixed, form in tight if fixed or use_bounds], set(monomials)))
+    tight = sorted(simplex.tight(), key=lambda each: not each[0])
+    lattice = _Lattice({variable: simplex.values[variable] for variable in monomials})
+    equations = list(_without_reals([form for is_fixed, form in tight if is_fixed], set(monomials)))
+    rows = list(_without_reals([form for _, form in tight], set(monomials)))
     largest = max((abs(c.numerator) for row in rows for c in row.values()), default=1)
-    # A basis of the whole forms, in terms of which the rows are kept.
-    basis: dict[int, Row] = {variable: {variable: 1} for variable in monomials}
-    chosen = None
-    for place, row in enumerate(rows):
-        while len(row) > 1:
-            pivot = min(row, key=lambda variable: abs(row[variable].numerator))
-            for variable in [each for each in row if each != pivot]:
-                quotient = floor(Fraction(row[variable], row[pivot]) + Fraction(1, 2))
-                _add(basis[pivot], quotient, basis[variable])
-                values[pivot] += quotient * values[variable]
+    form = lattice.fix(rows, len(equations)) or lattice.rounded(rows)
+    if not form and use_bounds:
+        form = lattice.fix(rows, len(rows))
+        if form and max(abs(c.numerator) for c in form.values()) > largest * _LARGEST_USEFUL_GROWTH:
+            form = {fractional[0]: 1}
+    return {monomials[variable]: c for variable, c in (form or lattice.simplest_fractional()).items()}
+
+
+class _Lattice:
+    """A basis of the whole forms, changed so that each row in turn fixes one member of it."""
+
+    def __init__(self, values: dict[int, Rational]) -> None:
+        self._values = values
+        self._basis: dict[int, Row] = {variable: {variable: 1} for variable in values}
+
+    def fix(self, rows: list[Row], count: int) -> Row | None:
+        """Uses up the first `count` rows, unless one fixes a form at a fraction. Rewrites the others."""
+        for place, row in enumerate(rows[:count]):
+            while len(row) > 1:
+                pivot = min(row, key=lambda variable: abs(row[variable].numerator))
+                holders = [other for other in rows[place:] if pivot in other]
+                for variable in [each for each in row if each != pivot]:
+                    quotient = floor(Fraction(row[variable], row[pivot]) + Fraction(1, 2))
+                    if quotient:
+                        _add(self._basis[pivot], quotient, self._basis[variable])
+                        self._values[pivot] += quotient * self._values[variable]
+                        for other in holders:
+                            _add(other, -quotient, {variable: other[pivot]})
+            for fixed in list(row):
+                if self._values[fixed].denominator != 1:
+                    return self._basis[fixed]
                 for other in rows[place:]:
-                    if pivot in other:
-                        _add(other, -quotient, {variable: other[pivot]})
-        for fixed in list(row):
-            if values[fixed].denominator != 1:
-                chosen = fixed
-            for other in rows[place:]:
-                other.pop(fixed, None)
-        if chosen is not None:
-            break
-    if chosen is None:
-        loose = [variable for variable, value in values.items() if value.denominator != 1]
-        chosen = min(loose, key=lambda variable: sum(abs(c.numerator) for c in basis[variable].values()))
-    if (
-        use_bounds
-        and max(abs(c.numerator) for c in basis[chosen].values()) > largest * _LARGEST_USEFUL_GROWTH
-    ):
-        return {monomials[fractional[0]]: 1}
-    return {monomials[variable]: coefficient for variable, coefficient in basis[chosen].items()}
+                    other.pop(fixed, None)
+        return None
+
+    def rounded(self, rows: list[Row]) -> Row | None:
+        """A bound that, given the rows used up, can be rounded further."""
+        for row in filter(None, rows):
+            divisor = common_divisor(row.values())
+            if sum(c // divisor * self._values[variable] for variable, c in row.items()).denominator != 1:
+                form: Row = {}
+                for variable, coefficient in row.items():
+                    _add(form, coefficient // divisor, self._basis[variable])
+                return form
+        return None
+
+    def simplest_fractional(self) -> Row:
+        forms = [self._basis[variable] for variable, value in self._values.items() if value.denominator != 1]
+        return min(forms, key=lambda form: sum(abs(c.numerator) for c in form.values()))
 
 
 def _add(row: Row, factor: Rational, other: Row) -> None:

@@ -1,15 +1,18 @@
 """Between literals, polynomials and Farkas steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 
-from kern.checker.polynomials import Monomial, Polynomial, common_divisor
+from kern.checker.polynomials import Monomial, Polynomial, combine, common_divisor
 from kern.checker.rules.arithmetic import bound_of
 from kern.logic.derived import build
-from kern.logic.numerals import Rational
+from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import INT, REAL, Sort
 from kern.logic.terms import Term, Terms
 from kern.prover.builder import Builder, Step
 from kern.prover.search.simplex import Conflict, Constraint
+
+_SHORTEST_CHAIN = 8
 
 
 def constraints_of(builder: Builder, literals: Iterable[Term]) -> list[Constraint]:
@@ -42,3 +45,36 @@ def monomial_term(terms: Terms, monomial: Monomial, sort: Sort, coefficient: Rat
 def polynomial_term(terms: Terms, polynomial: Polynomial, sort: Sort) -> Term:
     summands = [monomial_term(terms, monomial, sort, c) for monomial, c in polynomial.items()]
     return build(terms, "+", summands or [terms.number(0, sort)])
+
+
+def partial_sums(builder: Builder, conflict: Conflict) -> Iterator[Step]:
+    """A long cycle of differences as short lemmas, each from one partial sum to the next.
+
+    Cycles that share a stretch then share its lemmas, where otherwise each would be learned apart.
+    """
+    if len(conflict) < _SHORTEST_CHAIN or any(len(each.bound.unknowns) != 2 for _, each in conflict):
+        return
+    terms = builder.terms
+    rest = sorted(conflict, key=lambda pair: sorted(monomial[0].id for monomial in pair[1].bound.unknowns))
+    weight, total = rest.pop(0)
+    start = min(total.bound.unknowns, key=lambda monomial: monomial[0].id)
+    while len(rest) > 1:
+        ends = [monomial for monomial in total.bound.unknowns if monomial != start]
+        link = next((pair for pair in rest if ends and ends[0] in pair[1].bound.unknowns), None)
+        if link is None:
+            return
+        rest.remove(link)
+        parts = [(weight, total), link]
+        scale = common_divisor(combine((w, each.bound.unknowns) for w, each in parts).values()) or 1
+        parts = [(simplest(Fraction(w) / scale), each) for w, each in parts]
+        form = combine((w, each.bound.unknowns) for w, each in parts)
+        limit = -sum(w * each.bound.constant for w, each in parts)
+        sort = sort_for(form | {(): limit})
+        sides = (
+            polynomial_term(terms, {m: form[m] for m in sorted(form, key=lambda m: m[0].id)}, sort),
+            terms.number(limit, sort),
+        )
+        literal = terms.less(*sides) if any(each.bound.strict for _, each in parts) else terms.at_most(*sides)
+        weight, (total, denied) = scale, constraints_of(builder, [literal, -literal])
+        yield farkas_step(builder, [*parts, (1, denied)])
+    yield farkas_step(builder, [(weight, total), *rest])

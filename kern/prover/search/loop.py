@@ -47,10 +47,12 @@ def search(
                 return None
             state.justify()
             before = state.progress
-            for stage in stages(round):
+            for place, stage in enumerate(stages(round)):
                 for check in stage:
                     check()
                 if state.progress > before:
+                    if place:
+                        arithmetic.steer()
                     break
             else:
                 return None

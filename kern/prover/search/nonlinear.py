@@ -7,6 +7,7 @@ from math import ceil, floor, prod
 from kern.checker.polynomials import Bound, Monomial, Polynomial, combine, times
 from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import INT, REAL
+from kern.prover.builder import Step
 from kern.prover.search.arithmetic import Arithmetic
 from kern.prover.search.linear import polynomial_term, sort_for
 from kern.prover.search.state import State
@@ -39,23 +40,38 @@ class Products:
         before = state.progress
         self._add_broken(self._signs(wrong))
         if state.progress == before:
+            self._add_broken(self._magnitudes(wrong))
+        if state.progress == before:
             self._add_broken(self._bound_products(set(monomials)))
-        if state.progress == before or self._rounds % 4 == 0:
+        if state.progress == before or self._rounds % 8 == 0:
             self._add_broken(self._tangents(wrong))
 
     def _add_broken(self, pairs: Iterator[tuple[Factor, Factor]]) -> None:
-        state, terms = self._state, self._state.terms
+        state = self._state
         limit = state.progress + _LEMMAS_PER_MODEL
         for (left, left_strict), (right, right_strict) in pairs:
             state.deadline.check()
             strict = left_strict and right_strict
             value = self._value(multiply(left, right))
             if value < 0 or (strict and value == 0):
-                sort = INT if sort_for(left) is sort_for(right) is INT else REAL
-                factors = (polynomial_term(terms, left, sort), polynomial_term(terms, right, sort))
-                state.add(state.builder.axiom("product", *factors, numbers=(int(strict),)))
+                state.add(
+                    self._square(left) if value < 0 and left == right else self._product(left, right, strict)
+                )
                 if state.progress >= limit:
                     return
+
+    def _product(self, left: Polynomial, right: Polynomial, strict: bool) -> Step:
+        sort = INT if sort_for(left) is sort_for(right) is INT else REAL
+        factors = (polynomial_term(self._state.terms, each, sort) for each in (left, right))
+        return self._state.builder.axiom("product", *factors, numbers=(int(strict),))
+
+    def _square(self, root: Polynomial) -> Step | None:
+        """Never negative, whichever sign its root has."""
+        builder, opposite = self._state.builder, combine([(-1, root)])
+        above, below = self._product(root, root, False), self._product(opposite, opposite, False)
+        signs = builder.axiom("farkas", above.clause[0], below.clause[0], numbers=(1, 1))
+        same = builder.axiom("farkas", -above.clause[2], below.clause[2], numbers=(1, 1))
+        return builder.derive(above.clause[2:], [above, signs, below, same])
 
     def _sides(self, polynomial: Polynomial) -> list[Factor]:
         """`polynomial` or its negation, whichever is at least zero in the model: both if it is zero."""
@@ -67,13 +83,23 @@ class Products:
 
     def _signs(self, wrong: list[Monomial]) -> Iterator[tuple[Factor, Factor]]:
         for monomial in wrong:
-            for left, right in _factorings(monomial):
-                yield from self._around({left: 1}, {right: 1})
+            left, right = _factorings(monomial)[0]
+            yield from self._around({left: 1}, {right: 1})
+
+    def _magnitudes(self, wrong: list[Monomial]) -> Iterator[tuple[Factor, Factor]]:
+        """A factor between -1 and 1 shrinks a product, and any other grows it."""
+        for monomial in wrong:
+            left, right = _factorings(monomial)[0]
+            for unit in (1, -1):
+                if left == right:
+                    yield from self._around({left: 1, (): unit}, {left: 1, (): unit})
+                yield from self._around({left: 1, (): unit}, {right: 1})
+                yield from self._around({left: 1}, {right: 1, (): unit})
 
     def _tangents(self, wrong: list[Monomial]) -> Iterator[tuple[Factor, Factor]]:
         """Planes near the model's point, at the simplest numbers that still cut it off."""
         for monomial in wrong:
-            for left, right in _factorings(monomial):
+            for left, right in _factorings(monomial)[:1]:
                 before = self._state.progress
                 for denominator in (1, 4, 64, 4096, 0):
                     for a in _near(self._value({left: 1}), denominator):

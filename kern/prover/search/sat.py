@@ -7,7 +7,7 @@ import pysolvers
 
 from kern.prover.deadline import Deadline
 
-_CONFLICTS_BETWEEN_CLOCK_CHECKS = 20_000
+_CONFLICTS_BETWEEN_CLOCK_CHECKS = 5_000
 
 
 class Sat:
@@ -34,6 +34,10 @@ class Sat:
 
     def add(self, clause: Sequence[int]) -> None:
         pysolvers.cadical195_add_cl(self._solver, clause if len(clause) > 1 else [*clause, -1])
+
+    def prefer(self, literals: Sequence[int]) -> None:
+        """Decides these variables this way from now on."""
+        pysolvers.cadical195_setphases(self._solver, literals)
 
     def solve(self, deadline: Deadline) -> list[int] | None:
         """A model, whose item n - 1 is n or -n; or None if there is none."""

@@ -58,7 +58,7 @@ class Simplex:
 
     def tight(self) -> Iterable[tuple[bool, Form]]:
         """The forms that sit at a bound, each with whether both of its bounds are that one."""
-        for variable in self._lower.keys() | self._upper.keys():
+        for variable in sorted(self._lower.keys() | self._upper.keys()):
             limits = (self._lower.get(variable), self._upper.get(variable))
             at = [limit is not None and limit.value == self.values[variable] for limit in limits]
             if any(at):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from kern.checker.circuits import WORDS, is_predicate
+from kern.checker.rules.arithmetic import is_bound
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.prover.builder import Builder, Step, definition_size
@@ -26,6 +27,7 @@ class State:
         self._attached: dict[Term, list[tuple[Term, ...]]] = {}
         self._unregistered: list[Term] = []
         self._gates: set[Term] = set()
+        self.comparisons: list[Term] = []  # The atoms of arithmetic.
         self.has_theories = False
         self.progress = 0
         # The true literals of the theories, and the terms, on which the truth of the clauses rests.
@@ -91,6 +93,8 @@ class State:
             if definition_size(term):
                 self._define(term)
                 return
+        if is_bound(term):
+            self.comparisons.append(term)
         if term.op == "=" and term.args[0] is not term.args[1]:
             turned = self.terms.equal(*term.args[::-1])
             if turned in self.known:

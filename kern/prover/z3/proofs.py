@@ -79,8 +79,7 @@ def _describe_lemma(parameters: list[Any]) -> tuple[str, list[Any]]:
 def _introduce_skolems(reader: Reader, before: Pointer, after: Pointer) -> list[Pointer]:
     """Makes each skolem in `after` stand for a witness of the quantifier in `before`, and lists them."""
     call = reader.z3.call
-    if reader.kind(before) != api.QUANTIFIER_AST:  # Both sides are negated.
-        (before,), (after,) = reader.arguments(before), reader.arguments(after)
+    before = _without_negations(reader, before)
     count, found = call("get_quantifier_num_bound", before), {}
 
     def inside(pair: tuple[Pointer, Pointer, int]) -> list[tuple[Pointer, Pointer, int]]:
@@ -100,7 +99,8 @@ def _introduce_skolems(reader: Reader, before: Pointer, after: Pointer) -> list[
             (a, b, depth) for a, b in zip(reader.arguments(general), reader.arguments(special), strict=False)
         ]
 
-    for _ in postorder([(call("get_quantifier_body", before), after, 0)], inside):
+    body = _without_negations(reader, call("get_quantifier_body", before))
+    for _ in postorder([(body, _without_negations(reader, after), 0)], inside):
         pass
     uses = []
     for position, (skolem, depth) in found.items():
@@ -112,6 +112,12 @@ def _introduce_skolems(reader: Reader, before: Pointer, after: Pointer) -> list[
         ]
         uses.append(reader.z3.make("app", declaration, len(outer), api.pointers(outer)))
     return uses
+
+
+def _without_negations(reader: Reader, ast: Pointer) -> Pointer:
+    while reader.kind(ast) == api.APP_AST and reader.name(reader.declaration(ast)) == "not":
+        [ast] = reader.arguments(ast)
+    return ast
 
 
 def _abstracted(terms: Terms, meaning: Term, indices: list[int], args: list[Term]) -> Term:

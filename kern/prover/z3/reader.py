@@ -50,6 +50,12 @@ def _power(terms: Terms, base: Term, exponent: Term) -> Term:
     return build(terms, "*", [base] * exponent.params[0])
 
 
+def _repeated(terms: Terms, text: Term, times: Term) -> Term:
+    if text.op != "string" or times.op != "int":
+        raise Foreign("str.power")
+    return terms.make("string", (), (text.params[0] * times.params[0],))
+
+
 def _from_bits(terms: Terms, *bits: Term) -> Term:
     one, zero = terms.bit_vector(1, 1), terms.bit_vector(0, 1)
     return build(terms, "concat", [terms.apply("ite", bit, one, zero) for bit in reversed(bits)])
@@ -57,6 +63,7 @@ def _from_bits(terms: Terms, *bits: Term) -> Term:
 
 _INTERNAL: dict[str, Callable[..., Term]] = {
     "^": _power,
+    "str.power": _repeated,
     "mkbv": _from_bits,
     "and": lambda t, *args: t.all_of(args),
     "or": lambda t, *args: t.any_of(args),
