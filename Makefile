@@ -15,7 +15,7 @@ $(VENV)/.installed: pyproject.toml
 
 # The broken contract must end with exit code 1: refuted, and nothing else.
 run-example: install
-	$(BIN)/kern prove contracts/withdraw.smt2
+	$(BIN)/kern prove contracts/fixed/withdraw.smt2
 	@echo
 	$(BIN)/kern prove contracts/broken/withdraw.smt2 && exit 1 || test $$? -eq 1
 

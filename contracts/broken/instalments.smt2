@@ -1,0 +1,13 @@
+; Three instalments add up to the price, and differ by at most a cent.
+; Bug: the whole remainder goes into the first instalment.
+(set-logic QF_LIA)
+(declare-const price Int)
+
+(define-fun instalment ((number Int)) Int
+  (+ (div price 3) (ite (= number 0) (mod price 3) 0)))
+
+(assert (>= price 0))
+(assert (! (not (and (= price (+ (instalment 0) (instalment 1) (instalment 2)))
+                     (<= 0 (- (instalment 0) (instalment 2)) 1)))
+           :named goal))
+(check-sat)

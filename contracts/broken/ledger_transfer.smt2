@@ -1,0 +1,15 @@
+; A transfer between two accounts of a ledger keeps their total.
+; Bug: paying oneself makes money, since both balances are read before either is written.
+(set-logic QF_ALIA)
+(declare-const ledger (Array Int Int))
+(declare-const from Int)
+(declare-const to Int)
+(declare-const amount Int)
+
+(define-fun debited () (Array Int Int) (store ledger from (- (select ledger from) amount)))
+(define-fun after () (Array Int Int) (store debited to (+ (select ledger to) amount)))
+(define-fun total ((book (Array Int Int))) Int (+ (select book from) (select book to)))
+
+(assert (< 0 amount (select ledger from)))
+(assert (! (not (= (total after) (total ledger))) :named goal))
+(check-sat)

@@ -1,0 +1,12 @@
+; With 25 items to a page, every item is on a page and the last page is not empty.
+; Bug: a full last page is followed by an empty one.
+(set-logic QF_LIA)
+(declare-const items Int)
+
+(define-fun pages () Int (+ (div items 25) 1))
+
+(assert (> items 0))
+(assert (! (not (and (<= items (* 25 pages))
+                     (< (* 25 (- pages 1)) items)))
+           :named goal))
+(check-sat)

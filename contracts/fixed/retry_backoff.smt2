@@ -1,0 +1,10 @@
+; Up to five retries, each waiting twice as long as the last, take under a minute.
+(set-logic UFLIA)
+(declare-const retries Int)
+
+(define-fun-rec total_wait ((left Int) (wait Int)) Int
+  (ite (<= left 0) 0 (+ wait (total_wait (- left 1) (* 2 wait)))))
+
+(assert (<= 0 retries 5))
+(assert (! (not (< (total_wait retries 1000) 60000)) :named goal))
+(check-sat)
