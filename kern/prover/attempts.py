@@ -26,6 +26,7 @@ from kern.prover.z3.solver import Configuration, Solver
 Event = dict[str, Any]
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
 _SHARE_FOR_REPLAY = 0.75
+_SLOW_PROOF_SECONDS = 0.3
 
 
 class Attempts:
@@ -75,6 +76,7 @@ class Attempts:
     def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
         given = self._given | self._recursion.axioms if configuration.proofs else self._given
         with closing(Solver(self._obligation, configuration)) as solver:
+            before = allowed.remaining
             answer = solver.check(list(given), allowed)
             if answer == "unknown":
                 allowed.check()
@@ -91,7 +93,12 @@ class Attempts:
             else:
                 self._is_unsat = True
                 yield {"answer": answer, **self._endless()}
-                if configuration.proofs:
+                # A proof that took long to find takes far longer to replay, so a short search may pay.
+                if configuration.proofs and (spent := before - allowed.remaining) > _SLOW_PROOF_SECONDS:
+                    yield {"stage": "searching", "seconds": spent}
+                    with suppress(OutOfTime):
+                        yield from self._alone(self._deadline.within(spent / 2))
+                if configuration.proofs and not self.found:
                     yield from self._replay(solver, given)
 
     def _endless(self) -> Event:

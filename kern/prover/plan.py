@@ -12,11 +12,15 @@ class Attempt(NamedTuple):
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
 
 
-# Flattening a chain of n connectives one level at a time makes a proof of size n * n.
-_NESTED = {"rewriter.flat_and_or": "false"}
+_REPLAYABLE = {
+    # Flattening a chain of n connectives one level at a time makes a proof of size n * n.
+    "rewriter.flat_and_or": "false",
+    # This would invent an inverse for each injective function, with no proof.
+    "smt.refine_inj_axioms": "false",
+}
 # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
-_OLD_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "2", **_NESTED})
-_NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6", **_NESTED})
+_OLD_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "2", **_REPLAYABLE})
+_NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6", **_REPLAYABLE})
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 _INCREMENTAL = Configuration("simple_solver", False, {})
@@ -42,6 +46,9 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         )
     else:
         ways = [_OLD_SIMPLEX, _FASTEST, _PREPROCESSED, None, _NEW_SIMPLEX, _INCREMENTAL]
-    # Whatever ran out of time runs again, with a larger part of what is left.
+    # Whatever ran out of time runs again, with a larger part of what is left. The fastest way
+    # starts with more, since it is the likeliest to find a model.
     shares = (1 / 24, 1 / 4, 2 / 3, 1) if wants_proof else (1 / 4, 1)
-    return opening + [Attempt(way, share) for share in shares for way in ways]
+    return opening + [
+        Attempt(way, max(share, 1 / 8) if way is _FASTEST else share) for share in shares for way in ways
+    ]

@@ -39,6 +39,7 @@ class _Replayed(NamedTuple):
     fact: Term
     step: Step | None  # None for a hypothesis.
     open: list[Node]  # The premises that rest on hypotheses.
+    units: Sequence[Step] = ()  # The other premises, if they are not yet resolved into `step`.
 
 
 class Replay:
@@ -100,36 +101,44 @@ class Replay:
             return self._discharge(node.premises[0], fact)
         if node.rule == "th-lemma-bv" and any(term.op == "bit" for term in subterms(fact)):
             return None  # Z3's bits are not the checker's circuits. A search over the rest does better.
+        if node.rule == "unit-resolution" and (propagation := self._propagation(node, fact)):
+            return propagation
         facts = [self._done[premise].fact for premise in node.premises]
         if fact in facts:
             return self._done[node.premises[facts.index(fact)]]
         opened = [premise for premise in node.premises if self._is_open(premise)]
         denied = [self._done[premise].fact.negated for premise in opened]
-        for steps in self._ways(node, fact, facts):
-            if not steps:
-                continue
-            first = (
-                node.premises[:1]
-                if node.rule == "unit-resolution" and self._is_spread(node.premises[0])
-                else []
-            )
-            steps = [
-                *(
-                    self._unit(each)
-                    for each in node.premises
-                    if each not in first and not self._is_open(each)
-                ),
-                *steps,
-            ]
+        # A resolution uses its first premise as the clause that it already is.
+        as_units = node.premises[1:] if node.rule == "unit-resolution" else node.premises
+        units = [self._unit(premise) for premise in as_units if not self._is_open(premise)]
+        for way in filter(None, self._ways(node, fact, facts)):
+            steps = [*units, *way]
             if fact.op == "or" and not opened and (step := self._builder.derive(fact.args, steps)):
                 return _Replayed(fact, step, [])
             if step := self._builder.derive([fact, *denied], [*self._introductions(fact), *steps]):
                 return _Replayed(fact, step, opened)
         return None
 
+    def _propagation(self, node: Node, fact: Term) -> _Replayed | None:
+        """Most of a large proof: a clause forces a literal under hypotheses. Its lemma resolves it."""
+        first, *rest = node.premises
+        opened, closed = list[Node](), list[Node]()
+        for premise in rest:
+            replayed = self._done[premise]
+            (opened if replayed.open or replayed.step is None else closed).append(premise)
+        clause = self._done[first].fact
+        if not opened or clause.op != "or" or (fact is not self._terms.false and fact not in clause.args):
+            return None
+        if self._is_spread(first):
+            step = self._done[first].step
+        else:
+            step = self._builder.case("connective", clause, len(clause.args))
+            (opened if self._is_open(first) else closed).append(first)
+        return _Replayed(fact, step, opened, list(map(self._unit, closed)))
+
     def _is_spread(self, node: Node) -> bool:
         """Whether its clause is the disjuncts of its fact."""
-        fact, step, opened = self._done[node]
+        fact, step, opened, _ = self._done[node]
         return step is not None and not opened and fact not in step.clause
 
     def _introductions(self, fact: Term) -> list[Step]:
@@ -137,7 +146,7 @@ class Replay:
         return [self._builder.case("connective", fact, place) for place in places]
 
     def _unit(self, node: Node) -> Step:
-        fact, step, _ = self._done[node]
+        fact, step, _, _ = self._done[node]
         if fact not in self._units:
             unit = step and self._builder.derive([fact], [*self._introductions(fact), step])
             if unit is None:
@@ -149,16 +158,16 @@ class Replay:
         """Lists of clauses that may take the premises to `fact`, the likeliest first."""
         builder, ladder, rule = self._builder, self._ladder, node.rule
         if rule == "unit-resolution":
-            clause, own = facts[0], self._done[node.premises[0]].step
-            if own and self._is_spread(node.premises[0]):
-                yield [own]
-                yield [self._unit(node.premises[0])]
-            yield [
-                builder.case("connective", clause, len(clause.args))
-                if clause.op == "or"
-                else builder.axiom("reflexivity", clause)
-            ]
-        elif rule in ("mp", "mp~"):
+            first, clause = node.premises[0], facts[0]
+            if self._is_spread(first):
+                yield _listed(self._done[first].step)
+            whole = [] if self._is_open(first) else [self._unit(first)]
+            yield (
+                [*whole, builder.case("connective", clause, len(clause.args))] if clause.op == "or" else whole
+            )
+            yield [*whole, *_listed(ladder.prove((*(each.negated for each in facts), fact)))]
+            return
+        if rule in ("mp", "mp~"):
             yield [builder.axiom("modus_ponens", facts[0], fact)]
         elif rule in ("symm", "trans", "trans*") and fact.op == "=":
             yield equations.chain(builder, fact, facts)
@@ -180,7 +189,7 @@ class Replay:
         is_lemma = rule not in _REWRITES and rule not in _CONGRUENCES and rule not in _BY_DEFINITION
         yield _listed(ladder.prove((*denied, *spread), is_lemma))
 
-    def _instance(self, fact: Term, values: list[Term]) -> list[Step]:
+    def _instance(self, fact: Term, values: Sequence[Term]) -> list[Step]:
         denied, *rest = fact.args if fact.op == "or" else (fact,)
         step = self._builder.axiom("instantiate", denied.negated, *values)
         instance = step.clause[1]
@@ -193,17 +202,20 @@ class Replay:
         done = self._done
         region = list(postorder([conflict], lambda node: done[node].open))
         allowed = {fact, *(fact.args if fact.op == "or" else ())}
-        goal, proved, left_open = [], [], []
+        goal, steps, left_open = [], list[Step](), []
         for node in region:
-            hypothesis, step, _ = done[node]
-            if step is None:
-                # Z3 leaves some true hypotheses open for good, such as i != i + 1.
-                if -hypothesis not in allowed and (proof := self._ladder.prove((hypothesis,))):
-                    proved.append(proof)
-                    continue
-                goal.append(-hypothesis)
-                left_open += [node] if -hypothesis not in allowed else []
-        step = self._builder.derive(goal, [*proved, *(step for node in region if (step := done[node].step))])
+            stated, step, _, units = done[node]
+            if step is not None:
+                steps += units
+                steps.append(step)
+            elif -stated in allowed:
+                goal.append(-stated)
+            elif proof := self._ladder.prove((stated,)):  # Z3 leaves some true ones open, such as i != i + 1.
+                steps.append(proof)
+            else:
+                goal.append(-stated)
+                left_open.append(node)
+        step = self._builder.derive(goal, steps)
         if step and left_open:
             step = self._builder.derive(
                 [fact, *(-done[node].fact for node in left_open)], [*self._introductions(fact), step]

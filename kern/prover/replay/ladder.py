@@ -11,6 +11,7 @@ from kern.logic.terms import Term
 from kern.logic.walk import postorder
 from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.replay.lookups import Lookups
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
 from kern.prover.search.linear import constraints_of, farkas_step
@@ -33,21 +34,37 @@ class Ladder:
         self._shapes: dict[Clause, Step | None] = {}
         self._places: dict[Term, dict[Term, int]] = {}
         self._ground: dict[Term, bool] = {}
+        self._lookups = Lookups(builder)
         self.may_search = True
 
     def prove(self, goal: Clause, is_lemma: bool = False) -> Step | None:
         """`goal` or a part of it, which holds whatever the assertions are."""
         if step := self._at_sight(goal) or (is_lemma and self._linear(goal)):
             return step
-        for depth, cut_shared in _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES:
+        if step := self._by_shape(goal, _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES[:1]):
+            return step
+        if not is_lemma and (step := self._by_lookup(goal) or self._by_shape(goal, _REWRITE_SHAPES[1:])):
+            return step
+        return self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 12)
+
+    def _by_shape(self, goal: Clause, cuts: Sequence[tuple[int, bool]]) -> Step | None:
+        for depth, cut_shared in cuts:
             shape, values = shape_of(self._terms, goal, depth, cut_shared)
             if shape not in self._shapes:
                 self._shapes[shape] = self._directly(shape) or self._search(
-                    shape, _ROUNDS_FOR_A_SHAPE, 1 / 10
+                    shape, _ROUNDS_FOR_A_SHAPE, 1 / 20
                 )
             if step := self._shapes[shape]:
                 return self._builder.substitute(step, values)
-        return self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 4)
+        return None
+
+    def _by_lookup(self, goal: Clause) -> Step | None:
+        if len(goal) != 1 or goal[0].op != "=" or goal[0].args[0].op != "=":
+            return None
+        excluded = self._lookups.exclusions(goal[0].args[0])
+        widened = (*goal, *(-step.clause[0] for step in excluded))
+        step = self._by_shape(widened, _REWRITE_SHAPES[:2]) if excluded else None
+        return step and self._builder.derive(goal, [*excluded, step])
 
     def _search(self, goal: Clause, rounds: int, share: float) -> Step | None:
         if not self.may_search:

@@ -86,9 +86,9 @@ def _library() -> ctypes.CDLL:
 @cache
 def _function(name: str, arguments: int) -> Any:
     takes, gives = _PROTOTYPE_OF.get(name, "p" * arguments + ">p").split(">")
-    return ctypes.CFUNCTYPE(_TYPES[gives], ctypes.c_void_p, *(_TYPES[t] for t in takes))(
-        (f"Z3_{name}", _library())
-    )
+    # Giving up the interpreter's lock is a third of the cost of a short call.
+    prototype = ctypes.PYFUNCTYPE if name.startswith("get_") else ctypes.CFUNCTYPE
+    return prototype(_TYPES[gives], ctypes.c_void_p, *(_TYPES[t] for t in takes))((f"Z3_{name}", _library()))
 
 
 def pointers(items: Sequence[Pointer | None]) -> Any:

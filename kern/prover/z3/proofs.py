@@ -1,5 +1,6 @@
 """Z3's proof DAG as plain nodes over kern's terms."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,15 @@ from kern.prover.z3 import api
 from kern.prover.z3.api import Pointer
 from kern.prover.z3.reader import Foreign, Reader
 
+_NODES_BETWEEN_CLOCK_CHECKS = 1024
+
 
 class Node:
     """One of Z3's steps. `fact` is None if it uses a symbol of Z3's own."""
 
     __slots__ = ("fact", "hints", "premises", "rule")
 
-    def __init__(self, rule: str, premises: list["Node"], fact: Term | None, hints: list[Any]) -> None:
+    def __init__(self, rule: str, premises: list["Node"], fact: Term | None, hints: Sequence[Any]) -> None:
         self.rule = rule
         self.premises = premises
         self.fact = fact
@@ -28,45 +31,50 @@ class Node:
 def read_proof(reader: Reader, root: Pointer, deadline: Deadline) -> list[Node]:
     """Every step, after its premises."""
     shapes: dict[Pointer, tuple[Pointer, list[Pointer], Pointer]] = {}
+    declaration_of, arguments, name = reader.declaration, reader.arguments, reader.name
 
     def premises(ast: Pointer) -> list[Pointer]:
-        deadline.check()
-        *above, fact = reader.arguments(ast) or [0]
-        shapes[ast] = (reader.declaration(ast), [unbind(each) for each in above], fact)
-        return shapes[ast][1]
-
-    def unbind(ast: Pointer) -> Pointer:
-        """A proof under a binder is read as one about free variables."""
-        while reader.name(reader.declaration(ast)) == "proof-bind":
-            ast = reader.z3.call("get_quantifier_body", reader.arguments(ast)[0])
-        return ast
+        if not len(shapes) % _NODES_BETWEEN_CLOCK_CHECKS:
+            deadline.check()
+        declaration, above = declaration_of(ast), arguments(ast)
+        fact = above.pop() if above else 0
+        if (
+            name(declaration) == "proof-bind"
+        ):  # What is proved under a binder is read as about free variables.
+            above, fact = [reader.z3.call("get_quantifier_body", fact)], 0
+        shapes[ast] = (declaration, above, fact)
+        return above
 
     order = list(postorder([root], premises))
     skolems: dict[Pointer, list[Pointer]] = {}
     for ast in order:
         declaration, _, fact = shapes[ast]
-        if reader.name(declaration) == "sk":
-            skolems[ast] = _introduce_skolems(reader, *reader.arguments(fact))
-        elif reader.name(declaration) == "apply-def":
-            _introduce_name(reader, *reader.arguments(fact))
+        if (rule := name(declaration)) == "sk":
+            skolems[ast] = _introduce_skolems(reader, *arguments(fact))
+        elif rule == "apply-def":
+            _introduce_name(reader, *arguments(fact))
     nodes: dict[Pointer, Node] = {}
     lemmas: dict[Pointer, tuple[str, list[Any]]] = {}
     for ast in order:
-        deadline.check()
+        if not len(nodes) % _NODES_BETWEEN_CLOCK_CHECKS:
+            deadline.check()
         declaration, above, fact = shapes[ast]
-        node = nodes[ast] = Node(reader.name(declaration), [nodes[each] for each in above], None, [])
-        if node.rule == "th-lemma":
+        if (rule := name(declaration)) == "proof-bind":
+            nodes[ast] = nodes[above[0]]
+            continue
+        node = nodes[ast] = Node(rule, [nodes[each] for each in above], None, ())
+        if rule == "th-lemma":
             if declaration not in lemmas:
                 lemmas[declaration] = _describe_lemma(reader.parameters(declaration))
             node.rule, node.hints = lemmas[declaration]
         try:
-            if node.rule in ("quant-inst", "sk"):
-                written = skolems[ast] if node.rule == "sk" else reader.parameters(declaration)
+            if rule in ("quant-inst", "sk"):
+                written = skolems[ast] if rule == "sk" else reader.parameters(declaration)
                 node.hints = [close(reader.terms, reader.term(each)) for each in written]
             node.fact = close(reader.terms, reader.term(fact)) if fact else None
         except Foreign:
             pass
-    return list(nodes.values())
+    return list(dict.fromkeys(nodes.values()))
 
 
 def _describe_lemma(parameters: list[Any]) -> tuple[str, list[Any]]:

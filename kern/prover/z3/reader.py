@@ -10,7 +10,6 @@ from kern.logic.errors import IllFormed
 from kern.logic.numerals import parse_rational
 from kern.logic.sorts import INT, REAL, Sort
 from kern.logic.terms import Term, Terms
-from kern.logic.walk import postorder
 from kern.prover.variables import array_difference
 from kern.prover.z3 import api
 from kern.prover.z3.api import Pointer, unsigneds
@@ -37,11 +36,8 @@ class Foreign(Exception):
     """The term uses a symbol of Z3's own that means nothing to kern."""
 
 
-def _by_zero(op: str, terms: Terms, dividend: Term, *_: Term) -> Term:
-    sort = dividend.sort
-    return build(
-        terms, op, [dividend, terms.bit_vector(0, sort.width) if sort.indices else terms.number(0, sort)]
-    )
+def _by_zero(op: str, terms: Terms, dividend: Term, divisor: Term | None = None) -> Term:
+    return build(terms, op, [dividend, divisor or terms.bit_vector(0, dividend.sort.width)])
 
 
 def _power(terms: Terms, base: Term, exponent: Term) -> Term:
@@ -87,7 +83,7 @@ class Reader:
         self.declaration = z3.unchecked("get_app_decl", 1)
         self._count, self._argument = z3.unchecked("get_app_num_args", 1), z3.unchecked("get_app_arg", 2)
         self._sorts = {pointer: sort for sort, pointer in writer.sorts.items()}
-        self._read: dict[Pointer, Term | Foreign] = {ast: term for term, ast in writer.asts.items()}
+        self._read: dict[Pointer, Term | Foreign | None] = {ast: term for term, ast in writer.asts.items()}
         self._names: dict[Pointer, str] = {}
         self._makers: dict[Pointer, Maker] = {
             pointer: partial(_make, terms, op, params)
@@ -155,23 +151,20 @@ class Reader:
     def term(self, root: Pointer) -> Term:
         """Raises `Foreign`."""
         read = self._read
-        if root not in read:
-            shapes: dict[Pointer, tuple[int, Pointer, list[Pointer]]] = {}
-
-            def unread(ast: Pointer) -> list[Pointer]:
-                shape = shapes[ast] = self._shape(ast)
-                return [part for part in shape[2] if part not in read]
-
-            for ast in postorder([root], unread):
-                kind, declaration, parts = shapes.pop(ast)
-                try:
-                    read[ast] = self._build(
-                        ast, kind, declaration, [_known(read.get(part)) for part in parts]
-                    )
-                except Foreign as problem:
-                    read[ast] = Foreign(*problem.args)
-                except IllFormed as problem:
-                    read[ast] = Foreign(str(problem))
+        pending: list[tuple[Pointer, tuple[int, Pointer, list[Pointer]] | None]] = [(root, None)]
+        while pending:
+            ast, shape = pending.pop()
+            if shape is None:
+                if ast in read:
+                    continue
+                shape, read[ast] = self._shape(ast), None
+                if unread := [(part, None) for part in shape[2] if part not in read]:
+                    pending += [(ast, shape), *unread]
+                    continue
+            try:
+                read[ast] = self._build(ast, shape[0], shape[1], [_known(read[part]) for part in shape[2]])
+            except (Foreign, IllFormed) as problem:
+                read[ast] = Foreign(str(problem))
         return _known(read[root])
 
     def _shape(self, ast: Pointer) -> tuple[int, Pointer, list[Pointer]]:
@@ -253,6 +246,8 @@ class Reader:
             return partial(_make, terms, name, self.sort_of(ast).args[:1])
         if name == "bit2bool":
             return partial(_make, terms, "bit", tuple(self.parameters(declaration)))
+        if name in ("not", "=", "ite"):  # The commonest by far, and already in the core.
+            return lambda args: terms.make(name, tuple(args))
         if name in STANDARD:
             indices = self.parameters(declaration) if STANDARD[name].indices else []
             return lambda args: build(terms, name, args, indices)
