@@ -74,6 +74,12 @@ class Scope:
             raise error(node, f"`{name}` is built into SMT-LIB and cannot be redefined; choose another name")
         self.latest = table[name] = Entry(name, meaning, node.line or 1, self.latest)
 
+    def use_standard_sort(self, name: str) -> None:
+        self.used_as_standard.add(name)
+        # The logic was too narrow, so it cannot say which operators the contract may define.
+        if not theories.in_logic(name, self.logic):
+            self.logic = "ALL"
+
     def restore(self, moment: Entry | None, line: int) -> None:
         while self.latest is not moment and self.latest is not None:
             name, meaning, self.latest = self.latest.name, self.latest.meaning, self.latest.previous

@@ -24,7 +24,9 @@ def read_sort(scope: Scope, node: Node, local: Mapping[str, Sort] | None = None,
         if depth > MAX_SORT_SIZE:
             raise IllFormed(f"this sort is nested more than {MAX_SORT_SIZE} deep, which is kern's limit")
         if isinstance(node, Group) and node.starts_with("_"):
-            return _indexed(node)
+            sort = _indexed(node)
+            scope.use_standard_sort(sort.name)
+            return sort
         head, *args = items(node, "a sort", 2) if isinstance(node, Group) else [node]
         name = symbol(head, "a sort")
         if local and name in local and not args:
@@ -46,7 +48,7 @@ def _look_up(scope: Scope, node: Node, name: str) -> SortName:
         raise error(node, "write a bit-vector sort as (_ BitVec 32)")
     if name != "Array" and name not in NAMED_SORTS:
         raise scope.missing(node, "sort", name, [*scope.sorts, *NAMED_SORTS, "Array"])
-    scope.used_as_standard.add(name)
+    scope.use_standard_sort(name)
     return _ARRAY if name == "Array" else SortName((), NAMED_SORTS[name])
 
 

@@ -15,7 +15,7 @@ from kern.smtlib.applications import Applications
 from kern.smtlib.literals import read_literal
 from kern.smtlib.scope import Scope
 from kern.smtlib.sort_reader import read_sort
-from kern.smtlib.syntax import Group, Node, distinct_names, error, exactly, items, symbol, unknown
+from kern.smtlib.syntax import Group, Node, distinct_names, error, exactly, is_word, items, symbol, unknown
 
 Patterns = tuple[tuple[Term, ...], ...]
 
@@ -100,18 +100,24 @@ class TermReader:
             if head in self._forms and head.type == "SYMBOL":
                 term: Term = yield self._forms[head](node)
                 return term
+            if head == "as" and self._is_local(node):
+                _, named, sort = exactly(node, "(as NAME SORT)", 3)
+                return self._of_sort(named, (yield self._term(named)), read_sort(self._scope, sort))
             if head in ("_", "as"):
                 return self.applications.apply(node, [])
             if head.type not in ("SYMBOL", "QUOTED"):
                 raise error(head, "expected the name of a function: the operator comes first, as in (+ 1 x)")
-            if symbol(head) in self._locals:
-                raise error(head, f"`{symbol(head)}` is a variable here, so it cannot follow `(`")
+        if self._is_local(head):
+            raise error(head, f"`{_identifier(head)}` is a variable here, so it cannot follow `(`")
         args = []
         for arg in written:
             args.append(self._atom(arg) if isinstance(arg, Token) else (yield self._term(arg)))
         if head == "and":
             self.conjunct_lines.update(zip(args, (arg.line or 1 for arg in written), strict=True))
         return self.applications.apply(head, args, self._locals)
+
+    def _is_local(self, node: Node) -> bool:
+        return _identifier(node) in self._locals
 
     def _let(self, node: Group) -> Recursion[Term]:
         _, listed, body = exactly(node, "(let ((NAME TERM)...) TERM)", 3)
@@ -188,6 +194,8 @@ class TermReader:
     ) -> tuple[Constructor | None, list[Node], list[Term]]:
         """The constructor to test for, if any, then the names that the pattern binds and their values."""
         head, *names = items(pattern, "a pattern", 1) if isinstance(pattern, Group) else [pattern]
+        if is_word(pattern, "_"):
+            return None, [], []
         name = symbol(head, "a pattern")
         if name not in constructors:
             if isinstance(pattern, Group):
@@ -197,7 +205,15 @@ class TermReader:
         if len(names) != len(constructor.fields):
             raise error(pattern, f"`{name}` has {len(constructor.fields)} fields")
         fields = [self._terms.make("selector", (subject,), (constructor, i)) for i in range(len(names))]
-        return constructor, list(names), fields
+        named = [place for place, each in enumerate(names) if not is_word(each, "_")]
+        return constructor, [names[place] for place in named], [fields[place] for place in named]
+
+
+def _identifier(node: Node) -> str | None:
+    """The name in `NAME` or `(as NAME SORT)`."""
+    if not isinstance(node, Group):
+        return symbol(node)
+    return symbol(exactly(node, "(as NAME SORT)", 3)[1]) if node.starts_with("as") else None
 
 
 def read_attributes(nodes: list[Node]) -> list[tuple[Node, Node | None]]:

@@ -42,13 +42,13 @@ _OWNERS = [
     (r"Real|/", r"R(A|DL)|FP"),
     (r"to_real|to_int|is_int", r"IRA"),
     (r"[-+*]|[<>]=?", r"[IR](A|DL)"),
-    (r"bv.*|concat|[us]bv_to_int", r"BV|FP"),
+    (r"BitVec|bv.*|concat|[us]bv_to_int", r"BV|FP"),
     (r"String|RegLan|(str|re)\..*", r"S"),
-    (rf"Float\d+|RoundingMode|fp|fp\..*|round.*|{'|'.join(ROUNDING_MODES)}", r"FP"),
+    (rf"Float.*|RoundingMode|fp|fp\..*|round.*|{'|'.join(ROUNDING_MODES)}", r"FP"),
 ]
 
 
-def _in_logic(name: str, logic: str) -> bool:
+def in_logic(name: str, logic: str) -> bool:
     owner = next((logics for names, logics in _OWNERS if re.fullmatch(names, name)), "")
     return "ALL" in logic or re.search(owner, logic) is not None
 
@@ -57,8 +57,8 @@ def owns_operator(name: str, logic: str) -> bool:
     """Whether `logic` forbids declaring `name`. QF_LRA, say, leaves `abs` to the contract."""
     if name not in OPERATOR_NAMES or name in _HABITS or STANDARD[OPERATOR_NAMES[name]].indices:
         return False
-    return _in_logic(name, logic)
+    return in_logic(name, logic)
 
 
 def owns_sort(name: str, logic: str) -> bool:
-    return (name in NAMED_SORTS or name == "Array") and _in_logic(name, logic)
+    return (name in NAMED_SORTS or name == "Array") and in_logic(name, logic)
