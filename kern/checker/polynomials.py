@@ -6,7 +6,7 @@ from math import gcd, lcm, prod
 from operator import attrgetter
 from typing import NamedTuple
 
-from kern.logic.numerals import Rational, simplest
+from kern.logic.numerals import Rational, is_oversized, simplest
 from kern.logic.sorts import INT
 from kern.logic.terms import Term
 from kern.logic.walk import Recursion, postorder, run
@@ -151,4 +151,6 @@ class Polynomials:
                 (c, {times(left, right): d for right, d in factor.items()}) for left, c in product.items()
             ]
             product = combine(rows, modulus_of(term))
+            if any(map(is_oversized, product.values())):
+                return {(term,): 1}
         return product

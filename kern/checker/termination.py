@@ -39,7 +39,9 @@ def _calls_shrink(terms: Terms, body: Term, before: Term, measures: Mapping[Func
     shrinks: dict[Term, Term] = {}
     for term in subterms(body):
         needs = [
-            terms.any_of([*(-guard for guard in _guards(term, place) if guard not in shrinks), shrinks[arg]])
+            terms.any_of(
+                [*(-each for each in _guards(term, place) if each.atom not in shrinks), shrinks[arg]]
+            )
             for place, arg in enumerate(term.args)
             if arg in shrinks
         ]

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kern.logic.errors import IllFormed
+from kern.logic.numerals import is_oversized
 from kern.logic.operators import MAX_CODE_POINT, OPERATORS, ROUNDING_MODES
 from kern.logic.sorts import INT, REAL, bit_vector, floating_point
 from kern.logic.terms import Term, Terms
@@ -122,7 +123,9 @@ def _minus(terms: Terms, first: Term, *rest: Term) -> Term:
 
 def _divide(terms: Terms, left: Term, right: Term) -> Term:
     if left.op == right.op == "real" and right.params[0]:
-        return terms.number(Fraction(left.params[0], right.params[0]), REAL)
+        quotient = Fraction(left.params[0], right.params[0])
+        if not is_oversized(quotient):
+            return terms.number(quotient, REAL)
     return terms.apply("/", left, right)
 
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from kern.logic.errors import IllFormed
+from kern.logic.limits import MAX_NUMBER_BITS
 
 Rational = int | Fraction
 
@@ -14,6 +15,10 @@ _RATIONAL = re.compile(r"(-?[0-9]+)(?:/([1-9][0-9]*))?")
 def simplest(number: Rational) -> Rational:
     """A whole number as an `int`, whose arithmetic is many times faster than `Fraction`'s."""
     return number.numerator if number.denominator == 1 else number
+
+
+def is_oversized(number: Rational) -> bool:
+    return max(number.numerator.bit_length(), number.denominator.bit_length()) > MAX_NUMBER_BITS
 
 
 def parse_integer(digits: str) -> int:

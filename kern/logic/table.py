@@ -5,11 +5,13 @@ row `n`. Reading trusts nothing: symbols are looked up in the signature, and eve
 and so sort-checked, anew.
 """
 
+import reprlib
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from kern.logic import sorts
 from kern.logic.errors import IllFormed
+from kern.logic.limits import MAX_SORT_SIZE
 from kern.logic.numerals import Rational, parse_rational, show_rational
 from kern.logic.obligation import Signature
 from kern.logic.operators import MAX_CODE_POINT, OPERATORS
@@ -44,8 +46,10 @@ def write_sort(sort: Sort) -> Any:
     return [sort.kind, *name, *sort.indices, *map(write_sort, sort.args)]
 
 
-def read_sort(data: object, signature: Signature | None) -> Sort:
+def read_sort(data: object, signature: Signature | None, depth: int = 0) -> Sort:
     """With no signature, any name is taken on trust."""
+    if depth > MAX_SORT_SIZE:
+        raise IllFormed(f"a sort is nested more than {MAX_SORT_SIZE} deep")
     match data:
         case str() if data in sorts.SIMPLE_SORTS:
             return sorts.SIMPLE_SORTS[data]
@@ -54,10 +58,12 @@ def read_sort(data: object, signature: Signature | None) -> Sort:
         case ["FloatingPoint", exponent, significand]:
             return sorts.floating_point(expect(exponent, int), expect(significand, int))
         case ["Array", index, element]:
-            return sorts.array(read_sort(index, signature), read_sort(element, signature))
+            return sorts.array(
+                read_sort(index, signature, depth + 1), read_sort(element, signature, depth + 1)
+            )
         case [str(kind), str(name), *args] if signature is None or _arity(signature, kind, name) == len(args):
-            return sorts.user_sort(kind, name, tuple(read_sort(arg, signature) for arg in args))
-    raise IllFormed(f"the contract has no sort {str(data)[:80]}")
+            return sorts.user_sort(kind, name, tuple(read_sort(arg, signature, depth + 1) for arg in args))
+    raise IllFormed(f"the contract has no sort {reprlib.repr(data)}")
 
 
 def _arity(signature: Signature, kind: str, name: str) -> int | None:
@@ -126,7 +132,7 @@ class TableReader:
 
     def term(self, reference: object) -> Term:
         if type(reference) is not int or reference not in self._terms:
-            raise IllFormed(f"there is no term {str(reference)[:40]}")
+            raise IllFormed(f"there is no term {reprlib.repr(reference)}")
         return self._terms[reference]
 
     def _read_row(self, terms: Terms, row: object) -> Term:

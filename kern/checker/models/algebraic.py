@@ -14,8 +14,8 @@ from itertools import accumulate, pairwise, repeat
 from math import floor, gcd, lcm, prod
 from weakref import WeakValueDictionary
 
-from kern.checker.models.operations import Undetermined, operation
-from kern.logic.numerals import Rational
+from kern.checker.models.operations import Undetermined, operation, too_large
+from kern.logic.numerals import Rational, is_oversized
 from kern.logic.terms import Term
 
 MAX_DEGREE = 256
@@ -214,6 +214,8 @@ def _quotient(top: Sum, bottom: Sum) -> Algebraic | Fraction:
     """`bottom` is positive. A whole result is a `Fraction` too, since `/` on two ints gives a float."""
     if not top or not _roots_in(top, bottom):
         return Fraction(top.get((), 0), bottom[()] if top else 1)
+    if any(map(is_oversized, (*top.values(), *bottom.values()))):
+        raise too_large()
     content = gcd(*top.values(), *bottom.values())
     return Algebraic(*({key: factor // content for key, factor in each.items()} for each in (top, bottom)))
 

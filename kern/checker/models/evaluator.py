@@ -19,6 +19,8 @@ from kern.logic.walk import Recursion, run
 Values = tuple[Value, ...]
 # A quantifier with more cases than this is not tried case by case.
 _MAX_CASES = 4096
+# Recursive calls and quantifier cases for one term. Evaluation comes before any check of termination.
+MAX_FRAMES = 2**18
 
 OPERATIONS.update(
     {
@@ -49,6 +51,7 @@ class Evaluator:
         self._model = model
         self.domains = Domains(terms, signature, model.sizes if model else None)
         self._closed = Frame(())
+        self._frames = 0
         self._records: dict[tuple[Constructor, Values], Record] = {}
         self._tables: dict[Function, dict[Values, Value]] = {}
         self._choices: dict[tuple[object, ...], Value] = {}
@@ -60,7 +63,16 @@ class Evaluator:
 
     def value(self, term: Term) -> Value:
         """`term` is closed. Raises `Undetermined`."""
+        self._frames = 0
+        return self._constant(term)
+
+    def _constant(self, term: Term) -> Value:
         return run(self._value(term, self._closed))
+
+    def _count_frame(self) -> None:
+        self._frames += 1
+        if self._frames > MAX_FRAMES:
+            raise Undetermined(f"the value needs more than {MAX_FRAMES:,} recursive calls or cases")
 
     def table(self, function: Function) -> dict[Values, Value]:
         """The values of `function` that the model lists, and those worked out so far."""
@@ -71,7 +83,7 @@ class Evaluator:
                 else []
             )
             self._tables[function] = {
-                tuple(map(self.value, args)): self.value(v) for args, v in reversed(listed)
+                tuple(map(self._constant, args)): self._constant(v) for args, v in reversed(listed)
             }
         return self._tables[function]
 
@@ -109,6 +121,7 @@ class Evaluator:
         table = self.table(function)
         if args not in table:
             if function in self._signature.definitions:
+                self._count_frame()
                 body = self._signature.definitions[function].body
             elif function in self._model.functions:
                 body = self._model.functions[function].otherwise
@@ -134,7 +147,7 @@ class Evaluator:
         if self._model is not None and term.op == "element":
             return term.params[0]
         if self._model is not None and term.op == "witness" and not values:
-            return self.value(self._model.witnesses.get(term) or self.domains.default(term.sort))
+            return self._constant(self._model.witnesses.get(term) or self.domains.default(term.sort))
         raise Undetermined(f"the value depends on a {'variable' if term.op == 'free' else term.op}")
 
     def _record(self, constructor: Constructor, fields: Values) -> Record:
@@ -145,7 +158,7 @@ class Evaluator:
             raise gap
         key = _choice_key(term, values)
         if key not in self._choices:
-            value = self.value(self.offer(term, values) or self.domains.default(term.sort))
+            value = self._constant(self.offer(term, values) or self.domains.default(term.sort))
             self._choices[key] = value if not gap.allowed or value in gap.allowed else gap.allowed[0]
             self.chosen.append((term, values, self._choices[key]))
         return self._choices[key]
@@ -158,6 +171,7 @@ class Evaluator:
         if prod(map(self.domains.size, quantifier.params)) > _MAX_CASES:
             raise Undetermined("a quantifier has too many cases to try")
         for case in product(*map(self._members, quantifier.params)):
+            self._count_frame()
             if not (yield self._value(quantifier.args[0], Frame(frame.variables + case))):
                 return False
         return True

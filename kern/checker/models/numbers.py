@@ -6,7 +6,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 
-from kern.checker.models.operations import OPERATIONS, Operation, Unspecified, Value, operation
+from kern.checker.models.operations import OPERATIONS, Operation, Unspecified, Value, operation, too_large
+from kern.logic.numerals import is_oversized
 from kern.logic.terms import Term
 
 
@@ -23,11 +24,18 @@ def signed(value: int, width: int) -> int:
     return value - (1 << width) if value >> (width - 1) else value
 
 
+def _bounded(number: Value) -> Value:
+    """Algebraic numbers bound themselves."""
+    if isinstance(number, int | Fraction) and is_oversized(number):
+        raise too_large()
+    return number
+
+
 @operation("/")
 def _divide(term: Term, dividend: Value, divisor: Value) -> Value:
     if divisor == 0:
         raise Unspecified("division by zero")
-    return Fraction(1) * dividend / divisor
+    return _bounded(Fraction(1) * dividend / divisor)
 
 
 @operation("concat")
@@ -54,8 +62,8 @@ OPERATIONS.update(
     {
         "int": lambda t: t.params[0],
         "real": lambda t: t.params[0],
-        "+": lambda t, *values: sum(values),
-        "*": lambda t, *values: math.prod(values),
+        "+": lambda t, *values: reduce(lambda a, b: _bounded(a + b), values),
+        "*": lambda t, *values: reduce(lambda a, b: _bounded(a * b), values),
         "<=": lambda t, a, b: a <= b,
         "div": lambda t, a, b: euclidean_divmod(a, b)[0],
         "mod": lambda t, a, b: euclidean_divmod(a, b)[1],

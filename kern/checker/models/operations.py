@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from kern.logic.limits import MAX_NUMBER_BITS
+
 # A value is hashable, and `==` on two values of one sort is SMT-LIB's `=`:
 #   Bool: bool    Int: int    Real: int, Fraction or Algebraic    BitVec: int, unsigned
 #   String: str   RegLan: Regex    FloatingPoint: Float    RoundingMode: its short name
@@ -29,6 +31,10 @@ class Unspecified(Undetermined):
     def __init__(self, what: str, allowed: tuple[Value, ...] = ()) -> None:
         super().__init__(f"the standard leaves {what} open")
         self.allowed = allowed
+
+
+def too_large() -> Undetermined:
+    return Undetermined(f"a number has more than {MAX_NUMBER_BITS:,} bits")
 
 
 def operation(name: str) -> Callable[[AnOperation], AnOperation]:

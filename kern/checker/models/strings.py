@@ -2,6 +2,7 @@
 
 from kern.checker.models.operations import OPERATIONS, Undetermined, operation
 from kern.checker.models.regexes import Regex
+from kern.logic.limits import MAX_NUMERAL_DIGITS
 from kern.logic.numerals import parse_integer, show_rational
 from kern.logic.operators import MAX_CODE_POINT
 from kern.logic.terms import Term
@@ -18,6 +19,15 @@ def _join(separator: str, *pieces: str) -> str:
 
 def _all_digits(word: str) -> bool:
     return word.isascii() and word.isdigit()
+
+
+@operation("str.to_int")
+def _to_integer(_: Term, word: str) -> int:
+    if not _all_digits(word):
+        return -1
+    if len(word) > MAX_NUMERAL_DIGITS:
+        raise Undetermined(f"a string of more than {MAX_NUMERAL_DIGITS:,} digits is read as a number")
+    return parse_integer(word)
 
 
 @operation("str.substr")
@@ -69,7 +79,6 @@ OPERATIONS.update(
         "str.is_digit": lambda _, word: len(word) == 1 and _all_digits(word),
         "str.to_code": lambda _, word: ord(word) if len(word) == 1 else -1,
         "str.from_code": lambda _, code: chr(code) if 0 <= code <= MAX_CODE_POINT else "",
-        "str.to_int": lambda _, word: parse_integer(word) if _all_digits(word) else -1,
         "str.from_int": lambda _, number: show_rational(number) if number >= 0 else "",
     }
 )
