@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from kern.logic.obligation import Obligation
+from kern.logic.terms import Term
 from kern.logic.walk import subterms
 from kern.prover.z3.solver import Configuration
 
@@ -12,43 +13,65 @@ class Attempt(NamedTuple):
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
 
 
-_REPLAYABLE = {
-    # Flattening a chain of n connectives one level at a time makes a proof of size n * n.
-    "rewriter.flat_and_or": "false",
-    # This would invent an inverse for each injective function, with no proof.
-    "smt.refine_inj_axioms": "false",
-}
-# Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
-_OLD_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "2", **_REPLAYABLE})
-_NEW_SIMPLEX = Configuration("simple_solver", True, {"smt.arith.solver": "6", **_REPLAYABLE})
+_DEEP = 5000
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
-_INCREMENTAL = Configuration("simple_solver", False, {})
-FOR_CORES = _INCREMENTAL
+INCREMENTAL = Configuration("simple_solver", False, {})
 
 
 def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
+    if not wants_proof:
+        return [Attempt(way, share) for share in (1 / 4, 1) for way in (INCREMENTAL, _FASTEST)]
     used = list(subterms(*obligation.assertions))
     ops = {term.op for term in used}
-    ways: list[Configuration | None]
+    # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
+    old, new = (_proving(simplex, used, ops) for simplex in ("2", "6"))
     opening = []
-    if not wants_proof:
-        ways = [_INCREMENTAL, _FASTEST]
-    elif any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops):
-        ways = [_FASTEST, None, _NEW_SIMPLEX, _INCREMENTAL]
+    if any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops):
+        ways = [_FASTEST, None, new, INCREMENTAL]
     elif obligation.signature.definitions:
-        ways = [_FASTEST, _OLD_SIMPLEX, _NEW_SIMPLEX, None]
+        ways = [_FASTEST, old, new, None]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
-        opening, ways = (
-            [Attempt(_OLD_SIMPLEX, 1 / 400)],
-            [_FASTEST, None, _OLD_SIMPLEX, _PREPROCESSED, _INCREMENTAL],
-        )
+        opening, ways = [Attempt(old, 1 / 400)], [_FASTEST, None, old, _PREPROCESSED, INCREMENTAL]
     else:
-        ways = [_OLD_SIMPLEX, _FASTEST, _PREPROCESSED, None, _NEW_SIMPLEX, _INCREMENTAL]
+        ways = [old, _FASTEST, _PREPROCESSED, None, new, INCREMENTAL]
+    if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
+        opening = [Attempt(None, 1 / 5)]
     # Whatever ran out of time runs again, with a larger part of what is left. The fastest way
     # starts with more, since it is the likeliest to find a model.
-    shares = (1 / 24, 1 / 4, 2 / 3, 1) if wants_proof else (1 / 4, 1)
-    return opening + [
-        Attempt(way, max(share, 1 / 8) if way is _FASTEST else share) for share in shares for way in ways
-    ]
+    shares = (1 / 20, 1 / 4, 2 / 3, 1)
+    return opening + [Attempt(way, max(s, 1 / 8) if way is _FASTEST else s) for s in shares for way in ways]
+
+
+def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
+    # Refining would invent an inverse for each injective function, with no proof.
+    settings = {"smt.arith.solver": simplex, "smt.refine_inj_axioms": "false"}
+    if _has_long_chains(used):
+        settings["rewriter.flat_and_or"] = "false"
+    if simplex == "2" and ops.isdisjoint(["forall", "select", "store", "selector", "tester"]):
+        settings["smt.relevancy"] = "0"  # It pays only where it holds back instances and axioms.
+    return Configuration("simple_solver", True, settings)
+
+
+def _depth(used: list[Term]) -> int:
+    """Levels of `ite` do not count: the search makes an equation of each."""
+    depths: dict[Term, int] = {}
+    for term in used:
+        depths[term] = (term.op != "ite") + max((depths[arg] for arg in term.args), default=0)
+    return max(depths.values(), default=0)
+
+
+def _has_long_chains(used: list[Term]) -> bool:
+    """Z3 flattens n nested connectives one level at a time, in a proof of size n * n."""
+    widths: dict[Term, int] = {}
+    for term in used:
+        if term.op in ("and", "or", "=>"):
+            widths[term] = min(
+                len(used), sum(widths.get(arg.atom, 1) if _merges(term, arg) else 1 for arg in term.args)
+            )
+    return sum(widths.values()) > 4 * len(used) + 1000
+
+
+def _merges(outer: Term, inner: Term) -> bool:
+    return ((outer.op == "and") == (inner.atom.op == "and")) == (inner.op != "not")

@@ -8,7 +8,7 @@ from typing import Any
 from kern.logic.transport import read_obligation
 from kern.prover.attempts import Attempts, Event
 from kern.prover.deadline import Deadline
-from kern.prover.plan import FOR_CORES, plan
+from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
 
 
@@ -16,7 +16,7 @@ def handle(request: dict[str, Any]) -> Iterator[Event]:
     obligation = read_obligation(json.loads(request["obligation"]))
     deadline = Deadline(request["seconds"])
     if request["task"] == "clash":
-        with closing(Solver(obligation, FOR_CORES)) as solver:
+        with closing(Solver(obligation, INCREMENTAL)) as solver:
             yield {"clashing": solver.clashing(obligation.assertions, deadline)}
         return
     attempts = Attempts(obligation, deadline, request["is_unsat"])

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable
 from itertools import pairwise
+from operator import attrgetter
 
 from kern.checker.circuits import PREDICATES, WORDS
 from kern.checker.models.operations import Undetermined
@@ -70,9 +71,9 @@ class Equalities:
     def link(self, left: Term, right: Term) -> tuple[Term, list[Step]]:
         """The true literal that joins two neighbours, and the steps from it to `left = right`."""
         state = self._state
-        if (forwards := state.terms.equal(left, right)) in state.relevant and state.holds(forwards):
-            return forwards, []
-        return state.terms.equal(right, left), [state.builder.axiom("symmetry", right, left)]
+        if (backwards := state.terms.equal(right, left)) in state.relevant and state.holds(backwards):
+            return backwards, [state.builder.axiom("symmetry", right, left)]
+        return state.terms.equal(left, right), []
 
     def _path(self, left: Term, right: Term) -> list[Term]:
         previous, path = self._reach(right, left), [left]
@@ -106,12 +107,20 @@ class Equalities:
 
     def check_congruence(self) -> None:
         seen: dict[Hashable, Term] = {}
-        for term in self._state.relevant:
+        for term in sorted(self._state.relevant, key=attrgetter("id")):
             if term.args and term.op not in _DECIDED and term.op != "select" and not definition_size(term):
                 key = (term.op, term.params, term.args[0].sort, *map(self.value, term.args))
                 other = seen.setdefault(key, term)
                 if self.value(other) != self.value(term):
                     self._add_congruence(other, term.args)
+                    self._expect_equal(other, term)
+
+    def _expect_equal(self, other: Term, term: Term) -> None:
+        """Goes on as if the lemma had taken effect, so that one round climbs a whole tower of calls."""
+        if is_abstract(term) and term not in self.neighbours:
+            self.neighbours[term] = [other]
+            self.neighbours.setdefault(other, []).append(term)
+            self._values[term] = self._leaders[term] = self.leader(other)
 
     def _add_congruence(self, term: Term, args: tuple[Term, ...]) -> None:
         self._state.add(*map(self.explain, term.args, args), is_conflict=True)
@@ -122,7 +131,7 @@ class Equalities:
         state = self._state
         ground: set[Term] = set()
         constants: dict[Term, Term] = {}
-        for term in sorted(state.relevant, key=lambda term: term.id):
+        for term in sorted(state.relevant, key=attrgetter("id")):
             if term.op not in _SYMBOLIC and all(arg.atom in ground for arg in term.args):
                 ground.add(term)
                 first = constants.setdefault(self.leader(term), term)
