@@ -1,6 +1,15 @@
 """The calculus. Each rule computes a clause from its arguments; docs/checker.md states them."""
 
-from kern.checker.rules import arithmetic, arrays, bitvectors, boolean, datatypes, equality, quantifiers
+from kern.checker.rules import (
+    arithmetic,
+    arrays,
+    bitvectors,
+    boolean,
+    datatypes,
+    equality,
+    integer_values,
+    quantifiers,
+)
 from kern.checker.rules.registry import RULES, Clause, Context
 
 __all__ = [
@@ -13,5 +22,6 @@ __all__ = [
     "boolean",
     "datatypes",
     "equality",
+    "integer_values",
     "quantifiers",
 ]

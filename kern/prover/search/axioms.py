@@ -9,10 +9,13 @@ from kern.checker.polynomials import combine, modulus_of
 from kern.checker.rules import Clause
 from kern.logic.terms import Term
 from kern.prover.builder import Builder, Step
+from kern.prover.search.words import integer_axioms
 
 
-def axioms_of(builder: Builder, term: Term) -> Iterator[Step]:
+def axioms_of(builder: Builder, term: Term, words_as_integers: bool) -> Iterator[Step]:
     terms, args = builder.terms, term.args
+    if words_as_integers:
+        yield from integer_axioms(builder, term)
     match term.op:
         case "=" if args[0] is args[1]:
             yield builder.axiom("reflexivity", args[0])
@@ -31,7 +34,7 @@ def axioms_of(builder: Builder, term: Term) -> Iterator[Step]:
             yield builder.axiom("division", *args)
         case "to_int":
             yield from (builder.case("floor", args[0], case) for case in (0, 1))
-        case "ubv_to_int":
+        case "ubv_to_int" if not words_as_integers:
             yield builder.axiom("positional", args[0])
         case "int_to_bv":
             yield builder.axiom("wrap", term)

@@ -15,7 +15,20 @@ from kern.prover.search.axioms import evaluated
 from kern.prover.search.state import State
 
 # Operators that another theory decides wholly, so that congruence would add nothing.
-_DECIDED = {*WORDS, *PREDICATES, "+", "*", "<=", "to_real", "to_int", "distinct", "forall", "store", "const"}
+_DECIDED = {
+    *WORDS,
+    *PREDICATES,
+    "ubv_to_int",
+    "+",
+    "*",
+    "<=",
+    "to_real",
+    "to_int",
+    "distinct",
+    "forall",
+    "store",
+    "const",
+}
 _SYMBOLIC = ("function", "free", "witness", "element", "forall")
 
 
@@ -64,6 +77,8 @@ class Equalities:
         state = self._state
         if term.sort is BOOL:
             return state.holds(term)
+        if term.sort.kind == "BitVec" and state.words_as_integers:
+            return self._number_of(state.terms.apply("ubv_to_int", term))
         if term.sort.kind == "BitVec":
             return tuple(map(state.holds, state.builder.context.circuits.bits(term)))
         return self.leader(term) if is_abstract(term) else self._number_of(term)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import combinations, islice
 
 from kern.checker.polynomials import Polynomial, combine
 from kern.logic.numerals import Rational, simplest
@@ -37,6 +37,24 @@ class Instances:
                 step = state.builder.axiom("witness", self._witnesses[quantifier][0])
                 state.attach(quantifier, step)
                 self._guessed.difference_update(subterms(step.clause[1]))
+
+    def check_definitions(self) -> None:
+        """Unfolds each call of a recursive function whose equation is among the true quantifiers."""
+        state = self._state
+        definitions = state.builder.context.signature.definitions
+        equations = {}
+        for quantifier in (literal for literal in state.literals if literal.op == "forall"):
+            body = quantifier.args[0]
+            call = body.args[0] if body.op == "=" else body
+            if (
+                call.op == "function"
+                and call.params[0] in definitions
+                and call.args == state.terms.variables(quantifier.params)
+            ):
+                equations[call.params] = quantifier
+        for term in list(state.relevant):
+            if term.op == "function" and term.params in equations:
+                state.attach(term, state.builder.axiom("instantiate", equations[term.params], *term.args))
 
     def check_instances(self) -> None:
         """Serves the quantifiers that have had the fewest instances."""
@@ -118,6 +136,12 @@ class Instances:
                 break
         else:
             position, solutions = unbound[0], []
+        if sorts[position] is REAL:  # What lies strictly between two bounds.
+            terms, roots = self._state.terms, solutions[::3][:3]
+            half = terms.number(Fraction(1, 2), REAL)
+            solutions[2:2] = [
+                terms.apply("*", half, terms.apply("+", *pair)) for pair in combinations(roots, 2)
+            ]
         for value in islice(dict.fromkeys([*solutions, *self._at_hand(sorts[position])]), 24):
             if len(binding) > 200:
                 return

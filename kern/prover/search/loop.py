@@ -1,27 +1,37 @@
 """The search itself: find a model of the clauses, have a theory refute it, and repeat."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from functools import partial
 
 from kern.checker.rules import Clause
 from kern.prover.builder import Builder, Step
-from kern.prover.deadline import Deadline
+from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.search.arithmetic import Arithmetic
 from kern.prover.search.arrays import check_arrays
-from kern.prover.search.axioms import axioms_of
 from kern.prover.search.datatypes import check_datatypes
 from kern.prover.search.equalities import Equalities
 from kern.prover.search.instances import Instances
 from kern.prover.search.nonlinear import Products
 from kern.prover.search.state import State
+from kern.prover.search.words import suits_integers
 
 
 def search(
-    builder: Builder, goal: Clause, given: Iterable[Step], deadline: Deadline, rounds: int = 10**9
+    builder: Builder, goal: Clause, given: Sequence[Step], deadline: Deadline, rounds: int = 10**9
 ) -> Step | None:
     """A step for `goal` from the steps `given`, or None if the theories run out of lemmas or `rounds`."""
-    state = State(builder, deadline, partial(axioms_of, builder))
+    if suits_integers([*goal, *(literal for step in given for literal in step.clause)]):
+        with suppress(OutOfTime):
+            if step := _search(
+                State(builder, deadline.within(deadline.remaining / 3), True), goal, given, rounds
+            ):
+                return step
+    return _search(State(builder, deadline, False), goal, given, rounds)
+
+
+def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> Step | None:
+    deadline = state.deadline
     arithmetic = Arithmetic(state)
     products, instances = Products(state, arithmetic), Instances(state)
 
@@ -31,7 +41,7 @@ def search(
         yield [classes.check_transitivity, arithmetic.check_bounds, instances.check_witnesses]
         containers = [partial(check, state, classes) for check in (check_arrays, check_datatypes)]
         yield [arithmetic.check_disequalities, classes.check_congruence, *containers]
-        yield [classes.check_constants]
+        yield [classes.check_constants, instances.check_definitions]
         # None of these is sure to run out, so they take turns at being first.
         endless = [arithmetic.check_integers, products.check, instances.check_instances]
         yield from ([endless[(round + turn) % 3]] for turn in range(3))

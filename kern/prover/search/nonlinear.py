@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain, combinations, islice
 from math import ceil, floor, prod
 
 from kern.checker.polynomials import Bound, Monomial, Polynomial, combine, times
 from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import INT, REAL
+from kern.logic.terms import Term
+from kern.logic.walk import postorder
 from kern.prover.builder import Step
 from kern.prover.search.arithmetic import Arithmetic
 from kern.prover.search.linear import polynomial_term, sort_for
@@ -15,6 +18,8 @@ from kern.prover.search.state import State
 Factor = tuple[Polynomial, bool]  # At least zero, or above it if strict.
 _LEMMAS_PER_MODEL = 60
 _MAX_PAIRS = 40_000
+_MAX_COFACTORS = 8
+_MAX_QUADRATIC = 60
 
 
 def multiply(left: Polynomial, right: Polynomial) -> Polynomial:
@@ -27,22 +32,31 @@ class Products:
         self._arithmetic = arithmetic
         self._value = arithmetic.simplex.value
         self._rounds = 0
+        # The monomials and the bounds of the first model: the problem's own, before any lemma's.
         self._given: set[Monomial] = set()
+        self._first: list[Polynomial] = []
 
     def check(self) -> None:
         state = self._state
-        monomials = dict.fromkeys(m for each in self._arithmetic.constraints for m in each.bound.unknowns)
+        stated = [m for each in self._arithmetic.constraints for m in each.bound.unknowns]
+        monomials = list(postorder(stated, lambda m: _factorings(m)[0] if len(m) > 1 else ()))
         wrong = [m for m in monomials if self._value({m: 1}) != prod(self._value({(f,): 1}) for f in m)]
         if not wrong:
             return
-        self._given = self._given or set(monomials)
+        if not self._given:
+            self._given = set(monomials)
+            self._first = [_as_factor(each.bound)[0] for each in self._arithmetic.constraints]
         self._rounds += 1
         before = state.progress
-        self._add_broken(self._signs(wrong))
-        if state.progress == before:
-            self._add_broken(self._magnitudes(wrong))
-        if state.progress == before:
-            self._add_broken(self._bound_products(set(monomials)))
+        for pairs in (
+            chain(self._squares(), self._signs(wrong)),
+            self._cofactors(),
+            self._magnitudes(wrong),
+            self._bound_products(set(monomials)),
+            self._orders(wrong),
+        ):
+            if state.progress == before:
+                self._add_broken(pairs)
         if state.progress == before or self._rounds % 8 == 0:
             self._add_broken(self._tangents(wrong))
 
@@ -85,6 +99,35 @@ class Products:
         for monomial in wrong:
             left, right = _factorings(monomial)[0]
             yield from self._around({left: 1}, {right: 1})
+
+    def _squares(self) -> Iterator[tuple[Factor, Factor]]:
+        """The squares that come of completing the square in a quadratic bound."""
+        for polynomial in self._first:
+            for root in _completed_squares(polynomial):
+                yield (root, False), (root, False)
+
+    def _cofactors(self) -> Iterator[tuple[Factor, Factor]]:
+        """In b * k + r with k whole, k is zero or the product is at least b: how quotients are told apart."""
+        by_factor: dict[Monomial, dict[frozenset[tuple[Monomial, Rational]], Polynomial]] = {}
+        for polynomial in self._first:
+            for factor in dict.fromkeys(f for m in polynomial if len(m) > 1 for f in m):
+                cofactor = {_without(m, factor): c for m, c in polynomial.items() if factor in m}
+                if sort_for(cofactor) is INT:
+                    by_factor.setdefault((factor,), {})[frozenset(cofactor.items())] = cofactor
+        for monomial, found in by_factor.items():
+            cofactors = list(found.values())[:_MAX_COFACTORS]
+            for whole in [*cofactors, *(combine([(1, a), (1, b)]) for a, b in combinations(cofactors, 2))]:
+                for offset in (1, 0, -1) if whole.keys() - {()} else ():
+                    yield from self._around(combine([(1, whole), (offset, {(): 1})]), {monomial: 1})
+
+    def _orders(self, wrong: list[Monomial]) -> Iterator[tuple[Factor, Factor]]:
+        """Two products are ordered as their factors are."""
+        products = sorted((m for m in self._given if len(m) > 1), key=lambda m: [factor.id for factor in m])
+        for first, second in islice(((a, b) for a in wrong for b in products if a != b), _MAX_PAIRS // 100):
+            (a, b), others = _factorings(first)[0], _factorings(second)[0]
+            for c, d in (others, others[::-1]):
+                yield from self._around(combine([(1, {a: 1}), (-1, {c: 1})]), {b: 1})
+                yield from self._around({c: 1}, combine([(1, {b: 1}), (-1, {d: 1})]))
 
     def _magnitudes(self, wrong: list[Monomial]) -> Iterator[tuple[Factor, Factor]]:
         """A factor between -1 and 1 shrinks a product, and any other grows it."""
@@ -143,6 +186,22 @@ class Products:
             if new and self._state.progress > before + 8:
                 return
             yield bounds[i], bounds[j]
+
+
+def _without(monomial: Monomial, factor: Term) -> Monomial:
+    place = monomial.index(factor)
+    return monomial[:place] + monomial[place + 1 :]
+
+
+def _completed_squares(polynomial: Polynomial) -> Iterator[Polynomial]:
+    if not 1 < len(polynomial) <= _MAX_QUADRATIC or max(map(len, polynomial)) != 2:
+        return
+    while square := next((m for m in polynomial if len(m) == 2 and m[0] is m[1]), None):
+        weight, unknown = Fraction(polynomial[square]), square[0]
+        root = {_without(m, unknown): simplest(c / weight / 2) for m, c in polynomial.items() if unknown in m}
+        root[(unknown,)] = 1
+        yield root
+        polynomial = combine([(1, polynomial), (-weight, multiply(root, root))])
 
 
 def _as_factor(bound: Bound) -> Factor:

@@ -1,6 +1,6 @@
 """What a search knows: its clauses, and the part of the current model that matters."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from kern.checker.circuits import WORDS, is_predicate
 from kern.checker.rules.arithmetic import is_bound
@@ -8,19 +8,18 @@ from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline
+from kern.prover.search.axioms import axioms_of
 from kern.prover.search.clauses import Clauses
 
 
 class State:
-    def __init__(
-        self, builder: Builder, deadline: Deadline, axioms_of: Callable[[Term], Iterable[Step]]
-    ) -> None:
+    def __init__(self, builder: Builder, deadline: Deadline, words_as_integers: bool) -> None:
         self.builder = builder
         self.terms = builder.terms
         self.deadline = deadline
+        self.words_as_integers = words_as_integers
         self.clauses = Clauses(builder)
         self.holds = self.clauses.holds
-        self._axioms_of = axioms_of
         self.known: set[Term] = set()
         self._added: set[frozenset[Term]] = set()
         self._roots: list[tuple[Term, ...]] = []
@@ -100,15 +99,18 @@ class State:
             if turned in self.known:
                 for args in (term.args, turned.args):
                     self._add(builder.axiom("symmetry", *args))
-                return
-        if is_predicate(term):
+                if not self.words_as_integers:  # One circuit serves both.
+                    return
+        if self.words_as_integers and term.op != "bit":
+            self.has_theories = True
+        elif is_predicate(term):
             self._blast(term)
         elif term.op not in WORDS or term.sort.kind != "BitVec":
             self.has_theories |= bool(term.args) or not (term.sort is BOOL or term.sort.kind == "BitVec")
             for arg in term.args:  # Congruence compares their values.
                 if arg.sort.kind == "BitVec":
                     self._define_gates(builder.context.circuits.bits(arg))
-        self.attach(term, *self._axioms_of(term))
+        self.attach(term, *axioms_of(builder, term, self.words_as_integers))
 
     def _define(self, formula: Term) -> None:
         if formula not in self._gates:

@@ -1,0 +1,68 @@
+from itertools import product
+
+import pytest
+
+from kern.checker.models.evaluator import Evaluator
+from kern.checker.rules import RULES, Context
+from kern.smtlib.script import read_script
+from tests.support.rules import Cases, rule_tests, step
+
+FORMS = [
+    *(
+        f"({op} {{0}} {{1}})"
+        for op in ("=", "bvule", "bvsle", "bvadd", "bvsub", "bvmul", "bvudiv", "bvurem", "concat")
+    ),
+    *(
+        "(bvneg {0})",
+        "(bvnot {0})",
+        "((_ sign_extend 2) {0})",
+        "((_ extract 1 1) {0})",
+        "((_ extract 1 0) {0})",
+    ),
+    *("(bvadd {0} {1} {0})", "(ite (bvule {0} {1}) {1} {0})", "(bvshl {0} {2})", "(bvlshr {0} {2})", "{2}"),
+]
+HALVES = ["w", "z", "(bvand w z)", "(bvxor w z)", "(bvor w #b01)", "#b00", "#b01", "#b10", "#b11"]
+
+
+def half_words(random):
+    return step(random.choice(FORMS).format(*random.sample(HALVES, 2), random.choice(HALVES[-4:])))
+
+
+FAMILY = [
+    Cases(
+        "word_range",
+        accepts=[(step("w"), "(and (<= 0 (ubv_to_int w)) (< (ubv_to_int w) 4))")],
+        rejects=[(step("i"), "one BitVec argument"), (step("(_ +zero 2 2)"), "one BitVec argument")],
+        generate=lambda random: step("(concat {} {})".format(*random.sample(HALVES, 2))),
+    ),
+    Cases(
+        "word_value",
+        accepts=[
+            (step("(bvule w z)"), "(= (bvule w z) (<= (ubv_to_int w) (ubv_to_int z)))"),
+            (step("(bvadd w z)"), "(= (ubv_to_int (bvadd w z)) (mod (+ (ubv_to_int w) (ubv_to_int z)) 4))"),
+        ],
+        rejects=[
+            (step("w"), "no meaning in integers"),
+            (step("(bvand w z)"), "no meaning in integers"),
+            (step("(bvshl w z)"), "no meaning in integers"),
+            (step("(bvashr w #b01)"), "no meaning in integers"),
+            (step("(= i j)"), "one BitVec argument"),
+            (step("(ite p i j)"), "one BitVec argument"),
+            (step("w.0"), "one BitVec argument"),
+        ],
+        generate=half_words,
+    ),
+]
+
+test_accepts, test_rejects, test_derives_only_what_is_true = rule_tests(FAMILY)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_meaning_is_right_for_every_pair_of_three_bit_words(form):
+    words = [form.format(f"#b{a:03b}", f"#b{b:03b}", f"#b{b:03b}") for a, b in product(range(8), repeat=2)]
+    text = "".join(f"(assert (= {word} {word}))" for word in words) + "(check-sat)"
+    obligation = read_script(text).queries[0].obligation()
+    context, evaluator = Context(obligation), Evaluator(obligation.terms, obligation.signature)
+    for assertion in obligation.assertions:
+        [meaning] = RULES["word_value"](context, assertion.args[0])
+        assert evaluator.value(meaning)
