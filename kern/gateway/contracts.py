@@ -139,7 +139,7 @@ class ContractRun:
             return None
         if "unsat" in findings.answers:
             return wording.vacuous(self._clashing(asked), asked["goal_lines"])
-        return self._undecided_vacuity(next(iter(findings.reasons.values()), "time ran out"))
+        return self._undecided_vacuity(wording.why_undecided(findings))
 
     def _goal_unused(self, checked: Message) -> Evidence | None:
         """A proof that never uses the goal shows that its premises clash."""

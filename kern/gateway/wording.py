@@ -60,6 +60,12 @@ def timed_out(seconds: float, what: str = "no answer") -> Evidence:
 
 def undecided(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:
     answers, reasons = findings.answers, findings.reasons
+    if "endless" in reasons:
+        message = (
+            f"the recursion of {reasons['endless']} could not be shown to terminate: each call must take a "
+            "part of a datatype argument, or move an Int argument towards a bound that the body tests"
+        )
+        return observed(Outcome.UNCHECKED, message, Owner.CONTRACT)
     if "sat" in answers:
         why = reasons.get("sat", "time ran out")
         claim = "Z3 answers both sat and unsat, and" if "unsat" in answers else "Z3 answers sat, but"
@@ -74,6 +80,12 @@ def undecided(findings: Findings, seconds: float, trusts_solver: bool) -> Eviden
     if "timeout" in answers:
         return timed_out(seconds)
     return observed(Outcome.UNKNOWN, f"Z3 gave up: {reasons.get('unknown', 'it gave no reason')}")
+
+
+def why_undecided(findings: Findings) -> str:
+    if "endless" in findings.reasons:
+        return f"the recursion of {findings.reasons['endless']} may not terminate"
+    return next(iter(findings.reasons.values()), "time ran out")
 
 
 def _unchecked_proof(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:

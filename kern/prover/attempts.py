@@ -43,8 +43,12 @@ class Attempts:
         self.found: Step | None = None
 
     def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
+        if endless := self._recursion.endless:
+            yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
         finished: set[int] = set()  # Ways that more time would not help.
         for number, (configuration, share) in enumerate(attempts):
+            if endless and configuration and not configuration.proofs:
+                continue  # Z3 might unfold for ever, and no model could be confirmed.
             is_useful = (configuration.proofs or not self._is_unsat) if configuration else not self._is_sat
             if (
                 number < start
@@ -92,7 +96,7 @@ class Attempts:
                 }
             else:
                 self._is_unsat = True
-                yield {"answer": answer, **self._endless()}
+                yield {"answer": answer}
                 # A proof that took long to find takes far longer to replay, so a short search may pay.
                 if configuration.proofs and (spent := before - allowed.remaining) > _SLOW_PROOF_SECONDS:
                     yield {"stage": "searching", "seconds": spent}
@@ -100,10 +104,6 @@ class Attempts:
                         yield from self._alone(self._deadline.within(spent / 2))
                 if configuration.proofs and not self.found:
                     yield from self._replay(solver, given)
-
-    def _endless(self) -> Event:
-        names = ", ".join(function.name for function in self._recursion.endless)
-        return {"reason": f"the recursion of {names} could not be shown to terminate"} if names else {}
 
     def _replay(self, solver: Solver, given: dict[Any, Step]) -> Iterator[Event]:
         allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)

@@ -26,6 +26,7 @@ _DECIDED = {
     "to_int",
     "distinct",
     "forall",
+    "select",
     "store",
     "const",
 }
@@ -123,7 +124,7 @@ class Equalities:
     def check_congruence(self) -> None:
         seen: dict[Hashable, Term] = {}
         for term in sorted(self._state.relevant, key=attrgetter("id")):
-            if term.args and term.op not in _DECIDED and term.op != "select" and not definition_size(term):
+            if _needs_congruence(term):
                 key = (term.op, term.params, term.args[0].sort, *map(self.value, term.args))
                 other = seen.setdefault(key, term)
                 if self.value(other) != self.value(term):
@@ -173,6 +174,12 @@ class Equalities:
         sort = term.sort
         number = terms.bit_vector(value, sort.width) if sort.indices else terms.number(value, sort)
         self._state.add(builder.axiom("evaluate", terms.equal(term, number)))
+
+
+def _needs_congruence(term: Term) -> bool:
+    if term.op in ("div", "mod", "/"):  # Their axioms decide them, except at zero.
+        return term.args[1].op not in ("int", "real") or not term.args[1].params[0]
+    return bool(term.args) and term.op not in _DECIDED and not definition_size(term)
 
 
 def _is_foreign(term: Term) -> bool:
