@@ -1,0 +1,44 @@
+import pytest
+
+from kern.checker.models.domains import MANY, Domains
+from kern.checker.models.operations import Undetermined
+from tests.support.language import World
+
+WORLD = World(
+    "(declare-datatypes ((Tree 0) (Forest 0)) (((node (children Forest))) ((more (first Tree)) (done))))"
+    "(declare-datatype Unit ((unit)))"
+)
+SIZES = {
+    "Bool": 2,
+    "U": 3,
+    "RoundingMode": 5,
+    "(_ BitVec 5)": 32,
+    "(_ FloatingPoint 2 2)": 15,
+    "(Option Color)": 4,
+    "(Array Color Bool)": 8,
+    "(Array Int Unit)": 1,
+    "(Array Int Bool)": MANY,
+    "(_ BitVec 65)": MANY,
+    "Stack": MANY,
+    "Tree": MANY,
+    "Real": MANY,
+    "String": MANY,
+    "RegLan": MANY,
+}
+
+
+def sort_of(text):
+    return WORLD.term(f"(forall ((n {text})) true)").params[0]
+
+
+@pytest.mark.parametrize(("text", "size"), SIZES.items())
+def test_a_sort_has_its_size_and_a_default(text, size):
+    domains = Domains(WORLD.terms, WORLD.signature, {sort_of("U"): 3})
+    assert domains.size(sort_of(text)) == size
+    assert domains.default(sort_of(text)).sort is sort_of(text)
+
+
+@pytest.mark.parametrize("text", ["U", "(Option U)", "(Array U Bool)"])
+def test_without_a_model_a_declared_sort_has_no_size(text):
+    with pytest.raises(Undetermined, match="size of the sort U"):
+        Domains(WORLD.terms, WORLD.signature, None).size(sort_of(text))

@@ -1,0 +1,154 @@
+from fractions import Fraction
+
+import pytest
+
+from kern.checker.models import evaluator, operations
+from kern.checker.models.operations import Undetermined
+from kern.logic import numerals
+from kern.logic.sorts import BOOL
+from kern.smtlib.printer import show_term
+from tests.support.grammar import Grammar, seeded
+from tests.support.language import DECLARATIONS, World, let_chain
+from tests.support.oracle import decide
+from tests.support.words import INTEGER_FORMS, WORD_FORMS, filled
+
+WORLD = World()
+VALUES = Grammar(
+    "",
+    Bool="true, false",
+    Int="0, 1, 2, 7, (- 1), (- 8)",
+    Real="0.0, 0.5, 3.0, (- 2.25)",
+    Word="#x0, #x1, #x7, #x8, #xA, #xF",
+    Half="#b00, #b01, #b10, #b11",
+    Array="((as const (Array Int Int)) 0), (store {Array} {Int} {Int})",
+    Stack="empty, (put {Int} {Stack})",
+    Color="red, green, blue",
+)
+NAMES = {"Bool": "p q r", "Int": "i j k", "Real": "x y", "Word": "u v", "Half": "w z", "Array": "a b"}
+NAMES |= {"Stack": "s t", "Color": "hue"}
+
+
+def has_value(text, value):
+    """The formula which says so."""
+    sort, terms = WORLD.term(text).sort, WORLD.terms
+    if sort is BOOL:
+        return text if value else f"(not {text})"
+    constant = terms.bit_vector(value, sort.width) if sort.indices else terms.number(value, sort)
+    return f"(= {text} {show_term(constant)})"
+
+
+@pytest.mark.parametrize(
+    ("theories", "kinds"),
+    [
+        ("core binders", "Bool"),
+        ("core linear nonlinear", "Bool Int Real"),
+        ("core linear words conversions", "Bool Word Int"),
+        ("core linear arrays", "Bool Int"),
+        ("core linear datatypes", "Bool Int"),
+    ],
+)
+@seeded(60)
+def test_z3_agrees_on_random_terms_under_random_models(theories, kinds, random):
+    values = {
+        n: VALUES.fill(random, f"{{{kind}}}", 2) for kind, names in NAMES.items() for n in names.split()
+    }
+    fill, under_model = Grammar(theories).fill, WORLD.evaluator(WORLD.model(**values))
+    texts = [fill(random, f"{{{kind}}}", 3) for kind in kinds.split()]
+    claim = " ".join(has_value(text, under_model.value(WORLD.term(text))) for text in texts)
+    given = DECLARATIONS + "".join(f"(assert (= {name} {value}))" for name, value in values.items())
+    # Z3 does not have this operator.
+    given += "(define-fun thirds ((n Int)) Bool (= n (* 3 (div n 3))))"
+    claim = claim.replace("(_ divisible 3)", "thirds")
+    if under_model.chosen:  # Then other models may disagree.
+        assert decide(f"{given} (assert (and {claim}))") == "sat"
+    else:
+        assert decide(f"{given} (assert (not (and {claim})))") == "unsat"
+
+
+@pytest.mark.parametrize("form", WORD_FORMS + INTEGER_FORMS)
+@seeded(4)
+def test_z3_agrees_on_every_bit_vector_operator(form, random):
+    claims = []
+    for width in (1, 3, random.randint(4, 70)):
+        size = 1 << width
+        edges = [
+            0,
+            1,
+            size // 2 - 1,
+            size // 2,
+            size - 1,
+            width % size,
+            *(random.randrange(size) for _ in "ab"),
+        ]
+        for _ in range(6):
+            text = filled(form, width, *(f"(_ bv{random.choice(edges)} {width})" for _ in "AB"))
+            claims.append(has_value(text, WORLD.value(text)))
+    assert decide(f"(assert (not (and {' '.join(claims)})))") == "unsat"
+
+
+def test_a_table_gives_its_first_matching_row_and_then_its_term():
+    model = WORLD.model(g=["1 2 10", "1 2 20", "(- $j $i)"])
+    assert [WORLD.value(f"(g {args})", model) for args in ("1 2", "5 2")] == [10, 3]
+
+
+def test_what_a_model_leaves_out_takes_a_default():
+    formula = "(and (= i (f j) (select a k) 0) (not p) (= s empty) (= c d) (= u #x0))"
+    assert WORLD.value(formula, WORLD.model()) is True
+
+
+def test_a_model_chooses_one_value_for_each_division_by_zero():
+    model = WORLD.model(i="1")
+    model.choices = [WORLD.all("(div 1 0) 5"), WORLD.all("(/ 1.0 0.0) 0.5")]
+    values = [WORLD.value(text, model) for text in ("(div i 0)", "(div 2 0)", "(mod 1 0)", "(/ i 0)")]
+    assert values == [5, 0, 0, Fraction(1, 2)]
+
+
+@pytest.mark.parametrize(("size", "are_equal"), [(1, True), (2, False)])
+def test_arrays_are_equal_when_the_writes_cover_a_declared_sort(size, are_equal):
+    model = WORLD.model()
+    model.sizes[WORLD.term("c").sort] = size
+    ones, zeros = (f"((as const (Array U Int)) {value})" for value in (1, 0))
+    assert WORLD.value(f"(= (store {zeros} c 1) {ones})", model) is are_equal
+
+
+def test_a_read_looks_through_any_number_of_writes():
+    written = let_chain("(store a 0 7)", "(store n (+ (select n 1) 2) 3)", 300)
+    assert [WORLD.value(f"(select {written} {at})", WORLD.model()) for at in (0, 1, 2)] == [7, 0, 3]
+
+
+@pytest.mark.parametrize(
+    ("start", "step"),
+    [
+        ("3", "(* n n)"),
+        ("3.0", "(+ n (/ 1.0 n))"),
+        ("(+ x 1.0)", "(/ n (/ 1.0 n))"),
+        ("(+ y 1.0)", "(* n n)"),
+    ],
+)
+def test_a_number_may_not_grow_without_end(monkeypatch, start, step):
+    monkeypatch.setattr(numerals, "MAX_NUMBER_BITS", 1000)
+    monkeypatch.setattr(operations, "MAX_NUMBER_BITS", 1000)
+    model = WORLD.model(x="2.0", y="0.0")
+    root_of_two = WORLD.terms.make("root", (), (1, 2, -2, 0, 1))
+    y = WORLD.signature.functions["y"]
+    model.functions[y] = model.functions[y]._replace(otherwise=root_of_two)
+    with pytest.raises(Undetermined, match="more than 1,000 bits"):
+        WORLD.value(let_chain(start, step, 16), model)
+
+
+def test_a_very_long_string_is_not_read_as_a_number():
+    with pytest.raises(Undetermined, match="100,000 digits"):
+        WORLD.value(f"(str.to_int {let_chain('(str.from_int 1)', '(str.++ n n)', 17)})")
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["(= (loop 0) 0)", "(forall ((m (_ BitVec 6))) (forall ((n (_ BitVec 6))) (= (bvor m n) (bvor n m))))"],
+)
+def test_recursion_and_nested_quantifiers_give_up_and_leave_the_evaluator_usable(monkeypatch, formula):
+    monkeypatch.setattr(evaluator, "MAX_FRAMES", 1000)
+    world = World("(define-fun-rec loop ((n Int)) Int (+ (loop n) (div n 0) (f n)))")
+    under_model = world.evaluator(world.model())
+    with pytest.raises(Undetermined, match="more than 1,000 recursive calls or cases"):
+        under_model.value(world.term(formula))
+    assert under_model.value(world.term("(exists ((n Bool)) n)")) is True

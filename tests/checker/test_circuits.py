@@ -1,0 +1,85 @@
+"""Circuits against the evaluator, on all inputs at once: bit n of a truth table is the value in case n."""
+
+import operator
+import re
+from functools import reduce
+from itertools import product
+
+import pytest
+
+from kern.checker.circuits import PREDICATES, WORDS, Circuits, is_predicate
+from kern.logic.binding import instantiate, substitute
+from kern.logic.derived import STANDARD
+from kern.logic.sorts import BOOL, bit_vector
+from kern.logic.walk import postorder, subterms
+from tests.support.language import World
+from tests.support.words import INTEGER_FORMS, WORD_FORMS, filled
+
+WORLD = World()
+
+
+def truth_tables(term, inputs, cases):
+    """One for each bit of `term`. `inputs` names the members of a case."""
+    circuits, tables = Circuits(WORLD.terms), {}
+    for position, variable in enumerate(inputs):
+        for place, bit in enumerate(circuits.bits(variable)):
+            tables[bit] = sum((case[position] >> place & 1) << n for n, case in enumerate(cases))
+
+    def operands(gate):
+        return () if gate in tables else [circuits.formula(gate)] if is_predicate(gate) else gate.args
+
+    gates = {
+        "true": lambda: -1,
+        "not": operator.invert,
+        "and": lambda *inputs: reduce(operator.and_, inputs),
+        "=": lambda a, b: ~(a ^ b),
+        "ite": lambda c, a, b: c & a | ~c & b,
+    }
+    outputs = [term] if term.sort is BOOL else circuits.bits(term)
+    for gate in postorder(outputs, operands):
+        if gate not in tables:
+            values = [tables[each] for each in operands(gate)]
+            tables[gate] = values[0] if is_predicate(gate) else gates[gate.op](*values)
+    return [tables[output] for output in outputs]
+
+
+@pytest.mark.parametrize("form", WORD_FORMS)
+def test_a_circuit_agrees_with_the_evaluator_on_every_input(form):
+    terms = WORLD.terms
+    for width in range(1, 5):
+        inputs = [terms.free(number, bit_vector(width)) for number in range(2)]
+        sort, body = f"(_ BitVec {width})", filled(form, width, "m", "n")
+        quantifier = WORLD.term(f"(forall ((m {sort}) (n {sort})) (= {body} {body}))")
+        general = instantiate(terms, quantifier.args[0].args[0], inputs)
+        values = [terms.bit_vector(value, width) for value in range(1 << width)]
+
+        def at(left, right, general=general, inputs=inputs):
+            return substitute(terms, [general], dict(zip(inputs, (left, right), strict=True)))[0]
+
+        evaluator = WORLD.evaluator()
+        pairs = list(product(range(1 << width), repeat=2))
+        expected = {(a, b): evaluator.value(at(values[a], values[b])) for a, b in pairs}
+        # Gates fold constants and equal inputs, so those make other circuits.
+        variants = [(general, pairs), (at(inputs[0], inputs[0]), [(a, b) for a, b in pairs if a == b])]
+        for fixed, value in enumerate(values):
+            variants.append((at(value, inputs[1]), [(a, b) for a, b in pairs if a == fixed]))
+            variants.append((at(inputs[0], value), [(a, b) for a, b in pairs if b == fixed]))
+        for term, cases in variants:
+            tables = truth_tables(term, inputs, cases)
+            found = [
+                sum((table >> n & 1) << place for place, table in enumerate(tables))
+                for n in range(len(cases))
+            ]
+            assert found == [expected[case] for case in cases], (width, cases[:2])
+
+
+def test_the_forms_cover_every_circuit_and_every_standard_operator():
+    used = {term.op for form in WORD_FORMS for term in subterms(WORLD.term(filled(form, 4, "u", "v")))}
+    assert {*WORDS, *PREDICATES} - used == {"bit"}
+    written = set(re.findall(r"\w+", " ".join(WORD_FORMS + INTEGER_FORMS)))
+    assert {name for name in STANDARD if re.search(r"(?<!to_[us])bv", name)} <= written
+
+
+def test_a_word_that_no_circuit_computes_is_its_own_bits():
+    word = "((_ int_to_bv 2) i)"
+    assert tuple(Circuits(WORLD.terms).bits(WORLD.term(word))) == WORLD.all(f"(bit 0 {word}) (bit 1 {word})")
