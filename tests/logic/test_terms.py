@@ -1,0 +1,61 @@
+from fractions import Fraction
+
+import pytest
+
+from kern.logic.errors import IllFormed
+from kern.logic.operators import OPERATORS
+from kern.logic.sorts import BOOL, DATATYPE, DECLARED, INT, REAL, array, bit_vector, user_sort
+from tests.support.language import World
+
+WORLD = World()
+TERMS = WORLD.terms
+
+
+def test_a_term_exists_once():
+    assert TERMS.apply("+", *WORLD.all("i j")) is WORLD.term("(+ i j)")
+    assert TERMS.number(Fraction(4, 2), INT) is WORLD.term("2")
+    assert TERMS.number(2, REAL) is not WORLD.term("2")
+
+
+def test_a_sort_exists_once_and_a_declared_one_is_never_a_theory_s():
+    assert array(INT, bit_vector(8)) is array(INT, bit_vector(8))
+    assert len({INT, user_sort(DECLARED, "Int"), user_sort(DATATYPE, "Int")}) == 3
+
+
+def test_a_double_negation_is_the_formula():
+    formula = WORLD.term("p")
+    assert TERMS.apply("not", -formula) is formula
+    assert (-formula).atom is formula
+
+
+def test_a_term_knows_its_loose_and_free_variables():
+    term = WORLD.term("(forall ((n Int)) (and $p (R n $j) (P ?i)))")
+    assert term.loose == {(0, BOOL), (1, INT)}
+    assert term.has_free
+    assert not WORLD.term("(forall ((n Int)) (P n))").loose
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: -WORLD.term("i"),
+        lambda: TERMS.number(Fraction(1, 2), INT),
+        lambda: TERMS.all_of([WORLD.term("i")]),
+        lambda: TERMS.forall([REAL], WORLD.term("(P $i)")),
+        lambda: TERMS.forall([INT], WORLD.term("i")),
+        lambda: TERMS.bit_vector(4, 2),
+        lambda: TERMS.bit_vector(-1, 2),
+        lambda: WORLD.term("(bit 2 w)"),
+        lambda: WORLD.term("(element 0 i)"),
+        lambda: TERMS.make("string", (), ("\U00030000",)),
+    ],
+)
+def test_an_ill_sorted_term_cannot_be_built(build):
+    with pytest.raises(IllFormed):
+        build()
+
+
+@pytest.mark.parametrize("op", [op for op, operator in OPERATORS.items() if not operator.params])
+def test_no_operator_takes_a_mixed_bag_of_arguments(op):
+    with pytest.raises(IllFormed, match="takes"):
+        TERMS.make(op, WORLD.all("c i u p"))

@@ -1,0 +1,35 @@
+import pytest
+
+from kern.smtlib.printer import show_symbol, show_term
+from tests.support.grammar import THEORIES, Grammar, seeded
+from tests.support.language import World, let_chain
+
+WORLD = World("(declare-const ?1 Int)")
+EVERYTHING = Grammar(" ".join(THEORIES))
+
+
+@pytest.mark.parametrize("kind", ["Bool", "Int", "Real", "Word", "Array", "Maybe", "Text", "Regex", "Float"])
+@seeded(50)
+def test_a_printed_term_reads_back_as_itself(kind, random):
+    term = WORLD.term(EVERYTHING.fill(random, f"{{{kind}}}", 4))
+    assert WORLD.term(show_term(term)) is term
+
+
+@pytest.mark.parametrize("name", ["n-1", "größe", "a b", "", "1st", "let", "_", ":key", "(", ";", '"', "-5"])
+def test_any_name_reads_back(name):
+    world = World(f"(declare-const |{name}| Int)")
+    assert world.term(show_symbol(name)).params[0].name == name
+
+
+def test_a_printed_variable_does_not_hide_a_constant():
+    term = WORLD.term("(forall ((n Int)) (R n ?1))")
+    assert show_term(term) == "(forall ((?2 Int)) (R ?2 ?1))"
+
+
+def test_a_shared_term_is_printed_once():
+    assert show_term(WORLD.term(let_chain("i", "(g n n)", 200))).count("(g ") == 200
+
+
+def test_text_past_the_limit_is_cut():
+    term = WORLD.term(f"(forall ((m Int)) (P {let_chain('m', '(g n n)', 200)}))")
+    assert show_term(term, limit=30) == "(forall ((?1 Int)) (P (g (g (g ..."

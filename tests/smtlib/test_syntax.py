@@ -1,0 +1,94 @@
+import re
+
+import pytest
+
+from kern.smtlib.script import read_script
+from kern.smtlib.syntax import ReadError, parse
+from tests.support.errors import located_error
+from tests.support.grammar import Grammar, seeded
+from tests.support.language import DECLARATIONS, obligation
+
+
+def test_each_kind_of_token_is_told_apart():
+    tokens = parse('n-1 |a b| :key 12 0.5 #x1F #b01 "a""b" -5 .5 größe')
+    kinds = "SYMBOL QUOTED KEYWORD NUMERAL DECIMAL HEXADECIMAL BINARY STRING SYMBOL SYMBOL SYMBOL"
+    assert [token.type for token in tokens] == kinds.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "; (assert false)\n",
+        "; déjà vu, 変数, \u2028(assert false)\n",
+        "; a byte that is not UTF-8: \udce9\n",
+        '(set-info :source |\n(assert false) ; "|)',
+        '(echo "\\") (echo "(assert false) "" ;|")',
+        "\ufeff",
+    ],
+)
+def test_comments_and_quoted_text_hold_no_commands(text):
+    assert len(obligation(f"{text}(assert true)").assertions) == 1
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_any_line_end_closes_a_comment(line_end):
+    assert len(obligation(f"; a note{line_end}(assert false){line_end}").assertions) == 1
+
+
+def test_a_quoted_name_may_hold_any_script_and_is_the_same_as_the_bare_one():
+    read = obligation(
+        "(declare-const |größe| Bool) (declare-const |残高 (€)| Bool) (assert (= größe |残高 (€)|))"
+    )
+    assert [arg.params[0].name for arg in read.assertions[0].args] == ["größe", "残高 (€)"]
+
+
+def test_a_reserved_word_in_bars_is_a_name():
+    assert obligation("(declare-fun |let| (Int) Bool) (assert (|let| 1))").assertions[0].op == "function"
+
+
+@pytest.mark.parametrize(
+    ("marked", "message"),
+    [
+        ("(assert true)\n‸(assert (not false)", "`(` is never closed"),
+        ("(assert true)‸)", "`)` closes nothing"),
+        ('(echo ‸"text)', '" is never closed'),
+        ("(declare-const ‸|name Int)", "| is never closed"),
+        ("(assert (= ‸12abc 1))", "`12abc` is not a number"),
+        ("(assert (= ‸1e5 1))", "`1e5` is not a number"),
+        ("(assert (= ‸1. 1))", "`1.` is not a number"),
+        ("(assert (= ‸#b012 1))", "`#b012` is not a number"),
+        ("‸# a comment", "comments after `;`"),
+        ("; é\n(assert (‸≤ 1 2))", "U+2264"),
+        ("(assert ‸\0)", "not UTF-8"),
+        ("(declare-const ‸|caf\udce9| Int)", "not UTF-8"),
+        ("(declare-const ‸let Int)", "`let` is a reserved word"),
+    ],
+)
+def test_an_error_points_at_its_cause(marked, message):
+    assert message in located_error(marked)
+
+
+COMMANDS = """
+(define-sort Pair (A) (Array A A)) (define-fun twice ((n Int)) Int (+ n n)) (push 1)
+(define-funs-rec ((h ((n Int)) Int)) ((h (twice n)))) (set-info :status sat) (declare-sort Box 1)
+(declare-datatypes ((Tree 1)) ((par (T) ((leaf) (node (left (Tree T)) (item T))))))
+(assert (! (forall ((n Int)) (! (P (as n Int)) :pattern ((f n)))) :named goal))
+(assert {Bool}) (assert (= {Int} {Real})) (check-sat-assuming (p)) (pop 1) (get-value ({Word}))
+"""
+
+
+@seeded(120)
+def test_a_garbled_script_is_read_or_refused_and_never_crashes(random):
+    grammar = Grammar("core linear nonlinear words arrays datatypes binders strings floats")
+    words = re.findall(r"[()]|[^\s()]+", grammar.fill(random, COMMANDS, 2))
+    atoms = [place for place, word in enumerate(words) if word not in "()"]
+    other = random.choice([words[random.choice(atoms)], "_", "as", "0", "9" * 30, ":named", "", "()"])
+    place = random.choice(atoms)
+    words[place] = random.choice(
+        [other, f"({words[place]})", f"{words[place]} {other}", f"({other} {other})"]
+    )
+    try:
+        outcome = len(read_script(DECLARATIONS + " ".join(words)).queries[0].obligation().assertions)
+    except ReadError as problem:
+        outcome = min(problem.line, problem.column)
+    assert outcome >= 1
