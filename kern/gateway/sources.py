@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,9 +23,13 @@ class Source:
 PathLike = str | os.PathLike[str]
 Input = PathLike | Source
 
+MAX_REPORT_BYTES = 256 * 2**20
+_HEAD_BYTES = 4096
+_FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
-def expand(inputs: Iterable[Input]) -> list[Path | Source]:
-    """Each contract once, with folders replaced by the .smt2 files in and below them."""
+
+def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | Source]:
+    """Each contract once, with folders replaced by the .smt2 files (and reports) in and below them."""
     found: dict[object, Path | Source] = {}
     for each in inputs:
         if isinstance(each, Source):
@@ -37,9 +42,9 @@ def expand(inputs: Iterable[Input]) -> list[Path | Source]:
                 else ""
             )
             raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
-        files = list(_contracts_in(Path(each))) if os.path.isdir(each) else [Path(each)]
+        files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
         if not files:
-            raise UsageError(f"{each}: this folder holds no .smt2 file")
+            raise UsageError(f"{each}: this folder holds no .smt2 file{' or JUnit report' * with_reports}")
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     if not found:
@@ -47,14 +52,54 @@ def expand(inputs: Iterable[Input]) -> list[Path | Source]:
     return list(found.values())
 
 
-def _contracts_in(folder: Path) -> Iterator[Path]:
+def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
     def refuse(problem: OSError) -> None:
         raise UsageError(f"{problem.filename}: {problem.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        contracts = (name for name in names if name.lower().endswith(".smt2") and not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(contracts))
+        for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            suffix = file.suffix.lower()
+            if suffix == ".smt2" or (with_reports and suffix == ".xml" and not _is_other_xml(file)):
+                yield file
+
+
+def _is_other_xml(file: Path) -> bool:
+    """Such as a pom.xml. A file too broken to say is taken for a report, so that it is not lost."""
+    tags = _FIRST_TAG.findall(_head(file))
+    return bool(tags) and not {"testsuites", "testsuite"} & set(tags[:2])
+
+
+def is_report(source: Path | Source) -> bool:
+    """No SMT-LIB script starts with `<`."""
+    if isinstance(source, Path) and source.suffix.lower() in (".xml", ".smt2"):
+        return source.suffix.lower() == ".xml"
+    return (source.text if isinstance(source, Source) else _head(source)).lstrip().startswith("<")
+
+
+def _head(file: Path) -> str:
+    if not file.is_file():  # What is read from a pipe is gone.
+        return ""
+    return _read_bytes(file, _HEAD_BYTES).decode("utf-8-sig", errors="replace")
+
+
+def _read_bytes(file: Path, most: int) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(most)
+    except OSError as problem:
+        raise UsageError(f"{file}: {problem.strerror}") from None
+
+
+def load_report(report: Path | Source) -> tuple[bytes, str]:
+    """Its bytes, since XML declares its own encoding, and its name."""
+    if isinstance(report, Source):
+        data, name = report.text.encode(errors="surrogateescape"), report.name
+    else:
+        data, name = _read_bytes(report, MAX_REPORT_BYTES + 1), str(report)
+    if len(data) > MAX_REPORT_BYTES:
+        raise _too_large(name, MAX_REPORT_BYTES)
+    return data, name
 
 
 def load(contract: Path | Source) -> Source:

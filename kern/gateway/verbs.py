@@ -1,20 +1,17 @@
 """`prove`, `check` and `join`: what the commands of those names do."""
 
-import math
 from pathlib import Path
 
 from kern.checker.certificate import write_certificate
+from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault, require_limits
 from kern.gateway.contracts import ContractRun, Decided, Options, Progress
 from kern.gateway.desk import Desk, at_desks
 from kern.gateway.errors import UsageError
 from kern.gateway.outputs import require_writable, write_whole
-from kern.gateway.sources import Input, PathLike, Source, expand, load, read_file
+from kern.gateway.sources import Input, PathLike, Source, expand, is_report, load, load_report, read_file
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
 from kern.verdict.claims import Claim, Report
-from kern.verdict.evidence import Evidence, Outcome, Owner
 
-DEFAULT_TIMEOUT = 60.0
-DEFAULT_MEMORY = 4096
 _TRUST_WARNING = "--trust-solver is on: an unsat answer counts as proved even where its proof was not checked"
 
 
@@ -81,18 +78,17 @@ def join(
     trust_solver: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Take the contracts as evidence on one claim: a proof and a refutation together are B."""
+    """Take contracts and JUnit reports as evidence on one claim: a proof and a failing test are B."""
+    from kern.testing.junit.reports import read_report
+
     options = Options(timeout, allow_vacuous, strict, trust_solver, progress=progress)
-    decided = _decide(expand(contracts), options, jobs, memory)
-    name = " + ".join(str(each.claims[0].path) for each in decided)
-    evidence = tuple(one for each in decided for claim in each.claims for one in claim.evidence)
-    return _report([Claim(name=name, evidence=evidence)], decided, options)
-
-
-def fault(name: str, message: str) -> Claim:
-    """A fault of kern's own, or of the machine's: N, never F."""
-    evidence = Evidence(source="proof", outcome=Outcome.ERRORED, owner=Owner.HARNESS, message=message)
-    return Claim(name=name, evidence=(evidence,))
+    found = expand(contracts, with_reports=True)
+    reported = {each: read_report(*load_report(each)) for each in found if is_report(each)}
+    decided = _decide([each for each in found if each not in reported], options, jobs, memory)
+    name = " + ".join(each.name if isinstance(each, Source) else str(each) for each in found)
+    evidence = [one for each in decided for claim in each.claims for one in claim.evidence]
+    evidence += [one for each in reported.values() for one in each]
+    return _report([Claim(name=name, evidence=tuple(evidence))], decided, options)
 
 
 def _decide(
@@ -102,17 +98,14 @@ def _decide(
     memory: int,
     certificate: str | None = None,
 ) -> list[Decided]:
-    if not 0 < options.timeout < math.inf:
-        raise UsageError("the timeout must be a positive number of seconds")
-    if memory < 1 or (jobs is not None and jobs < 1):
-        raise UsageError("the memory limit and the number of jobs must be at least 1")
+    require_limits(options.timeout, memory, jobs)
     if options.allow_vacuous and options.strict:
         raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
 
     def work(desk: Desk, contract: Path | Source) -> Decided:
         return ContractRun(desk, load(contract), options, certificate).run()
 
-    return at_desks(work, contracts, jobs, memory)
+    return at_desks(work, contracts, jobs, memory) if contracts else []
 
 
 def _report(claims: list[Claim], decided: list[Decided], options: Options) -> Report:

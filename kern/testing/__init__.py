@@ -1,0 +1,1 @@
+"""Evidence from tests: a supervised pytest, and the reports of other runners. Private."""

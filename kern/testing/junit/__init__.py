@@ -1,0 +1,1 @@
+"""JUnit XML: what another runner says that it saw."""

@@ -1,0 +1,97 @@
+"""What one <testcase> says, in the dialect of whichever runner wrote it."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from kern.testing.excerpts import headline
+from kern.verdict.evidence import Outcome
+
+RETRIES = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
+PROBLEMS = ("failure", "error", *RETRIES)
+
+_STATUSES = {
+    word: outcome
+    for outcome, words in {
+        Outcome.PASSED: "run completed pass passed success successful ok",
+        Outcome.FAILED: "fail failed failure",
+        Outcome.CONFLICT: "flaky",
+        Outcome.SKIPPED: "skip skipped disabled ignored pending todo suppressed notrun untested",
+        Outcome.TIMEOUT: "timeout timedout",
+        Outcome.ERRORED: "error errored broken aborted cancelled canceled interrupted crashed",
+    }.items()
+    for word in words.split()
+}
+# The `type` of a <failure> or <error> that is no claim about the code.
+_UNMEASURED_TYPES = {
+    "testTimeoutFailure": Outcome.TIMEOUT,  # Node
+    "hookFailed": Outcome.ERRORED,
+    "cancelledByParent": Outcome.ERRORED,
+    "testAborted": Outcome.ERRORED,
+    "test timeout": Outcome.TIMEOUT,  # nextest
+    "execution failure": Outcome.ERRORED,
+    "test abort": Outcome.ERRORED,
+    "org.junit.runners.model.TestTimedOutException": Outcome.TIMEOUT,
+    "org.testng.internal.thread.ThreadTimeoutException": Outcome.TIMEOUT,
+}
+# Fixed words that a runner itself puts first, where its format has no field for the cause.
+_RUNNER_TIMEOUT = re.compile(
+    r"Timeout$|(Error: )?((Test|Hook) timed out in|Timeout of|Test timeout of) \d+ ?ms"
+    r'|(Error: )?thrown: "Exceeded timeout of|Failed: Timeout \(?>'
+)
+_RUNNER_DEATH = re.compile(r"(SEGFAULT|Subprocess aborted|ILLEGAL|Subprocess killed)$|worker '\w+' crashed")
+# Cases that stand for a file, a class or a hook, and not for a test.
+_NOT_A_TEST = re.compile(
+    r'.*"(before|after) (all|each)" hook|(initializationError|executionError|classMethod|TestMain)$'
+)
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+
+
+def read_case(case: Element) -> tuple[Outcome, str]:
+    failure, error, skipped = (case.find(tag) for tag in ("failure", "error", "skipped"))
+    if skipped is not None and skipped.get("type") == "todo":
+        return Outcome.SKIPPED, f"expected to fail: {said(skipped)}"
+    if failure is not None:
+        outcome = _unmeasured(failure) or (Outcome.FAILED if _is_a_test(case, failure) else Outcome.ERRORED)
+        return outcome, said(failure)
+    if error is not None:
+        return _unmeasured(error) or Outcome.ERRORED, said(error)
+    if retry := [child for child in case if child.tag in RETRIES]:
+        return Outcome.CONFLICT, f"passed only when retried: {said(retry[0])}"
+    if skipped is not None:
+        # CTest writes a test that it could not start as a skip.
+        is_ctest = case.get("status") == "notrun" and case.get("result") is None
+        is_fault = is_ctest and not skipped.get("message", "SKIP_").startswith(("SKIP_", "Disabled"))
+        return Outcome.ERRORED if is_fault else Outcome.SKIPPED, said(skipped)
+    if not case.get("name", "").strip():
+        return Outcome.ERRORED, "a test case has no name: the run was interrupted"
+    return _by_attributes(case)
+
+
+def said(element: Element) -> str:
+    text = element.get("message") or "".join(element.itertext())
+    return headline(text) or element.get("type") or "the report gives no reason"
+
+
+def _unmeasured(problem: Element) -> Outcome | None:
+    if _RUNNER_TIMEOUT.match(said(problem)):
+        return Outcome.TIMEOUT
+    if _RUNNER_DEATH.match(said(problem)):
+        return Outcome.ERRORED
+    return _UNMEASURED_TYPES.get(problem.get("type", ""))
+
+
+def _is_a_test(case: Element, failure: Element) -> bool:
+    name, group = case.get("name", ""), case.get("classname", "")
+    is_file = _SCRIPT.search(name) and (name == group or failure.get("message") == "test failed")
+    return not (is_file or _NOT_A_TEST.match(name) or group == "Test suite failed to run")
+
+
+def _by_attributes(case: Element) -> tuple[Outcome, str]:
+    if "failure" in case.attrib:
+        return Outcome.FAILED, headline(case.attrib["failure"])
+    for key in ("result", "status"):
+        word = case.get(key, "")
+        outcome = _STATUSES.get(re.sub(r"[\W_]", "", word.lower()), Outcome.UNKNOWN)
+        if word and outcome is not Outcome.PASSED:
+            return outcome, f"its {key} is {headline(word)!r}"
+    return Outcome.PASSED, "passed"

@@ -1,0 +1,139 @@
+import pytest
+
+import kern
+
+PASS = '<testcase classname="cart" name="total"/>'
+HOLDS = kern.Source("(declare-const x Int)(assert (< x x))(check-sat)", "holds.smt2")
+
+
+def suite(body, header=""):
+    return f'<testsuites><testsuite name="cart" {header}>{body}</testsuite></testsuites>'
+
+
+def case(body="", attributes='classname="cart" name="tax"'):
+    return f"<testcase {attributes}>{body}</testcase>"
+
+
+def join(*texts):
+    return kern.join(*(kern.Source(text, f"{number}.xml") for number, text in enumerate(texts)))
+
+
+@pytest.mark.parametrize(
+    ("other", "outcome"),
+    [
+        (case("<failure/>"), "failed"),
+        (case("<failure/><rerunFailure/>"), "failed"),
+        (case("<failure/>") + case("<error/>"), "failed"),
+        (case("<skipped/><failure/>"), "failed"),
+        (case('<failure message="expected Timeout, got None"/>'), "failed"),
+        (case(attributes='name="tax" status="fail"'), "failed"),
+        (case('<error message="AssertionError in a fixture"/>'), "errored"),
+        (case() + case("<error/>"), "errored"),
+        (case(attributes='time="0"'), "errored"),
+        (case('<failure type="hookFailed"/>'), "errored"),
+        (case('<failure type="cancelledByParent"/>'), "errored"),
+        (case("<failure/>", 'classname="tax.test.ts" name="tax.test.ts"'), "errored"),
+        (case('<failure message="test failed"/>', 'classname="test" name="/p/tax.test.js"'), "errored"),
+        (case("<failure/>", 'classname="" name="TestMain"'), "errored"),
+        (case("<failure/>", "name='cart \"before all\" hook'"), "errored"),
+        (case('<skipped message="Unable to find executable"/>', 'name="tax" status="notrun"'), "errored"),
+        ('<error message="the class did not load"/>', "errored"),
+        (case('<failure type="testTimeoutFailure"/>'), "timeout"),
+        (case('<failure message="Timeout"/>', 'name="tax" status="fail"'), "timeout"),
+        (case('<failure message="Test timed out in 5000ms."/>'), "timeout"),
+        (case("<flakyFailure/>"), "conflict"),
+        (case("<flakyError/>"), "conflict"),
+        (case("<failure/>") + case(), "conflict"),
+        (case(attributes='name="tax" status="pondering"'), "unknown"),
+        (case("<skipped/>"), "skipped"),
+        (case('<skipped type="todo"/><failure/>'), "skipped"),
+        (case(attributes='name="tax" status="disabled"'), "skipped"),
+        (case(attributes='name="tax" status="notrun" result="suppressed"'), "skipped"),
+        (case('<skipped message="SKIP_RETURN_CODE=77"/>', 'name="tax" status="notrun"'), "skipped"),
+    ],
+)
+def test_a_case_beside_a_pass(other, outcome):
+    report = join(suite(PASS + other, 'failures="0"'))
+    assert report.counts == {"passed": 1, outcome: 1}
+    assert report.verdict == ("T" if outcome == "skipped" else kern.Outcome(outcome).verdict)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (suite(PASS, 'errors="1"'), "N"),
+        (suite(PASS, 'tests="5"'), "N"),
+        (suite(PASS, 'tests="5" skipped="4"'), "T"),
+        (suite(PASS, 'tests="5" hostname="tbd"'), "T"),
+        (suite(PASS, 'tests="0" failures="many"'), "T"),
+        (suite("", 'tests="5"'), "N"),
+        (suite(case("<skipped/>")), "N"),
+        (f'<testsuite name="pytest" tests="9">{PASS}</testsuite>', "T"),
+        (f'<testsuite name="pytest">{PASS}{PASS}</testsuite>', "B"),
+        (f'<testsuite name="pytest">{case()}{case("<failure/>")}</testsuite>', "F"),
+        (suite(PASS + PASS), "T"),
+        (suite(f'{case()}<testsuite name="inner">{case("<failure/>")}</testsuite>'), "F"),
+        (f'<testsuites>{case("<failure/>")}<testsuite failures="0">{PASS}</testsuite></testsuites>', "F"),
+        ('<j:testsuite xmlns:j="urn:j"><j:testcase name="a"><j:failure/></j:testcase></j:testsuite>', "F"),
+    ],
+)
+def test_a_whole_report(text, verdict):
+    assert join(text).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "1:1: the report is empty"),
+        (suite(PASS).encode()[:-5], "cut off"),
+        (suite(PASS).encode() * 2, "not well-formed"),
+        (b'\n\n<testsuite>\n<testcase name="\x1b"/></testsuite>', "report.xml:4:17: "),
+        (b'<!DOCTYPE t [<!ENTITY a "b">]>' + suite(PASS).encode(), "entities"),
+        (b'<!DOCTYPE t SYSTEM "t.dtd">' + suite(PASS).encode(), "entities"),
+        (b'<?xml version="1.0" encoding="klingon"?><testsuite/>', "encoding"),
+        (b"<testsuite>" * 5000, "kern's limit"),
+        (b"<coverage/>", "not a JUnit report"),
+    ],
+)
+def test_an_unreadable_report_is_unmeasured(tmp_path, data, cause):
+    (tmp_path / "report.xml").write_bytes(data)
+    report = kern.join(tmp_path / "report.xml", HOLDS)
+    assert report.verdict == "N"
+    assert cause in report.claims[0].evidence[-1].message
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "iso-8859-1"])
+def test_the_declared_encoding_is_read(tmp_path, encoding):
+    body = suite(case("<failure/>", 'name="café"'))
+    text = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>\r\n{body}'
+    (tmp_path / "report.xml").write_bytes(text.encode(encoding))
+    assert kern.join(tmp_path / "report.xml").claims[0].evidence[0].part == "cart::café"
+
+
+def test_reports_are_parts_of_one_source():
+    assert join(suite(PASS), suite(case("<failure/>"))).verdict == "F"
+    assert join(suite(case()), suite(case("<failure/>"))).verdict == "B"
+    assert join(suite(case()), suite(case("<error/>"))).verdict == "N"
+    assert join(suite(case()), suite(case("<skipped/>"))).verdict == "T"
+
+
+def test_a_proof_and_a_failing_test_conflict():
+    assert kern.join(HOLDS, kern.Source(suite(case("<failure/>")))).verdict == "B"
+
+
+def test_a_folder_gives_its_reports_and_no_other_xml(tmp_path):
+    (tmp_path / "pom.xml").write_text("<project><name>cart</name></project>")
+    (tmp_path / "TEST-cart.xml").write_text(suite(PASS))
+    assert kern.join(tmp_path).verdict == "T"
+    (tmp_path / "TEST-tax.xml").write_text("")
+    assert kern.join(tmp_path).verdict == "N"
+
+
+def test_traces_and_attachments_are_kept(tmp_path):
+    (tmp_path / "shot.png").touch()
+    body = """<properties><property name="attachment" value="trace.zip"/></properties>
+        <failure message="no">at tax.js:3</failure><system-out>[[ATTACHMENT|shot.png]]</system-out>"""
+    (tmp_path / "report.xml").write_text(suite(case(body)))
+    details = kern.join(tmp_path / "report.xml").claims[0].evidence[0].details
+    assert details["attachments"] == [str(tmp_path / "shot.png"), "trace.zip"]
+    assert (details["basis"], details["traceback"]) == ("reported", "at tax.js:3")
