@@ -1,0 +1,206 @@
+"""The wide search for a spoil that one test notices, in forks that no other test has touched."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.machinery import EXTENSION_SUFFIXES
+from time import monotonic
+from typing import Any, Union
+
+from . import names, spoils, values
+from .bench import GRACE_SECONDS, Bench, noticed
+from .channel import Message
+from .faults import is_check
+from .forks import Lost, Tell, in_fork
+from .liveness import live_check
+from .replay import is_fatal
+from .roles import CODE
+from .spoils import Spoil, Spoiler
+from .statements import statements_in
+from .watch import Watch, exceptions_named
+from .wires import Wire
+
+AnySpoil = Union[Spoil, names.NameSpoil]
+
+_BASIC = (spoils.ALTERED, spoils.SKIPPED)
+# These change whatever a call gives, so to pass with one of them is to overlook something.
+_TELLING = (spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE, spoils.NONE)
+_MOST_FUNCTIONS, _MOST_LITERALS, _MOST_HANGS, _REPEATS = 8, 8, 4, 3
+
+
+class Investigation:
+    def __init__(self, bench: Bench, name: str) -> None:
+        self._bench = bench
+        self._roles = bench.roles
+        self._name = name
+        self._deadline = monotonic() + bench.timeout
+        self._seconds = 2 + 50 * bench.green[name]["seconds"] + 5 * bench.setup_seconds  # For one run.
+        self._seen: Message = {}  # In the unspoiled run.
+
+    def run(self) -> Message:
+        seen = self._seen = self._alone(None)
+        if seen["faults"]:
+            return self._unrepeatable(seen["faults"])
+        self._seconds = 0.5 + 10 * seen["seconds"]
+        names.import_quietly(seen["standard_imports"])
+        for file in seen["lines"]:
+            statements_in(file)  # Once here, not in each fork.
+        every = list(self._spoils())
+        results, promising = self._together(every)
+        for place in [*promising, *range(len(every))]:
+            if place in results:
+                continue
+            if monotonic() > self._deadline and seen["has_check"]:
+                return _undecided("time ran out before every spoil was tried; raise --timeout")
+            if sum(map(is_fatal, results.values())) >= _MOST_HANGS:
+                return _undecided("spoiling the code makes the test hang or die")
+            result = self._alone(every[place])
+            if check := live_check(result["faults"], seen["lines"]):
+                return noticed(every[place].description, result["spoiled"], check)
+            results[place] = result["faults"]
+        if doubt := self._doubt([(every[place], faults) for place, faults in results.items()]):
+            return _undecided(doubt)
+        return {
+            "finding": "vacuous",
+            "functions": list(dict.fromkeys(function for function, _ in seen["calls"])),
+            "tried": list(dict.fromkeys(spoil.description for spoil in every)),
+            "has_check": seen["has_check"],
+            "uses_mocks": seen.get("uses_mocks", False),
+        }
+
+    def _run_here(self, spoil: AnySpoil | None) -> tuple[list[Message], Spoiler]:
+        spoiler = Spoiler(self._roles, spoil if isinstance(spoil, Spoil) else None, lambda: False)
+        return self._bench.run(self._name, None, self._seconds, spoiler), spoiler
+
+    def _in_fork(self, work: Any) -> Iterator[Message]:
+        for message in in_fork(work, min(self._seconds, self._bench.timeout) + GRACE_SECONDS):
+            self._bench.report()
+            yield message
+
+    def _alone(self, spoil: AnySpoil | None) -> Message:
+        """One run in a fork of its own. With no spoil, it is watched."""
+        item, replay = self._bench.items[self._name], self._bench.replay
+
+        def attempt(tell: Tell) -> None:
+            seen, start = {}, monotonic()
+            with replay.shielded():
+                if isinstance(spoil, names.NameSpoil):
+                    spoil.apply(self._roles, item, self._seen["late_imports"])
+                if spoil:
+                    faults, spoiler = self._run_here(spoil)
+                else:
+                    with (watch := Watch(self._roles, replay)).watching():
+                        faults, spoiler = self._run_here(None)
+                    seen = {"seconds": monotonic() - start, "calls": spoiler.calls, **watch.findings(item)}
+            tell({"faults": faults, "spoiled": list(spoiler.spoiled), "is_busy": Wire.was_overrun(), **seen})
+
+        try:
+            [result] = self._in_fork(attempt)
+        except Lost as lost:
+            self._bench.report()
+            return {"faults": [{"kind": "late" if lost.is_late else "left", "is_deliberate": False}]}
+        return result
+
+    def _together(self, every: list[AnySpoil]) -> tuple[dict[int, list[Message]], list[int]]:
+        """Saves forks: the spoils that change only results share one, if the test still passes after them.
+
+        Returns the faults of those that went unnoticed, and the one that did not, for it to be confirmed.
+        """
+        mild = [place for place, each in enumerate(every) if isinstance(each, Spoil) and each.leaves_effects]
+
+        def attempts(tell: Tell) -> None:
+            with self._bench.replay.shielded():
+                for place in mild:
+                    faults, spoiler = self._run_here(every[place])
+                    is_noticed = bool(live_check(faults, self._seen["lines"]))
+                    tell(
+                        {
+                            "place": place,
+                            "faults": faults,
+                            "is_noticed": is_noticed,
+                            "took": bool(spoiler.spoiled),
+                        }
+                    )
+                    if is_noticed or is_fatal(faults) or monotonic() > self._deadline:
+                        return
+                is_unharmed = not self._run_here(None)[0]
+            tell({"is_unharmed": is_unharmed})
+
+        told: list[Message] = []
+        with suppress(Lost):
+            told.extend(self._in_fork(attempts) if len(mild) > len(_BASIC) else ())
+        if told and told[-1].get("is_unharmed"):
+            return {each["place"]: each["faults"] for each in told[:-1] if each["took"]}, []
+        return {}, [each["place"] for each in told if each.get("is_noticed")]
+
+    def _unrepeatable(self, faults: list[Message]) -> Message:
+        """Failing every time shows a need for other tests or a clean disk. Failing at times is a conflict."""
+        check = next(filter(is_check, faults), None)
+        if check and any(not self._alone(None)["faults"] for _ in range(_REPEATS)):
+            return {"finding": "flaky", "fault": check}
+        how = "hangs or dies" if is_fatal(faults) else f"does not pass ({faults[0]['type']})"
+        return _undecided(f"it {how} when run again by itself, with nothing spoiled")
+
+    def _spoils(self) -> Iterator[AnySpoil]:
+        seen = self._seen
+        yield from _BASIC if seen["calls"] else ()
+        if not seen["has_check"]:
+            return
+        yield from self._call_spoils() if seen["calls"] else ()
+        yield from names.CONSTANTS
+        if not seen["calls"] and not seen.get("uses_mocks"):
+            yield from (names.REPLACED, names.REMOVED)
+
+    def _call_spoils(self) -> Iterator[Spoil]:
+        seen = self._seen
+        meddling = spoils.meddling(values.ALTERED, seen["names"])
+        yield from (*_TELLING[1:], meddling, *spoils.EXTREMES, *spoils.EFFECTS)
+        # One function or call at a time: another's spoil may crash the test first, or cancel this one out.
+        functions = list(dict.fromkeys(function for function, _ in reversed(seen["calls"])))
+        for function in functions[:_MOST_FUNCTIONS] if len(functions) > 1 else ():
+            for spoil in (spoils.ALTERED, *_TELLING[:3], meddling, *spoils.EXTREMES[:3]):
+                yield spoil._replace(only_function=function)
+        calls = list(dict.fromkeys(identity for _, identity in seen["calls"]))
+        for call in dict.fromkeys(calls[:-4:-1] + calls[:2]) if len(calls) > 1 else ():
+            yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
+        yield from (spoils.echoing(0), spoils.echoing(-1), spoils.planted(seen["literals"]))
+        yield from (spoils.meddling(each, []) for each in (values.EMPTIED, values.LOWERED, values.RAISED))
+        for literal in seen["literals"][:_MOST_LITERALS]:
+            yield spoils.returning("one of the test's own values returned", literal)
+        for error in exceptions_named([*seen["names"], "RuntimeError"], self._roles):
+            yield Spoil("an exception raised", error=error)
+
+    def _doubt(self, results: list[tuple[AnySpoil, list[Message]]]) -> str | None:
+        """Why the spoils may have missed what the test checks."""
+        seen = self._seen
+        if seen.get("other_process"):
+            return "it runs or talks to another process, where kern cannot spoil the code"
+        if not seen["has_check"]:
+            return None
+        if any(map(_is_native, self._roles.modules(CODE))):
+            return "the project has native code, which kern cannot spoil"
+        if seen["calls"]:
+            got_through = any(spoil in _TELLING and all(map(is_check, faults)) for spoil, faults in results)
+            if not got_through or any(spoil in _BASIC and is_fatal(faults) for spoil, faults in results):
+                return "spoiling the code stopped the test before its checks"
+            return "it calls the code too often for every call to be spoiled" if seen["is_busy"] else None
+        needs_names = any(spoil is names.REPLACED and faults for spoil, faults in results)
+        library = seen.get("library")
+        reasons = {
+            "it uses the code without calling a Python function of it": needs_names,
+            "its module takes values from the code while it is imported": seen["computes_on_import"],
+            "it calls no code under test, but looks at files": seen.get("reads_files"),
+            f"it calls {library}, and no code of this project; see --source": library,
+            "no code under test was found; name it with --source": not self._roles.finds_code,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _is_native(module: Any) -> bool:
+    bindings = (type(each).__module__ in ("ctypes", "cffi.api") for each in vars(module).values())
+    return module.__file__.endswith(tuple(EXTENSION_SUFFIXES)) or any(bindings)
+
+
+def _undecided(reason: str) -> Message:
+    return {"finding": "undecided", "reason": reason}

@@ -1,0 +1,60 @@
+"""Running pytest as `python -m pytest` would, under kern's plugins."""
+
+import atexit
+import faulthandler
+import json
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from .channel import Message, send
+
+
+def main(plan_path: str, channel: int) -> NoReturn:
+    with open(plan_path, "rb") as stream:
+        plan = json.load(stream)
+    os.set_inheritable(channel, False)
+    _limit(resource.RLIMIT_CORE, 0)
+    _limit(resource.RLIMIT_DATA, plan["memory"] << 20)
+    faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
+    sys.path.insert(0, os.getcwd())
+    if os.path.isdir("src"):
+        sys.path.append(os.path.abspath("src"))  # Last, so that an installed copy wins, as under pytest.
+    sys.argv = ["pytest", *plan["arguments"]]
+    process = os.getpid()
+    ending = _run_pytest(plan, channel)
+    for output in (sys.stdout, sys.stderr):
+        with suppress(Exception):
+            output.flush()
+    if os.getpid() == process:
+        send(channel, {"event": "ended", **ending})
+        atexit._run_exitfuncs()
+    os._exit(0)  # A thread that a test left running must not hold up the verdict.
+
+
+def _limit(kind: int, most: int) -> None:
+    with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
+        resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
+def _run_pytest(plan: Message, channel: int) -> Message:
+    try:
+        import pytest
+    except ImportError as problem:
+        return {"status": None, "missing": str(problem)}
+    from .recorder import Recorder
+
+    recorder = Recorder(plan, channel)
+    plugins: list[object] = [recorder]
+    if plan.get("mutants"):
+        from .mutants import MutantRunner
+
+        plugins.append(MutantRunner(recorder))
+    elif plan["probe"]:
+        from .standby import Standby
+
+        plugins.append(Standby(recorder))
+    return {"status": int(pytest.main(plan["arguments"], plugins))}

@@ -1,0 +1,93 @@
+"""Spoiling what a test reads from the code under test without calling it: constants, classes, names."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from . import values
+from .rewiring import on_import
+from .roles import CODE, TEST, Roles
+
+_DATA = (*values.SCALARS, list, tuple, set, frozenset, dict)
+_PUBLIC_DUNDERS = ("__version__", "__all__", "__author__", "__doc__")
+_GONE = object()
+
+
+class _Called(Exception):
+    """Of a class that no test expects, unless it expects anything at all."""
+
+
+class _StandIn:
+    def __call__(self, *_arguments: object, **_options: object) -> None:
+        raise _Called
+
+
+class NameSpoil(NamedTuple):
+    description: str
+    replacement: Callable[[Any], Any]
+    empties_imports: bool = False
+
+    def apply(self, roles: Roles, item: Any, late_imports: Sequence[str]) -> None:
+        """For good, so only in a fork. `late_imports` are the code's modules that the test itself imports."""
+        if self.empties_imports:
+            on_import(lambda path, code: compile("", path, "exec") if roles.of_file(path) == CODE else code)
+        else:
+            import_quietly(late_imports)
+        originals: dict[int, object] = {}
+        names = set()
+        for owner in _owners(roles):
+            for name, old in list(vars(owner).items()):
+                is_library = isinstance(old, ModuleType) and roles.of_file(vars(old).get("__file__")) != CODE
+                if not is_library and (not name.startswith("__") or name in _PUBLIC_DUNDERS):
+                    originals[id(old)] = old
+                    names.add(name)
+                    with suppress(Exception):
+                        new = self.replacement(old)
+                        delattr(owner, name) if new is _GONE else setattr(owner, name, new)
+        copies = [vars(module) for module in roles.modules(TEST)]
+        for namespace in [*copies, *([item.dtest.globs] if hasattr(item, "dtest") else [])]:
+            for name, old in list(namespace.items()):
+                # Equal small values are often one object, so for those the name must match too.
+                is_copy = id(old) in originals and (name in names or type(old) not in values.SCALARS)
+                if (
+                    is_copy
+                    and not isinstance(old, ModuleType)
+                    and (new := self.replacement(old)) is not _GONE
+                ):
+                    namespace[name] = new
+
+
+def _owners(roles: Roles) -> list[object]:
+    modules = list(roles.modules(CODE))
+    classes = [
+        each
+        for module in modules
+        for each in vars(module).values()
+        if isinstance(each, type) and each.__module__ == module.__name__
+    ]
+    return [*classes, *modules]
+
+
+def import_quietly(modules: Sequence[str]) -> None:
+    for name in modules:
+        with suppress(Exception), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            import_module(name)
+
+
+def _constants(description: str, variation: values.Variation) -> NameSpoil:
+    return NameSpoil(description, lambda old: variation(old) if type(old) in _DATA else old)
+
+
+CONSTANTS = (
+    _constants("constants altered", values.SIMPLY_ALTERED),
+    _constants("constants emptied", values.EMPTIED),
+    _constants("constants far too high", values.RAISED),
+)
+REPLACED = NameSpoil("every name in the code replaced", lambda _: _StandIn())
+REMOVED = NameSpoil("every name in the code removed", lambda _: _GONE, empties_imports=True)

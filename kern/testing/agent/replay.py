@@ -1,0 +1,144 @@
+"""Running a test again, in a fork, with nothing reported to pytest."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest.assertion import util as assertion_util
+from _pytest.runner import runtestprotocol
+
+from .channel import Message
+from .faults import signals
+from .recorder import Recorder, Wrapper
+from .roles import TEST
+from .shield import Shield
+
+_STOPPED = {
+    "is_deliberate": False,
+    "through_code": False,
+    "test_lines": [],
+    "type": "",
+    "path": "",
+    "line": 0,
+}
+# Bound now, since tests patch these.
+_setitimer, _signal = signal.setitimer, signal.signal
+
+
+class _OutOfTime(KeyboardInterrupt):
+    """Of a class that tests, unittest and Hypothesis all let through."""
+
+
+class Replay:
+    """Takes the recorder's place in a process whose real run is over, or never begins."""
+
+    def __init__(self, recorder: Recorder, config: pytest.Config) -> None:
+        self._recorder = recorder
+        self._config = config
+        self._faults: list[Message] = []
+        self.scratch = os.path.realpath(recorder.plan["scratch"])
+        self.observer: Callable[[], AbstractContextManager[None]] = nullcontext  # Around the test's own code.
+        self.phase = ""  # "shared" while a fixture that outlives the test is set up.
+        config.pluginmanager.unregister(recorder)
+        config.pluginmanager.register(self)
+        vars(config.option).update(maxfail=0, usepdb=False)
+        sys.settrace(None)  # Such as coverage's.
+        threading.settrace(None)
+        list(recorder.roles.modules(TEST))  # Each module's role is then known to every fork.
+
+    @contextmanager
+    def shielded(self) -> Iterator[None]:
+        """Once in each fork."""
+        if factory := getattr(self._config, "_tmp_path_factory", None):
+            factory._basetemp = Path(tempfile.mkdtemp(dir=self.scratch))
+        shield = Shield(self._recorder.plan["started"])
+        try:
+            yield
+        finally:
+            shield.tidy()
+
+    def run(
+        self, item: Any, following: pytest.Item | None, seconds: float, seed: str | None
+    ) -> list[Message]:
+        """The signals of all that went wrong. After kind "late" or "left", the process is unfit for more."""
+        self._faults = []
+        self._recorder.properties.replay(seed)
+        # Formatting a failure takes far longer than most tests.
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
+        item.failfast = True  # For unittest's subtests.
+        examples = getattr(item, "dtest", None)
+        names = examples and dict(examples.globs)  # doctest empties these.
+        _signal(signal.SIGALRM, _interrupt)
+        try:
+            _setitimer(signal.ITIMER_REAL, min(seconds, 86_400))
+            self._config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            _setitimer(signal.ITIMER_REAL, 0)
+        except (KeyboardInterrupt, pytest.exit.Exception) as stop:
+            _setitimer(signal.ITIMER_REAL, 0)
+            self._faults.append({**_STOPPED, "kind": "late" if isinstance(stop, _OutOfTime) else "left"})
+            self.tear_down(item)
+        if examples:
+            examples.globs.update(names)
+        return self._faults
+
+    def tear_down(self, item: Any) -> None:
+        """So that fixtures release what they hold."""
+        pytest.CallInfo.from_call(lambda: item.session._setupstate.teardown_exact(None), "teardown")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        self.phase = "setup"
+        assertion_util._reprcompare = None  # Nobody reads the diff.
+        runtestprotocol(item, log=False, nextitem=nextitem)
+        return True
+
+    @pytest.hookimpl(tryfirst=True, optionalhook=True)
+    def pytest_timeout_set_timer(self) -> bool:
+        """pytest-timeout would take over the alarm."""
+        return True
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
+        earlier = self.phase
+        self.phase = earlier if fixturedef.scope == "function" else "shared"
+        with self.observer():
+            yield
+        self.phase = earlier
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Wrapper:
+        self.phase = "call"
+        with self.observer():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Wrapper:
+        self.phase = "teardown"
+        with self.observer():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
+        had_raised = call.excinfo is not None
+        report = (yield).get_result()
+        faults = signals(call.excinfo.value, call.when, self._recorder.roles) if call.excinfo else []
+        if report.failed and not had_raised and not any(each["raised_in"] for each in faults):
+            faults.append({**_STOPPED, "kind": "check"})  # A plugin's soft assertion.
+        self._faults += faults
+
+
+def _interrupt(_number: int, _frame: object) -> None:
+    raise _OutOfTime
+
+
+def is_fatal(faults: list[Message]) -> bool:
+    return any(each["kind"] in ("late", "left") for each in faults)

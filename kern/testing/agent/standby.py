@@ -1,0 +1,72 @@
+"""A copy of pytest, taken before any test runs, that probes the green tests afterwards.
+
+The real run is thus untouched by probing, and the probes start from state that no test has changed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import traceback
+
+import pytest
+
+from .channel import Message, send
+from .forks import fork
+from .recorder import Recorder, Wrapper
+
+
+class Standby:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
+        orders_out, orders_in = os.pipe()
+        done_out, done_in = os.pipe()
+        if (parent := fork()) == 0:
+            try:
+                if fork() == 0:  # Twice, so that tests find no child that they did not start.
+                    os.close(orders_in)
+                    self._wait_and_probe(orders_out, session.config)
+            finally:
+                os._exit(0)
+        os.waitpid(parent, 0)
+        os.close(orders_out)
+        os.close(done_in)
+        outcome = yield
+        has_left = outcome.excinfo and not isinstance(
+            outcome.excinfo[1], (session.Failed, session.Interrupted)
+        )
+        send(orders_in, {} if has_left else self._green())
+        os.read(done_out, 1)
+
+    def _green(self) -> Message:
+        records = {**self._recorder.plan["unprobed"], **self._recorder.finished}
+        return {
+            name: {
+                "seconds": sum(step["seconds"] for step in record["steps"]),
+                "setup_seconds": record["steps"][0]["seconds"],
+                "seed": record.get("seed"),
+            }
+            for name in self._recorder.items
+            if (record := records.get(name)) and is_worth_probing(record)
+        }
+
+    def _wait_and_probe(self, descriptor: int, config: pytest.Config) -> None:
+        with open(descriptor, "rb") as orders:
+            green = json.loads(orders.readline() or "{}")
+        try:
+            if green:
+                from .probe import probe
+
+                probe(self._recorder, config, green)
+        except Exception:
+            send(self._recorder.channel, {"event": "broken", "traceback": traceback.format_exc()})
+
+
+def is_worth_probing(record: Message) -> bool:
+    """A skipped subtest leaves a test green."""
+    steps = record["steps"]
+    has_passed = any(step["phase"] == "call" and step["outcome"] == "passed" for step in steps)
+    return has_passed and not record.get("is_smoke") and all(step["outcome"] != "failed" for step in steps)

@@ -1,0 +1,68 @@
+"""What kind of statement stands at a line of a test."""
+
+from __future__ import annotations
+
+import ast
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
+_PLAIN_BLOCKS = (ast.With, ast.AsyncWith, ast.ClassDef)
+
+
+class Statement(NamedTuple):
+    node: ast.AST
+    lines: range  # Of a compound statement, only its head.
+    is_certain: bool  # Nothing in its function can steer around it.
+
+    @property
+    def is_check(self) -> bool:
+        return isinstance(self.node, ast.Assert) or self._called.startswith("assert")
+
+    @property
+    def _called(self) -> str:
+        function = getattr(self.node.value, "func", None) if isinstance(self.node, ast.Expr) else None
+        return str(getattr(function, "attr", getattr(function, "id", "")))
+
+    @property
+    def always_fails(self) -> bool:
+        """Such a statement is a check by way of the branch that leads to it."""
+        if isinstance(self.node, ast.Assert):
+            return isinstance(self.node.test, ast.Constant)
+        return isinstance(self.node, ast.Raise) or self._called == "fail"
+
+
+@cache
+def tree_of(path: str) -> ast.Module:
+    try:
+        with open(path, "rb") as stream, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(stream.read())
+    except (OSError, SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+@cache
+def statements_in(path: str) -> dict[int, Statement]:
+    return {line: each for each in _walk(tree_of(path), True, []) for line in each.lines}
+
+
+def _inner(node: ast.AST) -> list[ast.AST]:
+    blocks = (getattr(node, name, ()) for name in ("body", "handlers", "cases", "orelse", "finalbody"))
+    return [child for block in blocks for child in block]
+
+
+def _walk(parent: ast.AST, is_certain: bool, returns: list[ast.AST]) -> Iterator[Statement]:
+    for node in _inner(parent):
+        inner = _inner(node)
+        if first := getattr(node, "lineno", 0):
+            last = getattr(inner[0], "lineno", first) - 1 if inner else getattr(node, "end_lineno", first)
+            yield Statement(node, range(first, max(first, last) + 1), is_certain and not returns)
+        if isinstance(node, _SCOPES):
+            yield from _walk(node, True, [])
+        elif inner:
+            yield from _walk(node, is_certain and isinstance(node, _PLAIN_BLOCKS), returns)
+        elif isinstance(node, ast.Return):
+            returns.append(node)

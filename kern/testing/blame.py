@@ -1,0 +1,168 @@
+"""The classifier: from what was observed of a test to one outcome and one owner. It reads no message text."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from kern.testing.excerpts import headline
+from kern.verdict.evidence import Outcome, Owner
+from kern.workers.guest import Message
+
+_WORST_FIRST = (
+    Outcome.CONFLICT,
+    Outcome.FAILED,
+    Outcome.TIMEOUT,
+    Outcome.STARVED,
+    Outcome.ERRORED,
+    Outcome.UNKNOWN,
+    Outcome.PASSED,
+    Outcome.SKIPPED,
+)
+_PHASES = {"collect": "could not be collected", "setup": "set-up failed", "teardown": "teardown failed"}
+_MOST_NAMES = 3
+
+
+class Finding(NamedTuple):
+    outcome: Outcome
+    owner: Owner | None
+    message: str
+
+
+class Classifier(NamedTuple):
+    max_discarded: float  # In percent.
+    expects_probes: bool
+    shown: Callable[[str], str]  # A path, for the reader.
+
+    def classify(self, record: Message) -> Finding:
+        if "skipped" in record:
+            return Finding(Outcome.SKIPPED, Owner.TEST, record["skipped"])
+        if "faults" in record:
+            return self._failure({"phase": "collect", **record})
+        attempts = [self._attempt(steps) for steps in _attempts(record.get("steps", []))]
+        if "loss" in record:
+            return _worst([_lost(record), *attempts])
+        outcomes = {each.outcome: each for each in attempts}
+        if Outcome.FAILED in outcomes and Outcome.PASSED in outcomes:
+            return Finding(
+                Outcome.CONFLICT, Owner.TEST, f"passed and failed: {outcomes[Outcome.FAILED].message}"
+            )
+        finding = outcomes.get(Outcome.PASSED) or _worst(attempts)
+        reached, drawn = record.get("inputs", (1, 1))
+        is_starved = 100 * (drawn - reached) > self.max_discarded * drawn
+        if "inputs" in record and (finding.outcome is Outcome.STARVED or (is_starved and not finding.owner)):
+            share = f"{reached:,} of {drawn:,} generated inputs ({reached / drawn:.1%})"
+            return Finding(Outcome.STARVED, Owner.TEST, f"only {share} reached the code; generate valid ones")
+        if finding.outcome is not Outcome.PASSED:
+            return finding
+        if len(outcomes) > 1:  # A plugin reran it.
+            return finding._replace(message=f"passed when rerun, after: {_worst(attempts).message}")
+        return self._probed(record)
+
+    def _attempt(self, steps: list[Message]) -> Finding:
+        if failures := [self._failure(step) for step in steps if step["outcome"] == "failed"]:
+            return _worst(failures)
+        # Subtests come before the step of the test that holds them.
+        last = [step for step in steps if step["phase"] != "teardown"][-1]
+        if last["outcome"] == "skipped":
+            return Finding(Outcome.SKIPPED, Owner.TEST, headline(last["reason"]))
+        if last["phase"] == "call":
+            return Finding(Outcome.PASSED, None, "passed")
+        return Finding(Outcome.ERRORED, Owner.HARNESS, "it was set up, but never called")
+
+    def _failure(self, step: Message) -> Finding:
+        if step["faults"]:
+            return _worst([self._fault(fault) for fault in step["faults"]])
+        return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {headline(step['traceback'])}")
+
+    def _fault(self, fault: Message) -> Finding:
+        kind, raised_in, what = fault["kind"], fault["raised_in"], self.describe(fault)
+        if kind == "syntax" and raised_in == "code":
+            return Finding(Outcome.FAILED, Owner.CODE, f"the code does not parse: {what}")
+        if kind in _BY_KIND:
+            outcome, owner, words = _BY_KIND[kind]
+            return Finding(outcome, owner, f"{words}: {what}")
+        if fault["phase"] != "call":
+            is_own = raised_in == "test" and fault["phase"] == "collect"
+            owner = Owner.CODE if raised_in == "code" else Owner.TEST if is_own else Owner.HARNESS
+            return Finding(Outcome.ERRORED, owner, f"{_PHASES[fault['phase']]}: {what}")
+        if kind == "check":
+            return Finding(Outcome.FAILED, Owner.CODE, what)
+        # A fake may raise on purpose, for the code to handle.
+        if raised_in == "code" or (fault["through_code"] and fault["is_deliberate"]):
+            return Finding(Outcome.FAILED, Owner.CODE, f"the code raised {what}")
+        if raised_in == "test":
+            return Finding(Outcome.ERRORED, Owner.TEST, f"the test itself raised {what}")
+        return Finding(Outcome.ERRORED, Owner.HARNESS, f"pytest or a plugin raised {what}")
+
+    def describe(self, fault: Message) -> str:
+        text = headline(fault.get("text", ""))
+        place = f" ({self.shown(fault['path'])}:{fault['line']})" if fault["path"] else ""
+        is_plain = fault["kind"] == "check" and text
+        return (text if is_plain else f"{fault['type']}: {text}".removesuffix(": ")) + place
+
+    def _probed(self, record: Message) -> Finding:
+        if not self.expects_probes:
+            return Finding(Outcome.PASSED, None, "passed; not probed")
+        if record.get("is_smoke"):
+            return Finding(Outcome.PASSED, None, "a declared smoke test: it ran without raising")
+        match record.get("probe"):
+            case {"finding": "noticed", "spoil": spoil, "functions": functions}:
+                where = f" in {_listed(functions)}" if functions else ""
+                return Finding(Outcome.PASSED, None, f"passed, and fails with {spoil}{where}")
+            case {"finding": "undecided", "reason": reason}:
+                return Finding(
+                    Outcome.PASSED, None, f"passed; kern cannot tell whether it can fail: {reason}"
+                )
+            case {"finding": "flaky", "fault": fault}:
+                message = f"passed, and then failed on the same code: {self.describe(fault)}"
+                return Finding(Outcome.CONFLICT, Owner.TEST, message)
+            case {"finding": "vacuous"}:
+                return Finding(Outcome.VACUOUS, Owner.TEST, _why_vacuous(record["probe"]))
+        return Finding(Outcome.UNKNOWN, Owner.HARNESS, "green, but its probe did not finish; see --no-probe")
+
+
+_BY_KIND = {
+    "import": (Outcome.ERRORED, Owner.HARNESS, "an import failed"),
+    "memory": (Outcome.ERRORED, Owner.HARNESS, "it needed more than --memory allows"),
+    "syntax": (Outcome.ERRORED, Owner.TEST, "the test does not parse"),
+    "misuse": (Outcome.ERRORED, Owner.TEST, "Hypothesis could not run it"),
+    "starved": (Outcome.STARVED, Owner.TEST, "too few generated inputs reached the code"),
+    "deadline": (Outcome.TIMEOUT, Owner.HARNESS, "it overran a time limit of its own"),
+    "flaky": (Outcome.CONFLICT, Owner.TEST, "it passed and failed on the same input"),
+}
+
+
+def _attempts(steps: list[Message]) -> list[list[Message]]:
+    attempts: list[list[Message]] = []
+    for step in steps:
+        if step["phase"] == "setup" or not attempts:
+            attempts.append([])
+        attempts[-1].append(step)
+    return attempts
+
+
+def _worst(findings: list[Finding]) -> Finding:
+    return min(findings, key=lambda each: _WORST_FIRST.index(each.outcome))
+
+
+def _lost(record: Message) -> Finding:
+    if record["loss"] == "hung":
+        return Finding(
+            Outcome.TIMEOUT, Owner.HARNESS, f"still running after {record['seconds']:g} s of --timeout"
+        )
+    outcome = Outcome.UNKNOWN if record["loss"] == "unrun" else Outcome.ERRORED
+    return Finding(outcome, Owner.HARNESS, record["cause"])
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
+
+
+def _why_vacuous(probe: Message) -> str:
+    if not probe["has_check"]:
+        return "no check runs in it; assert on a result, or mark it @pytest.mark.kern_smoke"
+    if not probe["functions"]:
+        return "it runs none of the code under test" + (
+            "; is that mocked out?" if probe["uses_mocks"] else ""
+        )
+    return f"no check noticed when {_listed(probe['functions'])} went wrong in {len(probe['tried'])} ways"

@@ -1,0 +1,143 @@
+"""A program that is not kern's, in a process group of its own, which sends JSON lines on a pipe."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from time import monotonic, sleep
+from typing import Any, Self, TypeVar
+
+Message = dict[str, Any]
+Result = TypeVar("Result")
+
+_POLL_SECONDS, _STACK_SECONDS = 0.1, 0.1
+_TAIL_BYTES = 1 << 16
+# Its input closes however kern ends. The group's own members could not do this once they hang.
+_WATCHDOG = 'read group; read never; kill -s KILL -- "-$group"'
+
+
+class GuestTimedOut(Exception):
+    """Carries what the program wrote when asked for its stack."""
+
+
+class GuestStopped(Exception):
+    """The whole run is being abandoned."""
+
+
+class Guest:
+    """The number of the descriptor to write to is added to `command`. Leaving kills the whole group."""
+
+    def __init__(self, command: Sequence[str], folder: str, stop: threading.Event) -> None:
+        self.deadline = 0.0  # On the monotonic clock. May be moved between messages.
+        self._stop = stop
+        with ExitStack() as held:
+            self._output = held.enter_context(tempfile.TemporaryFile("a+b"))
+            self._errors = held.enter_context(tempfile.TemporaryFile("a+b"))
+            watchdog = held.enter_context(
+                subprocess.Popen(
+                    ["/bin/sh", "-c", _WATCHDOG],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    bufsize=0,
+                    start_new_session=True,
+                )
+            )
+            self._pipe, theirs = os.pipe()
+            held.callback(os.close, self._pipe)
+            try:
+                self._process = subprocess.Popen(
+                    [*command, str(theirs)],
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._output,
+                    stderr=self._errors,
+                    pass_fds=[theirs],
+                    start_new_session=True,
+                )
+            finally:
+                os.close(theirs)
+            held.callback(watchdog.kill)
+            held.callback(self._kill)
+            if watchdog.stdin:
+                watchdog.stdin.write(b"%d\n" % self._process.pid)
+            self._held = held.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    def _kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def messages(self) -> Iterator[Message]:
+        """Until the program ends. Its children may hold the pipe open for longer."""
+        waiting, pending, has_ended = select.poll(), bytearray(), False
+        waiting.register(self._pipe)
+        while not self._stop.is_set():
+            if waiting.poll(0 if has_ended else _POLL_SECONDS * 1000):
+                if not (chunk := os.read(self._pipe, 1 << 20)):
+                    return
+                pending += chunk
+                if b"\n" in chunk:
+                    *lines, pending = pending.split(b"\n")
+                    yield from map(json.loads, lines)
+            elif has_ended:
+                return
+            elif not (has_ended := self._process.poll() is not None) and monotonic() > self.deadline:
+                raise GuestTimedOut(self._stack())
+        raise GuestStopped
+
+    def _stack(self) -> str:
+        start = os.fstat(self._errors.fileno()).st_size
+        self._process.send_signal(signal.SIGUSR2)
+        for _ in range(10):
+            sleep(_STACK_SECONDS)
+            if stack := os.pread(self._errors.fileno(), _TAIL_BYTES, start):
+                break
+        return stack.decode(errors="replace")
+
+    @property
+    def output(self) -> str:
+        return _tail(self._output.fileno())
+
+    @property
+    def errors(self) -> str:
+        return _tail(self._errors.fileno())
+
+    def cause_of_death(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+        if (code := self._process.returncode) is None:
+            return "closed its line to kern"
+        return (
+            f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+        )
+
+
+def _tail(descriptor: int) -> str:
+    start = max(0, os.fstat(descriptor).st_size - _TAIL_BYTES)
+    return os.pread(descriptor, _TAIL_BYTES, start).decode(errors="replace")
+
+
+def side_by_side(work: Callable[[int, threading.Event], Result], count: int) -> list[Result]:
+    """`work` for each number below `count`. It hands the event to its guests, which end if this is left."""
+    stop = threading.Event()
+    if count == 1:
+        return [work(0, stop)]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(count) as pool:
+        try:
+            return list(pool.map(work, range(count), [stop] * count))
+        finally:
+            stop.set()
