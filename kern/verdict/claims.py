@@ -1,7 +1,8 @@
 """Claims, whose evidence joins, and reports, whose claims never do."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +62,7 @@ class Claim:
 class Report:
     claims: tuple[Claim, ...]
     warnings: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)  # Further keys of the JSON report.
 
     @property
     def verdict(self) -> Verdict:
@@ -87,4 +89,5 @@ class Report:
             "counts": self.counts,
             "claims": [claim.to_dict() for claim in self.claims],
             "warnings": list(self.warnings),
+            **self.details,
         }

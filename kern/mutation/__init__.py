@@ -1,0 +1,1 @@
+"""Faults put into source, for a judge to catch. Private."""

@@ -1,0 +1,1 @@
+"""The project around a run: its git history. Private."""

@@ -1,0 +1,48 @@
+"""What has changed since a commit."""
+
+import os
+import re
+import subprocess
+from collections.abc import Container, Iterable
+
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_EVERY_LINE = range(1, 1 << 62)
+
+
+class GitError(Exception):
+    pass
+
+
+def _git(folder: str, *words: str) -> bytes:
+    try:
+        done = subprocess.run(["git", "--literal-pathspecs", *words], cwd=folder, capture_output=True)
+    except OSError as problem:
+        raise GitError(f"git could not be run: {problem.strerror}") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(said.removeprefix("fatal: ") or "it shares no history with HEAD")
+    return done.stdout
+
+
+def branch_point(folder: str, reference: str) -> str:
+    """Where HEAD left `reference`, so that others' later work does not count as a change."""
+    return _git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
+
+
+def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, Container[int]]:
+    """Of each of `files` that differs from `commit` in the working tree. A file unknown to git is all new."""
+    top = os.path.realpath(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+
+    def listed(*words: str) -> set[str]:
+        return {os.path.join(top, os.fsdecode(name)) for name in _git(top, *words).split(b"\0")}
+
+    tracked, differing = listed("ls-files", "-z"), listed("diff", "-z", "--name-only", commit, "--")
+    changed: dict[str, Container[int]] = {}
+    for file in files:
+        if file not in tracked:
+            changed[file] = _EVERY_LINE
+        elif file in differing:
+            plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0")
+            hunks = _HUNK.findall(_git(top, "diff", "-U0", *plain, commit, "--", file))
+            changed[file] = {int(first) + step for first, count in hunks for step in range(int(count or 1))}
+    return changed

@@ -1,0 +1,167 @@
+"""Running tests against changed source, which exists only in memory."""
+
+from __future__ import annotations
+
+import gc
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from importlib.util import decode_source
+from pathlib import Path
+from types import CodeType, FunctionType
+
+import pytest
+
+from .channel import Message, send
+from .faults import is_check
+from .forks import Lost, Tell, in_fork
+from .recorder import Recorder
+from .replay import Replay, is_fatal
+from .rewiring import functions_under_test, on_import
+from .roles import CODE
+
+_GRACE_SECONDS = 1.0
+
+
+class MutantRunner:
+    """Each mutant gets a fork of one collected session. One that acts on import gets a whole process."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._plan = recorder.plan
+        self._functions: dict[str, list[FunctionType]] = defaultdict(list)
+        self._controls: dict[tuple[str, ...], bool] = {}
+        self._replay: Replay
+        if self._plan["on_import"]:
+            [mutant] = self._plan["mutants"]
+            self._change_imports(mutant)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._replay = Replay(self._recorder, session.config)
+        for function in functions_under_test(self._recorder.roles):
+            if not function.__code__.co_filename.startswith("<"):
+                self._functions[function.__globals__["__file__"]].append(function)
+        gc.freeze()
+        for mutant in self._plan["mutants"]:
+            self._report({"event": "judged", "id": mutant["id"], **self._judge(mutant)})
+        return True
+
+    def _report(self, message: Message) -> None:
+        send(self._recorder.channel, {**message, "allow": 3 * self._plan["timeout"] + 10})
+
+    def _judge(self, mutant: Message) -> Message:
+        tests, everything = mutant["tests"], list(self._plan["baseline"])
+        if self._plan["on_import"]:
+            tests = everything
+        if not self._recorder.items.keys() >= set(tests):
+            return {"fate": "uncollected"}
+        result = self._run(tests, mutant)
+        if self._plan["on_import"] or result["fate"] in ("survived", "needs_import"):
+            return result
+        if self._passes(tests[: result["ran"]]):
+            return result
+        # These tests fail by themselves even without the fault, so only the whole suite can judge.
+        return self._run(everything, mutant) if self._passes(everything) else {"fate": "unrepeatable"}
+
+    def _passes(self, tests: list[str]) -> bool:
+        if tuple(tests) not in self._controls:
+            self._controls[tuple(tests)] = self._run(tests, None)["fate"] == "survived"
+        return self._controls[tuple(tests)]
+
+    def _run(self, tests: list[str], mutant: Message | None) -> Message:
+        """A crash in one test does not end the search for a check that notices."""
+        result: Message = {"fate": "survived"}
+        ran = 0
+        try:
+            for message in in_fork(partial(self._run_in_fork, tests, mutant), self._plan["timeout"]):
+                self._report({"event": "judging"})
+                if "fate" in message:
+                    return message
+                ran += "allow" in message
+                if faults := message.get("faults"):
+                    check = next(filter(is_check, faults), None)
+                    is_late = any(each["kind"] == "late" for each in faults)
+                    if check or is_late or result["fate"] == "survived":
+                        fate = "caught" if check else "looped" if is_late else "crashed"
+                        result = {
+                            "fate": fate,
+                            "test": tests[ran - 1],
+                            "fault": check or faults[0],
+                            "ran": ran,
+                        }
+        except Lost as lost:
+            if result["fate"] != "caught":
+                return {"fate": "looped" if lost.is_late else "crashed", "test": tests[ran - 1], "ran": ran}
+        return result
+
+    def _run_in_fork(self, tests: list[str], mutant: Message | None, tell: Tell) -> None:
+        if mutant and not self._plan["on_import"] and not self._swap(mutant):
+            tell({"fate": "needs_import"})
+            return
+        items, baseline = self._recorder.items, self._plan["baseline"]
+        with self._replay.shielded():
+            for name, following in zip(tests, [*tests[1:], ""]):
+                seconds, seed = baseline[name]
+                tell({"allow": seconds + _GRACE_SECONDS})
+                faults = self._replay.run(items[name], items.get(following), seconds, seed)
+                faults = [each for each in faults if each["kind"] != "skip"]
+                if faults:
+                    tell({"faults": faults})
+                if is_fatal(faults) or any(map(is_check, faults)):
+                    self._replay.tear_down(items[name])
+                    return
+
+    def _is_target(self, file: str, mutant: Message) -> bool:
+        roles = self._recorder.roles
+        return roles.of_file(file) == CODE and str(roles.original(file)) == mutant["path"]
+
+    def _change_imports(self, mutant: Message) -> None:
+        on_import(lambda file, code: _compiled(file, mutant) if self._is_target(file, mutant) else code)
+
+    def _swap(self, mutant: Message) -> bool:
+        """Gives loaded functions the mutant's code. False if that cannot stand in for importing it."""
+        self._change_imports(mutant)
+        for file, functions in self._functions.items():
+            if not self._is_target(file, mutant):
+                continue
+            before, after = dict(_by_place(_compiled(file, None))), dict(_by_place(_compiled(file, mutant)))
+            changed = {code: after.get(place) for place, code in before.items() if code != after.get(place)}
+            for function in functions:
+                code = function.__code__
+                if code in changed:
+                    if (new := changed[code]) is None or new.co_freevars != code.co_freevars:
+                        return False
+                    function.__code__ = new
+                elif code not in before.values():  # An import hook or a decorator has rewritten it.
+                    return False
+        return True
+
+
+@cache
+def _source(file: str) -> str:
+    return decode_source(Path(file).read_bytes())
+
+
+def _compiled(file: str, mutant: Message | None) -> CodeType:
+    text = _source(file)
+    if mutant:
+        if text != _source(mutant["path"]) or text[mutant["start"] : mutant["end"]] != mutant["old"]:
+            raise RuntimeError(f"{file} is not the source that was mutated; reinstall it, or stop editing it")
+        text = text[: mutant["start"]] + mutant["new"] + text[mutant["end"] :]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        code: CodeType = compile(text, file, "exec", dont_inherit=True)
+    return code
+
+
+def _by_place(module: CodeType) -> Iterator[tuple[object, CodeType]]:
+    """Mutants keep every line where it was."""
+    taken: Counter[object] = Counter()
+    pending = [module]
+    while pending:
+        code = pending.pop()
+        taken[place := (code.co_name, code.co_firstlineno)] += 1
+        yield (place, taken[place]), code
+        pending += [each for each in code.co_consts if isinstance(each, CodeType)]
