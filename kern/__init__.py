@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kern.gateway.errors import ContractError, UsageError
+    from kern.gateway.mutating import mutate
     from kern.gateway.sources import Source
+    from kern.gateway.testing import test
     from kern.gateway.verbs import check, join, prove
     from kern.verdict.belnap import Verdict
     from kern.verdict.claims import Claim, Report
@@ -26,17 +28,28 @@ __all__ = [
     "Verdict",
     "check",
     "join",
+    "mutate",
     "prove",
+    "test",
 ]
 
-# Searched on first use, so that `import kern` costs nothing.
-_HOMES = "verdict.belnap verdict.evidence verdict.claims gateway.errors gateway.sources gateway.verbs"
+# Loaded on first use, so that `import kern` costs nothing, and each verb only what it needs.
+_HOMES = {
+    "verdict.belnap": ["Verdict"],
+    "verdict.evidence": ["Evidence", "Outcome", "Owner"],
+    "verdict.claims": ["Claim", "Report"],
+    "gateway.errors": ["ContractError", "UsageError"],
+    "gateway.sources": ["Source"],
+    "gateway.verbs": ["check", "join", "prove"],
+    "gateway.testing": ["test"],
+    "gateway.mutating": ["mutate"],
+}
 
 
 def __getattr__(name: str) -> object:
-    for home in _HOMES.split() if name in __all__ else ():
-        if hasattr(module := import_module(f"kern.{home}"), name):
-            return getattr(module, name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"kern.{home}"), name)
     raise AttributeError(f"module 'kern' has no attribute {name!r}")
 
 

@@ -10,8 +10,9 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
+import kern
 from kern.frontends.progress import progress_line
-from kern.gateway import verbs
+from kern.gateway.calls import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import Input, Source, read_stream
@@ -43,7 +44,16 @@ def _with(*options: Callable[[Command], Command]) -> Callable[[Command], Command
     return decorate
 
 
-_shared = _with(
+def _limits(timeout_help: str, memory_help: str) -> Callable[[Command], Command]:
+    return _with(
+        click.option(
+            "--timeout", default=DEFAULT_TIMEOUT, show_default=True, metavar="SECONDS", help=timeout_help
+        ),
+        click.option("--memory", default=DEFAULT_MEMORY, show_default=True, metavar="MB", help=memory_help),
+    )
+
+
+_reporting = _with(
     click.option(
         "--format", "format_name", type=click.Choice(list(_FORMATS)), default="text", help="What to print."
     ),
@@ -55,25 +65,31 @@ _shared = _with(
         callback=_output,
         help="Also write the report to a file. Repeatable.",
     ),
-    click.option(
-        "--timeout",
-        type=float,
-        default=verbs.DEFAULT_TIMEOUT,
-        show_default=True,
-        metavar="SECONDS",
-        help="For each claim, all stages together.",
-    ),
-    click.option(
-        "--memory",
-        type=int,
-        default=verbs.DEFAULT_MEMORY,
-        show_default=True,
-        metavar="MB",
-        help="For each solver or checker process.",
-    ),
+)
+_shared = _with(
+    _reporting,
+    _limits("For each claim, all stages together.", "For each solver or checker process."),
     click.option("--allow-vacuous", is_flag=True, help="Skip the check that the assumptions can hold."),
     click.option("--strict", is_flag=True, help="Give N when that check is undecided, not a warning."),
 )
+_pytest = _with(
+    click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[PYTEST ARGS]..."),
+    _reporting,
+    _limits("For each test.", "For each pytest process."),
+    click.option(
+        "--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]"
+    ),
+    click.option(
+        "--source",
+        "sources",
+        multiple=True,
+        metavar="PATH",
+        help="The code under test, if kern's guess is wrong. Repeatable.",
+    ),
+    click.option("--jobs", type=int, metavar="N", help="Pytest processes to run at once.  [default: 1]"),
+)
+# With -h, click would take the h out of pytest's -khello.
+_PASSING_ON = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 _solving = _with(
     click.option("--jobs", type=int, metavar="N", help="Contracts to work on at once.  [default: all cores]"),
     click.option("--trust-solver", is_flag=True, help="Count unsat as proved even with steps unchecked."),
@@ -87,8 +103,8 @@ def main() -> None:
 
     \b
     Exit codes:
-      0  T  proved
-      1  F  refuted
+      0  T  proved, or passed
+      1  F  refuted, or failed
       2     a wrong call, or an ill-formed contract
       3  N  not established: timeout, unchecked, vacuous, ...
       4  B  a conflict
@@ -105,7 +121,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 
     PATH is a file, a folder of .smt2 files, or - for standard input.
     """
-    _run(partial(verbs.prove, certificate=certificate), paths, [certificate], **options)
+    _run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
 
 
 @main.command()
@@ -114,7 +130,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 @_shared
 def check(contract: str, certificate: str, **options: Any) -> None:
     """Check a stored certificate again, with no solver."""
-    _run(partial(verbs.check, certificate=certificate), [contract], [certificate], **options)
+    _run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
 
 
 @main.command()
@@ -122,11 +138,41 @@ def check(contract: str, certificate: str, **options: Any) -> None:
 @_shared
 @_solving
 def join(paths: Sequence[str], **options: Any) -> None:
-    """Join contracts as evidence on one claim.
+    """Join contracts and JUnit reports as evidence on one claim.
 
-    A proof with a refutation is B, and a proof with something unmeasured is N.
+    A proof with a refutation or a failing test is B, and a proof with something unmeasured is N.
     """
-    _run(verbs.join, paths, [], **options)
+    _run(kern.join, paths, [], **options)
+
+
+@main.command(context_settings=_PASSING_ON)
+@_pytest
+@click.option("--retries", default=0, metavar="N", help="Rerun what was unmeasured, doubling the limits.")
+@click.option("--probe/--no-probe", default=True, help="Check that each green test can fail.  [default: on]")
+@click.option(
+    "--max-discarded",
+    default=DEFAULT_MAX_DISCARDED,
+    show_default=True,
+    metavar="PERCENT",
+    help="Of Hypothesis's inputs, before a test is starved.",
+)
+def test(arguments: Sequence[str], **options: Any) -> None:
+    """Run pytest: passed, failed, could not run, could not fail.
+
+    Other arguments go to pytest, as does everything after --.
+    """
+    _run(partial(kern.test, *arguments), [], [*arguments], **options)
+
+
+@main.command(context_settings=_PASSING_ON)
+@_pytest
+@click.option("--since", metavar="GIT_REF", help="Only on lines that changed since then.")
+def mutate(arguments: Sequence[str], **options: Any) -> None:
+    """Inject bugs, and say which of them the tests catch.
+
+    No file is changed. Other arguments go to pytest, as does everything after --.
+    """
+    _run(partial(kern.mutate, *arguments), [], [*arguments], **options)
 
 
 def _run(
@@ -150,9 +196,7 @@ def _run(
     except KeyboardInterrupt:
         _stop("kern: interrupted; no verdict", _EXIT_INTERRUPTED)
     except Exception as problem:  # Exit 1 means refuted, so nothing else may end that way.
-        report = Report(
-            claims=(verbs.fault("kern", f"a fault in kern: {type(problem).__name__}: {problem}"),)
-        )
+        report = Report(claims=(fault("kern", f"a fault in kern: {type(problem).__name__}: {problem}"),))
     _deliver(report, format_name, outputs)
 
 
@@ -165,7 +209,7 @@ def _deliver(report: Report, format_name: str, outputs: list[tuple[str, str]]) -
         try:
             write_whole(path, click.unstyle(_FORMATS[name](report)))
         except OSError as problem:
-            unwritten = verbs.fault(path, f"the report could not be written: {problem.strerror}")
+            unwritten = fault(path, f"the report could not be written: {problem.strerror}")
             report = replace(report, claims=(*report.claims, unwritten))
     try:
         _echo(_FORMATS[format_name](report), to_stderr=False)

@@ -1,0 +1,59 @@
+import ast
+import bisect
+import calendar
+import inspect
+import textwrap
+
+import pytest
+
+from kern.mutation.mutants import mutants_of
+
+AWKWARD = """
+def f(a, b, é="é"):
+    "Docs."
+    x = é and a * b ** 2 if not a else -1 .real
+    y = (a +
+         b) * -(a - b)
+    print(a,
+          b); z = 1
+    if a < b <= 3: return [
+        x, y]
+    return lambda: (yield), f"{a + 1}", a[1:-1], *b
+"""
+
+
+def changes(body):
+    text = "def f(a, b):\n" + textwrap.indent(body, "    ")
+    return {each.diff.rpartition("\n+")[2].strip() for each in mutants_of("f.py", text)}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("c = a < b", {"c = a <= b", "c = a >= b"}),
+        ("c = a * b + a", {"c = a * b - a", "c = (a // b) + a"}),
+        ("if a: a = b", {"if not a: a = b"}),
+        ("return max(a)", {"return None", "return min(a)"}),
+        ("raise ValueError('no')", {"pass"}),
+        ("a.x = True", {"pass", "a.x = False"}),
+        ("c: list[1] = 'é'", {"c: list[1] = 'é?'"}),
+        ("c = a + 1  # pragma: no mutate", set()),
+        ("'Docs.'; assert a > 1; logger.info('a', 1)", set()),
+    ],
+)
+def test_the_faults_in_a_statement(body, expected):
+    assert changes(body) == expected
+
+
+@pytest.mark.parametrize("text", [AWKWARD, inspect.getsource(bisect), inspect.getsource(calendar.Calendar)])
+def test_each_mutant_parses_differs_and_keeps_its_lines(text):
+    mutants, original = mutants_of("f.py", text), ast.dump(ast.parse(text))
+    assert len(mutants) > 20
+    for mutant in mutants:
+        changed = text[: mutant.start] + mutant.new + text[mutant.end :]
+        assert ast.dump(ast.parse(changed)) != original
+        assert changed.count("\n") == text.count("\n")
+
+
+def test_only_the_given_lines_are_mutated():
+    assert {each.line for each in mutants_of("f.py", AWKWARD, {4})} == {4}

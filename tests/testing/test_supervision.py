@@ -1,0 +1,271 @@
+"""Runs that hang, die or go wrong outside any test, and the layouts of projects."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import kern
+
+GOOD = "from shop import withdraw\ndef test_good(): assert withdraw(10, 3) == 7\n"
+KERN = [sys.executable, "-m", "kern"]
+
+
+def outcomes(report):
+    return {claim.name.rpartition("::")[2]: claim.evidence[0].outcome for claim in report.claims}
+
+
+def evidence(report, name):
+    [found] = [claim.evidence[0] for claim in report.claims if claim.name.endswith(name)]
+    return found
+
+
+def test_the_rest_still_run_and_are_probed_after_a_test_ends_the_process(project):
+    tests = """
+        import os, signal, time, pytest
+        from shop import withdraw
+        def test_first(): withdraw(10, 3)
+        def test_exits(): os._exit(0)
+        def test_crashes(): signal.raise_signal(signal.SIGSEGV)
+        def test_leaves(): pytest.exit("enough", returncode=0)
+        def test_hangs(): time.sleep(600)
+        def test_last(): assert withdraw(10, 3) == 7
+    """
+    report = kern.test(folder=project({"test_shop.py": tests}), timeout=1)
+    assert list(outcomes(report).values()) == [
+        "vacuous",
+        "errored",
+        "errored",
+        "errored",
+        "timeout",
+        "passed",
+    ]
+    assert "line 7 in test_hangs" in evidence(report, "test_hangs").details["traceback"]
+    assert "Segmentation fault" in evidence(report, "test_crashes").message
+
+
+def test_a_shared_fixture_that_kills_the_process_is_tried_once(project):
+    tests = """
+        import os, pytest
+        @pytest.fixture(scope="session")
+        def database():
+            with open("tries", "a") as stream: stream.write("x")
+            os._exit(1)
+        @pytest.mark.parametrize("n", range(3))
+        def test_needs_it(database, n): pass
+    """
+    folder = project({"test_a.py": tests, "test_b.py": GOOD})
+    assert kern.test(folder=folder).counts == {"passed": 1, "errored": 3}
+    assert (folder / "tries").read_text() == "x"
+
+
+def test_a_file_that_dies_while_it_is_collected_does_not_stop_the_others(project):
+    report = kern.test(folder=project({"test_a.py": "import os; os._exit(0)", "test_b.py": GOOD}))
+    assert outcomes(report) == {"test_a.py": "errored", "test_good": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome", "owner"),
+    [
+        ({"conftest.py": "import absent_dependency"}, "errored", "harness"),
+        ({"conftest.py": "import shop", "shop.py": "def broken(:"}, "failed", "code"),
+        ({"shop.py": "def broken(:"}, "failed", "code"),
+        ({"shop.py": "undefined_name"}, "errored", "code"),
+        ({"test_shop.py": "def test_broken(:"}, "errored", "test"),
+        ({"test_shop.py": "import sys; sys.exit(0)"}, "errored", "harness"),
+        ({"test_shop.py": "import pytest; pytest.importorskip('absent_dependency')"}, "skipped", "test"),
+        ({"test_shop.py": None}, "unknown", "harness"),
+    ],
+)
+def test_a_run_with_no_test_to_its_name(project, files, outcome, owner):
+    report = kern.test(folder=project({"test_shop.py": GOOD, **files}))
+    assert [(each.outcome, each.owner) for claim in report.claims for each in claim.evidence] == [
+        (outcome, owner)
+    ]
+    assert not report
+
+
+def test_an_exit_status_that_no_test_explains_is_not_a_pass(project):
+    plugin = "def pytest_sessionfinish(session): session.exitstatus = 1"
+    report = kern.test(folder=project({"test_shop.py": GOOD, "conftest.py": plugin}))
+    assert outcomes(report) == {"test_good": "passed", "pytest": "errored"}
+
+
+def test_tests_that_exitfirst_left_out_are_unmeasured(project):
+    report = kern.test("-x", folder=project({"test_a.py": "def test_bad(absent): pass", "test_b.py": GOOD}))
+    assert outcomes(report) == {"test_bad": "errored", "test_good": "unknown"}
+
+
+def test_retries_widen_the_budget_and_never_rerun_a_failure(project):
+    tests = """
+        import time
+        from shop import withdraw
+        def test_fails():
+            with open("tries", "a") as stream: stream.write("x")
+            assert withdraw(10, 3) == 8
+        def test_slow(): time.sleep(0.9)
+    """
+    folder = project({"test_shop.py": tests})
+    report = kern.test(folder=folder, timeout=0.5, retries=3, probe=False)
+    assert outcomes(report) == {"test_fails": "failed", "test_slow": "passed"}
+    assert evidence(report, "test_slow").details["earlier_attempts"][0]["outcome"] == "timeout"
+    assert (folder / "tries").read_text() == "x"
+
+
+def test_a_test_that_a_plugin_reruns_until_it_passes_is_a_conflict(project):
+    plugin = """
+        from _pytest.runner import runtestprotocol
+        def pytest_runtest_protocol(item, nextitem):
+            runtestprotocol(item, log=False, nextitem=nextitem)
+    """
+    tests = "runs = []\ndef test_flaky():\n    runs.append(1)\n    assert len(runs) == 2"
+    assert kern.test(folder=project({"conftest.py": plugin, "test_shop.py": tests})).verdict == "B"
+
+
+def test_a_src_layout_needs_no_configuration_and_may_be_shared_out(project):
+    files = {
+        "shop.py": None,
+        "src/store/__init__.py": "def price(): return 3",
+        "tests/support.py": "import store\ndef priced(n): assert store.price() == n",
+        "tests/test_a.py": "import support\ndef test_real(): support.priced(3)",
+        "tests/test_d.py": "import store\ndef test_idle(): store.price()",
+    }
+    assert outcomes(kern.test(folder=project(files), jobs=2)) == {
+        "test_real": "passed",
+        "test_idle": "vacuous",
+    }
+
+
+def test_source_says_what_is_code(project):
+    folder = project(
+        {
+            "helpers.py": "def half(n): return n / 0",
+            "test_shop.py": "import helpers\ndef test_it(): helpers.half(1)",
+        }
+    )
+    assert kern.test(folder=folder).verdict == "N"
+    assert kern.test(folder=folder, sources=["helpers.py"]).verdict == "F"
+
+
+def test_spoiled_code_cannot_remove_or_litter_the_project(project):
+    files = {
+        "shop.py": "def scratch(): return 'scratch'",
+        "notes.txt": "precious",
+        "test_shop.py": """
+            import pathlib, shutil, shop
+            def test_cleans_up():
+                name = shop.scratch()
+                pathlib.Path(f"{name}.log").write_text("ran")
+                shutil.rmtree(pathlib.Path(name), ignore_errors=True)
+                assert name == name
+        """,
+    }
+    folder = project(files)
+    assert outcomes(kern.test("-p", "no:cacheprovider", folder=folder)) == {"test_cleans_up": "vacuous"}
+    assert set(os.listdir(folder)) - {"__pycache__"} == {*files, "pytest.ini", "scratch.log"}
+
+
+def test_the_command_in_a_report_reproduces_a_random_failure(project):
+    tests = """
+        from hypothesis import Phase, given, settings, strategies as st
+        @settings(database=None, derandomize=False, phases=[Phase.generate])
+        @given(st.integers(0, 10**12))
+        def test_small(n): assert n < 10**6
+    """
+    folder = project({"test_shop.py": tests})
+    plugin = ["-p", "_hypothesis_pytestplugin"]
+    first = evidence(kern.test(*plugin, "--hypothesis-seed=5", "test_shop.py", folder=folder), "test_small")
+    _, _, *arguments = shlex.split(first.details["command"])
+    again = subprocess.run([*KERN, "test", "--format=json", *arguments], cwd=folder, capture_output=True)
+    assert first.details["seed"] == "5"
+    assert json.loads(again.stdout)["claims"][0]["evidence"][0]["message"] == first.message
+
+
+def test_an_interpreter_without_pytest_is_named(project, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    report = kern.test(folder=project({"test_shop.py": GOOD}), python=tmp_path)
+    assert report.verdict == "N"
+    assert "cannot import pytest" in evidence(report, "pytest").message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        (["--no-such-flag"], {}, "unrecognized arguments: --no-such-flag"),
+        (["absent.py"], {}, "not found: absent.py"),
+        ([], {"python": "absent-python"}, "no such Python"),
+        ([], {"sources": ["absent"]}, "no such file"),
+        ([], {"max_discarded": 101}, "percentage"),
+        ([], {"retries": -1}, "negative"),
+    ],
+)
+def test_a_wrong_call(project, arguments, options, words):
+    with pytest.raises(kern.UsageError, match=words):
+        kern.test(*arguments, folder=project({"test_shop.py": GOOD}), **options)
+
+
+def test_the_text_report(project):
+    tests = f"""{GOOD}import pytest
+def test_hello_bad(): assert withdraw(10, 3) == 8, "\\x1b[2Jwiped"
+def test_hello_idle(): withdraw(10, 3)
+@pytest.mark.kern_smoke
+def test_hello_smoke(): withdraw(10, 3)
+@pytest.mark.skip(reason="later")
+def test_hello_skipped(): pass
+"""
+    folder = project({"test_shop.py": tests})
+    done = subprocess.run(
+        [*KERN, "test", "-khello", "--strict-markers"], cwd=folder, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stdout.startswith("F fails: 1 passed, 1 failed, 1 unmeasured (1 vacuous), 1 skipped\n")
+    assert "declared smoke tests:\n  test_shop.py::test_hello_smoke\n" in done.stdout
+    assert "test_hello_skipped: later" in done.stdout
+    assert "\\x1b[2Jwiped" in done.stdout
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_kern_leaves_no_process(project, how):
+    tests = """
+        import os, subprocess
+        def test_waits():
+            child = subprocess.Popen(["sleep", "600"])
+            os.symlink(str(os.getpgrp()), "group")
+            child.wait()
+    """
+    folder = project({"test_shop.py": tests})
+
+    def members():
+        listing = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True).stdout
+        rows = (line.split() for line in listing.splitlines())
+        return [state for group, state in rows if group == os.readlink(folder / "group") and state[0] != "Z"]
+
+    def heed_interrupts():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        [*KERN, "test"], cwd=folder, stderr=subprocess.DEVNULL, preexec_fn=heed_interrupts
+    ) as process:
+        assert eventually((folder / "group").is_symlink)
+        assert len(members()) == 3  # Pytest, its copy for probing, and the test's child.
+        process.send_signal(how)
+    assert eventually(lambda: not members())
+
+
+def test_proving_loads_nothing_of_testing():
+    program = """import sys, kern, kern.frontends.cli
+assert kern.prove(kern.Source("(assert false)(check-sat)"))
+print([name for name in sys.modules if name.startswith(("kern.testing", "kern.mutation", "pytest"))])"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout == b"[]\n"
