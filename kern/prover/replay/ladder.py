@@ -41,15 +41,17 @@ class Ladder:
         """`goal` or a part of it, which holds whatever the assertions are."""
         if step := self._at_sight(goal) or (is_lemma and self._linear(goal)):
             return step
-        if step := self._by_shape(goal, _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES[:1]):
-            return step
-        if not is_lemma and (step := self._by_lookup(goal) or self._by_shape(goal, _REWRITE_SHAPES[1:])):
+        if step := self._by_lookup(goal) or self._by_shape(
+            goal, _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES
+        ):
             return step
         return self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 12)
 
-    def _by_shape(self, goal: Clause, cuts: Sequence[tuple[int, bool]]) -> Step | None:
+    def _by_shape(
+        self, goal: Clause, cuts: Sequence[tuple[int, bool]], cut_numbers: bool = False
+    ) -> Step | None:
         for depth, cut_shared in cuts:
-            shape, values = shape_of(self._terms, goal, depth, cut_shared)
+            shape, values = shape_of(self._terms, goal, depth, cut_shared, cut_numbers)
             if shape not in self._shapes:
                 self._shapes[shape] = self._directly(shape) or self._search(
                     shape, _ROUNDS_FOR_A_SHAPE, 1 / 20
@@ -63,7 +65,8 @@ class Ladder:
             return None
         excluded = self._lookups.exclusions(goal[0].args[0])
         widened = (*goal, *(-step.clause[0] for step in excluded))
-        step = self._by_shape(widened, _REWRITE_SHAPES[:2]) if excluded else None
+        # With the exclusions given, it no longer matters which numbers they are.
+        step = self._by_shape(widened, _REWRITE_SHAPES[:2], cut_numbers=True) if excluded else None
         return step and self._builder.derive(goal, [*excluded, step])
 
     def _search(self, goal: Clause, rounds: int, share: float) -> Step | None:

@@ -19,13 +19,13 @@ class Lookups:
         parts, number = [equation.args[0]], equation.args[1]
         found: list[Step | None] = []
         for _ in range(_LEVELS_SEARCHED if number.op in _NUMBERS else 0):
-            nests, parts = [part for part in parts if part.op == "ite"], []
+            nests, parts = parts, []
             for nest in nests:
                 leaves = self._leaves_of(nest)
                 if leaves is not None and number not in leaves:
                     found.append(self._exclude(nest, number))
                 else:
-                    parts += nest.args[1:]
+                    parts += _branches(nest)
         return [step for step in found if step]
 
     def _leaves_of(self, root: Term) -> frozenset[Term] | None:
@@ -41,10 +41,12 @@ class Lookups:
         return known[root]
 
     def _exclude(self, nest: Term, number: Term) -> Step | None:
-        builder, lemma = self._builder, self._lemma(nest)
-        if lemma is None:
-            return None
+        builder = self._builder
         denied = -builder.terms.equal(nest, number)
+        if nest.op != "ite":
+            return builder.axiom("evaluate", denied)
+        if (lemma := self._lemma(nest)) is None:
+            return None
         instance = builder.substitute(lemma, {builder.terms.free(0, nest.sort): number})
         different = [builder.axiom("evaluate", -each) for each in instance.clause if each is not denied]
         return builder.derive([denied], [*different, instance])

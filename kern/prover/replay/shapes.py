@@ -14,12 +14,16 @@ _CONSTANTS = frozenset(["true", "int", "real", "bv", "string"])
 _POLYNOMIAL = frozenset(["+", "*", "to_real", "div", "mod", "/"])
 
 
-def shape_of(terms: Terms, goal: Clause, depth: int, cut_shared: bool) -> tuple[Clause, dict[Term, Term]]:
+def shape_of(
+    terms: Terms, goal: Clause, depth: int, cut_shared: bool, cut_numbers: bool
+) -> tuple[Clause, dict[Term, Term]]:
     """The shape, and the terms that its variables stand for.
 
     What lies `depth` operators down is cut, and with `cut_shared` whatever two sides have in common.
     """
     expanded = _to_expand(goal, depth, cut_shared)
+    if cut_numbers:
+        expanded = {term for term in expanded if term.op not in ("int", "real", "bv")}
     shapes: dict[Term, Term] = {}
     values: dict[Term, Term] = {}
     for term in postorder(goal, lambda term: term.args if term.op == "not" or term in expanded else ()):
@@ -56,9 +60,12 @@ def _to_expand(goal: Clause, depth: int, cut_shared: bool) -> set[Term]:
         # A variable cannot stand for a term that depends on a binder around it.
         is_free_of_cost = term.op in _POLYNOMIAL or bool(term.loose)
         is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
-        if term.args and cut_shared and side < 0 and not is_scaled and not term.loose:
-            continue
-        if term.args and level >= depth and not is_free_of_cost:
+        is_lookup = level < 0 and term.args[1].op in _CONSTANTS
+        is_cut = (cut_shared and side < 0 and not (is_scaled or is_lookup or term.loose)) or (
+            level >= depth and not is_free_of_cost
+        )
+        # If its arguments are all in the shape anyway, how it relates to them is likely to matter.
+        if is_cut and term.args and not all(arg.atom in reached for arg in term.args):
             continue
         expanded.add(term)
         for place, arg in enumerate(term.args):
