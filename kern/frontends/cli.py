@@ -117,9 +117,9 @@ def main() -> None:
 @_shared
 @_solving
 def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None:
-    """Prove or refute each check-sat of SMT-LIB contracts.
+    """Prove or refute SMT-LIB contracts and contracted Python functions.
 
-    PATH is a file, a folder of .smt2 files, or - for standard input.
+    PATH is a .smt2 or .py file, a folder of them, or - for SMT-LIB on standard input.
     """
     _run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
 

@@ -1,5 +1,6 @@
 """Deciding each check-sat of one contract, with a solver or from a stored certificate."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -68,10 +69,11 @@ class ContractRun:
             self._record(None, [self._fault(problem, "the contract was not read")])
             return decided
         decided.warnings += [f"{path}: {warning}" for warning in script["warnings"]]
-        taken: dict[int, int] = {}
-        for self._query, (line, status) in enumerate(script["queries"]):
-            taken[line] = taken.get(line, 0) + 1
-            self._name = f"{path}:{line}" + (f"#{taken[line]}" if taken[line] > 1 else "")
+        taken: Counter[str] = Counter()
+        for self._query, query in enumerate(script["queries"]):
+            name = f"{path}::{query['name']}" if "name" in query else f"{path}:{query['line']}"
+            taken[name] += 1
+            self._name = name + (f"#{taken[name]}" if taken[name] > 1 else "")
             self._entry = {}
             try:
                 evidence = (
@@ -79,7 +81,9 @@ class ContractRun:
                 )
             except (WorkerFailed, WorkerTimedOut) as problem:
                 evidence = self._fault(problem, "no answer")
-            self._record(line, [evidence, *wording.contradicted_status(status, evidence)])
+            self._record(
+                query["line"], [evidence, *wording.contradicted_status(query.get("status"), evidence)]
+            )
             self._deadline = monotonic() + timeout
         return decided
 
@@ -104,7 +108,7 @@ class ContractRun:
 
     def _prove(self) -> Evidence:
         options = self._options
-        inquiry = Inquiry(self._desk, self._query, "answer", self._deadline, self._stage)
+        inquiry = Inquiry(self._desk, self._query, "answer", True, self._deadline, self._stage)
         findings = inquiry.run(self._ask("obligation", "answer")["obligation"])
         if findings.entry:
             self._entry["answer"] = findings.entry
@@ -125,14 +129,12 @@ class ContractRun:
         if checked.get("assumes") is False:
             return None
         self._stage("checking for vacuity")
-        if not self._options.strict:
-            spent = self._options.timeout - (self._deadline - monotonic())
-            self._deadline = min(self._deadline, monotonic() + max(_VACUITY_SECONDS, 3 * spent))
+        self._limit_to_vacuity_budget()
         try:
             asked = self._ask("obligation", "assumptions")
         except WorkerTimedOut:
             return self._undecided_vacuity("time ran out")
-        inquiry = Inquiry(self._desk, self._query, "assumptions", self._deadline, lambda _: None)
+        inquiry = Inquiry(self._desk, self._query, "assumptions", False, self._deadline, lambda _: None)
         findings = inquiry.run(asked["obligation"])
         if "satisfied" in findings.checked and findings.entry:
             self._entry["assumptions"] = findings.entry
@@ -140,6 +142,11 @@ class ContractRun:
         if "unsat" in findings.answers:
             return wording.vacuous(self._clashing(asked), asked["goal_lines"])
         return self._undecided_vacuity(wording.why_undecided(findings))
+
+    def _limit_to_vacuity_budget(self) -> None:
+        if not self._options.strict:
+            spent = self._options.timeout - (self._deadline - monotonic())
+            self._deadline = min(self._deadline, monotonic() + max(_VACUITY_SECONDS, 3 * spent))
 
     def _goal_unused(self, checked: Message) -> Evidence | None:
         """A proof that never uses the goal shows that its premises clash."""
@@ -166,7 +173,7 @@ class ContractRun:
         self._stage("checking")
         checked: Message = {"rejected": refusal} if refusal else self._ask("verify", "answer", entry=None)
         if "rejected" in checked:
-            return wording.observed(Outcome.UNCHECKED, f"the certificate is rejected: {checked['rejected']}")
+            return wording.rejected(checked["rejected"])
         if "satisfied" in checked:
             return wording.refuted(checked["satisfied"], self._lines)
         evidence = wording.proved(checked["proved"], {})

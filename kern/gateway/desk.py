@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from kern.gateway.errors import ContractError
-from kern.gateway.sources import Source, line_of
+from kern.gateway.sources import FileSource, Source, is_python, line_of
 from kern.workers.process import Message, Worker
 
 Item = TypeVar("Item")
@@ -25,7 +25,13 @@ class Desk:
 
     def open(self, source: Source, certificate: str | None, deadline: float) -> Message:
         """Has the checker read a contract. Raises `ContractError`."""
-        self._contract = {"task": "read", "text": source.text, "certificate": certificate}
+        self._contract = {
+            "task": "read",
+            "text": source.text,
+            "is_python": is_python(source),
+            "path": source.name if isinstance(source, FileSource) else None,
+            "certificate": certificate,
+        }
         reply = self._read(deadline)
         if "error" in reply:
             message, line, column = reply["error"]

@@ -31,11 +31,17 @@ class Findings:
 
 class Inquiry:
     def __init__(
-        self, desk: Desk, query: int, part: str, deadline: float, on_stage: Callable[[str], None]
+        self,
+        desk: Desk,
+        query: int,
+        part: str,
+        wants_proof: bool,
+        deadline: float,
+        on_stage: Callable[[str], None],
     ) -> None:
         self._desk = desk
         self._subject = {"query": query, "part": part}
-        self._wants_proof = part == "answer"
+        self._wants_proof = wants_proof
         self._deadline = deadline
         self._on_stage = on_stage
         self._next_attempt = 0

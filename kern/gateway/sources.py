@@ -20,16 +20,23 @@ class Source:
     name: str = "<text>"
 
 
+class FileSource(Source):
+    """Text that was read from the file of its name, beside which its imports may be found."""
+
+
 PathLike = str | os.PathLike[str]
 Input = PathLike | Source
 
 MAX_REPORT_BYTES = 256 * 2**20
 _HEAD_BYTES = 4096
+# Loose on purpose: a misspelt marker must be read, so that it can be reported.
+_MAYBE_A_MARKER = re.compile(rb"#[\s#]*(@\s*kern|@?\s*k\w{2,4}\s*[:._-]|@\w{3,5}\W)", re.IGNORECASE)
+_NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
 
 def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | Source]:
-    """Each contract once, with folders replaced by the .smt2 files (and reports) in and below them."""
+    """Each contract once, with folders replaced by the contracts (and reports) in and below them."""
     found: dict[object, Path | Source] = {}
     for each in inputs:
         if isinstance(each, Source):
@@ -44,7 +51,8 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
             raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
         files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
         if not files:
-            raise UsageError(f"{each}: this folder holds no .smt2 file{' or JUnit report' * with_reports}")
+            reports = " and no JUnit report" * with_reports
+            raise UsageError(f"{each}: this folder holds no .smt2 file, no @kern marker{reports}")
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     if not found:
@@ -57,11 +65,25 @@ def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
         raise UsageError(f"{problem.filename}: {problem.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if _is_the_projects(Path(parent, name)))
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             suffix = file.suffix.lower()
-            if suffix == ".smt2" or (with_reports and suffix == ".xml" and not _is_other_xml(file)):
+            is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
+            if suffix == ".smt2" or is_wanted_report or (suffix == ".py" and _may_have_markers(file)):
                 yield file
+
+
+def _may_have_markers(file: Path) -> bool:
+    return file.is_file() and _MAYBE_A_MARKER.search(_read_bytes(file, MAX_FILE_BYTES)) is not None
+
+
+def _is_the_projects(folder: Path) -> bool:
+    is_environment = (folder / "pyvenv.cfg").exists()
+    return not folder.name.startswith(".") and folder.name not in _NOT_THE_PROJECTS and not is_environment
+
+
+def is_python(source: Source) -> bool:
+    return source.name.lower().endswith(".py")
 
 
 def _is_other_xml(file: Path) -> bool:
@@ -110,7 +132,8 @@ def load(contract: Path | Source) -> Source:
         name, text = str(contract), read_file(contract, MAX_FILE_BYTES)
     if len(text) > MAX_FILE_BYTES:
         raise _too_large(name, MAX_FILE_BYTES)
-    return Source(io.StringIO(text, newline=None).read(), name)
+    kind = Source if isinstance(contract, Source) else FileSource
+    return kind(io.StringIO(text, newline=None).read(), name)
 
 
 def read_file(path: PathLike, limit: int) -> str:

@@ -6,9 +6,20 @@ from kern.checker.certificate import write_certificate
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault, require_limits
 from kern.gateway.contracts import ContractRun, Decided, Options, Progress
 from kern.gateway.desk import Desk, at_desks
-from kern.gateway.errors import UsageError
+from kern.gateway.errors import ContractError, UsageError
+from kern.gateway.functions import FunctionRun
 from kern.gateway.outputs import require_writable, write_whole
-from kern.gateway.sources import Input, PathLike, Source, expand, is_report, load, load_report, read_file
+from kern.gateway.sources import (
+    Input,
+    PathLike,
+    Source,
+    expand,
+    is_python,
+    is_report,
+    load,
+    load_report,
+    read_file,
+)
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
 from kern.verdict.claims import Claim, Report
 
@@ -26,7 +37,7 @@ def prove(
     trust_solver: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Decide each check-sat of each contract: a file, a folder of .smt2 files, or a `Source`.
+    """Decide each check-sat and each contracted function: in .smt2 and .py files, folders, or a `Source`.
 
     `timeout` is in seconds for each claim, and `memory` in MB for each process. With one contract,
     `certificate` names a file to keep its proofs and counterexamples in. `progress` is called, from
@@ -103,9 +114,13 @@ def _decide(
         raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
 
     def work(desk: Desk, contract: Path | Source) -> Decided:
-        return ContractRun(desk, load(contract), options, certificate).run()
+        source = load(contract)
+        return (FunctionRun if is_python(source) else ContractRun)(desk, source, options, certificate).run()
 
-    return at_desks(work, contracts, jobs, memory) if contracts else []
+    decided = at_desks(work, contracts, jobs, memory) if contracts else []
+    if decided and not any(each.claims for each in decided):
+        raise ContractError("no function here has a `# @kern:` marker", load(contracts[0]).name, 1, 1)
+    return decided
 
 
 def _report(claims: list[Claim], decided: list[Decided], options: Options) -> Report:

@@ -54,6 +54,10 @@ def vacuous(clashing: Sequence[int], goals: Sequence[int]) -> Evidence:
     return observed(Outcome.VACUOUS, message, Owner.CONTRACT, clashing_lines=lines)
 
 
+def rejected(why: str) -> Evidence:
+    return observed(Outcome.UNCHECKED, f"the certificate is rejected: {why}")
+
+
 def timed_out(seconds: float, what: str = "no answer") -> Evidence:
     return observed(Outcome.TIMEOUT, f"{what} within {seconds:g} s; raise --timeout to give it longer")
 

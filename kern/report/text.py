@@ -112,6 +112,11 @@ def _details(evidence: Evidence) -> Iterator[str]:
                 yield f"    {printable(name)} = {printable(value[:_LONGEST_VALUE])}{cut}"
             if len(values) > _MOST_VALUES:
                 yield f"    ... and {len(values) - _MOST_VALUES} more, with --format json"
+    if "pytest" in details:
+        yield "  as a test:"
+        yield from (
+            f"    {printable(line[:_LONGEST_VALUE])}" for line in details["pytest"].split("\n") if line
+        )
     if evidence.verdict is Verdict.T and (rules := details.get("proof", {}).get("rules")):
         counts = ", ".join(f"{printable(rule)}\0{count:,}" for rule, count in rules.items())
         wrapped = textwrap.wrap(

@@ -1,0 +1,107 @@
+"""What the checker's process answers about a Python file."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from kern.checker.certificate import read_json
+from kern.checker.kernel import check_proof
+from kern.checker.models.confirmation import confirm, validate
+from kern.checker.models.evaluator import Evaluator
+from kern.checker.models.operations import Undetermined
+from kern.checker.rejection import Rejected
+from kern.gateway.entries import StoredEntries, as_entry, proof_summary
+from kern.gateway.failing_calls import FailingCalls
+from kern.logic.errors import IllFormed
+from kern.logic.obligation import Obligation
+from kern.logic.sorts import BOOL
+from kern.logic.terms import Term
+from kern.logic.transport import read_model, write_obligation
+from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.functions import Translation, contracted
+from kern.pysource.modules import Module
+
+Message = dict[str, Any]
+# Long chains of `elif` and `and` nest, and the worker's stack has room for them.
+_RECURSION_LIMIT = 30_000
+
+
+class PythonJudge:
+    """A `part` is "answer", "unrolled", or a method of `Translation`, then a number if it takes one."""
+
+    def read(self, text: str, path: str | None, certificate: str | None) -> Message:
+        sys.setrecursionlimit(_RECURSION_LIMIT)
+        sys.set_int_max_str_digits(0)
+        try:
+            self._module = Module(text.encode(errors="surrogateescape"), Path(path) if path else None)
+            self._functions = contracted(self._module)
+        except SourceError as problem:
+            return {"error": [str(problem), problem.line, problem.column]}
+        self._translations: dict[tuple[int, int | None], Translation] = {}
+        self._stored = StoredEntries(certificate, len(self._functions))
+        queries = [{"line": each.node.lineno, "name": each.name} for each in self._functions]
+        return {"queries": queries, "warnings": [], "rejected": self._stored.refusal}
+
+    def describe(self, query: int, part: str) -> Message:
+        self._translations.clear()
+        try:
+            translation = self._translation(query, part)
+        except Unsupported as problem:
+            is_elsewhere = problem.path and problem.path != str(self._module.path)
+            place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
+            return {"unsupported": f"{place}: {problem}", "line": problem.line}
+        result = translation.result.content
+        return {
+            "while_lines": list(dict.fromkeys(line for line, _ in translation.stalls)),
+            "has_cut_loops": translation.has_cut_loops,
+            "has_ensures": bool(translation.ensures),
+            "constants": []
+            if not isinstance(result, Term)
+            else [False, True]
+            if result.sort is BOOL
+            else [0, 1],
+        }
+
+    def _translation(self, query: int, part: str) -> Translation:
+        name, _, number = part.partition(" ")
+        key = (query, int(number) if name == "unrolled" else None)
+        if key not in self._translations:
+            function = self._functions[query].node
+            try:
+                self._translations[key] = Translation(self._module, function, key[1])
+            except RecursionError:
+                raise Unsupported(function, "code that nests too deep, or is defined by itself") from None
+        return self._translations[key]
+
+    def _obligation(self, query: int, part: str) -> Obligation:
+        name, *numbers = part.split()
+        method = {"answer": "correctness", "unrolled": "with_short_lists"}.get(name, name)
+        obligation: Obligation = getattr(self._translation(query, part), method)(*map(int, numbers))
+        return obligation
+
+    def obligation(self, query: int, part: str) -> Message:
+        try:
+            return {"obligation": json.dumps(write_obligation(self._obligation(query, part)))}
+        except Unsupported as problem:
+            return {"unsupported": str(problem)}
+
+    def verify(self, query: int, part: str, entry: str | None) -> Message:
+        """Replies `proved`, `satisfied`, `spurious` or `rejected`."""
+        try:
+            data = self._stored.entry(query, part) if entry is None else as_entry(read_json(entry))
+            obligation = self._obligation(query, part)
+            if "model" not in data:
+                return {"proved": proof_summary(obligation, check_proof(obligation, data.get("proof")))}
+            model = read_model(data["model"], obligation)
+            if not part.startswith(("answer", "unrolled")):
+                confirm(obligation, model, data.get("proof"))
+                return {"satisfied": {}}
+            # CPython is the judge of a counterexample, so the model is only a source of arguments.
+            validate(obligation, model)
+            evaluator = Evaluator(obligation.terms, obligation.signature, model)
+            translation = self._translation(query, part)
+            calls = FailingCalls(self._module, self._functions[query].node, translation, evaluator)
+            return {"satisfied": found} if (found := calls.find()) else {"spurious": calls.suspect()}
+        except (Rejected, IllFormed, Undetermined, Unsupported) as problem:
+            return {"rejected": str(problem)}

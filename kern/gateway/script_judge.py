@@ -1,0 +1,104 @@
+"""What the checker's process answers about an SMT-LIB script."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from kern.checker.certificate import read_json
+from kern.checker.kernel import check_proof
+from kern.checker.rejection import Rejected
+from kern.gateway.entries import StoredEntries, as_entry, proof_summary
+from kern.logic.errors import IllFormed
+from kern.logic.obligation import Obligation
+from kern.logic.transport import read_model, write_obligation
+from kern.smtlib.script import Query, read_script
+from kern.smtlib.syntax import ReadError
+from kern.smtlib.vacuity import assumptions
+
+Message = dict[str, Any]
+
+
+class ScriptJudge:
+    def __init__(self) -> None:
+        self._queries: list[Query] = []
+
+    def read(self, text: str, path: str | None, certificate: str | None) -> Message:
+        try:
+            self._queries, warnings = read_script(text)
+        except ReadError as problem:
+            return {"error": [str(problem), problem.line, problem.column]}
+        self._stored = StoredEntries(certificate, len(self._queries))
+        queries = [{"line": query.line, "status": query.status} for query in self._queries]
+        return {"queries": queries, "warnings": warnings, "rejected": self._stored.refusal}
+
+    def obligation(self, query: int, part: str) -> Message:
+        """`part` is "answer" for the whole query, or "assumptions"."""
+        obligation = self._obligation(query, part)
+        reply: Message = {"obligation": json.dumps(write_obligation(obligation))}
+        if part == "assumptions":
+            reply["lines"] = assumptions(self._queries[query])[1]
+            reply["goal_lines"] = [goal.line for goal in self._queries[query].goals()]
+        return reply
+
+    def _obligation(self, query: int, part: str) -> Obligation:
+        return (
+            assumptions(self._queries[query])[0]
+            if part == "assumptions"
+            else self._queries[query].obligation()
+        )
+
+    def verify(self, query: int, part: str, entry: str | None) -> Message:
+        """Checks `entry`, or with None the certificate's. Replies `proved`, `satisfied` or `rejected`."""
+        try:
+            data = self._stored.entry(query, part) if entry is None else as_entry(read_json(entry))
+            if "model" in data:
+                return self._verify_model(query, part, data)
+            return self._verify_proof(query, part, data)
+        except (Rejected, IllFormed) as problem:
+            return {"rejected": str(problem)}
+
+    def _verify_proof(self, query: int, part: str, data: Message) -> Message:
+        obligation = self._obligation(query, part)
+        proved = check_proof(obligation, data.get("proof"))
+        premises, goals = set(proved.premises), self._queries[query].goals()
+        lines = {each.term: each.line for each in self._queries[query].assertions()}
+        premise_lines = sorted({lines[premise] for premise in premises if premise in lines})
+        return {
+            "proved": proof_summary(obligation, proved) | {"premise_lines": premise_lines},
+            "uses_goal": any(goal.term in premises for goal in goals),
+            "goal_lines": [goal.line for goal in goals],
+            "assumes": bool(assumptions(self._queries[query])[1] or obligation.signature.definitions),
+        }
+
+    def _verify_model(self, query: int, part: str, data: Message) -> Message:
+        # Imported here because a run that only proves never evaluates.
+        from kern.checker.models.confirmation import FalseUnderModel, confirm, validate
+        from kern.checker.models.evaluator import Evaluator
+        from kern.checker.models.operations import Undetermined
+        from kern.gateway.counterexamples import broken_goal, named_values, open_choices
+
+        obligation = self._obligation(query, part)
+        model = read_model(data["model"], obligation)
+        try:
+            evaluator = confirm(obligation, model, data.get("proof"))
+        except Rejected as problem:
+            reply: Message = {"rejected": str(problem)}
+            if isinstance(problem, FalseUnderModel) and part == "answer":
+                line = next(a.line for a in self._queries[query].assertions() if a.term is problem.assertion)
+                reply["rejected"] = f"the assertion on line {line} is false under it"
+            with suppress(Rejected, IllFormed, Undetermined):
+                validate(obligation, model)
+                evaluator = Evaluator(obligation.terms, obligation.signature, model)
+                reply["candidate"] = named_values(obligation, model, evaluator)
+            return reply
+        if part == "assumptions":
+            return {"satisfied": {}}
+        choices = open_choices(evaluator)
+        values = named_values(obligation, model, evaluator)
+        return {
+            "satisfied": {
+                "values": values,
+                "choices": choices,
+                **broken_goal(self._queries[query], evaluator),
+            }
+        }

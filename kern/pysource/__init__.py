@@ -1,0 +1,1 @@
+"""Contracts in Python comments, as obligations. Nothing is imported to make them. Trusted, private."""

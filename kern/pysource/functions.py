@@ -1,0 +1,129 @@
+"""The obligations of one contracted function."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from kern.logic.obligation import Obligation, Signature
+from kern.logic.terms import Term
+from kern.pysource.annotations import unknown_of
+from kern.pysource.calls import parameters
+from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.modules import Defined, Module
+from kern.pysource.paths import Violation
+from kern.pysource.statements import Statements
+from kern.pysource.values import Fixed, Items, Value
+
+AnyFunction = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Contracted(NamedTuple):
+    name: str  # With the classes and functions around it.
+    node: AnyFunction
+
+
+def contracted(module: Module) -> list[Contracted]:
+    """Each function with a marker of its own, or on one of its loops."""
+
+    def within(node: ast.AST, names: tuple[str, ...], function: Contracted | None) -> Iterator[Contracted]:
+        if isinstance(node, AnyFunction | ast.ClassDef):
+            names = (*names, node.name)
+            function = Contracted(".".join(names), node) if isinstance(node, AnyFunction) else None
+        if isinstance(node, ast.stmt) and node in module.markers:
+            if function is None:
+                raise SourceError(
+                    "this loop has an invariant, but is in no function", node.lineno, node.col_offset + 1
+                )
+            yield function
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.expr):
+                yield from within(child, names, function)
+
+    return list(dict.fromkeys(within(module.tree, (), None)))
+
+
+class Translation:
+    """Raises `Unsupported`. The inputs are any that the annotations and `requires` allow."""
+
+    def __init__(self, module: Module, function: AnyFunction, unrolling: int | None = None) -> None:
+        if not isinstance(function, ast.FunctionDef) or function not in module.tree.body:
+            raise Unsupported(function, "a method, or a nested or asynchronous function")
+        if module.look_up(function.name, function) != Defined(module, function):
+            raise Unsupported(function, f"`{function.name}`, which is rebound")
+        if function.args.vararg or function.args.kwarg:
+            raise Unsupported(function, "*args or **kwargs")
+        self._module, self._function = module, function
+        self._run = run = Statements(module, unrolling)
+        self.values = run.values
+        self.inputs = {name: self._input(each) for name, each in parameters(function.args).items()}
+        markers = module.markers.get(function, [])
+        self.ensures = [marker for marker in markers if marker.kind == "ensures"]
+        with run.taken_for_granted():
+            for marker in markers:
+                if marker.kind == "requires":
+                    run.require(run.condition(module, marker, self.inputs), marker.condition, "")
+        self.allowed = run.reached
+        self.result = run.run(module, function, self.inputs)
+        self.returns, self.stalls, self.has_cut_loops = run.reached, run.stalls, run.cut_loops > 0
+        self.violations = list(run.violations)
+        self.violations += self._broken(self.returns, self.result)
+
+    def _input(self, parameter: ast.arg) -> Value:
+        if parameter.annotation is None:
+            raise Unsupported(parameter, f"the parameter `{parameter.arg}`, which has no type")
+        if parameter.arg == "result":
+            raise Unsupported(parameter, "a parameter named `result`")
+        return unknown_of(self.values, self._module, parameter.annotation, parameter.arg)
+
+    def _broken(self, reached: Term, result: Value) -> list[Violation]:
+        run = self._run
+        run.reached, run.violations = reached, []
+        for marker in self.ensures:
+            holds = run.condition(self._module, marker, self.inputs | {"result": result})
+            run.require(holds, marker.condition, f"ensures {marker.text} may fail")
+        return run.violations
+
+    def _obligation(self, *assertions: Term) -> Obligation:
+        return Obligation(self.values.terms, Signature(functions=self.values.functions), assertions)
+
+    def _any(self, violations: list[Violation]) -> Term:
+        return self.values.either(*(each.condition for each in violations))
+
+    def correctness(self) -> Obligation:
+        """Has no model if nothing goes wrong."""
+        return self._obligation(self.allowed, self._any(self.violations))
+
+    def with_short_lists(self, longest: int) -> Obligation:
+        lengths = [items.length for value in self.inputs.values() for items in _lists(value)]
+        short = [self.values.at_most(length, self.values.integer(longest)) for length in lengths]
+        return self._obligation(*self.correctness().assertions, *short)
+
+    def termination(self) -> Obligation:
+        """Has no model if each `while` ends, given `correctness`."""
+        return self._obligation(self.allowed, self.values.either(*(stall for _, stall in self.stalls)))
+
+    def callable(self) -> Obligation:
+        return self._obligation(self.allowed)
+
+    def returning(self) -> Obligation:
+        return self._obligation(self.allowed, self.returns)
+
+    def wrong_result(self, constant: int | None = None) -> Obligation:
+        """Has a model if `ensures` rules out some result of the right type, or else this constant."""
+        values = self.values
+        result = values.unknown_like("result", self.result)
+        if constant is not None:
+            result = values.of(values.integer(constant))
+        elif self._function.returns:
+            with suppress(Unsupported):
+                result = unknown_of(values, self._module, self._function.returns, "result")
+        return self._obligation(self.allowed, self._any(self._broken(self.allowed, result)))
+
+
+def _lists(value: Value) -> Iterator[Items]:
+    if isinstance(value.content, Items):
+        yield value.content
+    elif isinstance(value.content, Fixed):
+        for part in value.content.parts.values():
+            yield from _lists(part)
