@@ -39,12 +39,14 @@ class PythonJudge:
         except SourceError as problem:
             return {"error": [str(problem), problem.line, problem.column]}
         self._translations: dict[tuple[int, int | None], Translation] = {}
+        self._obligations: dict[tuple[int, str], Obligation] = {}
         self._stored = StoredEntries(certificate, len(self._functions))
         queries = [{"line": each.node.lineno, "name": each.name} for each in self._functions]
         return {"queries": queries, "warnings": [], "rejected": self._stored.refusal}
 
     def describe(self, query: int, part: str) -> Message:
         self._translations.clear()
+        self._obligations.clear()
         try:
             translation = self._translation(query, part)
         except Unsupported as problem:
@@ -77,8 +79,11 @@ class PythonJudge:
     def _obligation(self, query: int, part: str) -> Obligation:
         name, *numbers = part.split()
         method = {"answer": "correctness", "unrolled": "with_short_lists"}.get(name, name)
-        obligation: Obligation = getattr(self._translation(query, part), method)(*map(int, numbers))
-        return obligation
+        if (query, part) not in self._obligations:  # Building one twice would give its unknowns new names.
+            self._obligations[query, part] = getattr(self._translation(query, part), method)(
+                *map(int, numbers)
+            )
+        return self._obligations[query, part]
 
     def obligation(self, query: int, part: str) -> Message:
         try:
