@@ -34,6 +34,8 @@ def named_values(obligation: Obligation, model: Model, evaluator: Evaluator) -> 
 
 
 def _show_function(function: Function, obligation: Obligation, model: Model, evaluator: Evaluator) -> str:
+    if function in model.arrays:
+        return f"[index -> {show_term(model.arrays[function], ['index'], LONGEST_VALUE)}]"
     if not function.domain:
         return show_value(evaluator.value(obligation.terms.call(function)), function.range)
     rows, body = model.functions.get(function, ([], evaluator.domains.default(function.range)))

@@ -54,6 +54,8 @@ class Model:
 
     sizes: dict[Sort, int] = field(default_factory=dict)  # How many elements each declared sort has.
     functions: dict[Function, Table] = field(default_factory=dict)
+    # Array constants that are no finite table: each element as a term over its index.
+    arrays: dict[Function, Term] = field(default_factory=dict)
     witnesses: dict[Term, Term] = field(default_factory=dict)
     # Values that the standard leaves open, such as (div 1 0): the application, and its value.
     choices: list[tuple[Term, Term]] = field(default_factory=list)

@@ -77,6 +77,7 @@ def write_model(model: Model) -> Data:
             [function.name, [[[list(map(refer, args)), refer(value)] for args, value in rows], refer(rest)]]
             for function, (rows, rest) in model.functions.items()
         ],
+        "arrays": [[function.name, refer(element)] for function, element in model.arrays.items()],
         "witnesses": [list(map(refer, pair)) for pair in model.witnesses.items()],
         "choices": [list(map(refer, pair)) for pair in model.choices],
         "measures": [[function.name, refer(measure)] for function, measure in model.measures.items()],
@@ -101,6 +102,7 @@ def read_model(data: object, obligation: Obligation) -> Model:
     return Model(
         sizes={read_sort(sort, signature): expect(size, int) for sort, size in _pairs(fields.get("sizes"))},
         functions={function(name): table(written) for name, written in _pairs(fields.get("functions"))},
+        arrays={function(name): term(element) for name, element in _pairs(fields.get("arrays", []))},
         witnesses={term(witness): term(value) for witness, value in _pairs(fields.get("witnesses"))},
         choices=[(term(call), term(value)) for call, value in _pairs(fields.get("choices"))],
         measures={function(name): term(measure) for name, measure in _pairs(fields.get("measures"))},

@@ -9,8 +9,11 @@ from typing import Any
 from kern.checker.models.operations import Undetermined
 from kern.checker.rejection import Rejected
 from kern.logic.errors import IllFormed
-from kern.logic.obligation import Obligation
+from kern.logic.obligation import Model, Obligation
+from kern.logic.sorts import INT
+from kern.logic.terms import Term
 from kern.logic.transport import write_model
+from kern.logic.walk import subterms
 from kern.prover.builder import Builder, Step, write_proof
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import Attempt, plan
@@ -27,6 +30,7 @@ Event = dict[str, Any]
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
 _SHARE_FOR_REPLAY = 0.75
 _SLOW_PROOF_SECONDS = 0.3
+_SHRINKING_SECONDS, _SMALL_INTEGER, _MOST_VALUES_READ = 0.5, 20, 60
 
 
 class Attempts:
@@ -124,9 +128,13 @@ class Attempts:
         return {"answer": "unsat", "rules": rules, "entry": _text({"proof": write_proof(step)})}
 
     def _model(self, solver: Solver, allowed: Deadline) -> Event:
-        reader = solver.model()
         try:
+            reader = solver.model()
             model = reader.read()
+            limits = _smaller_integers(self._obligation, model)
+            if limits and solver.check(limits, allowed.within(_SHRINKING_SECONDS)) == "sat":
+                reader = solver.model()
+                model = reader.read()
         except (Foreign, IllFormed) as problem:
             return {"reason": f"Z3's model uses {problem}, which kern cannot read"}
         model.measures = self._recursion.measures
@@ -135,6 +143,23 @@ class Attempts:
             if rest := complete(self._obligation, reader):
                 entry["proof"] = _proof_of(rest, allowed)
         return {"entry": _text(entry | {"model": write_model(model)})}
+
+
+def _smaller_integers(obligation: Obligation, model: Model) -> list[Term]:
+    """Bounds near the contract's own numbers, if the model is far past them. People must read its values."""
+    terms = obligation.terms
+    values = {
+        terms.call(f): table.otherwise for f, table in model.functions.items() if not f.domain
+    } | model.witnesses
+    integers = {unknown: abs(value.params[0]) for unknown, value in values.items() if value.op == "int"}
+    written = (abs(term.params[0]) for term in subterms(*obligation.assertions) if term.op == "int")
+    limit = 2 * max(written, default=0) + _SMALL_INTEGER
+    if max(integers.values(), default=0) <= limit or len(integers) > _MOST_VALUES_READ:
+        return []
+    low, high = terms.number(-limit, INT), terms.number(limit, INT)
+    return [
+        bound for unknown in integers for bound in (terms.at_most(low, unknown), terms.at_most(unknown, high))
+    ]
 
 
 def _proof_of(obligation: Obligation, deadline: Deadline) -> dict[str, Any] | None:

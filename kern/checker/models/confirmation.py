@@ -11,7 +11,8 @@ from kern.logic.binding import instantiate
 from kern.logic.errors import IllFormed
 from kern.logic.obligation import Model, Obligation, conjuncts
 from kern.logic.sorts import DECLARED, Sort
-from kern.logic.terms import Term
+from kern.logic.symbols import Function
+from kern.logic.terms import Term, Terms
 from kern.logic.walk import postorder, subterms
 
 _MAX_ELEMENTS = 1_000_000
@@ -58,6 +59,11 @@ def validate(obligation: Obligation, model: Model) -> None:
             not terms.forall(function.domain, terms.equal(call, otherwise)).loose, "a variable is unbound"
         )
         bodies.append(otherwise)
+    for function, element in model.arrays.items():
+        is_free = function not in model.functions and function not in obligation.signature.definitions
+        require(is_free and function.range.kind == "Array", f"{function.name} is not an array to be chosen")
+        require(not _elements(terms, function, element).loose, "a variable is unbound")
+        bodies.append(element)
     for symbol, value in (*model.witnesses.items(), *model.choices):
         require(symbol.sort is value.sort and not value.loose, "a value has another sort than its symbol")
         values += [*symbol.args, value]
@@ -100,7 +106,9 @@ def _with_model(obligation: Obligation, model: Model, evaluator: Evaluator, form
         if term.op == "witness":
             require(not args, "a witness has arguments")
             done[term] = model.witnesses.get(term) or domains.default(term.sort)
-        elif term.op == "function" and term.params[0] not in definitions:
+        elif (
+            term.op == "function" and term.params[0] not in definitions and term.params[0] not in model.arrays
+        ):
             rows, otherwise = model.functions.get(term.params[0], ([], domains.default(term.sort)))
             done[term] = instantiate(terms, otherwise, args)
             for listed, value in reversed(rows):
@@ -108,11 +116,24 @@ def _with_model(obligation: Obligation, model: Model, evaluator: Evaluator, form
                 done[term] = terms.apply("ite", matches, value, done[term])
         else:
             done[term] = terms.rebuild(term, args)
-    used = [s for term in done.values() for s in (term.params if term.op == "forall" else [term.sort])]
+    arrays = [_elements(terms, function, element) for function, element in model.arrays.items()]
+    used = [
+        s
+        for term in (*done.values(), *subterms(*arrays))
+        for s in (term.params if term.op == "forall" else [term.sort])
+    ]
     declared = [sort for sort in postorder(used, domains.components) if sort.kind == DECLARED]
     universes = [axiom for sort in declared for axiom in _universe(obligation, sort, domains.size(sort))]
     closed = {function: each._replace(body=done[each.body]) for function, each in definitions.items()}
-    return Obligation(terms, replace(obligation.signature, definitions=closed), (*universes, done[formula]))
+    return Obligation(
+        terms, replace(obligation.signature, definitions=closed), (*universes, *arrays, done[formula])
+    )
+
+
+def _elements(terms: Terms, array: Function, element: Term) -> Term:
+    """Some array has exactly these elements, so assuming it of a constant assumes nothing more."""
+    index = terms.bound(0, array.range.args[0])
+    return terms.forall([index.sort], terms.equal(terms.apply("select", terms.call(array), index), element))
 
 
 def _universe(obligation: Obligation, sort: Sort, size: int) -> list[Term]:

@@ -118,6 +118,8 @@ class Evaluator:
     def _call(self, function: Function, args: Values) -> Recursion[Value]:
         if self._model is None:
             raise Undetermined(f"the value depends on {function.name}")
+        if function in self._model.arrays:
+            raise Undetermined(f"the array {function.name} is given by a formula")
         table = self.table(function)
         if args not in table:
             if function in self._signature.definitions:

@@ -30,19 +30,36 @@ class ModelReader(Reader):
         for (op, params), declaration in list(self._writer.declarations.items()):
             function = params[0]
             if op == "function" and isinstance(function, Function) and function not in definitions:
-                if table := self._table(declaration):
-                    self.model.functions[function] = table
+                self._read_function(function, declaration)
             elif op == "witness" and not z3.call("get_arity", declaration):
                 witness = self.terms.make(op, (), params)
                 self.model.witnesses[witness] = self.value(witness)
         return self.model
 
+    def _read_function(self, function: Function, declaration: Pointer) -> None:
+        try:
+            if table := self._table(declaration):
+                self.model.functions[function] = table
+        except Foreign:
+            if function.domain or function.range.kind != "Array":
+                raise
+            self.model.arrays[function] = self._element_of(
+                self.z3.make("app", declaration, 0, None), function
+            )
+
+    def _element_of(self, array: Pointer, function: Function) -> Term:
+        """Z3 evaluates a read at an index that it knows nothing of into a formula over that index."""
+        z3, sort = self.z3, function.range.args[0]
+        index = z3.make("const", z3.symbol("index"), self._writer.sort(sort))
+        self.introduced[self.declaration(index)] = (z3.make("true"), lambda *_: self.terms.bound(0, sort))
+        return self._evaluated(z3.make("select", array, index), completion=False)
+
     def value(self, term: Term) -> Term:
         return self._evaluated(self._writer.term(term))
 
-    def _evaluated(self, ast: Pointer) -> Term:
+    def _evaluated(self, ast: Pointer, completion: bool = True) -> Term:
         result = pointers([None])
-        if not self.z3.call("model_eval", self._z3_model, ast, True, result):
+        if not self.z3.call("model_eval", self._z3_model, ast, completion, result):
             raise Foreign("a term that Z3 cannot evaluate")
         return self.term(result[0])
 
