@@ -13,7 +13,7 @@ class Attempt(NamedTuple):
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
 
 
-_DEEP = 5000
+_DEEP, _MANY_NESTED = 5000, 200
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 INCREMENTAL = Configuration("simple_solver", False, {})
@@ -47,10 +47,16 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
 def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
     # Refining would invent an inverse for each injective function, with no proof.
     settings = {"smt.arith.solver": simplex, "smt.refine_inj_axioms": "false"}
-    if _has_long_chains(used):
+    # In a nest of ite, each level's condition is the last one's and one more: a chain in the making.
+    has_nests = sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
+    if has_nests or _has_long_chains(used):
         settings["rewriter.flat_and_or"] = "false"
-    if simplex == "2" and ops.isdisjoint(["forall", "select", "store", "selector", "tester"]):
-        settings["smt.relevancy"] = "0"  # It pays only where it holds back instances and axioms.
+    if (
+        simplex == "2"
+        and not has_nests
+        and ops.isdisjoint(["forall", "select", "store", "selector", "tester"])
+    ):
+        settings["smt.relevancy"] = "0"  # It pays only where it holds back instances, axioms and branches.
     return Configuration("simple_solver", True, settings)
 
 

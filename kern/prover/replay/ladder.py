@@ -61,9 +61,12 @@ class Ladder:
         return None
 
     def _by_lookup(self, goal: Clause) -> Step | None:
-        if len(goal) != 1 or goal[0].op != "=" or goal[0].args[0].op != "=":
+        left = goal[0].args[0] if len(goal) == 1 and goal[0].op == "=" else self._terms.true
+        if left.op == "ite" and left.sort is not BOOL:  # Regrouping a nest holds whatever its leaves are.
+            return self._by_shape(goal, _REWRITE_SHAPES[:2], cut_numbers=True)
+        if left.op != "=":
             return None
-        excluded = self._lookups.exclusions(goal[0].args[0])
+        excluded = self._lookups.exclusions(left, is_false=goal[0].args[1] is self._terms.false)
         widened = (*goal, *(-step.clause[0] for step in excluded))
         # With the exclusions given, it no longer matters which numbers they are.
         step = self._by_shape(widened, _REWRITE_SHAPES[:2], cut_numbers=True) if excluded else None

@@ -5,7 +5,6 @@ from kern.logic.walk import postorder
 from kern.prover.builder import Builder, Step
 
 _NUMBERS = ("int", "real", "bv")
-_LEVELS_SEARCHED = 2
 
 
 class Lookups:
@@ -14,18 +13,12 @@ class Lookups:
         self._leaves: dict[Term, frozenset[Term] | None] = {}
         self._lemmas: dict[Term, Step | None] = {}
 
-    def exclusions(self, equation: Term) -> list[Step]:
-        """For `nest = number`: the outermost parts of the nest that cannot be that number."""
-        parts, number = [equation.args[0]], equation.args[1]
-        found: list[Step | None] = []
-        for _ in range(_LEVELS_SEARCHED if number.op in _NUMBERS else 0):
-            nests, parts = parts, []
-            for nest in nests:
-                leaves = self._leaves_of(nest)
-                if leaves is not None and number not in leaves:
-                    found.append(self._exclude(nest, number))
-                else:
-                    parts += _branches(nest)
+    def exclusions(self, equation: Term, is_false: bool) -> list[Step]:
+        """For `nest = number`: the whole nest if that `is_false`, else its branches that are not it."""
+        nest, number = equation.args
+        parts = (nest,) if is_false else _branches(nest)
+        leaves = {part: self._leaves_of(part) for part in parts if number.op in _NUMBERS}
+        found = (self._exclude(part, number) for part, each in leaves.items() if each and number not in each)
         return [step for step in found if step]
 
     def _leaves_of(self, root: Term) -> frozenset[Term] | None:
