@@ -51,15 +51,7 @@ class Attempts:
             yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
         finished: set[int] = set()  # Ways that more time would not help.
         for number, (configuration, share) in enumerate(attempts):
-            if endless and configuration and not configuration.proofs:
-                continue  # Z3 might unfold for ever, and no model could be confirmed.
-            is_useful = (configuration.proofs or not self._is_unsat) if configuration else not self._is_sat
-            if (
-                number < start
-                or id(configuration) in finished
-                or not is_useful
-                or not self._deadline.remaining
-            ):
+            if number < start or id(configuration) in finished or not self._is_useful(configuration):
                 continue
             allowed = self._deadline.within(self._deadline.remaining * share)
             yield {
@@ -75,6 +67,14 @@ class Attempts:
             except Z3Error as problem:
                 yield {"answer": "error", "reason": f"Z3 failed: {problem}"}
             finished.add(id(configuration))
+
+    def _is_useful(self, configuration: Configuration | None) -> bool:
+        if not self._deadline.remaining:
+            return False
+        if configuration is None:
+            return not self._is_sat
+        # With proofs off Z3 can only add a model, and might unfold an endless definition for ever.
+        return configuration.proofs or not (self._is_unsat or self._recursion.endless)
 
     def _alone(self, allowed: Deadline) -> Iterator[Event]:
         given = [*self._given.values(), *self._recursion.axioms.values()]

@@ -7,7 +7,7 @@ from typing import Any
 
 from kern.logic.transport import read_obligation
 from kern.prover.attempts import Attempts, Event
-from kern.prover.deadline import Deadline
+from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
 
@@ -19,7 +19,11 @@ def handle(request: dict[str, Any]) -> Iterator[Event]:
         with closing(Solver(obligation, INCREMENTAL)) as solver:
             yield {"clashing": solver.clashing(obligation.assertions, deadline)}
         return
-    attempts = Attempts(obligation, deadline, request["is_unsat"])
+    try:
+        attempts = Attempts(obligation, deadline, request["is_unsat"])
+    except OutOfTime:
+        yield {"answer": "timeout"}
+        return
     for event in attempts.run(plan(obligation, request["wants_proof"]), request["start"]):
         yield event
         if "entry" in event or (event.get("answer") == "unsat" and not request["wants_proof"]):

@@ -59,15 +59,18 @@ def _to_expand(goal: Clause, depth: int, cut_shared: bool) -> set[Term]:
             continue
         # A variable cannot stand for a term that depends on a binder around it.
         is_free_of_cost = term.op in _POLYNOMIAL or bool(term.loose)
-        is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
-        is_lookup = level < 0 and term.args[1].op in _CONSTANTS
-        is_cut = (cut_shared and side < 0 and not (is_scaled or is_lookup or term.loose)) or (
-            level >= depth and not is_free_of_cost
-        )
+        is_too_deep = level >= depth and not is_free_of_cost
+        is_shared = cut_shared and side < 0 and not term.loose and not _is_worth_seeing(term, level)
         # If its arguments are all in the shape anyway, how it relates to them is likely to matter.
-        if is_cut and term.args and not all(arg.atom in reached for arg in term.args):
+        if (is_too_deep or is_shared) and not all(arg.atom in reached for arg in term.args):
             continue
         expanded.add(term)
         for place, arg in enumerate(term.args):
             reach(arg, level + (not is_free_of_cost), side + 1 + place if level < 0 <= side else side)
     return expanded
+
+
+def _is_worth_seeing(term: Term, level: int) -> bool:
+    """A multiple of a term, or one of the goal's own equations with a constant."""
+    is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
+    return is_scaled or (level < 0 and term.args[1].op in _CONSTANTS)

@@ -22,11 +22,11 @@ def check_datatypes(state: State, classes: Equalities) -> None:
             state.consider(terms.rebuild(term, (made,)))
         if term.op == "tester" and state.holds(term) and term.args[0].op != "constructor":
             state.attach(term, builder.axiom("constructor", term))
-        # Any other class of an infinite sort can take a value of its own.
-        inspected = term.args[0] if term.op in ("tester", "selector") else None
-        for subject in filter(
-            None, [inspected, term if term.sort.kind == DATATYPE and domains.size(term.sort) < MANY else None]
-        ):
+        # A class that nothing inspects, of an infinite sort, can take a value of its own.
+        subjects = list(term.args) if term.op in ("tester", "selector") else []
+        if term.sort.kind == DATATYPE and domains.size(term.sort) < MANY:
+            subjects.append(term)
+        for subject in subjects:
             if classes.leader(subject) not in built:
                 state.attach(subject, builder.axiom("exhaustion", subject))
     _check_cycles(state, classes, built)

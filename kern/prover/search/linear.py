@@ -54,7 +54,6 @@ def partial_sums(builder: Builder, conflict: Conflict) -> Iterator[Step]:
     """
     if len(conflict) < _SHORTEST_CHAIN or any(len(each.bound.unknowns) != 2 for _, each in conflict):
         return
-    terms = builder.terms
     rest = sorted(conflict, key=lambda pair: sorted(monomial[0].id for monomial in pair[1].bound.unknowns))
     weight, total = rest.pop(0)
     start = min(total.bound.unknowns, key=lambda monomial: monomial[0].id)
@@ -67,14 +66,17 @@ def partial_sums(builder: Builder, conflict: Conflict) -> Iterator[Step]:
         parts = [(weight, total), link]
         scale = common_divisor(combine((w, each.bound.unknowns) for w, each in parts).values()) or 1
         parts = [(simplest(Fraction(w) / scale), each) for w, each in parts]
-        form = combine((w, each.bound.unknowns) for w, each in parts)
-        limit = -sum(w * each.bound.constant for w, each in parts)
-        sort = sort_for(form | {(): limit})
-        sides = (
-            polynomial_term(terms, {m: form[m] for m in sorted(form, key=lambda m: m[0].id)}, sort),
-            terms.number(limit, sort),
-        )
-        literal = terms.less(*sides) if any(each.bound.strict for _, each in parts) else terms.at_most(*sides)
+        literal = _sum_of(builder.terms, parts)
         weight, (total, denied) = scale, constraints_of(builder, [literal, -literal])
         yield farkas_step(builder, [*parts, (1, denied)])
     yield farkas_step(builder, [(weight, total), *rest])
+
+
+def _sum_of(terms: Terms, parts: Conflict) -> Term:
+    """The same sum is always the same literal."""
+    form = combine((weight, each.bound.unknowns) for weight, each in parts)
+    limit = -sum(weight * each.bound.constant for weight, each in parts)
+    sort = sort_for(form | {(): limit})
+    ordered = {monomial: form[monomial] for monomial in sorted(form, key=lambda monomial: monomial[0].id)}
+    compare = terms.less if any(each.bound.strict for _, each in parts) else terms.at_most
+    return compare(polynomial_term(terms, ordered, sort), terms.number(limit, sort))
