@@ -1,6 +1,7 @@
 """From a model of a function's obligation to a call that really fails."""
 
 import ast
+import builtins
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -34,22 +35,26 @@ class FailingCalls:
         self._translation = translation
         self._evaluator = evaluator
         self._replay = Replay()
+        self._homes: dict[str, Module] = {}  # Of the arguments' dataclasses.
 
     def find(self) -> dict[str, Any] | None:
         """A model's state in mid-loop may be one that no run reaches. So arguments near it are tried too."""
-        function, spent = self._module.look_up(self._node.name, self._node), 0
+        function, spent, unobservable = self._module.look_up(self._node.name, self._node), 0, None
+        if not isinstance(function, Defined):
+            return None
         for number, vary in enumerate(self._variations()):
             rounds = _ROUNDS_FOR_A_NEIGHBOUR if number else _ROUNDS
             with suppress(_TooLong):
                 arguments = {name: self._concrete(v, vary) for name, v in self._translation.inputs.items()}
-                if isinstance(function, Defined) and (
-                    failure := self._replay.failure(function, arguments, rounds)
-                ):
+                failure = self._replay.failure(function, arguments, rounds)
+                if failure and failure.is_observable:
                     return self._describe(arguments, failure)
+                if failure and not unobservable:
+                    unobservable = self._describe(arguments, failure)
                 spent += rounds - self._replay.rounds_left if number else 0
             if spent > _ROUNDS_FOR_ALL_NEIGHBOURS:
                 break
-        return None
+        return unobservable
 
     def suspect(self) -> dict[str, Any]:
         """The violation that the model makes out."""
@@ -71,12 +76,11 @@ class FailingCalls:
         ]
         pool = sorted({0, 1, *map(self._evaluator.value, constants), *literals})
         chance = random.Random(0)
-        for _ in range(_NEIGHBOURS):
-            yield (
-                lambda number: (
-                    (chance.choice(pool) if chance.random() < 0.5 else number) + chance.choice((0, 0, 1, -1))
-                )
-            )
+
+        def nearby(number: int) -> int:
+            return (chance.choice(pool) if chance.random() < 0.5 else number) + chance.choice((0, 0, 1, -1))
+
+        yield from [nearby] * _NEIGHBOURS
 
     def _concrete(self, value: Value, vary: Callable[[int], int]) -> object:
         content, evaluate = value.content, self._evaluator.value
@@ -91,7 +95,11 @@ class FailingCalls:
         return self._assembled(content, [self._concrete(part, vary) for part in content.parts.values()])
 
     def _assembled(self, fixed: Fixed, parts: list[object]) -> object:
-        return self._replay.build(fixed.definition)(*parts) if fixed.definition else tuple(parts)
+        if fixed.definition is None:
+            return tuple(parts)
+        kind = self._replay.build(fixed.definition)
+        self._homes[kind.__name__] = fixed.definition.module
+        return kind(*parts)
 
     def _describe(self, arguments: dict[str, object], failure: Failure) -> dict[str, Any]:
         shown = {name: repr(value) for name, value in arguments.items()}
@@ -113,20 +121,61 @@ class FailingCalls:
 
     def _test(self, shown: dict[str, str], failure: Failure) -> str | None:
         """Fails until the bug is fixed. There is none for a callee's `requires`, which Python ignores."""
+        name = self._node.name
         if not failure.is_observable or self._module.path is None:
             return None
+        before: list[str] = []
         if failure.condition is None:
-            body = [self._call(shown)]
+            call, after = self._call(shown), []
+        elif name in shown:  # A variable of that name would hide the function.
+            call = f"result = {self._call(shown)}"
+            listed = ", ".join(f"{each}={text}" for each, text in shown.items())
+            after = [f"assert (lambda {listed}: {ast.unparse(ast.parse(failure.condition))})()"]
         else:
-            call = self._call({name: name for name in shown}, by_name=False)
-            body = [
-                *(f"{name} = {text}" for name, text in shown.items()),
-                f"result = {call}",
-                f"assert {failure.condition}",
+            before = [f"{each} = {text}" for each, text in shown.items()]
+            call = f"result = {self._call({each: each for each in shown}, by_name=False)}"
+            after = [f"assert {failure.condition}"]
+        running = [call]
+        if refusals := self._refusals(failure):
+            caught = refusals[0] if len(refusals) == 1 else f"({', '.join(refusals)})"
+            running = [
+                "try:",
+                f"    {call}",
+                f"except {caught}:",
+                "    return  # The contract allows a `raise`.",
             ]
-        used = {n.id for n in ast.walk(ast.parse("\n".join(body))) if isinstance(n, ast.Name)}
-        imported = sorted(name for name in used - {*shown, "result"} if self._module.defines(name))
-        heading = [f"from {self._module.dotted_name} import {', '.join(imported)}", "", ""]
-        return "\n".join(
-            [*heading, f"def test_{self._node.name}_counterexample():", *(f"    {line}" for line in body), ""]
+        body = [*before, *running, *after]
+        if (imports := self._imports("\n".join(body), {*shown, "result"} - {name})) is None:
+            return None
+        lines = [
+            *imports,
+            "",
+            "",
+            f"def test_{name}_counterexample():",
+            *(f"    {line}" for line in body),
+            "",
+        ]
+        return "\n".join(lines)
+
+    def _refusals(self, failure: Failure) -> list[str]:
+        """What a fix that turns the arguments down is likely to raise, short of what the bug raises."""
+        raised = (each.exc for each in ast.walk(self._node) if isinstance(each, ast.Raise) and each.exc)
+        names = {
+            "ValueError",
+            *(ast.unparse(each.func if isinstance(each, ast.Call) else each) for each in raised),
+        }
+        return sorted(
+            name
+            for name in names
+            if not (failure.raised and issubclass(failure.raised, getattr(builtins, name, ())))
         )
+
+    def _imports(self, code: str, own_names: set[str]) -> list[str] | None:
+        """None if a file's name is not one that `import` takes."""
+        names: dict[str, list[str]] = {}
+        for name in sorted({n.id for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Name)} - own_names):
+            if (home := self._homes.get(name, self._module)).defines(name):
+                names.setdefault(home.dotted_name, []).append(name)
+        if not all(part.isidentifier() for dotted in names for part in dotted.split(".")):
+            return None
+        return [f"from {dotted} import {', '.join(listed)}" for dotted, listed in sorted(names.items())]

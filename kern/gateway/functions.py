@@ -9,7 +9,7 @@ from kern.gateway import wording
 from kern.gateway.contracts import ContractRun
 from kern.gateway.inquiry import Findings, Inquiry
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.process import Message, WorkerTimedOut
+from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
 
 # Rounds of each loop, and lengths of each list, within which to look for a real counterexample.
 _UNROLLINGS = (3, 12)
@@ -120,7 +120,7 @@ class FunctionRun(ContractRun):
         """Termination, and whether a constant would do. Neither changes the verdict."""
         terminates = not described["while_lines"]
         self._deadline = min(self._deadline, monotonic() + _SECONDS_FOR_A_REMARK)
-        with suppress(WorkerTimedOut):
+        with suppress(WorkerFailed, WorkerTimedOut):
             terminates = terminates or "proved" in find("termination", True).checked
             for constant in described["constants"] if described["has_ensures"] else ():
                 if find(f"wrong_result {int(constant)}", False).answers == {"unsat"}:

@@ -54,26 +54,19 @@ class PythonJudge:
             place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
             return {"unsupported": f"{place}: {problem}", "line": problem.line}
         result = translation.result.content
+        constants = ([False, True] if result.sort is BOOL else [0, 1]) if isinstance(result, Term) else []
         return {
             "while_lines": list(dict.fromkeys(line for line, _ in translation.stalls)),
             "has_cut_loops": translation.has_cut_loops,
             "has_ensures": bool(translation.ensures),
-            "constants": []
-            if not isinstance(result, Term)
-            else [False, True]
-            if result.sort is BOOL
-            else [0, 1],
+            "constants": constants,
         }
 
     def _translation(self, query: int, part: str) -> Translation:
         name, _, number = part.partition(" ")
         key = (query, int(number) if name == "unrolled" else None)
         if key not in self._translations:
-            function = self._functions[query].node
-            try:
-                self._translations[key] = Translation(self._module, function, key[1])
-            except RecursionError:
-                raise Unsupported(function, "code that nests too deep, or is defined by itself") from None
+            self._translations[key] = Translation(self._module, self._functions[query].node, key[1])
         return self._translations[key]
 
     def _obligation(self, query: int, part: str) -> Obligation:

@@ -4,10 +4,18 @@ import ast
 
 from kern.logic.sorts import BOOL, INT
 from kern.pysource.errors import Unsupported, excerpt
-from kern.pysource.modules import Defined, Module
+from kern.pysource.modules import Defined, Module, bound_names
 from kern.pysource.values import Fixed, Value, Values
 
 _HARMLESS_OPTIONS = {"frozen", "slots", "order", "repr", "match_args", "unsafe_hash", "weakref_slot"}
+_HARMLESS_FIELD_OPTIONS = {"default", "default_factory", "repr", "hash", "metadata"}
+
+
+def declared_type(annotation: ast.expr, default: ast.expr | None) -> ast.expr:
+    """`x: int = None` allows None."""
+    if isinstance(default, ast.Constant) and default.value is None:
+        return ast.copy_location(ast.BinOp(annotation, ast.BitOr(), default), annotation)
+    return annotation
 
 
 def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) -> Value:
@@ -19,12 +27,10 @@ def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) 
             return values.none
         case ast.Constant(str(text)):
             try:
-                quoted = ast.increment_lineno(
-                    ast.parse(text.strip(), mode="eval").body, annotation.lineno - 1
-                )
-            except SyntaxError:
+                quoted = ast.parse(text.strip(), mode="eval").body
+            except (SyntaxError, ValueError):
                 raise Unsupported(annotation) from None
-            return unknown_of(values, module, quoted, hint)
+            return unknown_of(values, module, ast.increment_lineno(quoted, annotation.lineno - 1), hint)
         case ast.BinOp(inner, ast.BitOr(), ast.Constant(None)) | ast.BinOp(
             ast.Constant(None), ast.BitOr(), inner
         ):
@@ -49,7 +55,9 @@ def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) 
                 case Defined(home, ast.ClassDef()):
                     fields = dataclass_fields(found).items()
                     named = {
-                        name: unknown_of(values, home, each.annotation, f"{hint}.{name}")
+                        name: unknown_of(
+                            values, home, declared_type(each.annotation, each.value), f"{hint}.{name}"
+                        )
                         for name, each in fields
                     }
                     return values.of(Fixed(named, found))
@@ -71,9 +79,7 @@ def dataclass_fields(defined: Defined) -> dict[str, ast.AnnAssign]:
     fields, others = {}, set()
     for statement in node.body:
         match statement:
-            case ast.AnnAssign(ast.Name(name), annotation) if name not in fields and not name.startswith(
-                "__"
-            ):
+            case ast.AnnAssign(ast.Name(name), annotation) if name not in fields and name[:2] != "__":
                 unknown_of(Values(), module, annotation, name)  # Refuses ClassVar, InitVar and KW_ONLY.
                 fields[name] = statement
             case ast.FunctionDef(name) if not name.startswith("__") or name in ("__repr__", "__str__"):
@@ -84,7 +90,44 @@ def dataclass_fields(defined: Defined) -> dict[str, ast.AnnAssign]:
                 raise Unsupported(statement, f"`{excerpt(statement)}` in a dataclass")
     if others & fields.keys():
         raise Unsupported(node, "a dataclass with a field and a method of one name")
+    _check_defaults(module, node, [each.value for each in fields.values()])
     return fields
+
+
+def _check_defaults(module: Module, node: ast.ClassDef, defaults: list[ast.expr | None]) -> None:
+    own_names = set(bound_names(node.body))
+    for place, default in enumerate(defaults):
+        if default is None:
+            continue
+        # A default is worked out in the class, where a field hides a global.
+        is_hidden = any(isinstance(each, ast.Name) and each.id in own_names for each in ast.walk(default))
+        if is_hidden or None in defaults[place:] or not _is_inert(module, default):
+            raise Unsupported(default, f"the default `{excerpt(default)}` in a dataclass")
+
+
+def _is_inert(module: Module, default: ast.expr) -> bool:
+    """Whether it is neither a descriptor nor a `field` that changes how instances are built or compared."""
+    match default:
+        case ast.Constant() | ast.Tuple():
+            return True
+        case ast.UnaryOp(_, operand):
+            return _is_inert(module, operand)
+        case ast.BinOp(left, _, right):
+            return _is_inert(module, left) and _is_inert(module, right)
+        case ast.Name() | ast.Attribute():
+            found = module.resolve(default)
+            if isinstance(found, Defined) and isinstance(found.node, ast.expr):
+                return _is_inert(found.module, found.node)
+        case ast.Call(function, _, options):
+            found = module.resolve(function)
+            if found == "dataclasses.field":
+                return all(
+                    each.arg in _HARMLESS_FIELD_OPTIONS
+                    and (each.arg != "default" or _is_inert(module, each.value))
+                    for each in options
+                )
+            return isinstance(found, Defined) and bool(dataclass_fields(found))
+    return False
 
 
 def is_frozen_dataclass(defined: Defined) -> bool:

@@ -2,44 +2,26 @@
 
 import ast
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
-from typing import NamedTuple
 
-from kern.logic.binding import substitute
-from kern.logic.sorts import INT
-from kern.logic.terms import Term, Terms
-from kern.logic.walk import postorder
+from kern.logic.terms import Term
 from kern.pysource.annotations import dataclass_fields
 from kern.pysource.errors import Unsupported, excerpt
-from kern.pysource.expressions import Expressions
 from kern.pysource.markers import Marker
 from kern.pysource.modules import Defined, Module, bound_names
 from kern.pysource.paths import Frame, Variable
+from kern.pysource.sequences import Sequences
 from kern.pysource.values import Fixed, Items, Value
 
 
-class Sequence(NamedTuple):
-    """What a loop goes through: `item(n)` for n = start, start + step, ... while short of `stop`."""
-
-    start: Term
-    stop: Term
-    step: int
-    item: Callable[[Term], Value]
-    is_counted: bool  # Whether the item, or its first part, is n itself.
-
-
-class Calls(Expressions):
+class Calls(Sequences):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
         self._callers: list[ast.FunctionDef] = []
-        self._generators = 0
 
     @abstractmethod
     def block(self, statements: list[ast.stmt]) -> Value: ...
-
-    def callee(self, node: ast.expr) -> object:
-        return None if self.is_local(node) else self.frame.module.resolve(node)
 
     def call(self, node: ast.Call) -> Value:
         match found := self.callee(node.func):
@@ -76,6 +58,11 @@ class Calls(Expressions):
                 raise Unsupported(
                     function.decorator_list[0], f"the decorator `{excerpt(function.decorator_list[0])}`"
                 )
+            # Even in an annotation, which is otherwise not read, it makes the function a generator.
+            if found := next(
+                (n for n in ast.walk(function) if isinstance(n, ast.Yield | ast.YieldFrom)), None
+            ):
+                raise Unsupported(found)
             if function in self._callers:
                 raise Unsupported(function, f"the recursion of `{function.name}`")
             self._callers.append(function)
@@ -101,16 +88,9 @@ class Calls(Expressions):
             if keyword.arg not in by_name or keyword.arg in given:
                 raise Unsupported(node)
             given[keyword.arg] = self.value(keyword.value)
-        defaults: dict[str, ast.expr | None] = dict(
-            zip(positional[::-1], signature.defaults[::-1], strict=False)
-        )
-        defaults |= {
-            each.arg: default
-            for each, default in zip(signature.kwonlyargs, signature.kw_defaults, strict=True)
-        }
         for name in parameters(signature):
             if name not in given:
-                if (default := defaults.get(name)) is None:
+                if (default := defaults_of(signature).get(name)) is None:
                     raise Unsupported(node, f"`{excerpt(node)}`, which gives no `{name}`")
                 given[name] = self.constant(module, default, default)
         return {name: given[name] for name in parameters(signature)}
@@ -131,14 +111,8 @@ class Calls(Expressions):
                 return values.of(values.integer(len(self.tuple_parts(value, node))))
             case "divmod", [left, right]:
                 a, b = self.value(left), self.value(right)
-                return values.of(
-                    Fixed(
-                        {
-                            i: self.arithmetic(a, op, b, node)
-                            for i, op in enumerate([ast.FloorDiv(), ast.Mod()])
-                        }
-                    )
-                )
+                quotient, rest = (self.arithmetic(a, op, b, node) for op in (ast.FloorDiv(), ast.Mod()))
+                return values.of(Fixed({0: quotient, 1: rest}))
             case "min" | "max", [_, _, *_]:
 
                 def better(a: Term, b: Term) -> Term:
@@ -146,145 +120,21 @@ class Calls(Expressions):
 
                 operands = list(map(self.value, node.args))
                 return values.of(reduce(better, [self.as_number(each, node) for each in operands]))
-            case "all" | "any", [ast.GeneratorExp(element, loops) | ast.ListComp(element, loops)]:
-                wanted = name == "all"
-                always = self._always(loops, lambda: self.test(element) if wanted else -self.test(element))
-                return values.of(always if wanted else -always)
-            case "all" | "any", [argument]:
-                items = self.sequence(argument)
-                if name == "all":
-                    return values.of(self._for_every(items, values.truth))
-                return values.of(-self._for_every(items, lambda item: -values.truth(item)))
+            case "all", [argument]:
+                return values.of(self.each_is(True, argument))
+            case "any", [argument]:
+                return values.of(-self.each_is(False, argument))
         raise Unsupported(node)
-
-    def contains(self, item: Value, container: ast.expr) -> Term:
-        values = self.values
-        if isinstance(container, ast.List):
-            options = list(map(self.value, container.elts))
-        elif self._is_call_of(container, "range") or isinstance(
-            (whole := self.value(container)).content, Items
-        ):
-            items = self.sequence(container)
-            if items.is_counted and isinstance(item.content, Term):
-                return values.both(-item.is_none, self.is_item(items, values.as_integer(item.content)))
-            return -self._for_every(items, lambda each: -values.are_equal(item, each, container))
-        else:
-            options = self.tuple_parts(whole, container)
-        return values.either(*(values.are_equal(item, option, container) for option in options))
-
-    def _is_call_of(self, node: ast.expr, builtin: str) -> bool:
-        return (
-            isinstance(node, ast.Call)
-            and not node.keywords
-            and self.callee(node.func) == f"builtins.{builtin}"
-        )
-
-    def sequence(self, node: ast.expr) -> Sequence:
-        values, zero = self.values, self.integers.zero
-        if isinstance(node, ast.Call) and self._is_call_of(node, "range") and 1 <= len(node.args) <= 3:
-            bounds = [self.as_number(each, node) for each in list(map(self.value, node.args))]
-            start, stop, step = [*([zero] if len(bounds) == 1 else []), *bounds, self.integers.one][:3]
-            if step.op != "int" or step is zero:
-                raise Unsupported(node, "a range whose step is not a constant other than zero")
-            return Sequence(start, stop, step.params[0], values.of, is_counted=True)
-        if isinstance(node, ast.Call) and self._is_call_of(node, "enumerate") and len(node.args) == 1:
-            items = self.content(self.value(node.args[0]), Items, node)
-            return Sequence(
-                zero,
-                items.length,
-                1,
-                lambda n: values.of(Fixed({0: values.of(n), 1: values.of(items.at(n))})),
-                True,
-            )
-        items = self.content(self.value(node), Items, node)
-        return Sequence(zero, items.length, 1, lambda n: values.of(items.at(n)), is_counted=False)
-
-    def is_on_course(self, items: Sequence, counter: Term) -> Term:
-        """Whether `counter` is `start` plus some number of steps."""
-        values, integers = self.values, self.integers
-        distance = integers.subtract(*((counter, items.start) if items.step > 0 else (items.start, counter)))
-        if abs(items.step) == 1:
-            return values.at_most(integers.zero, distance)
-        is_whole = values.equal(integers.modulo(distance, values.integer(abs(items.step))), integers.zero)
-        return values.both(values.at_most(integers.zero, distance), is_whole)
-
-    def is_short(self, items: Sequence, counter: Term) -> Term:
-        return self.values.less(*((counter, items.stop) if items.step > 0 else (items.stop, counter)))
-
-    def is_item(self, items: Sequence, counter: Term) -> Term:
-        return self.values.both(self.is_on_course(items, counter), self.is_short(items, counter))
-
-    def _always(self, loops: list[ast.comprehension], holds: Callable[[], Term]) -> Term:
-        if not loops:
-            return holds()
-        loop, values = loops[0], self.values
-        if loop.is_async:
-            raise Unsupported(loop.iter, "an asynchronous generator")
-
-        def passes(filters: list[ast.expr]) -> Value:
-            if not filters:
-                return values.of(self._always(loops[1:], holds))
-            return self.branch(
-                self.test(filters[0]), lambda: passes(filters[1:]), lambda: values.of(values.true), loop.iter
-            )
-
-        def for_item(item: Value) -> Term:
-            # Every target is local from here on, those of later loops too.
-            targets = frozenset(bound_names([each.target for each in loops]))
-            kept = {name: each for name, each in self.frame.variables.items() if name not in targets}
-            with self.inside(Frame(self.frame.module, self.frame.local_names | targets, kept)):
-                self.assign(loop.target, item)
-                return values.truth(passes(loop.ifs))
-
-        return self._for_every(self.sequence(loop.iter), for_item)
-
-    def _for_every(self, items: Sequence, holds: Callable[[Value], Term]) -> Term:
-        """A violation at any item counts, even at one that `all` or `any` would stop short of."""
-        values, terms, before, known = self.values, self.values.terms, self.reached, len(self.violations)
-        self._generators += 1
-        counter = terms.free(self._generators, INT)
-        self.assume(self.is_item(items, counter))
-        with self.as_a_formula():
-            body = values.either(-self.is_item(items, counter), holds(items.item(counter)))
-        self.reached = before
-        some_item = {counter: values.unknown("item", INT)}
-        self.violations[known:] = [
-            each._replace(condition=substitute(terms, [each.condition], some_item)[0])
-            for each in self.violations[known:]
-        ]
-        return terms.forall([INT], _with_bound(terms, body, counter))
-
-    def assign(self, target: ast.expr, value: Value) -> None:
-        if isinstance(target, ast.Name):
-            self.bind(target.id, value)
-        elif isinstance(target, ast.Tuple | ast.List):
-            parts = self.tuple_parts(value, target)
-            if len(parts) != len(target.elts):
-                raise Unsupported(target, f"unpacking {len(parts)} values into `{excerpt(target)}`")
-            for each, part in zip(target.elts, parts, strict=True):
-                self.assign(each, part)
-        else:
-            raise Unsupported(target, f"assigning to `{excerpt(target)}`, which other names may share")
 
 
 def parameters(signature: ast.arguments) -> dict[str, ast.arg]:
     return {each.arg: each for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)}
 
 
-def _with_bound(terms: Terms, body: Term, variable: Term) -> Term:
-    """`body` under a new binder, which takes the place of the free `variable`."""
-
-    def inside(node: tuple[Term, int]) -> list[tuple[Term, int]]:
-        term, depth = node
-        return [(arg, depth + (term.op == "forall")) for arg in term.args] if term.has_free else []
-
-    done: dict[tuple[Term, int], Term] = {}
-    for node in postorder([(body, 0)], inside):
-        term, depth = node
-        if term is variable:
-            done[node] = terms.bound(depth, INT)
-        else:
-            done[node] = (
-                terms.rebuild(term, tuple(done[arg] for arg in inside(node))) if term.has_free else term
-            )
-    return done[body, 0]
+def defaults_of(signature: ast.arguments) -> dict[str, ast.expr]:
+    positional = (*signature.posonlyargs, *signature.args)
+    pairs = (
+        *zip(positional[::-1], signature.defaults[::-1], strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    )
+    return {each.arg: default for each, default in pairs if default}

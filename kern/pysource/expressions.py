@@ -19,6 +19,11 @@ _LONGEST_SHIFT = 2**32
 
 
 class Expressions(Paths, ABC):
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
+        # How far each module's import had come, while one of its constants is worked out.
+        self._imported_up_to: dict[Module, ast.expr] = {}
+
     @abstractmethod
     def call(self, node: ast.Call) -> Value: ...
 
@@ -46,6 +51,8 @@ class Expressions(Paths, ABC):
                     return record.parts[field]
             case ast.Tuple(parts):
                 return values.of(Fixed(dict(enumerate(map(self.value, parts)))))
+            case ast.List(parts):
+                return values.of(self.as_list(list(map(self.value, parts)), node))
             case ast.Subscript(owner, index):
                 return self._item(self.value(owner), self.number(index), node)
             case ast.UnaryOp(ast.Not(), operand):
@@ -90,6 +97,13 @@ class Expressions(Paths, ABC):
             else self.values.as_integer(self.content(value, Term, node))
         )
 
+    def as_list(self, parts: list[Value], node: ast.AST) -> Items:
+        values = self.values
+        numbers = [p.content for p in parts if isinstance(p.content, Term) and p.is_none is values.false]
+        if len(numbers) < len(parts):
+            raise Unsupported(node, f"`{excerpt(node)}`, which may hold something other than ints")
+        return values.list_of(list(map(values.as_integer, numbers)))
+
     def content(self, value: Value, kind: type[Content], node: ast.AST) -> Content:
         if not isinstance(value.content, kind):
             raise Unsupported(node, f"`{excerpt(node)}` on a value of this type")
@@ -106,19 +120,38 @@ class Expressions(Paths, ABC):
         """Whether `node` is a global name, or one in an imported module."""
         if not isinstance(node, ast.Attribute):
             return not self.is_local(node)
-        return self._is_global(node.value) and not isinstance(self.frame.module.resolve(node.value), Defined)
+        return self._is_global(node.value) and not isinstance(self.resolve(node.value), Defined)
+
+    def callee(self, node: ast.expr) -> object:
+        return None if self.is_local(node) else self.resolve(node)
+
+    def resolve(self, node: ast.expr) -> Defined | Module | str:
+        module, root = self.frame.module, node
+        while isinstance(root, ast.Attribute):
+            root = root.value
+        place = self._imported_up_to.get(module)
+        if place and isinstance(root, ast.Name) and module.defines_after(root.id, place):
+            raise Unsupported(node, f"`{root.id}`, which the import uses before it defines it")
+        return module.resolve(node)
 
     def _constant(self, node: ast.expr) -> Value:
-        found = self.frame.module.resolve(node)
+        found = self.resolve(node)
         if not isinstance(found, Defined) or not isinstance(found.node, ast.expr):
             raise Unsupported(node)
-        return self.constant(found.module, found.node, node)
+        is_own = isinstance(node, ast.Name) and found.module is self.frame.module
+        is_table = is_own and isinstance(found.node, ast.List) and found.module.only_reads(ast.unparse(node))
+        return self.constant(found.module, found.node, node, is_table)
 
-    def constant(self, module: Module, expression: ast.expr, use: ast.AST) -> Value:
-        """A value worked out once, when its module was imported. It must not be changeable since."""
-        with self.inside(Frame(module)), self.as_a_formula():
-            value = self.value(expression)
-        if not _is_immutable(value):
+    def constant(self, module: Module, expression: ast.expr, use: ast.AST, is_table: bool = False) -> Value:
+        """A value worked out once, when its module was imported. It must not have changed since."""
+        outer = self._imported_up_to
+        self._imported_up_to = outer | {module: expression}
+        try:
+            with self.inside(Frame(module)), self.as_a_formula():
+                value = self.value(expression)
+        finally:
+            self._imported_up_to = outer
+        if not is_table and not _is_immutable(value):
             raise Unsupported(use, f"`{excerpt(use)}`, a global value that can be changed")
         return value
 
@@ -137,13 +170,9 @@ class Expressions(Paths, ABC):
         place = values.choose(values.less(index, zero), self.integers.add(index, length), index)
         if isinstance(owner.content, Items):
             return values.of(items.at(place))
-        result = values.none
-        for number, part in enumerate(parts):
-            result = (
-                values.merge(values.equal(place, values.integer(number)), part, result, node)
-                if number
-                else part
-            )
+        result = parts[0] if parts else values.none
+        for number, part in enumerate(parts[1:], 1):
+            result = values.merge(values.equal(place, values.integer(number)), part, result, node)
         return result
 
     def tuple_parts(self, value: Value, node: ast.AST) -> list[Value]:
@@ -241,14 +270,12 @@ class Expressions(Paths, ABC):
             return {ast.BitAnd: values.both(p, q), ast.BitOr: values.either(p, q)}.get(
                 type(op), -values.equal(p, q)
             )
-        other, mask = numbers if numbers[1].op == "int" else numbers[::-1]
-        if mask.op != "int":
-            raise Unsupported(node, f"`{excerpt(node)}`, since neither side is a constant")
-        common = integers.masked(other, mask.params[0])
+        if (common := integers.common_bits(*numbers)) is None:
+            raise Unsupported(node, f"`{excerpt(node)}`, since neither side is a constant or a shifted one")
         if isinstance(op, ast.BitAnd):
             return common
-        twice = common if isinstance(op, ast.BitOr) else integers.add(common, common)
-        return integers.subtract(integers.add(other, mask), twice)
+        overlap = common if isinstance(op, ast.BitOr) else integers.add(common, common)
+        return integers.subtract(integers.add(*numbers), overlap)
 
 
 def _is_immutable(value: Value) -> bool:

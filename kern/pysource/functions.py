@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kern.logic.obligation import Obligation, Signature
+from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
-from kern.pysource.annotations import unknown_of
-from kern.pysource.calls import parameters
+from kern.pysource.annotations import declared_type, unknown_of
+from kern.pysource.calls import defaults_of, parameters
 from kern.pysource.errors import SourceError, Unsupported
 from kern.pysource.modules import Defined, Module
 from kern.pysource.paths import Violation
@@ -49,6 +50,12 @@ class Translation:
     def __init__(self, module: Module, function: AnyFunction, unrolling: int | None = None) -> None:
         if not isinstance(function, ast.FunctionDef) or function not in module.tree.body:
             raise Unsupported(function, "a method, or a nested or asynchronous function")
+        try:
+            self._translate(module, function, unrolling)
+        except RecursionError:
+            raise Unsupported(function, "code that nests too deep, or is defined by itself") from None
+
+    def _translate(self, module: Module, function: ast.FunctionDef, unrolling: int | None) -> None:
         if module.look_up(function.name, function) != Defined(module, function):
             raise Unsupported(function, f"`{function.name}`, which is rebound")
         if function.args.vararg or function.args.kwarg:
@@ -68,13 +75,15 @@ class Translation:
         self.returns, self.stalls, self.has_cut_loops = run.reached, run.stalls, run.cut_loops > 0
         self.violations = list(run.violations)
         self.violations += self._broken(self.returns, self.result)
+        self._symbols = dict(self.values.functions)
 
     def _input(self, parameter: ast.arg) -> Value:
         if parameter.annotation is None:
             raise Unsupported(parameter, f"the parameter `{parameter.arg}`, which has no type")
         if parameter.arg == "result":
             raise Unsupported(parameter, "a parameter named `result`")
-        return unknown_of(self.values, self._module, parameter.annotation, parameter.arg)
+        annotation = declared_type(parameter.annotation, defaults_of(self._function.args).get(parameter.arg))
+        return unknown_of(self.values, self._module, annotation, parameter.arg)
 
     def _broken(self, reached: Term, result: Value) -> list[Violation]:
         run = self._run
@@ -85,7 +94,7 @@ class Translation:
         return run.violations
 
     def _obligation(self, *assertions: Term) -> Obligation:
-        return Obligation(self.values.terms, Signature(functions=self.values.functions), assertions)
+        return Obligation(self.values.terms, Signature(functions=dict(self._symbols)), assertions)
 
     def _any(self, violations: list[Violation]) -> Term:
         return self.values.either(*(each.condition for each in violations))
@@ -112,13 +121,18 @@ class Translation:
     def wrong_result(self, constant: int | None = None) -> Obligation:
         """Has a model if `ensures` rules out some result of the right type, or else this constant."""
         values = self.values
+        # Symbols are numbered, and a model must fit this obligation whatever was asked for before it.
+        values.functions = dict(self._symbols)
         result = values.unknown_like("result", self.result)
         if constant is not None:
-            result = values.of(values.integer(constant))
+            is_bool = isinstance(result.content, Term) and result.content.sort is BOOL
+            number = values.integer(constant)
+            result = values.of(values.truth(values.of(number)) if is_bool else number)
         elif self._function.returns:
-            with suppress(Unsupported):
+            with suppress(Unsupported, RecursionError):
                 result = unknown_of(values, self._module, self._function.returns, "result")
-        return self._obligation(self.allowed, self._any(self._broken(self.allowed, result)))
+        is_wrong = self._any(self._broken(self.allowed, result))
+        return Obligation(values.terms, Signature(functions=values.functions), (self.allowed, is_wrong))
 
 
 def _lists(value: Value) -> Iterator[Items]:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property, reduce
+from functools import reduce
+from math import inf
 
 from kern.logic.numerals import is_oversized
 from kern.logic.sorts import INT
@@ -12,6 +13,10 @@ from kern.pysource.values import Values
 
 # A shift by an unknown count is exact up to here. Beyond, its factor is only known to be larger.
 EXACT_SHIFTS = 64
+_LARGE_POWER = Function("2**", (INT,), INT)
+# Under a mask that was shifted further, nothing is known of the result.
+_OTHER_BITS = Function("&", (INT, INT), INT)
+_MOST_MASKS = 128
 
 
 class Integers:
@@ -63,26 +68,69 @@ class Integers:
         square = base if exponent == 1 else self.multiply(half, half)
         return self.multiply(square, base) if exponent % 2 and exponent > 1 else square
 
-    def masked(self, term: Term, mask: int) -> Term:
-        """`term & mask`."""
+    def common_bits(self, left: Term, right: Term) -> Term | None:
+        """`left & right`, if one of them is a constant or a choice among constants, as `1 << n` is."""
+        options = [(self._cases(mask), term) for term, mask in ((left, right), (right, left))]
+        cases, term = min(options, key=lambda option: len(option[0]) or inf)
+        if not cases:
+            return None
+        self._values.functions[_OTHER_BITS.name] = _OTHER_BITS
+        *others, (_, result) = [
+            (
+                condition,
+                self._terms.call(_OTHER_BITS, left, right) if mask is None else self._masked(term, mask),
+            )
+            for condition, mask in cases
+        ]
+        for condition, bits in others:
+            result = self._values.choose(condition, bits, result)
+        return result
+
+    def _cases(self, term: Term) -> list[tuple[Term, int | None]]:
+        """Each constant that `term` may be, and when; None for a long shift. Empty if it may be more."""
+        values, pending = self._values, [(self._values.true, 1, term, 0)]
+        cases: list[tuple[Term, int | None]] = []
+        while pending:
+            # Under `condition`, the whole is factor * part + offset.
+            condition, factor, part, offset = pending.pop()
+            if len(cases) > _MOST_MASKS:
+                return []
+            if part.op == "int":
+                cases.append((condition, factor * part.params[0] + offset))
+            elif part.params == (_LARGE_POWER,):
+                cases.append((condition, None))
+            elif part.op == "ite":
+                test, then, otherwise = part.args
+                pending.append((values.both(condition, -test), factor, otherwise, offset))
+                pending.append((values.both(condition, test), factor, then, offset))
+            elif part.op in ("+", "*") and any(arg.op == "int" for arg in part.args):
+                rest, constant = sorted(part.args, key=lambda arg: arg.op == "int")
+                scaled = factor * constant.params[0]
+                pending.append(
+                    (condition, factor, rest, offset + scaled)
+                    if part.op == "+"
+                    else (condition, scaled, rest, offset)
+                )
+            else:
+                return []
+        return cases
+
+    def _masked(self, term: Term, mask: int) -> Term:
         if mask < 0:
-            return self.subtract(term, self.masked(term, ~mask))
+            return self.subtract(term, self._masked(term, ~mask))
         fields = []
         for run in re.finditer("1+", f"{mask:b}"[::-1]):
             unit, size = self._values.integer(1 << run.start()), self._values.integer(1 << len(run[0]))
             fields.append(self.multiply(unit, self.modulo(self.floor_divide(term, unit), size)))
         return reduce(self.add, fields, self.zero)
 
-    @cached_property
-    def _large_power(self) -> Function:
-        return self._values.symbol("2**", (INT,), INT)
-
     def shifted(self, scale: Callable[[Term], Term], count: Term) -> Term:
         """`scale(2 ** count)`."""
         values = self._values
         if count.op == "int":
             return scale(self.power(values.integer(2), max(0, count.params[0])))
-        excess = self.absolute(self._terms.call(self._large_power, count))
+        values.functions[_LARGE_POWER.name] = _LARGE_POWER
+        excess = self.absolute(self._terms.call(_LARGE_POWER, count))
         result = scale(self.add(values.integer(2 << EXACT_SHIFTS), excess))
         for each in range(EXACT_SHIFTS, -1, -1):
             result = values.choose(

@@ -13,7 +13,10 @@ from kern.pysource.errors import SourceError
 KINDS = ("requires", "ensures", "invariant")
 _MARKER = re.compile(r"#+\s*@kern:(requires|ensures|invariant)\b\s*(.*)")
 # Whatever may have been meant as a marker. Passing over one would leave a contract unchecked.
-_ATTEMPT = re.compile(r"#[\s#]*(?:(@?)\s*([a-z]{3,5})\s*([:._-]*)\s*(\w*))", re.IGNORECASE)
+_ATTEMPTS = [
+    re.compile(rf"(?<!`)#[^\w@`]*(@?)\s*({prefix})\s*([:._-]*)\s*(\w*)", re.IGNORECASE)
+    for prefix in ("kern(?!el)", "[a-z]{3,7}")
+]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _LOOPS = (ast.For, ast.While, ast.AsyncFor)
 
@@ -39,9 +42,14 @@ def read_markers(text: str, tree: ast.Module) -> dict[ast.stmt, list[Marker]]:
     tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
     code = [token.start[0] for token in tokens if token.string.strip() and token.type != tokenize.COMMENT]
     found: dict[ast.stmt, list[Marker]] = {}
-    for token in tokens:
-        if token.type == tokenize.COMMENT and (marker := _read(token)):
-            line, column = token.start
+    comments = {token.start[0]: token for token in tokens if token.type == tokenize.COMMENT}
+    for line, token in comments.items():
+        if marker := _read(token):
+            column = token.start[1]
+            if line + 1 in comments and _continues(marker, comments[line + 1].string):
+                raise SourceError(
+                    "a marker takes one line; give this one its own marker", line + 1, column + 1
+                )
             following = bisect_right(code, line)
             is_alone = not token.line[:column].strip()
             below = starts.get(code[following]) if is_alone and following < len(code) else None
@@ -69,9 +77,13 @@ def _owner(marker: Marker, column: int, statement: ast.stmt, parent: ast.AST) ->
 def _read(token: tokenize.TokenInfo) -> Marker | None:
     line, column = token.start
     match = _MARKER.fullmatch(token.string.rstrip())
+    if suggestion := _meant(match[2] if match else token.string):
+        raise SourceError(
+            f"this is not a marker; did you mean `# @kern:{suggestion}`, on a line of its own?",
+            line,
+            column + 1,
+        )
     if match is None:
-        if suggestion := _meant(token.string):
-            raise SourceError(f"this is not a marker; did you mean `# @kern:{suggestion}`?", line, column + 1)
         return None
     try:
         condition = ast.parse(match[2], mode="eval").body
@@ -80,12 +92,28 @@ def _read(token: tokenize.TokenInfo) -> Marker | None:
         raise SourceError(
             f"@kern:{match[1]} needs one Python expression: {problem.msg}", line, place
         ) from None
+    if isinstance(condition, ast.Tuple):
+        raise SourceError(
+            f"@kern:{match[1]} has a tuple, which is true whatever it holds; join conditions with `and`",
+            line,
+            column + match.start(2) + 1,
+        )
     ast.increment_lineno(condition, line - 1)
     return Marker(match[1], condition, match[2])
 
 
+def _continues(marker: Marker, comment: str) -> bool:
+    """Whether the next comment reads as the rest of the marker's condition."""
+    rest = comment.lstrip("# \t")
+    try:
+        ast.parse(f"{ast.unparse(marker.condition)} {rest}", mode="eval")
+    except SyntaxError:
+        return False
+    return re.match(r"(and|or|if)\b|[<>=!]=?\s", rest) is not None
+
+
 def _meant(comment: str) -> str | None:
-    if match := _ATTEMPT.match(comment):
+    for match in (each for attempt in _ATTEMPTS for each in attempt.finditer(comment)):
         at, prefix, separator, word = (part.lower() for part in match.groups())
         close: list[str] = get_close_matches(word, KINDS, n=1)
         if at and prefix == "kern":

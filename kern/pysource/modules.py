@@ -2,29 +2,20 @@
 
 import ast
 import builtins
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from importlib.util import decode_source
 from pathlib import Path
 from sys import stdlib_module_names
+from tokenize import TokenError
 from typing import NamedTuple
 
 from kern.logic.limits import MAX_FILE_BYTES
+from kern.pysource.changes import Changes
 from kern.pysource.errors import SourceError, Unsupported
 from kern.pysource.markers import read_markers
 
-# Ways to rebind a name that no assignment shows.
-_REFLECTION = {
-    "globals",
-    "exec",
-    "eval",
-    "builtins",
-    "__builtins__",
-    "__globals__",
-    "__code__",
-    "__defaults__",
-    "__kwdefaults__",
-}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
@@ -42,40 +33,33 @@ class Module:
         self.path = path
         self._loaded = loaded if loaded is not None else {path.resolve(): self} if path else {}
         try:
-            self.tree = ast.parse(data)
-            # The compiler finds what the parser lets by, such as a `break` outside a loop.
-            compile(self.tree, "", "exec", dont_inherit=True)
-            self.markers = read_markers(decode_source(data), self.tree)
+            with warnings.catch_warnings(action="ignore"):
+                self.tree = ast.parse(data)
+                # The compiler finds what the parser lets by, such as a `break` outside a loop.
+                compile(data, "", "exec", dont_inherit=True)
+                self.markers = read_markers(decode_source(data), self.tree)
         except SyntaxError as problem:
-            raise SourceError(problem.msg, problem.lineno or 1, problem.offset or 1) from None
-        except (ValueError, RecursionError, MemoryError) as problem:
+            line = min(max(problem.lineno or 1, 1), data.count(b"\n") + 1)
+            raise SourceError(problem.msg, line, max(problem.offset or 1, 1)) from None
+        except (ValueError, TokenError, RecursionError, MemoryError) as problem:
             raise SourceError(f"Python cannot read this file: {problem}", 1, 1) from None
         self._bindings = Counter(bound_names(self.tree.body))
         self._statements = {name: each for each in self.tree.body for name in bound_names([each])}
-        self._altered: set[str] = set()  # Names declared global, or whose attributes are assigned.
-        self._reflection = "import *" if "*" in self._bindings else None
-        for node in ast.walk(self.tree):
-            self._note(node)
-
-    def _note(self, node: ast.AST) -> None:
-        match node:
-            case ast.Global(names):
-                self._altered.update(names)
-            case ast.Attribute(value, attribute, ast.Store() | ast.Del()):
-                self._altered.update([attribute, *(n.id for n in ast.walk(value) if isinstance(n, ast.Name))])
-            case ast.Call(ast.Name("setattr" | "delattr" | "vars"), args):
-                self._altered.update(
-                    n.id for arg in args[:1] for n in ast.walk(arg) if isinstance(n, ast.Name)
-                )
-                self._reflection = self._reflection or (None if args else "vars()")
-            case ast.Attribute(ast.Name("sys"), "modules"):
-                self._reflection = "sys.modules"
-        match node:
-            case ast.Name(word) | ast.Attribute(_, word) | ast.alias(word) if word in _REFLECTION:
-                self._reflection = word
+        self._changes = Changes(self.tree)
 
     def defines(self, name: str) -> bool:
         return name in self._bindings
+
+    def defines_after(self, name: str, place: ast.expr) -> bool:
+        """Whether an import comes to `place` before it has bound `name`."""
+        statement = self._statements.get(name)
+        end = (statement.end_lineno or 0, statement.end_col_offset or 0) if statement else (0, 0)
+        return end > (place.lineno, place.col_offset)
+
+    def only_reads(self, name: str) -> bool:
+        """Whether the list of this name is never changed, nor handed to code that could change it."""
+        is_shared = any(name in each._changes.reached for each in (self, *self._loaded.values()))
+        return not is_shared and self._changes.only_reads(name)
 
     @property
     def dotted_name(self) -> str:
@@ -103,21 +87,18 @@ class Module:
         raise Unsupported(node)
 
     def look_up(self, name: str, use: ast.AST, may_be_builtin: bool = True) -> "Defined | Module | str":
-        if self._reflection:
-            raise Unsupported(
-                use, f"`{name}` in a module that uses {self._reflection}, which could rebind it"
-            )
-        if (
-            name not in self._bindings
-            and name not in self._altered
-            and may_be_builtin
-            and hasattr(builtins, name)
-        ):
-            return f"builtins.{name}"
+        if reflection := self._changes.reflection:
+            raise Unsupported(use, f"`{name}` in a module that uses {reflection}, which could rebind it")
+        is_patched = any(name in each._changes.attributes for each in (self, *self._loaded.values()))
+        if self._bindings[name] > 1 or name in self._changes.names or is_patched:
+            raise Unsupported(use, f"`{name}`, which is rebound or changed elsewhere")
         if name not in self._bindings:
+            if may_be_builtin and hasattr(builtins, name):
+                return f"builtins.{name}"
             raise Unsupported(use, f"`{name}`, which the module does not define")
-        if self._bindings[name] > 1 or name in self._altered:
-            raise Unsupported(use, f"`{name}`, which is rebound or changed elsewhere in its module")
+        is_package = self.path is not None and self.path.name == "__init__.py"
+        if is_package and not isinstance(self._statements[name], ast.ImportFrom) and self._file(name, 1):
+            raise Unsupported(use, f"`{name}`, which importing the submodule of that name rebinds")
         match statement := self._statements[name]:
             case ast.FunctionDef() | ast.ClassDef() if statement.name == name:
                 return Defined(self, statement)
@@ -145,19 +126,24 @@ class Module:
 
     def _import(self, dotted: str, level: int, use: ast.AST) -> "Module | None":
         """A module of the project, if `dotted` names one."""
+        file = self._file(dotted, level)
+        return self._load(file, use) if file else None
+
+    def _file(self, dotted: str, level: int) -> Path | None:
         if self.path is None or (not level and dotted.split(".")[0] in stdlib_module_names):
             return None
-        roots = self.path.resolve().parents[level - 1 : level] if level else [self._root()]
-        for root in roots:
+        for root in self.path.resolve().parents[level - 1 : level] if level else [self._root()]:
             stem = root.joinpath(*dotted.split("."))
-            for file in (stem / "__init__.py", stem.with_name(stem.name + ".py")):
-                if file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
-                    return self._load(file.resolve(), use)
+            for file in (stem / "__init__.py", *([Path(f"{stem}.py")] if dotted else [])):
+                if file.is_file():
+                    return file.resolve()
         return None
 
     def _load(self, file: Path, use: ast.AST) -> "Module":
         if file not in self._loaded:
             try:
+                if file.stat().st_size > MAX_FILE_BYTES:
+                    raise OSError("it is too large")
                 self._loaded[file] = Module(file.read_bytes(), file, self._loaded)
             except (OSError, SourceError) as problem:
                 raise Unsupported(use, f"a name from {file.name}, which cannot be read: {problem}") from None

@@ -78,8 +78,10 @@ class Paths:
     def as_a_formula(self) -> Iterator[None]:
         """For a condition, a constant or a generator, which has a value: it may neither raise nor loop."""
         outer, self.in_formula = self.in_formula, True
-        yield
-        self.in_formula = outer
+        try:
+            yield
+        finally:
+            self.in_formula = outer
 
     @contextmanager
     def inside(self, frame: Frame) -> Iterator[None]:

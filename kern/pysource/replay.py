@@ -7,17 +7,22 @@ that the translator has read, and found to have no effects, is ever run.
 import ast
 import builtins
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial, wraps
-from inspect import signature
-from traceback import walk_tb
+from inspect import currentframe, signature
+from traceback import walk_stack, walk_tb
+from types import FrameType
 from typing import Any, NamedTuple
 
 from kern.pysource.annotations import dataclass_fields
+from kern.pysource.calls import defaults_of
 from kern.pysource.errors import Unsupported
 from kern.pysource.markers import Marker
 from kern.pysource.modules import Defined, Module
+
+Places = list[tuple[str, int]]  # Files and lines, the innermost first.
 
 
 class Failure(NamedTuple):
@@ -26,14 +31,19 @@ class Failure(NamedTuple):
     returned: tuple[object, ...] = ()  # The result, if there was one.
     condition: str | None = None  # The `ensures` that it breaks.
     is_observable: bool = True  # Whether a plain call shows it.
+    raised: type[Exception] | None = None  # What the call itself raises.
 
 
-class _Stop(BaseException):
-    """An explicit `raise`, or the end of the rounds allowed. Neither is a failure."""
+class _Raised(BaseException):
+    """An explicit `raise`, which is no failure."""
 
 
-class _BrokenRequires(Exception):
+class _OutOfRounds(BaseException):
     pass
+
+
+# These say nothing about the function.
+_GIVING_UP = (_OutOfRounds, MemoryError, RecursionError, Unsupported)
 
 
 class _Instrumented(ast.NodeTransformer):
@@ -81,48 +91,73 @@ class _Namespace:
 class Replay:
     def __init__(self) -> None:
         self.rounds_left = 0
+        self._broken_requires: list[tuple[str, Places]] = []
         self._globals: dict[Module, _Globals] = {}
         self._built: dict[Defined, Any] = {}
         self._conditions: dict[ast.expr, Callable[..., object]] = {}
 
     def stop(self, *_: object) -> None:
-        raise _Stop
+        raise _Raised
 
     def count_round(self) -> bool:
         self.rounds_left -= 1
         if self.rounds_left < 0:
-            raise _Stop
+            raise _OutOfRounds
         return True
 
     def failure(self, function: Defined, arguments: Mapping[str, object], rounds: int) -> Failure | None:
         """How the call goes wrong, if its arguments are allowed and it does within `rounds` of its loops."""
         module, node = function
-        markers = module.markers.get(node, []) if isinstance(node, ast.FunctionDef) else []
-        self.rounds_left = rounds
+        if not isinstance(node, ast.FunctionDef):
+            return None
+        self.rounds_left, self._broken_requires = rounds, []
         try:
-            if not all(self._holds(module, each, arguments) for each in markers if each.kind == "requires"):
+            if self._unmet(module, node, arguments) or self._broken_requires:
                 return None
-        except (_Stop, Exception):
+        except _GIVING_UP:
             return None
-        returned: tuple[object, ...] = ()
+        with suppress(_Raised, *_GIVING_UP):
+            if failure := self._run(module, node, arguments):
+                return failure
+        # Python ignores a callee's `requires`, so the run went on in case a plain call shows the bug.
+        for what, places in self._broken_requires:
+            return Failure(what, _line(places, module, node), is_observable=False)
+        return None
+
+    def _run(self, module: Module, node: ast.FunctionDef, arguments: Mapping[str, object]) -> Failure | None:
+        run = self.build(Defined(module, node)).__wrapped__
+        positional = [each.arg for each in node.args.posonlyargs]
+        named = {name: value for name, value in arguments.items() if name not in positional}
         try:
-            run = self.build(function).__wrapped__
-            positional = (
-                [each.arg for each in node.args.posonlyargs] if isinstance(node, ast.FunctionDef) else []
-            )
-            named = {name: value for name, value in arguments.items() if name not in positional}
-            returned = (run(*(arguments[name] for name in positional), **named),)
-            for marker in (each for each in markers if each.kind == "ensures"):
-                if not self._holds(module, marker, {**arguments, "result": returned[0]}):
-                    return Failure(f"ensures {marker.text} fails", marker.line, returned, marker.text)
-        except (_Stop, MemoryError, RecursionError, Unsupported):
-            return None
+            result = run(*(arguments[name] for name in positional), **named)
+        except _GIVING_UP:
+            raise
         except Exception as problem:
-            is_requires = isinstance(problem, _BrokenRequires)
-            what = str(problem) if is_requires else f"it raises {problem!r}"
-            if returned:
-                return Failure(f"ensures {marker.text} fails, as {what}", marker.line, returned, marker.text)
-            return Failure(what, _line(problem, str(id(module))), is_observable=not is_requires)
+            causes = "".join(f"{what}, and " for what, _ in self._broken_requires[:1])
+            line = _line(_places(walk_tb(problem.__traceback__))[::-1], module, node)
+            return Failure(f"{causes}it raises {problem!r}", line, raised=type(problem))
+        for marker in module.markers.get(node, ()):
+            try:
+                if marker.kind != "ensures" or self._holds(module, marker, {**arguments, "result": result}):
+                    continue
+                why = ""
+            except _GIVING_UP:
+                raise
+            except Exception as problem:
+                why = f", as it raises {problem!r}"
+            return Failure(f"ensures {marker.text} fails{why}", marker.line, (result,), marker.text)
+        return None
+
+    def _unmet(self, module: Module, node: ast.FunctionDef, known: Mapping[str, object]) -> Marker | None:
+        """The first `requires` that is false, or raises."""
+        for marker in module.markers.get(node, ()):
+            try:
+                if marker.kind == "requires" and not self._holds(module, marker, known):
+                    return marker
+            except _GIVING_UP:
+                raise
+            except (_Raised, Exception):
+                return marker
         return None
 
     def _holds(self, module: Module, marker: Marker, known: Mapping[str, object]) -> bool:
@@ -155,13 +190,7 @@ class Replay:
                 self._built[found] = self._function(module, node)
             elif isinstance(node, ast.ClassDef):
                 fields = [
-                    (
-                        name,
-                        object,
-                        dataclasses.field(default_factory=partial(self._evaluate, module, each.value)),
-                    )
-                    if each.value
-                    else (name, object)
+                    (name, object, self._field(module, each.value))
                     for name, each in dataclass_fields(found).items()
                 ]
                 self._built[found] = dataclasses.make_dataclass(node.name, fields)
@@ -169,18 +198,16 @@ class Replay:
                 self._built[found] = self._evaluate(module, node)
         return self._built[found]
 
+    def _field(self, module: Module, default: ast.expr | None) -> Any:
+        if default is None:
+            return dataclasses.field()
+        return dataclasses.field(default_factory=partial(self._evaluate, module, default))
+
     def _function(self, module: Module, node: ast.FunctionDef) -> Callable[..., object]:
         plain = deepcopy(node)
         plain.returns = None
         # A default is worked out only if a call leaves it out, as the translator does.
-        defaults = dict(
-            zip(
-                [a.arg for a in (*node.args.posonlyargs, *node.args.args)][::-1],
-                node.args.defaults[::-1],
-                strict=False,
-            )
-        )
-        defaults |= {a.arg: d for a, d in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True) if d}
+        defaults = defaults_of(node.args)
         plain.args.defaults, plain.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
         defined: dict[str, Any] = {}
         exec(self._compile(module, ast.Module([plain], [])), self._names(module), defined)
@@ -189,22 +216,21 @@ class Replay:
         @wraps(run)
         def checked(*args: object, **named: object) -> object:
             call = signature(run).bind_partial(*args, **named)
-            call.arguments.update(
-                {
-                    name: self._evaluate(module, d)
-                    for name, d in defaults.items()
-                    if name not in call.arguments
-                }
-            )
-            for marker in module.markers.get(node, ()):
-                known = {name: call.arguments[name] for name in call.signature.parameters}
-                if marker.kind == "requires" and not self._holds(module, marker, known):
-                    raise _BrokenRequires(f"it calls {node.name} against requires {marker.text}")
+            for name, default in defaults.items():
+                if name not in call.arguments:
+                    call.arguments[name] = self._evaluate(module, default)
+            if (marker := self._unmet(module, node, call.arguments)) and not self._broken_requires:
+                what = f"it calls {node.name} against requires {marker.text}"
+                self._broken_requires.append((what, _places(walk_stack(currentframe()))))
             return run(*call.args, **call.kwargs)
 
         return checked
 
 
-def _line(problem: Exception, file: str) -> int:
-    """The innermost line of the traceback that is in the contract's own file."""
-    return [line for frame, line in walk_tb(problem.__traceback__) if frame.f_code.co_filename == file][-1]
+def _places(frames: Iterable[tuple[FrameType, int]]) -> Places:
+    return [(frame.f_code.co_filename, line) for frame, line in frames]
+
+
+def _line(places: Places, module: Module, function: ast.FunctionDef) -> int:
+    """The innermost line that is in the contract's own file."""
+    return next((line for file, line in places if file == str(id(module))), function.lineno)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from kern.logic.sorts import BOOL, INT, Sort
@@ -91,6 +92,15 @@ class Values:
         zero = self.integer(0)
         return Items(self.choose(self.at_most(zero, length), length, zero), lambda i: self.terms.call(at, i))
 
+    def list_of(self, numbers: list[Term]) -> Items:
+        def at(index: Term) -> Term:
+            item = numbers[-1] if numbers else self.integer(0)
+            for place, number in enumerate(numbers[:-1]):
+                item = self.choose(self.equal(index, self.integer(place)), number, item)
+            return item
+
+        return Items(self.integer(len(numbers)), at)
+
     def unknown_like(self, hint: str, value: Value) -> Value:
         """Any value of the same type."""
         content = value.content
@@ -135,12 +145,10 @@ class Values:
         raise Unsupported(node, "a value whose type depends on the path taken")
 
     def _merge_lists(self, condition: Term, first: Items, second: Items) -> Items:
+        if first is second:
+            return first
         length = self.choose(condition, first.length, second.length)
-        return (
-            first
-            if first is second
-            else Items(length, lambda i: self.choose(condition, first.at(i), second.at(i)))
-        )
+        return Items(length, cache(lambda i: self.choose(condition, first.at(i), second.at(i))))
 
     def truth(self, value: Value) -> Term:
         content = value.content

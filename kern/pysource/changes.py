@@ -1,0 +1,97 @@
+"""What a module's code may do to its globals, other than bind them at its top level."""
+
+import ast
+from collections import Counter
+
+# Ways to rebind a name that no assignment shows.
+_REFLECTIVE_NAMES = {"globals", "locals", "exec", "eval", "builtins", "__builtins__"}
+_REFLECTIVE_ATTRIBUTES = {
+    "__builtins__",
+    "__globals__",
+    "__code__",
+    "__defaults__",
+    "__kwdefaults__",
+    "f_globals",
+    "f_locals",
+    "f_builtins",
+}
+_SETTERS = {"setattr", "delattr", "__setattr__", "__delattr__", "patch", "vars"}
+
+
+class Changes:
+    """Goes by spelling, not by scope, so it errs towards seeing a change."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.reflection: str | None = None  # Something that could rebind any name.
+        self.names: set[str] = set()  # Declared global, or with an attribute that is assigned.
+        self.attributes: set[str] = set()  # Assigned on something that may be a module.
+        self.reached: set[str] = set()  # Imported, or read as an attribute.
+        self._uses: Counter[str] = Counter()
+        self._reads: Counter[str] = Counter()
+        self._lengths: Counter[str] = Counter()
+        self._is_len_rebound = False
+        for node in ast.walk(tree):
+            self._note_reflection(node)
+            self._note_change(node)
+            self._note_use(node)
+
+    def only_reads(self, name: str) -> bool:
+        """Whether each use of `name` but its definition is to index, search, measure or loop over it."""
+        lengths = 0 if self._is_len_rebound else self._lengths[name]
+        return self._uses[name] == 1 + self._reads[name] + lengths
+
+    def _note_reflection(self, node: ast.AST) -> None:
+        match node:
+            case ast.alias("*"):
+                self.reflection = "import *"
+            case ast.Name(word) | ast.alias(word) if word in _REFLECTIVE_NAMES:
+                self.reflection = word
+            case ast.Attribute(_, word) if word in _REFLECTIVE_ATTRIBUTES:
+                self.reflection = word
+            case ast.Call(ast.Name("vars"), []):
+                self.reflection = "vars()"
+            case ast.Attribute(ast.Name("sys"), "modules"):
+                self.reflection = "sys.modules"
+            case ast.ImportFrom("sys", aliases) if any(each.name == "modules" for each in aliases):
+                self.reflection = "sys.modules"
+
+    def _note_change(self, node: ast.AST) -> None:
+        match node:
+            case ast.Global(names):
+                self.names.update(names)
+            case ast.Attribute(ast.Name("self"), _):
+                pass
+            case ast.Attribute(owner, attribute, ast.Store() | ast.Del()):
+                self.attributes.add(attribute)
+                self._note_owner(owner)
+            case ast.Attribute(owner, "__dict__"):
+                self._note_owner(owner)
+            case ast.Call(ast.Name(word) | ast.Attribute(_, word), [owner, *_] as args) if word in _SETTERS:
+                self._note_owner(owner)
+                named = (each.value for each in args[:2] if isinstance(each, ast.Constant))
+                self.attributes.update(str(each).rpartition(".")[2] for each in named)
+
+    def _note_owner(self, owner: ast.expr) -> None:
+        self.names.update(each.id for each in ast.walk(owner) if isinstance(each, ast.Name))
+
+    def _note_use(self, node: ast.AST) -> None:
+        match node:
+            case ast.Name(name):
+                self._uses[name] += 1
+            case (
+                ast.Subscript(ast.Name(name), _, ast.Load())
+                | ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name(name)])
+                | ast.For(_, ast.Name(name))
+                | ast.comprehension(_, ast.Name(name))
+            ):
+                self._reads[name] += 1
+            case ast.Call(ast.Name("len"), [ast.Name(name)]):
+                self._lengths[name] += 1
+            case ast.Attribute(_, name) | ast.alias(name):
+                self.reached.add(name)
+        if isinstance(node, ast.Name):
+            self._is_len_rebound |= node.id == "len" and not isinstance(node.ctx, ast.Load)
+        else:
+            self._is_len_rebound |= any(
+                getattr(node, key, None) == "len" for key in ("name", "asname", "arg")
+            )
