@@ -1,0 +1,323 @@
+"""Python functions from source to verdict. Each name starts with the outcome that it must get."""
+
+import importlib
+import re
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import kern
+from kern.frontends.cli import main
+
+SHAPES = """
+from dataclasses import dataclass, field
+
+@dataclass(frozen=True)
+class Span:
+    first: int
+    last: int = 0
+
+@dataclass
+class Booking:
+    span: Span
+    guests: list[int] = field(default_factory=list)
+
+LIMIT = 2 * 5
+
+def capped(n, limit=LIMIT):
+    return min(n, limit)
+"""
+
+CASES = """
+from . import shapes
+from .shapes import Booking, capped as cap
+
+DAYS = [31, 28, 31]
+
+class Account:
+    def __init__(self):
+        self.min = 0
+
+# @kern:requires balance >= 0
+# @kern:ensures 0 <= result <= balance
+def proved_withdraw(balance: int, amount: int) -> int:
+    if not 0 < amount <= balance:
+        raise ValueError(f"only {balance} available")
+    return balance - amount
+
+# @kern:ensures result <= shapes.LIMIT
+def proved_across_modules(n: int) -> int:
+    return min(cap(n), shapes.capped(n, limit=n))
+
+# @kern:requires 0 <= month < len(DAYS)
+# @kern:ensures 28 <= result <= 31
+def proved_table(month: int) -> int:
+    return DAYS[month]
+
+# @kern:requires 0 <= bit < 3
+# @kern:ensures flags - 4 <= result <= flags
+def proved_clearing_a_bit(flags: int, bit: int) -> int:
+    return flags & ~(1 << bit)
+
+# @kern:requires n > 0
+# @kern:ensures result == 3 * n - 1
+def proved_variable_after_its_loop(n: int) -> int:
+    total = 0
+    # @kern:invariant total == 2 * i
+    for i in range(n):
+        total += 2
+    return total + i
+
+# @kern:ensures all(x != wanted for x in xs) if result is None else xs[result] == wanted
+def proved_search(xs: list[int], wanted: int) -> int | None:
+    i = 0
+    # @kern:invariant 0 <= i and all(xs[k] != wanted for k in range(min(i, len(xs))))
+    while i < len(xs):
+        if xs[i] == wanted:
+            break
+        i += 1
+    else:
+        return None
+    return i
+
+# @kern:ensures result == 1
+def proved_but_may_not_end(n: int) -> int:
+    while n != 1:
+        n = 3 * n + 1 if n % 2 else n // 2
+    return n
+
+# @kern:requires balance >= 0
+# @kern:ensures 0 <= result <= balance
+def refuted_withdraw(balance: int, amount: int) -> int:
+    if amount > balance:  # FIX: if not 0 <= amount <= balance:
+        raise ValueError("too much")
+    return balance - amount
+
+# @kern:requires seats > 0
+def share(cents: int, seats: int) -> int:
+    return cents // seats
+
+# @kern:requires 0 <= free <= seats
+def refuted_callee(cents: int, seats: int, free: int, /) -> int:
+    return share(cents, seats - free)  # FIX: return 0
+
+# @kern:ensures result >= 0
+def refuted_dataclass(*, booking: Booking) -> int:
+    return booking.span.last - booking.span.first  # FIX: return 0
+
+# @kern:ensures result > refuted_own_name
+def refuted_own_name(refuted_own_name: int) -> int:
+    return refuted_own_name  # FIX: return refuted_own_name + 1
+
+# @kern:requires n < 9
+def refuted_shift(n: int) -> int:
+    return 1 << n  # FIX: return 1 << abs(n)
+
+# @kern:ensures result > 0
+def refuted_none_by_default(n: int = None) -> int:
+    return abs(n) + 1  # FIX: return 1
+
+# @kern:ensures result >= 0
+def refuted_empty_loop(n: int) -> int:
+    for i in range(n):  # FIX: for i in range(1):
+        pass
+    return i
+
+# @kern:requires 0 <= days <= 3650
+# @kern:ensures result <= 3 * days
+def refuted_deep_in_a_loop(days: int) -> int:
+    credit = 0
+    # @kern:invariant credit <= 3 * day
+    for day in range(days):
+        credit += 3 + 50 * (day == 730) - 50 * (day == 731)  # FIX: credit += 3
+    return credit
+
+# @kern:requires 1 // n >= -1
+def tolerant(n: int) -> int:
+    return n
+
+# @kern:ensures result == n
+def unobservable_broken_requires(n: int) -> int:
+    return tolerant(n)
+
+# @kern:requires n >= 0
+# @kern:ensures result == 2 * n
+def unknown_weak_invariant(n: int) -> int:
+    total = 0
+    # @kern:invariant total >= 0
+    for _ in range(n):
+        total += 2
+    return total
+
+# @kern:ensures result >= 0
+def unknown_false_invariant(n: int) -> int:
+    # @kern:invariant False
+    while n > 0:
+        n -= 1
+    return 0
+
+# @kern:requires 1 < n < 2
+# @kern:ensures result < 0
+def vacuous_requires(n: int) -> int:
+    return n
+
+# @kern:ensures result >= 0 or result < 0
+def vacuous_ensures(n: int) -> int:
+    return n
+
+# @kern:ensures result < 0
+def vacuous_never_returns(n: int) -> int:
+    raise NotImplementedError
+
+# @kern:ensures result == n
+def unsupported_float(n: int) -> int:
+    return int(3 * n / 3)
+
+raise SystemExit("kern must not import this")  # FIX: pass
+"""
+NAMES = re.findall(r"def ((?:proved|refuted|unknown|vacuous|unsupported)_\w+)", CASES)
+
+
+def write_package(folder, cases):
+    (folder / "shop").mkdir()
+    for name, text in {"__init__": "", "shapes": SHAPES, "cases": cases}.items():
+        (folder / "shop" / f"{name}.py").write_text(text)
+    return folder / "shop" / "cases.py"
+
+
+def by_name(report):
+    return {claim.name.split("::")[1]: claim.evidence[0] for claim in report.claims}
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return write_package(tmp_path_factory.mktemp("project"), CASES)
+
+
+@pytest.fixture(scope="module")
+def report(path):
+    return kern.prove(path.parent, certificate=path.with_suffix(".cert"), strict=True)
+
+
+@pytest.fixture(scope="module")
+def evidence(report):
+    return by_name(report)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_outcome(evidence, name):
+    assert evidence[name].outcome.value == name.split("_")[0], evidence[name].message
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "words"),
+    [
+        ("refuted_withdraw", "code", "ensures 0 <= result <= balance fails: refuted_withdraw(balance="),
+        ("refuted_callee", "code", "against requires seats > 0, and it raises ZeroDivisionError"),
+        ("refuted_empty_loop", "code", "UnboundLocalError"),
+        ("unknown_weak_invariant", "contract", "too weak"),
+        ("unknown_false_invariant", "contract", "does not hold when the loop starts"),
+        ("vacuous_requires", "contract", "no arguments meet"),
+        ("vacuous_ensures", "contract", "holds of any result"),
+        ("vacuous_never_returns", "contract", "never returns"),
+        (
+            "unsupported_float",
+            "harness",
+            f"line {CASES[: CASES.index('3 * n / 3')].count(chr(10)) + 1}: `3 * n / 3`",
+        ),
+    ],
+)
+def test_it_says_why_and_who_must_act(evidence, name, owner, words):
+    assert evidence[name].owner.value == owner
+    assert words in evidence[name].message
+
+
+def test_a_counterexample_is_a_call_with_what_it_returned(evidence):
+    details = evidence["refuted_withdraw"].details
+    balance, amount = (int(details["counterexample"][name]) for name in ("balance", "amount"))
+    assert details["call"] == f"refuted_withdraw(balance={balance}, amount={amount})"
+    assert int(details["returned"]) == balance - amount > balance
+
+
+def test_no_test_is_offered_for_what_python_does_not_check(evidence):
+    found = evidence["unobservable_broken_requires"]
+    assert found.message.endswith("(n=0): it calls tolerant against requires 1 // n >= -1")
+    assert found.details["goal"]["text"] == "return tolerant(n)"
+    assert "pytest" not in found.details
+
+
+def test_termination_is_reported_apart(evidence):
+    names = ["proved_withdraw", "proved_variable_after_its_loop", "proved_search", "proved_but_may_not_end"]
+    assert [evidence[name].details["terminates"] for name in names] == [True, True, True, False]
+
+
+def test_a_constant_that_would_do_is_a_warning(report):
+    assert [warning.split("::")[1] for warning in report.warnings] == [
+        "proved_withdraw: `return 0` would meet this contract too",
+        "proved_across_modules: `return 0` would meet this contract too",
+        "proved_but_may_not_end: `return 1` would meet this contract too",
+    ]
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def write(cases):
+        write_package(tmp_path, cases)
+        monkeypatch.syspath_prepend(tmp_path)
+        importlib.import_module("shop.cases")
+
+    yield write
+    for name in ("shop", "shop.cases", "shop.shapes"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_each_offered_test_fails_until_the_fix(evidence, install, is_fixed):
+    fixed = re.sub(r"\S.*  # FIX: ", "", CASES)
+    install(fixed if is_fixed else CASES[: CASES.index("raise SystemExit")])
+    raised = {}
+    for name in (name for name in NAMES if name.startswith("refuted")):
+        defined = {}
+        exec(evidence[name].details["pytest"], defined)
+        try:
+            defined[f"test_{name}_counterexample"]()
+        except Exception as problem:
+            raised[name.removeprefix("refuted_")] = type(problem)
+    expected = dict.fromkeys(["withdraw", "dataclass", "own_name", "deep_in_a_loop"], AssertionError) | {
+        "callee": ZeroDivisionError,
+        "shift": ValueError,
+        "none_by_default": TypeError,
+        "empty_loop": UnboundLocalError,
+    }
+    assert raised == ({} if is_fixed else expected)
+
+
+def test_the_certificate_gives_the_same_verdicts_with_no_solver(path, evidence):
+    checked = by_name(kern.check(path, path.with_suffix(".cert"), strict=True))
+    assert {name: (each.verdict, each.details.get("terminates")) for name, each in checked.items()} == {
+        name: (each.verdict, each.details.get("terminates")) for name, each in evidence.items()
+    }
+
+
+@pytest.mark.usefixtures("report")
+def test_the_certificate_does_not_cover_changed_code(path, tmp_path):
+    changed = write_package(tmp_path, re.sub(r"\S.*  # FIX: ", "", CASES))
+    changed.with_name("shapes.py").write_text(SHAPES.replace("min(n, limit)", "max(n, limit)"))
+    checked = by_name(kern.check(changed, path.with_suffix(".cert")))
+    names = ["proved_table", "proved_across_modules", "refuted_withdraw"]
+    assert [checked[name].verdict for name in names] == ["T", "N", "N"]
+
+
+def test_the_commands_store_and_check_a_certificate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.py").write_text("# @kern:ensures result > n\ndef f(n: int): return n + 1\n")
+    assert CliRunner().invoke(main, ["prove", "a.py", "--certificate", "a.cert"]).exit_code == 0
+    assert CliRunner().invoke(main, ["check", "a.py", "a.cert", "--strict"]).exit_code == 0
+
+
+def test_a_misspelt_marker_is_exit_2_with_its_place(tmp_path):
+    (tmp_path / "a.py").write_text("\n# @kern:ensure result > n\ndef f(n: int): return n\n")
+    result = CliRunner().invoke(main, ["prove", str(tmp_path)])
+    assert result.exit_code == 2
+    assert "a.py:2:1" in result.output
