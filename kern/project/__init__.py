@@ -1,1 +1,1 @@
-"""The project around a run: its git history. Private."""
+"""The project around a run: its configuration, files, git history and ledger. Private."""

@@ -13,9 +13,10 @@ class GitError(Exception):
     pass
 
 
-def _git(folder: str, *words: str) -> bytes:
+def run_git(folder: str, *words: str, **variables: str) -> bytes:
+    command = ["git", "--literal-pathspecs", *words]
     try:
-        done = subprocess.run(["git", "--literal-pathspecs", *words], cwd=folder, capture_output=True)
+        done = subprocess.run(command, cwd=folder, capture_output=True, env=os.environ | variables)
     except OSError as problem:
         raise GitError(f"git could not be run: {problem.strerror}") from None
     if done.returncode:
@@ -26,15 +27,15 @@ def _git(folder: str, *words: str) -> bytes:
 
 def branch_point(folder: str, reference: str) -> str:
     """Where HEAD left `reference`, so that others' later work does not count as a change."""
-    return _git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
+    return run_git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
 
 
 def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, Container[int]]:
     """Of each of `files` that differs from `commit` in the working tree. A file unknown to git is all new."""
-    top = os.path.realpath(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+    top = os.path.realpath(os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
 
     def listed(*words: str) -> set[str]:
-        return {os.path.join(top, os.fsdecode(name)) for name in _git(top, *words).split(b"\0")}
+        return {os.path.join(top, os.fsdecode(name)) for name in run_git(top, *words).split(b"\0")}
 
     tracked, differing = listed("ls-files", "-z"), listed("diff", "-z", "--name-only", commit, "--")
     changed: dict[str, Container[int]] = {}
@@ -43,6 +44,6 @@ def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, C
             changed[file] = _EVERY_LINE
         elif file in differing:
             plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0")
-            hunks = _HUNK.findall(_git(top, "diff", "-U0", *plain, commit, "--", file))
+            hunks = _HUNK.findall(run_git(top, "diff", "-U0", *plain, commit, "--", file))
             changed[file] = {int(first) + step for first, count in hunks for step in range(int(count or 1))}
     return changed

@@ -1,0 +1,142 @@
+"""What was observed, on which code: SQLite under `.kern/`. Nothing is ever deleted or repaired."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+LOCATION = ".kern/ledger.sqlite"
+VERSION = 1
+_APPLICATION = int.from_bytes(b"KERN")
+_WAIT_SECONDS = 60.0
+_SCHEMA = """CREATE TABLE observations (
+    code TEXT NOT NULL, subject TEXT NOT NULL, outcome TEXT NOT NULL, inputs TEXT NOT NULL,
+    evidence TEXT NOT NULL, claims TEXT NOT NULL,
+    first_seen REAL NOT NULL, last_seen REAL NOT NULL, times INTEGER NOT NULL,
+    UNIQUE (code, subject, outcome, inputs))"""
+_ADD = """INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, 1)
+    ON CONFLICT (code, subject, outcome, inputs)
+    DO UPDATE SET evidence = ?5, claims = ?6, last_seen = ?7, times = times + 1"""
+
+
+class LedgerError(Exception):
+    """The ledger cannot be used. It is as it was."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    code: str  # The fingerprint of what was measured, and of the code that it imports.
+    subject: str  # A test, a function or a check-sat.
+    evidence: Evidence
+    inputs: Mapping[str, str]  # The digest of each further file that it was seen to use.
+    claims: Sequence[str] = ()
+    first_seen: float = 0.0
+    last_seen: float = 0.0
+    times: int = 1
+
+
+def record(root: Path, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Adds all or none, and returns what was there before about the same `code`. Raises `LedgerError`."""
+    path = root / LOCATION
+    with _reporting():
+        if not path.parent.is_dir():
+            path.parent.mkdir(exist_ok=True)
+            (path.parent / ".gitignore").write_text("*\n")
+        with closing(_connect(path)) as database:
+            database.execute("BEGIN IMMEDIATE")  # So that of two runs at once, one sees the other.
+            if not _has_tables(database):
+                database.execute(f"PRAGMA application_id = {_APPLICATION}")
+                database.execute(f"PRAGMA user_version = {VERSION}")
+                database.execute(_SCHEMA)
+            select = "SELECT * FROM observations WHERE code = ? ORDER BY last_seen DESC"
+            earlier = {
+                each.code: list(map(_entry, database.execute(select, [each.code]))) for each in entries
+            }
+            database.executemany(_ADD, [(*_row(each), time.time()) for each in entries])
+            database.execute("COMMIT")
+    return earlier
+
+
+def entries_on_record(root: Path) -> list[Entry]:
+    """The latest first. Raises `LedgerError`."""
+    with _reporting():
+        if not (root / LOCATION).exists():
+            return []
+        with closing(_connect(root / LOCATION)) as database:
+            database.execute("BEGIN")
+            select = "SELECT * FROM observations ORDER BY last_seen DESC"
+            return list(map(_entry, database.execute(select))) if _has_tables(database) else []
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+
+
+def _has_tables(database: sqlite3.Connection) -> bool:
+    """False for a new file, which is also what a run killed before its first commit leaves."""
+
+    def ask(query: str) -> Any:
+        return database.execute(query).fetchone()[0]
+
+    application, version = ask("PRAGMA application_id"), ask("PRAGMA user_version")
+    if not (application or version or ask("SELECT count(*) FROM sqlite_master")):
+        return False
+    if application == _APPLICATION and version > VERSION:
+        raise LedgerError(f"{LOCATION} has format {version}, and this kern reads {VERSION}; upgrade kern")
+    if (application, version) != (_APPLICATION, VERSION):
+        raise _damaged("it is not a ledger of kern's")
+    if (finding := ask("PRAGMA integrity_check(1)")) != "ok":
+        raise _damaged(finding.splitlines()[-1])
+    return True
+
+
+def _damaged(cause: object) -> LedgerError:
+    return LedgerError(f"{LOCATION} is damaged ({cause}); restore it, or move it away to start a new one")
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as problem:
+        raise LedgerError(f"{LOCATION} could not be used: {problem}") from None
+    except (sqlite3.Error, ValueError, LookupError, TypeError) as problem:
+        raise _damaged(problem) from None
+
+
+def _row(entry: Entry) -> tuple[str, ...]:
+    """As JSON, since a name from the file system may not be valid Unicode, which SQLite needs."""
+    texts = (dict(sorted(entry.inputs.items())), entry.evidence.to_dict(), list(entry.claims))
+    return (entry.code, json.dumps(entry.subject), entry.evidence.outcome.value, *map(json.dumps, texts))
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    code, subject, outcome, inputs, stored, claims, first_seen, last_seen, times = row
+    details = dict(json.loads(stored))
+    if details.pop("outcome") != outcome or details.pop("verdict") != Outcome(outcome).verdict:
+        raise ValueError("an entry contradicts itself")
+    evidence = Evidence(
+        source=details.pop("source"),
+        outcome=Outcome(outcome),
+        message=details.pop("message"),
+        owner=Owner(details.pop("owner")) if "owner" in details else None,
+        origin=details.pop("origin", ""),
+        part=details.pop("part", ""),
+        details=details,
+    )
+    return Entry(
+        code=code,
+        subject=json.loads(subject),
+        evidence=evidence,
+        inputs=dict(json.loads(inputs)),
+        claims=tuple(json.loads(claims)),
+        first_seen=float(first_seen),
+        last_seen=float(last_seen),
+        times=int(times),
+    )

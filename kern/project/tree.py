@@ -1,0 +1,100 @@
+"""The project's files, and which of them each Python file may load. Paths are relative to its root."""
+
+import ast
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+_NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
+# With these, code can run a file that no import statement names.
+_LOADERS = {"subprocess", "importlib", "runpy", "pkgutil", "pexpect", "__import__", "exec", "system"}
+
+
+class Tree:
+    def __init__(self, root: str, deleted: Iterable[str] = ()) -> None:
+        """Imports of `deleted` files are followed too."""
+        self.root = Path(root)
+        self.is_own_folder = cache(self._is_own_folder)
+        self.syntax = cache(self._syntax)
+        self.closure = cache(self._closure)
+        self._imports = cache(self._imported)
+        self._names = cache(self._names_in)
+        self.files = list(self._walk())
+        self.python_files = [each for each in self.files if each.endswith(".py")]
+        self._modules: dict[str, set[str]] = defaultdict(set)
+        known = {*self.python_files, *(each for each in deleted if each.endswith(".py"))}
+        for file in known:
+            parts = file.removesuffix(".py").removesuffix("/__init__").split("/")
+            for depth in range(len(parts)):  # Any folder that is no package may be on sys.path.
+                if not depth or "/".join([*parts[:depth], "__init__.py"]) not in known:
+                    self._modules[".".join(parts[depth:])].add(file)
+
+    def _walk(self) -> Iterator[str]:
+        for parent, folders, names in os.walk(self.root):
+            inside = Path(parent).relative_to(self.root)
+            folders[:] = sorted(each for each in folders if self.is_own_folder(inside / each))
+            yield from (str(inside / name) for name in sorted(names) if not name.startswith("."))
+
+    def _is_own_folder(self, folder: Path) -> bool:
+        if not folder.parts:
+            return True
+        is_foreign = folder.name.startswith(".") or folder.name in _NOT_THE_PROJECTS
+        is_environment = os.path.exists(self.root / folder / "pyvenv.cfg")
+        return not is_foreign and not is_environment and self.is_own_folder(folder.parent)
+
+    def own(self, paths: Iterable[str]) -> set[str]:
+        """Those of these absolute paths that are the project's."""
+        inside = (Path(each).relative_to(self.root) for each in paths if Path(each).is_relative_to(self.root))
+        return {str(each) for each in inside if self.is_own_folder(each.parent)}
+
+    def _syntax(self, file: str) -> ast.Module | None:
+        try:
+            return ast.parse((self.root / file).read_bytes())
+        except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+    def _closure(self, file: str, as_test: bool = False) -> frozenset[str]:
+        """The file and all that it may import. A test also has each conftest.py above it."""
+        above = ("__init__.py", "conftest.py") if as_test else ("__init__.py",)
+        nearby = (str(folder / name) for folder in PurePosixPath(file).parents for name in above)
+        found: set[str] = set()
+        pending = [file, *(each for each in nearby if each in self._modules[_dotted(each)])]
+        while pending:
+            if (each := pending.pop()) not in found:
+                found.add(each)
+                pending += self._imports(each)
+        return frozenset(found)
+
+    def may_load_anything(self, file: str) -> bool:
+        return not _LOADERS.isdisjoint(self._names(file))
+
+    def _nodes(self, file: str) -> Iterable[ast.AST]:
+        return ast.walk(tree) if file.endswith(".py") and (tree := self.syntax(file)) else ()
+
+    def _names_in(self, file: str) -> set[str]:
+        fields = ("id", "attr", "name", "module")
+        return {str(getattr(n, field, "")).partition(".")[0] for n in self._nodes(file) for field in fields}
+
+    def _imported(self, file: str) -> set[str]:
+        names: list[str] = []
+        for node in self._nodes(file):
+            match node:
+                case ast.Import(aliases):
+                    names += [each.name for each in aliases]
+                case ast.ImportFrom(module, aliases, level):
+                    package = file.split("/")[:-level] if level else []
+                    names += [".".join(filter(None, [*package, module, each.name])) for each in aliases]
+                case ast.Assign([ast.Name("pytest_plugins")], value):
+                    names += [str(each.value) for each in ast.walk(value) if isinstance(each, ast.Constant)]
+        prefixes = {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
+        return {each for name in prefixes for each in self._modules.get(name, ())}
+
+
+def _dotted(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def looks_like_a_test(file: str) -> bool:
+    return PurePosixPath(file).match("test_*.py") or file.endswith("_test.py")

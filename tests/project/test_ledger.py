@@ -1,0 +1,137 @@
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from kern.project.ledger import LOCATION, Entry, LedgerError, entries_on_record, record
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+FAILED = Evidence(
+    source="test", outcome=Outcome.FAILED, owner=Owner.CODE, message="no", details={"seed": "7"}
+)
+BATCH = 20
+# Commits batches, and says so after each.
+WRITER = f"""
+import pathlib, sys
+from kern.project.ledger import Entry, record
+from kern.verdict.evidence import Evidence, Outcome
+passed = Evidence(source="test", outcome=Outcome.PASSED, message="x" * 500)
+print(flush=True)
+sys.stdin.readline()
+for batch in range(int(sys.argv[3])):
+    code = f"{{sys.argv[2]}} {{batch}}"
+    entries = [Entry(code=code, subject=str(n), evidence=passed, inputs={{}}) for n in range({BATCH})]
+    record(pathlib.Path(sys.argv[1]), entries)
+    print(code, flush=True)
+"""
+
+
+def entry(subject="test_a"):
+    return Entry(code="c", subject=subject, evidence=FAILED, inputs={"data.csv": "d"}, claims=("f",))
+
+
+def writers(held, folder, batches):
+    """Eight, each ready and waiting for a line."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    commands = ([sys.executable, "-c", WRITER, str(folder), str(n), str(batches)] for n in range(8))
+    started = [held.enter_context(subprocess.Popen(each, **pipes)) for each in commands]
+    for each in started:
+        held.callback(each.kill)
+        each.stdout.readline()
+    return started
+
+
+def sizes(folder):
+    codes = [each.code for each in entries_on_record(folder)]
+    return {code: codes.count(code) for code in set(codes)}
+
+
+def test_an_entry_comes_back_as_it_was_and_repeats_are_counted(tmp_path):
+    name = "'); DROP TABLE observations; -- \udcff\0"
+    assert record(tmp_path, [entry(name)]) == {"c": []}
+    [earlier] = record(tmp_path, [entry(name)])["c"]
+    assert (earlier.subject, earlier.evidence, earlier.inputs) == (name, FAILED, {"data.csv": "d"})
+    assert [each.times for each in entries_on_record(tmp_path)] == [2]
+
+
+def test_eight_runs_at_once_lose_nothing(tmp_path):
+    with ExitStack() as held:
+        started = writers(held, tmp_path, 4)
+        for each in started:
+            each.stdin.close()
+        assert [each.wait() for each in started] == [0] * 8
+    assert sizes(tmp_path) == {f"{n} {batch}": BATCH for n in range(8) for batch in range(4)}
+
+
+def test_a_kill_at_any_moment_loses_nothing_committed_and_leaves_no_part(tmp_path):
+    chance, committed = random.Random(0), set()
+    with ExitStack() as held:
+        for number, each in enumerate(writers(held, tmp_path, 10**6)):
+            each.stdin.close()
+            if number:  # The first is killed as it makes the ledger.
+                committed.add(each.stdout.readline().strip())
+            time.sleep(chance.uniform(0, 0.02 if number else 0.002))
+            each.kill()
+            committed.update(line.strip() for line in each.stdout if line.endswith("\n"))
+            found = sizes(tmp_path)
+            assert committed <= found.keys()
+            assert set(found.values()) <= {BATCH}
+    assert len(committed) >= 7
+
+
+def test_a_kill_with_the_file_half_written_is_rolled_back(tmp_path):
+    record(tmp_path, [entry(str(n)) for n in range(300)])
+    before = (tmp_path / LOCATION).read_bytes()
+    script = """import os, sqlite3, sys
+database = sqlite3.connect(sys.argv[1])
+database.execute("PRAGMA cache_size = 1")
+database.execute("UPDATE observations SET evidence = zeroblob(2000)")
+os.kill(os.getpid(), 9)"""
+    subprocess.run([sys.executable, "-c", script, tmp_path / LOCATION])
+    assert (tmp_path / LOCATION).read_bytes() != before
+    assert [each.evidence for each in entries_on_record(tmp_path)] == [FAILED] * 300
+
+
+def run(statements):
+    def apply(path):
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(statements)
+
+    return apply
+
+
+@pytest.mark.parametrize(
+    ("harm", "said"),
+    [
+        (lambda path: path.write_text("some notes\n" * 50), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:6000]), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-4096] + b"\xff" * 4096), "is damaged"),
+        (run("UPDATE observations SET evidence = '{'"), "is damaged"),
+        (run("UPDATE observations SET outcome = 'passed'"), "contradicts itself"),
+        (run("PRAGMA application_id = 0; PRAGMA user_version = 0"), "not a ledger"),
+        (run("DROP TABLE observations"), "no such table"),
+        (run("PRAGMA user_version = 2"), "upgrade kern"),
+    ],
+)
+def test_a_damaged_or_newer_ledger_is_reported_and_never_overwritten(tmp_path, harm, said):
+    record(tmp_path, [entry(str(n)) for n in range(100)])
+    harm(tmp_path / LOCATION)
+    before = (tmp_path / LOCATION).read_bytes()
+    with pytest.raises(LedgerError, match=said):
+        record(tmp_path, [entry()])
+    with pytest.raises(LedgerError, match=said):
+        entries_on_record(tmp_path)
+    assert (tmp_path / LOCATION).read_bytes() == before
+
+
+def test_a_ledger_of_format_1_is_read_and_added_to(tmp_path):
+    (tmp_path / ".kern").mkdir()
+    (tmp_path / LOCATION).write_bytes((Path(__file__).parent / "samples/ledger-1.sqlite").read_bytes())
+    record(tmp_path, [entry()])
+    new, old = entries_on_record(tmp_path)
+    assert (new.subject, old.subject, old.evidence, old.claims) == ("test_a", "test_old", FAILED, ("f",))
