@@ -35,6 +35,7 @@ class Setup:
     jobs: int
     probe: bool = False
     reach: bool = False  # Whether to trace the code that each test runs.
+    usage: dict[str, object] | None = None  # Orders for the plugin that notes what each test uses.
     progress: Callable[[str], None] | None = None
     started: float = field(default_factory=time.time)
 
@@ -45,7 +46,7 @@ class Setup:
 
 @contextmanager
 def launched(setup: Setup, stop: threading.Event, **orders: object) -> Iterator[Guest]:
-    shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "started")
+    shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "usage", "started")
     plan = {name: getattr(setup, name) for name in shared}
     plan |= {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
     with tempfile.TemporaryDirectory(prefix="kern-pytest-", ignore_cleanup_errors=True) as scratch:

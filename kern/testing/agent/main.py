@@ -49,6 +49,10 @@ def _run_pytest(plan: Message, channel: int) -> Message:
 
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
+    if plan["usage"]:
+        from .usage import Usage
+
+        plugins.append(Usage(plan["usage"]))
     if plan.get("mutants"):
         from .mutants import MutantRunner
 

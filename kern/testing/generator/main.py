@@ -1,0 +1,52 @@
+"""Importing one module, and trying each of its contracts in turn."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import json
+import os
+import resource
+import signal
+import sys
+from contextlib import suppress
+from typing import Any, NoReturn
+
+Message = dict[str, Any]
+
+
+def main(plan_path: str, channel: int) -> NoReturn:
+    with open(plan_path, "rb") as stream:
+        plan = json.load(stream)
+    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, plan["memory"] << 20)):
+        with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
+            resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+    faulthandler.register(signal.SIGUSR2)
+    os.set_inheritable(channel, False)
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.dirname(plan_path)
+    sys.dont_write_bytecode = True
+    with open(channel, "w", buffering=1) as replies:
+        for reply in _replies(plan):
+            replies.write(json.dumps(reply) + "\n")
+    os._exit(0)
+
+
+def _replies(plan: Message) -> Any:
+    try:
+        from .trial import Trial
+    except ImportError as problem:
+        cause = f"{sys.executable} cannot import Hypothesis ({problem})"
+        yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
+        return
+    sys.path[:0] = [plan["import_root"], os.getcwd()]
+    sys.path.append(os.path.abspath("src"))
+    try:
+        module = importlib.import_module(plan["module"])
+        if not os.path.samefile(module.__file__ or "", plan["path"]):
+            raise ImportError(f"the name {plan['module']} leads to {module.__file__}")
+    except BaseException as problem:
+        cause = f"its module could not be imported: {problem!r}"
+        yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
+        return
+    for contract in plan["contracts"]:
+        yield Trial(module, contract, plan["seconds"]).run()

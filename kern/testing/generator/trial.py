@@ -1,0 +1,202 @@
+"""One contract, as a property of the real function. It observes, and the caller words the outcome."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import reduce
+from types import ModuleType
+from typing import Any
+
+from hypothesis import HealthCheck, Phase, Verbosity, given, reject, settings
+from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException, Unsatisfiable
+
+from .exits import is_exhaustion, is_explicit, steps
+from .guards import HasEffects, TooSlow, guarded
+
+Message = dict[str, Any]
+
+_SETTINGS = settings(
+    max_examples=100,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[Phase.generate, Phase.shrink],
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+    verbosity=Verbosity.quiet,
+)
+_MOST_SLOW_CALLS = 2
+_SECONDS_FOR_A_DRAW = 5.0  # The first text that Hypothesis draws has it read all of Unicode.
+_OTHER_RESULTS: tuple[object, ...] = (None, 0, 1, -1, 10**30, -(10**30), 0.5, "", "?", [], [1, 0], (), {})
+
+
+class _Violation(Exception):
+    pass
+
+
+class _Enough(BaseException):
+    """Not an `Exception`, so that Hypothesis stops at once."""
+
+
+class _CannotRun(BaseException):
+    """Carries a finding and its cause."""
+
+
+class Trial:
+    def __init__(self, module: ModuleType, contract: Message, seconds: float) -> None:
+        self._module = module
+        self._contract = contract
+        self._deadline = time.monotonic() + seconds
+        self._counts: Counter[str] = Counter()
+        self._failure: Message | None = None
+        self._can_fail = not contract["ensures"]
+        self._slow_calls = 0
+
+    def run(self) -> Message:
+        try:
+            self._search()
+        except _CannotRun as problem:
+            if not self._failure:
+                return {"finding": problem.args[0], "cause": problem.args[1]}
+        except HasEffects as effect:
+            if not self._failure:
+                return {"finding": "unsupported", "cause": f"it {effect}, which made-up arguments may not do"}
+        except BaseException as problem:
+            if not self._failure:
+                finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
+                return {"finding": finding, "cause": f"no arguments could be made: {problem!r}"}
+        if self._failure:
+            return {"finding": "failed", **self._failure}
+        return {"finding": "held", "counts": self._counts, "can_fail": self._can_fail}
+
+    def _search(self) -> None:
+        *outer, name = self._contract["name"].split(".")
+        owner = reduce(getattr, outer, self._module)
+        self._function = getattr(owner, name)
+        if isinstance(self._function, property):
+            self._function = self._function.fget
+        kinds = {
+            each["name"]: self._type(each["annotation"]) if each["annotation"] else owner
+            for each in self._contract["parameters"]
+        }
+        self._compiled = {
+            each["text"]: compile(each["text"], "<contract>", "eval")
+            for each in (*self._contract["requires"], *self._contract["ensures"])
+        }
+        for is_small in (False, True):  # A loop up to a huge number would never end.
+            self._slow_calls = 0
+            if is_small:
+                st.register_type_strategy(int, st.integers(-100, 300))
+            try:
+                with suppress(_Enough, _Violation, Unsatisfiable):
+                    _SETTINGS(given(self._arguments(kinds))(lambda arguments: self._try(arguments)))()
+            finally:
+                st.register_type_strategy(int, st.integers())
+            if self._failure or self._slow_calls < _MOST_SLOW_CALLS:
+                return
+
+    def _type(self, annotation: str) -> Any:
+        found = eval(annotation, vars(self._module))
+        return self._type(found) if isinstance(found, str) else type(None) if found is None else found
+
+    def _arguments(self, kinds: Message) -> st.SearchStrategy[Message]:
+        def including(solved: dict[str, str]) -> st.SearchStrategy[Message]:
+            fixed = {name: st.just(eval(text, vars(self._module))) for name, text in solved.items()}
+            parts = {name: fixed[name] if name in fixed else st.from_type(kinds[name]) for name in kinds}
+            return st.fixed_dictionaries(parts)
+
+        drawn = st.one_of([including(each) for each in self._contract["solved"] or [{}]])
+
+        @st.composite
+        def built(draw: st.DrawFn) -> Message:
+            try:
+                with guarded(_SECONDS_FOR_A_DRAW):  # Constructors are the project's code too.
+                    values = draw(drawn)
+                    return {name: values[name] for name in kinds}  # Hypothesis shuffles the keys.
+            except TooSlow:
+                reject()
+            except Exception as problem:
+                if is_explicit(problem):  # A constructor refused these.
+                    reject()
+                raise
+
+        return built()
+
+    def _try(self, arguments: Message) -> None:
+        if time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
+            raise _Enough
+        try:
+            with guarded():
+                ending = self._call(arguments)
+        except TooSlow:
+            self._slow_calls += 1
+            ending = "too_large"
+        self._counts[ending] += 1
+        if ending == "violated":
+            raise _Violation
+        if ending != "returned":
+            reject()
+
+    def _holds(self, marker: Message, known: Message) -> bool:
+        try:
+            return bool(eval(self._compiled[marker["text"]], {**vars(self._module), **known}))
+        except NameError as problem:
+            raise _CannotRun("ill_formed", f"line {marker['line']}: {problem}") from None
+        except Exception as problem:
+            if is_exhaustion(problem):
+                raise TooSlow from None
+            return False
+
+    def _call(self, arguments: Message) -> str:
+        if not all(self._holds(each, arguments) for each in self._contract["requires"]):
+            return "refused"
+        passed = copy.deepcopy(arguments)  # In `ensures`, parameters mean their values on entry.
+        named = {name: passed.pop(name) for name in self._contract["keyword_only"]}
+        try:
+            result = self._function(*passed.values(), **named)
+        except (Exception, SystemExit) as problem:
+            return self._raised(arguments, problem)
+        if inspect.isgenerator(result) or inspect.isawaitable(result):
+            raise _CannotRun("unsupported", "its body does not run when it is called")
+        known = {**arguments, "result": result}
+        for marker in self._contract["ensures"]:
+            if not self._holds(marker, known):
+                what = f"ensures {marker['text']} fails"
+                return self._violated(arguments, what=what, line=marker["line"], returned=_shown(result))
+        self._can_fail = self._can_fail or not all(
+            self._holds(marker, {**known, "result": other})
+            for other in _OTHER_RESULTS
+            for marker in self._contract["ensures"]
+        )
+        return "returned"
+
+    def _raised(self, arguments: Message, problem: BaseException) -> str:
+        if is_exhaustion(problem):
+            return "too_large"
+        if isinstance(problem, SystemExit) or is_explicit(problem):
+            return "raised"
+        first, last = self._contract["lines"]
+        here = [each.tb_lineno for each in steps(problem) if each.tb_frame.f_globals is vars(self._module)]
+        if isinstance(problem, (OSError, ImportError, EOFError)) or not any(first <= n <= last for n in here):
+            raise _CannotRun("errored", f"it could not be run here: {problem!r}")
+        return self._violated(arguments, what=f"it raises {problem!r}", line=here[-1], returned=None)
+
+    def _violated(self, arguments: Message, **failure: object) -> str:
+        """Hypothesis ends on its simplest failure, so the last one is kept."""
+        self._failure = {"values": {name: _shown(value) for name, value in arguments.items()}, **failure}
+        return "violated"
+
+
+def _shown(value: object) -> str:
+    kind: Any = type(value)
+    if kind.__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+        return f"<{kind.__name__} with {vars(value)!r}>"
+    try:
+        return repr(value)
+    except Exception:
+        return f"<{kind.__name__}>"
