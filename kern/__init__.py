@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kern.gateway.errors import ContractError, UsageError
+    from kern.gateway.gating import gate
+    from kern.gateway.log import log
     from kern.gateway.mutating import mutate
     from kern.gateway.sources import Source
     from kern.gateway.testing import test
@@ -27,7 +29,9 @@ __all__ = [
     "UsageError",
     "Verdict",
     "check",
+    "gate",
     "join",
+    "log",
     "mutate",
     "prove",
     "test",
@@ -43,6 +47,8 @@ _HOMES = {
     "gateway.verbs": ["check", "join", "prove"],
     "gateway.testing": ["test"],
     "gateway.mutating": ["mutate"],
+    "gateway.gating": ["gate"],
+    "gateway.log": ["log"],
 }
 
 

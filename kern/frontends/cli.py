@@ -175,6 +175,40 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
     _run(partial(kern.mutate, *arguments), [], [*arguments], **options)
 
 
+@main.command()
+@click.argument("folder", default=".")
+@_reporting
+@_limits("For each claim or test.", "For each process.")
+@click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away.")
+@click.option("--config", metavar="PATH", help="In place of kern.toml or pyproject.toml.")
+@click.option("--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]")
+@click.option("--jobs", type=int, metavar="N", help="Contracts, and pytest processes, at once.")
+@click.option("--strict", is_flag=True, help="Give N when a vacuity check is undecided, not a warning.")
+def gate(folder: str, **options: Any) -> None:
+    """Every claim of the project: proofs, tests and history, joined."""
+    kept = (os.path.join(folder, name) for name in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite"))
+    _run(partial(kern.gate, folder), [], [options["config"], *kept], **options)
+
+
+@main.command()
+@click.argument("claim", required=False)
+@click.option("--folder", default=".", metavar="PATH", help="The project.  [default: here]")
+@click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
+def log(claim: str | None, folder: str, format_name: str) -> None:
+    """Show what `kern gate` has on record about a claim, or about all."""
+    from kern.report.log import render
+
+    try:
+        entries = kern.log(claim, folder=folder)
+    except UsageError as problem:
+        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
+    except KeyboardInterrupt:
+        _stop("kern: interrupted", _EXIT_INTERRUPTED)
+    except Exception as problem:
+        _stop(f"kern: {printable(str(problem))}", _EXIT_NOTHING_MEASURED)
+    _print(render(entries, format_name))
+
+
 def _run(
     verb: Callable[..., Report],
     paths: Sequence[str],
@@ -211,14 +245,18 @@ def _deliver(report: Report, format_name: str, outputs: list[tuple[str, str]]) -
         except OSError as problem:
             unwritten = fault(path, f"the report could not be written: {problem.strerror}")
             report = replace(report, claims=(*report.claims, unwritten))
+    _print(_FORMATS[format_name](report))
+    sys.exit(report.exit_code)
+
+
+def _print(rendered: str) -> None:
     try:
-        _echo(_FORMATS[format_name](report), to_stderr=False)
+        _echo(rendered, to_stderr=False)
     except OSError as problem:
         # What stays in the buffer would fail again at exit, and change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(problem, BrokenPipeError):  # A reader that has seen enough changes no verdict.
             _stop(f"kern: the report could not be printed: {problem.strerror}", _EXIT_NOTHING_MEASURED)
-    sys.exit(report.exit_code)
 
 
 def _echo(message: str, to_stderr: bool) -> None:

@@ -10,6 +10,11 @@ from kern.verdict.evidence import Outcome
 def summary(report: Report) -> str:
     if "mutation" in report.details:
         return _score(report.details["mutation"])
+    waived = sum(bool(claim.waiver) for claim in report.claims)
+    return _outcomes(report) + f"; {waived} of the claims waived" * bool(waived)
+
+
+def _outcomes(report: Report) -> str:
     counts = report.counts
     if not any(each.source == "test" for claim in report.claims for each in claim.evidence):
         return _listed(counts)

@@ -16,7 +16,7 @@ _COLOURS = {Verdict.T: "green", Verdict.F: "red", Verdict.N: "yellow", Verdict.B
 _MEANINGS = {Verdict.T: "holds", Verdict.F: "fails", Verdict.N: "not established", Verdict.B: "conflict"}
 _WIDTH = 100
 _LONGEST_VALUE, _MOST_VALUES = 400, 60
-_MOST_LINES, _MOST_ASIDES = 30, 20
+_MOST_LINES, _MOST_ASIDES, _MOST_PASSES = 30, 20, 4
 
 
 def render(report: Report) -> str:
@@ -24,7 +24,7 @@ def render(report: Report) -> str:
     lines = [
         _coloured(f"{report.verdict} {_MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
     ]
-    for claim in sorted(report.claims, key=lambda claim: -severity(claim.verdict)):
+    for claim in sorted(report.claims, key=lambda claim: (bool(claim.waiver), -severity(claim.verdict))):
         if not all(map(_is_routine, claim.evidence)) or len(claim.evidence) > 1 or _is_reported(claim):
             lines += ["", *_claim(claim)]
     lines += _asides(report)
@@ -70,6 +70,8 @@ def _asides(report: Report) -> Iterator[str]:
 
 def _claim(claim: Claim) -> Iterator[str]:
     yield f"{_coloured(claim.verdict, claim.verdict)} {printable(claim.name)}"
+    if claim.waiver:
+        yield f"  waived: {printable(claim.waiver)}"
     if claim.verdict is not claim.join:
         yield "  what was measured holds, but not everything was measured"
     if _is_reported(claim):
@@ -84,6 +86,18 @@ def _claim(claim: Claim) -> Iterator[str]:
         yield f"  {outcome}{place}: {printable(evidence.message)}{owner}"
         yield from _details(evidence)
         yield from _test_details(evidence.details)
+    if not _is_reported(claim):
+        yield from _passes(claim)
+
+
+def _passes(claim: Claim) -> Iterator[str]:
+    passed = [each for each in claim.evidence if each.outcome is Outcome.PASSED]
+    for each in passed[:_MOST_PASSES]:
+        said = each.message if each.part in ("", claim.name) else each.part
+        said = f"{each.part}: {each.message}" if each.details.get("basis") == "history" else said
+        yield f"  {_coloured(each.outcome, Verdict.T)}: {printable(said)}"
+    if len(passed) > _MOST_PASSES:
+        yield f"  ... and {len(passed) - _MOST_PASSES} more passed"
 
 
 def _test_details(details: Mapping[str, Any]) -> Iterator[str]:

@@ -21,6 +21,8 @@ class Claim:
     path: str | None = None
     line: int | None = None
     requires: frozenset[str] = frozenset()  # Sources that must be present, beyond those that are.
+    optional: frozenset[tuple[str, str]] = frozenset()  # Sources and origins whose N leaves no gap.
+    waiver: str | None = None  # Why the run's verdict leaves this claim out.
 
     @cached_property
     def _bodies(self) -> dict[tuple[str, str], Verdict]:
@@ -39,8 +41,9 @@ class Claim:
     @property
     def verdict(self) -> Verdict:
         """The join, but N in place of T while something that the claim needs is unmeasured."""
-        is_missing = not self.requires <= {source for source, _ in self._bodies}
-        has_gap = is_missing or Verdict.N in self._bodies.values()
+        unmeasured = {key for key, verdict in self._bodies.items() if verdict is Verdict.N}
+        is_missing = not self.requires <= {source for source, _ in self._bodies.keys() - unmeasured}
+        has_gap = is_missing or not unmeasured <= self.optional
         return Verdict.N if has_gap and self.join is Verdict.T else self.join
 
     @property
@@ -55,6 +58,8 @@ class Claim:
             "path": self.path,
             "line": self.line,
             "evidence": [each.to_dict() for each in self.evidence],
+            **({"requires": sorted(self.requires)} if self.requires else {}),
+            **({"waiver": self.waiver} if self.waiver else {}),
         }
 
 
@@ -66,8 +71,9 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
-        """The worst claim, leaving out deliberate skips."""
-        return belnap.worst(claim.verdict for claim in self.claims if claim.requires or not claim.is_skipped)
+        """The worst claim, leaving out deliberate skips and what is waived."""
+        counted = (claim for claim in self.claims if not claim.waiver)
+        return belnap.worst(claim.verdict for claim in counted if claim.requires or not claim.is_skipped)
 
     def __bool__(self) -> bool:
         """So that `assert kern.prove(...)` can fail."""
@@ -79,7 +85,8 @@ class Report:
 
     @property
     def counts(self) -> dict[str, int]:
-        found = Counter(each.outcome for claim in self.claims for each in claim.evidence)
+        """An observation that several claims share counts once."""
+        found = Counter({id(each): each.outcome for c in self.claims for each in c.evidence}.values())
         return {outcome.value: found[outcome] for outcome in Outcome if found[outcome]}
 
     def to_dict(self) -> dict[str, Any]:

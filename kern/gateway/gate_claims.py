@@ -1,0 +1,151 @@
+"""Sorting a project's evidence into claims, as its configuration asks."""
+
+import ast
+import glob
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from kern.gateway.gate_tests import Tested
+from kern.gateway.generated import GENERATED
+from kern.gateway.sources import load_report
+from kern.gateway.survey import Survey
+from kern.project.configuration import SOURCES, Configuration, NamedClaim, matches
+from kern.project.tree import Tree
+from kern.pysource.functions import AnyFunction
+from kern.testing.junit.reports import read_report
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+
+def functions_named(tree: Tree, configuration: Configuration, named: NamedClaim) -> dict[str, AnyFunction]:
+    """Whether or not they have contracts. Raises `ConfigurationError`."""
+    found: dict[str, AnyFunction] = {}
+    for pattern in named.code:
+        files = [each for each in tree.python_files if matches(pattern.partition("::")[0], each)]
+        known = {name: node for file in files for name, node in _defined(tree.syntax(file), f"{file}::")}
+        found |= {name: known[name] for name in configuration.matching(pattern, known, "function")}
+    return found
+
+
+def _defined(scope: ast.AST | None, prefix: str) -> Iterator[tuple[str, AnyFunction]]:
+    for node in ast.iter_child_nodes(scope) if scope else ():
+        if isinstance(node, AnyFunction):
+            yield prefix + node.name, node
+        is_scope = isinstance(node, AnyFunction | ast.ClassDef)
+        if not isinstance(node, ast.expr):
+            yield from _defined(node, f"{prefix}{getattr(node, 'name', '')}." if is_scope else prefix)
+
+
+def reports_named(tree: Tree, configuration: Configuration, named: NamedClaim) -> list[str]:
+    """They may lie in folders that hold no source. Raises `ConfigurationError`."""
+    found: list[str] = []
+    for pattern in named.reports:
+        paths = sorted(glob.glob(pattern, root_dir=tree.root, recursive=True))
+        files = [each for each in paths if (tree.root / each).is_file()]
+        found += files or configuration.matching(pattern, (), "JUnit report")
+    return list(dict.fromkeys(found))
+
+
+class Assembly:
+    def __init__(self, survey: Survey, configuration: Configuration, tested: Tested) -> None:
+        self._survey, self._configuration, self._tested = survey, configuration, tested
+        self._tests = {claim.name: claim for claim in tested.claims.values()}
+
+    def claims(self, contracts: Sequence[Claim], named: Sequence[NamedClaim]) -> list[Claim]:
+        """Evidence that some claim takes up is not listed again by itself. Raises `ConfigurationError`."""
+        own = [self._contract(each) for each in contracts]
+        gathered = [self._named(each, contracts) for each in named]
+        taken = {id(each) for claim in gathered for each in claim.evidence}
+        own = [claim for claim in own if id(claim.evidence[0]) not in taken]
+        taken |= {id(each) for claim in own for each in claim.evidence}
+        return [*own, *gathered, *(c for c in self._tests.values() if id(c.evidence[0]) not in taken)]
+
+    def _executing(self, name: str, node: AnyFunction) -> list[Evidence]:
+        line = min(each.lineno for each in (node, *node.decorator_list))
+        return self._tested.executing(name.partition("::")[0], line)
+
+    def _contract(self, claim: Claim) -> Claim:
+        if (function := self._survey.functions(claim.path or "").get(claim.name)) is None:
+            return claim
+        evidence = [*claim.evidence, *self._executing(claim.name, function.node)]
+        return _requiring(claim, evidence, self._configuration.requires)
+
+    def _named(self, named: NamedClaim, contracts: Sequence[Claim]) -> Claim:
+        tree, configuration = self._survey.tree, self._configuration
+        functions = functions_named(tree, configuration, named)
+        by_name = {claim.name: claim for claim in contracts}
+        chosen = [name for name in by_name if name.partition("#")[0] in functions]
+        chosen += [n for each in named.contracts for n in configuration.matching(each, by_name, "contract")]
+        evidence = [each for name in chosen for each in by_name[name].evidence]
+        sources = named.requires or (configuration.requires if chosen and not named.contracts else ())
+        for name, node in functions.items():
+            executing = self._executing(name, node)
+            evidence += executing
+            # One function's evidence must not stand in for another's.
+            own = [*executing, *(by_name[name].evidence if name in by_name else ())]
+            if "test" in sources and not (named.tests or named.reports) and not _has_test(own):
+                evidence.append(_missing("test", "no test executes it", name))
+            if "proof" in sources and not named.contracts and name not in by_name:
+                evidence.append(_missing("proof", "it has no contract", name))
+        for pattern in named.tests:
+            evidence += [each for name in self._tests_named(pattern) for each in self._tests[name].evidence]
+        for file in reports_named(tree, configuration, named):
+            evidence += read_report(load_report(tree.root / file)[0], file)
+        first = next(iter(functions.items()), None)
+        path, line = (first[0].partition("::")[0], first[1].lineno) if first else (None, None)
+        claim = Claim(name=named.name, evidence=(), path=path, line=line)
+        implied = ["proof"] * bool(named.contracts) + ["test"] * bool(named.tests or named.reports)
+        return _requiring(claim, evidence, named.requires or (*sources, *implied) or ("test",))
+
+    def _tests_named(self, pattern: str) -> list[str]:
+        """A file that could not be collected stands for the tests in it."""
+        file = pattern.partition("::")[0]
+        whole = [n for n, c in self._tests.items() if "::" not in n and (not c.path or matches(file, n))]
+        if whole and not any(matches(pattern, name) for name in self._tests):
+            return whole
+        return whole + self._configuration.matching(pattern, self._tests, "test")
+
+
+def _has_test(evidence: Iterable[Evidence]) -> bool:
+    return any(
+        each.source == "test" and (each.origin != GENERATED or each.verdict != "N") for each in evidence
+    )
+
+
+def _missing(source: str, why: str, part: str) -> Evidence:
+    owner, message = Owner.TEST if source == "test" else Owner.CONTRACT, f"a {source} is required, and {why}"
+    return Evidence(
+        source=source, outcome=Outcome.UNKNOWN, owner=owner, message=message, origin="required", part=part
+    )
+
+
+def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Sequence[str]) -> Claim:
+    """What kern tried unasked, and could not do, leaves no gap. A contract's own fault always does."""
+    found = list({id(each): each for each in evidence}.values())
+    present = {"proof": any(each.source == "proof" for each in found), "test": _has_test(found)}
+    found += [
+        _missing(each, "there is none", claim.name)
+        for each in SOURCES
+        if each in sources and not present[each]
+    ]
+    unasked = [e for e in found if e.origin == GENERATED or (e.source == "proof" and "proof" not in sources)]
+    faulty = [e for e in unasked if e.owner is Owner.CONTRACT and e.outcome is not Outcome.UNKNOWN]
+    if "proof" not in sources:
+        faulty += [e for e in unasked if e.origin == GENERATED and not _is_executed(found)]
+    optional = {(e.source, e.origin) for e in unasked} - {(e.source, e.origin) for e in faulty}
+    return replace(claim, evidence=tuple(found), requires=frozenset(sources), optional=frozenset(optional))
+
+
+def _is_executed(evidence: Iterable[Evidence]) -> bool:
+    return any(each.source == "test" and each.origin != GENERATED for each in evidence)
+
+
+def waived(claims: Iterable[Claim], configuration: Configuration) -> list[Claim]:
+    """A change since the base is not waived, since that takes an acknowledgement of its own."""
+
+    def reason(claim: Claim) -> str | None:
+        covering = (w for w in configuration.waivers if matches(w.claim, claim.name))
+        reasons = (each.reason for each in covering if claim.verdict in each.verdicts)
+        return None if any("change" in each.details for each in claim.evidence) else next(reasons, None)
+
+    return [replace(claim, waiver=claim.waiver or reason(claim)) for claim in claims]

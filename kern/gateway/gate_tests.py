@@ -1,0 +1,46 @@
+"""The project's own tests, and which code each of them executed."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection
+
+from kern.gateway import testing
+from kern.project.tree import Tree, looks_like_a_test
+from kern.testing.launch import Setup
+from kern.testing.supervisor import WHOLE_RUN
+from kern.testing.usage import noting_usage
+from kern.verdict.evidence import Evidence, Outcome
+from kern.workers.guest import Message
+
+
+class Tested:
+    """Keys are pytest's names for tests."""
+
+    def __init__(self, setup: Setup, tree: Tree, left_out: Collection[str]) -> None:
+        """Raises `UsageError`."""
+        run, self.usage = noting_usage(testing.run, setup, [str(tree.root / each) for each in left_out])
+        self.claims = dict(run.claims)
+        self.records = run.observations.records
+        cause = self.records.get(WHOLE_RUN, {}).get("cause", "")
+        has_tests = any(map(looks_like_a_test, tree.files))
+        is_empty = "found no test" in cause and (self.usage.left_out or not has_tests)
+        if is_empty or ("cannot import pytest" in cause and not has_tests):
+            del self.claims[WHOLE_RUN]
+        self._executing: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
+        for name, claim in self.claims.items():
+            for path, reached in self.reach(name).items() if not claim.is_skipped else ():
+                for _, line in reached["functions"]:
+                    self._executing[os.path.relpath(path, tree.root), line] += claim.evidence
+
+    def reach(self, name: str) -> Message:
+        found: Message = self.records[name].get("reach", {})
+        return found
+
+    def executing(self, file: str, first_line: int) -> list[Evidence]:
+        """A function's first line is that of its first decorator."""
+        return list({id(each): each for each in self._executing.get((file, first_line), ())}.values())
+
+    def ran(self) -> list[str]:
+        return [
+            name for name, claim in self.claims.items() if claim.evidence[0].outcome is not Outcome.SKIPPED
+        ]

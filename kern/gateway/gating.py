@@ -1,0 +1,146 @@
+"""`gate`: what the command of that name does."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from kern.gateway import testing
+from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
+from kern.gateway.changes import Changes, flagged
+from kern.gateway.contracts import Options
+from kern.gateway.errors import UsageError
+from kern.gateway.gate_claims import Assembly, functions_named, reports_named, waived
+from kern.gateway.gate_tests import Tested
+from kern.gateway.generated import generated_tests
+from kern.gateway.history import History
+from kern.gateway.project_proofs import prove_files
+from kern.gateway.scope import Scope
+from kern.gateway.sources import Input, PathLike
+from kern.gateway.survey import Survey, find_configuration, located_in
+from kern.project import git, revisions
+from kern.project.configuration import Configuration, matches
+from kern.project.ledger import LOCATION, LedgerError
+from kern.project.tree import Tree
+from kern.testing.launch import Setup
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+
+def gate(
+    folder: PathLike = ".",
+    *,
+    since: str | None = None,
+    config: Input | None = None,
+    python: PathLike | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    jobs: int | None = None,
+    strict: bool = False,
+    progress: Callable[[str], None] | None = None,
+) -> Report:
+    """Every claim of the project in `folder`: its proofs, tests and history, joined.
+
+    With `since`, only what changed since that git reference, and what the change took away. `config` is a
+    file or a `Source` to use in place of the project's own configuration. The rest is as for `prove` and
+    `test`. Raises `UsageError` or its subclass `ContractError`.
+    """
+    configuration, source = find_configuration(Path(folder), config)
+    setup = testing.prepare(configuration.pytest, folder, python, (), timeout, memory, jobs, progress)
+    setup = replace(setup, sources=configuration.sources, probe=True, reach=True)
+    run = _Gate(setup, configuration, Options(timeout, strict=strict, progress=progress), jobs)
+    with located_in(source):
+        if since is None:
+            return run.report(Survey(Tree(setup.folder), configuration))
+        try:
+            commit = git.branch_point(setup.folder, since)
+            changed = revisions.changed_files(setup.folder, commit)
+            with revisions.checked_out(setup.folder, commit) as copy:
+                survey = Survey(Tree(setup.folder, changed), configuration)
+                changed = {each for each in changed if survey.tree.is_own_folder(Path(each).parent)}
+                changes = Changes(Survey(Tree(copy), configuration), survey, changed, since, setup)
+                report = run.report(survey, changed, changes)
+        except git.GitError as problem:
+            raise UsageError(f"--since {since}: {problem}") from None
+        return replace(report, details={"since": {"ref": since, "commit": commit, "files": sorted(changed)}})
+
+
+class _Gate:
+    def __init__(
+        self, setup: Setup, configuration: Configuration, options: Options, jobs: int | None
+    ) -> None:
+        self._setup, self._configuration, self._options, self._jobs = setup, configuration, options, jobs
+
+    def report(
+        self, survey: Survey, changed: set[str] | None = None, changes: Changes | None = None
+    ) -> Report:
+        configuration, started = self._configuration, time.time()
+        self._check_patterns(survey)
+        scope = Scope(survey, configuration, changed)
+        proofs = prove_files(survey, scope.contracts, self._options, self._jobs, self._setup.memory)
+        tested = Tested(self._setup, survey.tree, scope.tests_left_out)
+        contracts = self._with_generated_tests(survey, proofs.claims)
+        claims = Assembly(survey, configuration, tested).claims(contracts, scope.named)
+        history = History(survey, tested, started)
+        history.note_tests()
+        history.note_contracts(contracts)
+        faults = []
+        try:
+            claims = history.joined(claims)
+        except LedgerError as problem:
+            faults.append(fault(LOCATION, f"earlier runs were not consulted: {problem}", source="test"))
+        edited = "it changed during the run, so what was measured is not known; run again"
+        faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
+        warnings = list(proofs.warnings)
+        if changes:
+            claims = flagged(claims, [*changes.of_contracts(), *changes.of_tests(tested)], configuration)
+            warnings += changes.warnings()
+        elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
+            self._check_waivers(claims)
+        claims = [*waived(claims, configuration), *faults] or [_nothing(changed is not None)]
+        claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
+        return Report(claims=tuple(claims), warnings=tuple(warnings))
+
+    def _check_patterns(self, survey: Survey) -> None:
+        """All that can be checked before any work is done."""
+        configuration, tree = self._configuration, survey.tree
+        functions = [name for file in survey.contracts for name in survey.functions(file)]
+        for pattern in configuration.exclude:
+            configuration.matching(pattern, tree.files, "file")
+        for path in configuration.sources:
+            if not os.path.exists(tree.root / path):
+                configuration.matching(path, (), "file or folder")
+        for pattern in configuration.no_generated_tests:
+            configuration.matching(pattern, functions, "contracted function")
+        for named in configuration.claims:
+            functions_named(tree, configuration, named)
+            reports_named(tree, configuration, named)
+
+    def _check_waivers(self, claims: Sequence[Claim]) -> None:
+        names = [claim.name for claim in claims]
+        for waiver in self._configuration.waivers:
+            holders = (c.name for c in claims for each in c.evidence if matches(waiver.claim, each.part))
+            hint = "".join(f" (it is evidence for `{name}`)" for name in list(holders)[:1])
+            self._configuration.matching(waiver.claim, names, f"claim{hint}")
+
+    def _with_generated_tests(self, survey: Survey, claims: Sequence[Claim]) -> list[Claim]:
+        """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
+        wanted = {
+            claim.name
+            for claim in claims
+            if claim.evidence[0].outcome not in (Outcome.REFUTED, Outcome.VACUOUS)
+            and not any(matches(each, claim.name) for each in self._configuration.no_generated_tests)
+        }
+        found: dict[str, Evidence] = {}
+        for file in dict.fromkeys(claim.path or "" for claim in claims):
+            found |= generated_tests(
+                self._setup, {n: f for n, f in survey.functions(file).items() if n in wanted}
+            )
+        return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
+
+
+def _nothing(is_limited: bool) -> Claim:
+    message = "the change affects no contract or test" if is_limited else "no contract or test was found"
+    evidence = Evidence(source="test", outcome=Outcome.UNKNOWN, owner=Owner.HARNESS, message=message)
+    return Claim(name="gate", evidence=(evidence,))

@@ -1,0 +1,133 @@
+"""Putting a run's evidence on record, and what earlier runs on the same code have to say against it."""
+
+import ast
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+
+from kern.gateway.errors import ContractError
+from kern.gateway.gate_tests import Tested
+from kern.gateway.survey import Survey
+from kern.project import ledger
+from kern.project.fingerprints import ALL_CODE, Fingerprints, digest
+from kern.project.ledger import Entry
+from kern.verdict.belnap import Verdict
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence
+
+# Of an earlier observation, what is worth showing again.
+_KEPT = ("counterexample", "call", "command", "seed", "traceback")
+
+
+class History:
+    def __init__(self, survey: Survey, tested: Tested, started: float) -> None:
+        self._survey, self._tree, self._tested = survey, survey.tree, tested
+        self._started = started
+        self._prints = Fingerprints(survey.tree)
+        self._markers = cache(self._markers_in)
+        self._written = self._tree.own(tested.usage.written)
+        self._entries: dict[int, Entry] = {}  # By the identity of their evidence, which claims share.
+        self.unsettled: set[str] = set()  # Edited during the run, so it is not known what was measured.
+
+    def note_tests(self) -> None:
+        tree, tested = self._tree, self._tested
+        files = {name: claim.path or "" for name, claim in tested.claims.items()}
+        imported = {each for file in {*files.values()} for each in tree.closure(file, True) if file}
+        loaded = tree.own(tested.usage.modules) - imported
+        for name, claim in tested.claims.items():
+            code = tree.closure(files[name], True) if files[name] else frozenset(tree.python_files)
+            used = loaded | tree.own([*tested.reach(name), *tested.usage.read_by(name)])
+            used |= {ALL_CODE} if tested.usage.starts_a_process(name) else set()
+            self._note(claim.name, claim.evidence[0], code, claim.name, used)
+
+    def note_contracts(self, claims: Iterable[Claim]) -> None:
+        places: Counter[str] = Counter()
+        for claim in claims:
+            file = claim.path or ""
+            places[file] += 1  # The name of a check-sat has its line, which a comment can move.
+            code = self._tree.closure(file) if file.endswith(".py") else frozenset([file])
+            markers = [self._markers(each) for each in sorted(code) if each in self._survey.marked]
+            for each in claim.evidence:
+                self._note(claim.name, each, code, (file, places[file], markers))
+
+    def _markers_in(self, file: str) -> str:
+        with suppress(ContractError):
+            found = self._survey.module(file).markers if file.endswith(".py") else {}
+            return digest([[(each.kind, ast.dump(each.condition)) for each in one] for one in found.values()])
+        return ""
+
+    def _is_fresh(self, file: str) -> bool:
+        return self._started < self._prints.changed_at(file) <= time.time()
+
+    def _is_state(self, file: str) -> bool:
+        """What the tests write, such as a counter or a database, is not part of the code."""
+        return file in self._written or self._is_fresh(file)
+
+    def _note(
+        self, subject: str, evidence: Evidence, code: frozenset[str], key: object, used: Iterable[str] = ()
+    ) -> None:
+        if edited := {each for each in code if self._is_fresh(each)}:
+            self.unsettled |= edited - self._written
+        environment = self._tested.usage.environment
+        inputs = {f: self._prints.of_file(f) for f in used if f not in code and not self._is_state(f)}
+        if not edited - self._written:
+            files = self._prints.of_files(code)
+            fingerprint = digest(key, evidence.source, evidence.origin, files, environment)
+            self._entries[id(evidence)] = Entry(
+                code=fingerprint, subject=subject, evidence=evidence, inputs=inputs
+            )
+
+    def joined(self, claims: Sequence[Claim]) -> list[Claim]:
+        """Records what was noted, and adds the doubts. Raises `LedgerError`."""
+        holders: dict[int, list[str]] = {}
+        for claim in claims:
+            for each in claim.evidence:
+                holders.setdefault(id(each), []).append(claim.name)
+        entries = {key: replace(each, claims=holders.get(key, ())) for key, each in self._entries.items()}
+        earlier = ledger.record(self._tree.root, list(entries.values())) if entries else {}
+        doubts = {key: list(self._doubts(each, earlier[each.code])) for key, each in entries.items()}
+        return [
+            replace(
+                c, evidence=tuple(one for each in c.evidence for one in (each, *doubts.get(id(each), ())))
+            )
+            for c in claims
+        ]
+
+    def _doubts(self, now: Entry, earlier: list[Entry]) -> Iterator[Evidence]:
+        """An earlier T counts only beside an F, where it makes a conflict. So history never makes a T."""
+        known = {now.evidence.verdict}
+        for verdict in (Verdict.B, Verdict.F, Verdict.T):
+            if (
+                verdict in known
+                or Verdict.B in known
+                or (verdict is Verdict.T and known - {Verdict.N} != {Verdict.F})
+            ):
+                continue
+            found = (
+                each for each in earlier if each.evidence.verdict is verdict and self._is_same(each, now)
+            )
+            if entry := next(found, None):
+                known.add(verdict)
+                past, when = entry.evidence, datetime.fromtimestamp(entry.last_seen)
+                yield replace(
+                    past,
+                    part=now.evidence.part,
+                    message=f"on {when:%Y-%m-%d at %H:%M:%S}, on the same code: {past.message}",
+                    details={"basis": "history", **{k: past.details[k] for k in _KEPT if k in past.details}},
+                )
+
+    def _is_same(self, past: Entry, now: Entry) -> bool:
+        """Runs that end differently may use different files, so both lists count."""
+        changed = (f for f, was in past.inputs.items() if self._prints.of_file(f) != was)
+        added = (f for f in now.inputs if f not in past.inputs and self._modified(f) > past.last_seen)
+        return not any(not self._is_state(each) for each in changed) and not any(added)
+
+    def _modified(self, file: str) -> float:
+        """Only of data, since a mere comment would change this for Python."""
+        path = self._tree.root / file
+        return os.path.getmtime(path) if path.is_file() and not file.endswith(".py") else 0.0

@@ -1,0 +1,48 @@
+"""Arguments that meet a precondition, from the solver, for when random ones do not."""
+
+import ast
+from collections import deque
+from time import monotonic
+
+from kern.gateway.desk import Desk
+from kern.gateway.lemmas import implication, mentioned, parameter_types
+from kern.gateway.survey import Function
+
+_MOST_INPUTS = 20
+_SECONDS_FOR_ONE = 3.0
+# A solver's answers huddle near zero unless they are pushed apart.
+_STEERING = {
+    "int": ("{} < 0", "{} % 2 == 1", "{} > 1000", "{} > 10000000000"),
+    "list[int]": ("len({}) > 2", "len({}) > 8"),
+}
+
+
+def solved_inputs(desk: Desk, function: Function, seconds: float) -> list[dict[str, str]]:
+    """Each gives, as Python text, the parameters that `requires` mentions. They are yet to be run."""
+    required = [ast.unparse(each.condition) for each in function.markers("requires")]
+    types = mentioned(parameter_types(function.node), required)
+    pushes = (each.format(name) for name, kind in types.items() for each in _STEERING.get(kind or "", ()))
+    pending, deadline = deque(["True", *pushes]), monotonic() + seconds
+    found: list[dict[str, str]] = []
+    while types and pending and len(found) < _MOST_INPUTS and monotonic() < deadline:
+        push = pending.popleft()
+        given = [*required, push, *map(_other_than, found)]
+        answer = implication(desk, function.module, types, given, ["False"], min(seconds, _SECONDS_FOR_ONE))
+        if values := answer.details.get("counterexample"):
+            found.append(values)
+            pending.append(push)
+        elif not found and push == "True":
+            break
+    return found
+
+
+def _other_than(values: dict[str, str]) -> str:
+    differences = []
+    for name, text in values.items():
+        match ast.parse(text, mode="eval").body:
+            case ast.List(items):
+                differences.append(f"len({name}) != {len(items)}")
+                differences += [f"{name}[{i}] != {ast.unparse(each)}" for i, each in enumerate(items)]
+            case _:
+                differences.append(f"{name} is not None" if text == "None" else f"{name} != {text}")
+    return " or ".join(differences)

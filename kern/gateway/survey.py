@@ -1,0 +1,100 @@
+"""What a project holds, before anything is run: its configuration, contracts and contracted functions."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from kern.gateway.errors import ContractError, UsageError
+from kern.gateway.sources import Input, Source, expand, line_of, load, read_file
+from kern.logic.limits import MAX_FILE_BYTES
+from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
+from kern.project.tree import Tree
+from kern.pysource.errors import SourceError
+from kern.pysource.functions import AnyFunction, contracted
+from kern.pysource.markers import Marker
+from kern.pysource.modules import Module
+
+
+class Function(NamedTuple):
+    file: str
+    name: str
+    node: AnyFunction
+    module: Module
+
+    def markers(self, kind: str) -> list[Marker]:
+        return [each for each in self.module.markers.get(self.node, ()) if each.kind == kind]
+
+
+class Survey:
+    """Paths are relative to the root."""
+
+    def __init__(self, tree: Tree, configuration: Configuration) -> None:
+        self.tree = tree
+        self.module = cache(self._module)
+        self.functions = cache(self._functions)
+        try:
+            found = [os.path.relpath(str(each), tree.root) for each in expand([tree.root])]
+        except UsageError as problem:
+            if "this folder holds no" not in str(problem):
+                raise
+            found = []
+        self.marked = found  # With those that are excluded, which may still be imported.
+        self.contracts = [f for f in found if not any(matches(each, f) for each in configuration.exclude)]
+
+    def source(self, file: str) -> Source:
+        return load(self.tree.root / file)
+
+    @contextmanager
+    def _locating(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as problem:
+            text = line_of(self.source(file), problem.line)
+            raise ContractError(str(problem), file, problem.line, problem.column, text) from None
+
+    def _module(self, file: str) -> Module:
+        with self._locating(file):
+            return Module(self.source(file).text.encode(errors="surrogateescape"), self.tree.root / file)
+
+    def _functions(self, file: str) -> dict[str, Function]:
+        """By claim. Raises `ContractError`."""
+        found: dict[str, Function] = {}
+        with self._locating(file):
+            for name, node in contracted(self.module(file)) if file.endswith(".py") else ():
+                namesakes = sum(each.name == name for each in found.values())
+                claim = f"{file}::{name}" + f"#{namesakes + 1}" * bool(namesakes)
+                found[claim] = Function(file, name, node, self.module(file))
+        return found
+
+
+def find_configuration(root: Path, given: Input | None) -> tuple[Configuration, Source]:
+    """With where it came from. Raises `UsageError`."""
+    if given is None:
+        names = [name for name in ("kern.toml", "pyproject.toml") if (root / name).exists()]
+        sources = [Source(read_file(root / name, MAX_FILE_BYTES), name) for name in names]
+    else:
+        sources = [
+            given if isinstance(given, Source) else Source(read_file(given, MAX_FILE_BYTES), str(given))
+        ]
+    found = []
+    for each in sources:
+        source = Source(io.StringIO(each.text.removeprefix("\ufeff"), newline=None).read(), each.name)
+        with located_in(source):
+            if read := read_configuration(source.text, source.name.endswith("pyproject.toml")):
+                found.append((read, source))
+    if len(found) > 1:
+        raise UsageError("kern.toml and [tool.kern] in pyproject.toml both configure kern; keep one")
+    return found[0] if found else (Configuration(), Source("", "kern.toml"))
+
+
+@contextmanager
+def located_in(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except ConfigurationError as problem:
+        text = line_of(source, problem.line)
+        raise ContractError(str(problem), source.name, problem.line, problem.column, text) from None

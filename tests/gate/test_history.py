@@ -1,0 +1,82 @@
+import pytest
+
+import kern
+from kern.project.ledger import LOCATION
+from tests.support.projects import by_name, write
+
+
+def flaky(module):
+    return f"""
+        import os
+        from {module} import one
+
+        def test_it():
+            assert one() == int(os.environ["LUCK"])
+    """
+
+
+FILES = {
+    **{f"{name}.py": "def one():\n    return 1" for name in ("commented", "fixed")},
+    **{f"test_{name}.py": flaky(name) for name in ("commented", "fixed")},
+    "other.py": "def one():\n    return 1",
+    "expected.txt": "0",
+    "test_rest.py": """
+        import os, pathlib, pytest
+        from other import one
+
+        def test_data():
+            assert one() == int(pathlib.Path("expected.txt").read_text())
+
+        def test_counter():
+            counter = pathlib.Path("counter")
+            runs = counter.read_text() if counter.exists() else ""
+            counter.write_text(runs + "x")
+            assert one() == min(1, len(runs))
+
+        def test_was_green():
+            if os.environ["LUCK"] == "1":
+                pytest.importorskip("absent_module", exc_type=ImportError)
+            assert one() == 1
+    """,
+}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = write(tmp_path_factory.mktemp("flaky"), FILES)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LUCK", "0")
+        first = by_name(kern.gate(folder))
+        edits = {
+            "commented.py": "# Fixed!\ndef one( ):\n\n    return (1)",
+            "fixed.py": "def one():\n    return 2 - 1",
+            "expected.txt": "1",
+            "unrelated.py": "X = 1",
+        }
+        patch.setenv("LUCK", "1")
+        second = by_name(kern.gate(write(folder, edits)))
+        patch.setenv("LUCK", "0")
+        return first, second, by_name(kern.gate(folder))
+
+
+@pytest.mark.parametrize(
+    ("name", "verdicts"),
+    [
+        ("test_commented.py::test_it", "FBB"),
+        ("test_fixed.py::test_it", "FTB"),
+        ("test_rest.py::test_data", "FTT"),
+        ("test_rest.py::test_counter", "FBB"),
+        ("test_rest.py::test_was_green", "TNT"),
+    ],
+)
+def test_a_rerun_keeps_doubt_and_a_real_fix_starts_clean(runs, name, verdicts):
+    assert "".join(run[name].verdict for run in runs) == verdicts
+
+
+def test_a_damaged_ledger_makes_a_green_run_n(tmp_path):
+    proved = "(declare-const x Int)(assert (not (= x x)))(check-sat)"
+    report = kern.gate(write(tmp_path, {"a.smt2": proved, LOCATION: "not a database " * 99}))
+    assert [each.verdict for each in report.claims] == ["T", "N"]
+    assert "is damaged" in report.claims[1].evidence[0].message
+    with pytest.raises(OSError, match="is damaged"):
+        kern.log(folder=tmp_path)
