@@ -13,11 +13,9 @@ $(VENV)/.installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-# The broken contract must end with exit code 1: refuted, and nothing else.
 run-example: install
 	$(BIN)/kern prove contracts/fixed/withdraw.smt2
-	@echo
-	$(BIN)/kern prove contracts/broken/withdraw.smt2 && exit 1 || test $$? -eq 1
+	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 
 test: install
 	$(BIN)/python -m pytest --quiet
