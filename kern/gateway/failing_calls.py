@@ -16,7 +16,7 @@ from kern.pysource.modules import Defined, Module
 from kern.pysource.replay import Failure, Replay
 from kern.pysource.values import Fixed, Items, Value
 
-_LONGEST_LIST = 1000
+_LONGEST_LIST, _LONGEST_SHORTENED = 1000, 100
 _NEIGHBOURS = 400
 # Rounds of loops allowed for the model's own arguments, and for each neighbour's.
 _ROUNDS, _ROUNDS_FOR_A_NEIGHBOUR, _ROUNDS_FOR_ALL_NEIGHBOURS = 3_000_000, 100_000, 2_000_000
@@ -48,13 +48,29 @@ class FailingCalls:
                 arguments = {name: self._concrete(v, vary) for name, v in self._translation.inputs.items()}
                 failure = self._replay.failure(function, arguments, rounds)
                 if failure and failure.is_observable:
-                    return self._describe(arguments, failure)
+                    return self._describe(*self._shortened(function, arguments, failure))
                 if failure and not unobservable:
                     unobservable = self._describe(arguments, failure)
                 spent += rounds - self._replay.rounds_left if number else 0
             if spent > _ROUNDS_FOR_ALL_NEIGHBOURS:
                 break
         return unobservable
+
+    def _shortened(
+        self, function: Defined, arguments: dict[str, object], failure: Failure
+    ) -> tuple[dict[str, object], Failure]:
+        """Without the items of its lists that the failure does not need. People must read it."""
+        for name, whole in arguments.items():
+            if isinstance(whole, list) and len(whole) <= _LONGEST_SHORTENED:
+                kept = whole
+                for place in reversed(range(len(whole))):
+                    shorter = kept[:place] + kept[place + 1 :]
+                    again = self._replay.failure(
+                        function, arguments | {name: shorter}, _ROUNDS_FOR_A_NEIGHBOUR
+                    )
+                    if again and again.is_observable and again.line == failure.line:
+                        kept, arguments, failure = shorter, arguments | {name: shorter}, again
+        return arguments, failure
 
     def suspect(self) -> dict[str, Any]:
         """The violation that the model makes out."""

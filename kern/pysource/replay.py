@@ -16,6 +16,7 @@ from traceback import walk_stack, walk_tb
 from types import FrameType
 from typing import Any, NamedTuple
 
+from kern.logic.limits import MAX_NUMBER_BITS
 from kern.pysource.annotations import dataclass_fields
 from kern.pysource.calls import defaults_of
 from kern.pysource.errors import Unsupported
@@ -38,12 +39,12 @@ class _Raised(BaseException):
     """An explicit `raise`, which is no failure."""
 
 
-class _OutOfRounds(BaseException):
+class _TooCostly(BaseException):
     pass
 
 
 # These say nothing about the function.
-_GIVING_UP = (_OutOfRounds, MemoryError, RecursionError, Unsupported)
+_GIVING_UP = (_TooCostly, MemoryError, RecursionError, Unsupported)
 
 
 class _Instrumented(ast.NodeTransformer):
@@ -63,6 +64,15 @@ class _Instrumented(ast.NodeTransformer):
         node.ifs.insert(0, ast.Call(ast.Name("while", ast.Load()), [], []))
         return node
 
+    def visit_BinOp(self, node: ast.BinOp | ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.LShift):
+            side = "right" if isinstance(node, ast.BinOp) else "value"
+            setattr(node, side, ast.Call(ast.Name("if", ast.Load()), [getattr(node, side)], []))
+        return node
+
+    visit_AugAssign = visit_BinOp
+
     def visit_arg(self, node: ast.arg) -> ast.AST:
         node.annotation = None
         return node
@@ -71,7 +81,7 @@ class _Instrumented(ast.NodeTransformer):
 class _Globals(dict[str, Any]):
     def __init__(self, replay: "Replay", module: Module) -> None:
         # Keywords, so that no name in the source can clash with them.
-        super().__init__({"raise": replay.stop, "while": replay.count_round})
+        super().__init__({"raise": replay.stop, "while": replay.count_round, "if": _affordable_count})
         self._replay = replay
         self._module = module
 
@@ -102,7 +112,7 @@ class Replay:
     def count_round(self) -> bool:
         self.rounds_left -= 1
         if self.rounds_left < 0:
-            raise _OutOfRounds
+            raise _TooCostly
         return True
 
     def failure(self, function: Defined, arguments: Mapping[str, object], rounds: int) -> Failure | None:
@@ -225,6 +235,12 @@ class Replay:
             return run(*call.args, **call.kwargs)
 
         return checked
+
+
+def _affordable_count(count: object) -> object:
+    if isinstance(count, int) and count > MAX_NUMBER_BITS:
+        raise _TooCostly
+    return count
 
 
 def _places(frames: Iterable[tuple[FrameType, int]]) -> Places:

@@ -133,6 +133,18 @@ def refuted_deep_in_a_loop(days: int) -> int:
         credit += 3 + 50 * (day == 730) - 50 * (day == 731)  # FIX: credit += 3
     return credit
 
+# @kern:ensures result == any(x < 0 for x in xs)
+def has_negative(xs: list[int]) -> bool:
+    for x in xs:
+        if x <= 0:
+            return True
+    return False
+
+# @kern:requires n >= 0
+def unknown_endless_shift(n: int) -> int:
+    n <<= n
+    return n
+
 # @kern:requires 1 // n >= -1
 def tolerant(n: int) -> int:
     return n
@@ -218,6 +230,7 @@ def test_outcome(evidence, name):
         ("refuted_empty_loop", "code", "UnboundLocalError"),
         ("unknown_weak_invariant", "contract", "too weak"),
         ("unknown_false_invariant", "contract", "does not hold when the loop starts"),
+        ("unknown_endless_shift", "harness", "too large for Python"),
         ("vacuous_requires", "contract", "no arguments meet"),
         ("vacuous_ensures", "contract", "holds of any result"),
         ("vacuous_never_returns", "contract", "never returns"),
@@ -238,6 +251,10 @@ def test_a_counterexample_is_a_call_with_what_it_returned(evidence):
     balance, amount = (int(details["counterexample"][name]) for name in ("balance", "amount"))
     assert details["call"] == f"refuted_withdraw(balance={balance}, amount={amount})"
     assert int(details["returned"]) == balance - amount > balance
+
+
+def test_a_list_keeps_only_the_items_that_the_failure_needs(evidence):
+    assert evidence["has_negative"].details["counterexample"] == {"xs": "[0]"}
 
 
 def test_no_test_is_offered_for_what_python_does_not_check(evidence):
