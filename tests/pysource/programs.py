@@ -81,6 +81,9 @@ class Programs:
             body=lambda: self.block(depth - 1, Scope(scope.loops + 1, can_break=True)),
             otherwise=lambda: self._chance.choice(["", f"\nelse:\n{self.block(0, scope)}"]),
             items=lambda: self._expression(_SEQUENCES, 1),
+            invariant=lambda: self._chance.choice(
+                ["", f"# @kern:invariant {self._chance.choice(_INVARIANTS)}\n"]
+            ),
             fuel=lambda: f"fuel{scope.loops}",
         )
 
@@ -157,8 +160,13 @@ _STEPS = [
 ]
 _EXITS = ["return {n}", "return {t}", "return", "raise Refused", "raise Refused({n})", "assert {t}, {n}"]
 _JUMPS = ["break", "continue", "if {t}:\n    break", "if {t}:\n    continue"]
+# Likely to hold at first, so that what matters is whether a round keeps them.
+_INVARIANTS = ["-4 <= a <= 4", "-4 <= b <= 4", "x is not None and abs(x) <= 4", "abs(i) <= 4"]
 _COMPOUNDS = [
     *("if {t}:\n{block}{otherwise}", "if {n}:\n{block}\nelif {maybe}:\n{block}{otherwise}"),
-    *("for {v} in {items}:\n{body}{otherwise}", "for i, {v} in enumerate(xs):\n{body}{otherwise}"),
-    "{fuel} = 3\nwhile {fuel} > 0 and {t}:\n    {fuel} -= 1\n{body}{otherwise}",
+    *(
+        "{invariant}for {v} in {items}:\n{body}{otherwise}",
+        "{invariant}for i, {v} in enumerate(xs):\n{body}{otherwise}",
+    ),
+    "{fuel} = 3\n{invariant}while {fuel} > 0 and {t}:\n    {fuel} -= 1\n{body}{otherwise}",
 ]

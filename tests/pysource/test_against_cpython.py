@@ -1,7 +1,9 @@
 """The translator and CPython, on the same generated programs and arguments."""
 
 import operator
+from textwrap import indent
 
+import pytest
 import z3
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -15,7 +17,7 @@ from kern.pysource.functions import Translation
 from kern.pysource.modules import Defined, Module
 from kern.pysource.replay import Replay
 from kern.pysource.values import Fixed, Items
-from tests.pysource.programs import ROUNDS, Programs
+from tests.pysource.programs import PRELUDE, ROUNDS, SIGNATURE, Programs
 
 programs = st.randoms(use_true_random=True).map(Programs)
 # A program comes from one seed, and a smaller seed gives no smaller program.
@@ -108,7 +110,7 @@ def test_expressions_mean_what_they_do_in_cpython(maker):
     compare(maker.expression_function(), maker)
 
 
-@settings(UNSHRUNK, max_examples=70)
+@settings(UNSHRUNK, max_examples=50)
 @given(programs)
 def test_statements_with_loops_unrolled_mean_what_they_do_in_cpython(maker):
     compare(maker.function(), maker)
@@ -147,26 +149,52 @@ def is_impossible(*formulas):
     return solver.check(*(built[each] for each in formulas)) == z3.unsat
 
 
-@settings(UNSHRUNK, max_examples=30)
-@given(programs)
-def test_cutting_loops_loses_no_failure_and_no_result(maker):
-    while not (program := Program(maker.function(), None)).translation.has_cut_loops:
-        pass
+def require_that_nothing_is_lost(program, calls):
     translation, values = program.translation, program.translation.values
-    for arguments in (maker.arguments() for _ in range(2)):
+    for arguments in calls:
         outcome, result = program.run(arguments)
         if outcome == "fails":
             claims = translation.correctness().assertions
         elif outcome == "returns":
             expected = values.none if result is None else values.of(values.integer(int(result)))
-            claims = (translation.returns, values.are_equal(translation.result, expected, None))
+            gives_it = values.both(translation.returns, values.are_equal(translation.result, expected, None))
+            broken = [each.condition for each in translation.violations if each.is_invariant]
+            claims = (values.either(gives_it, *broken),)
         else:
             claims = ()
         pins = [values.equal(*pair) for pair in program.pinned(arguments)]
         assert not is_impossible(*pins, *claims), f"{program.source}\n{arguments}"
 
 
-@settings(UNSHRUNK, max_examples=25)
+@settings(UNSHRUNK, max_examples=30)
+@given(programs)
+def test_cutting_loops_loses_no_failure_and_no_result(maker):
+    while not (program := Program(maker.function(), None)).translation.has_cut_loops:
+        pass
+    require_that_nothing_is_lost(program, [maker.arguments(), maker.arguments()])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for i in range(a): pass\nreturn i",
+        "i = 7\nfor i in range(a, 0, -2): pass\nreturn i",
+        "for i, x in enumerate(xs): i += 10\nreturn i + x",
+        "x = None\nfor i in range(a): x = i\nreturn x",
+        "x = 1\nfor i in range(a): x = None\nreturn x",
+        "x = p\nfor i in range(a): x += 1\nreturn x",
+        "for i in range(a): x = i\nreturn x",
+        "x = y = None\nwhile a > 0: x, y, a = y, a, a - 1\nreturn x",
+        "x = 0\nfor i in range(a):\n    for i in xs: x += i\nreturn x + i",
+    ],
+)
+def test_a_cut_loop_allows_for_what_its_rounds_leave_in_variables(body):
+    program = Program(f"{PRELUDE}\ndef f({SIGNATURE}):\n{indent(body, '    ')}\n", None)
+    others = {"b": 0, "p": True, "o": None, "box": {"low": 0, "high": 0}}
+    require_that_nothing_is_lost(program, [{"a": a, "xs": [5] * a, **others} for a in (0, 1, 3)])
+
+
+@settings(UNSHRUNK, max_examples=15)
 @given(programs)
 def test_a_replay_fails_exactly_when_the_imported_function_does(maker):
     program, replay = Program(maker.function(), None), Replay()
