@@ -31,6 +31,8 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         ways = [_FASTEST, None, new, INCREMENTAL]
     elif obligation.signature.definitions:
         ways = [_FASTEST, old, new, None]
+    elif not ops.isdisjoint(["ubv_to_int", "int_to_bv"]):  # Z3 goes through the bits, and seldom comes back.
+        ways = [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
         opening, ways = [Attempt(old, 1 / 400)], [_FASTEST, None, old, _PREPROCESSED, INCREMENTAL]

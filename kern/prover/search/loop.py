@@ -24,7 +24,7 @@ def search(
     if suits_integers([*goal, *(literal for step in given for literal in step.clause)]):
         with suppress(OutOfTime):
             if step := _search(
-                State(builder, deadline.within(deadline.remaining / 3), True), goal, given, rounds
+                State(builder, deadline.within(deadline.remaining / 2), True), goal, given, rounds
             ):
                 return step
     return _search(State(builder, deadline, False), goal, given, rounds)
