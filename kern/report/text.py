@@ -24,9 +24,9 @@ def render(report: Report) -> str:
     lines = [
         _coloured(f"{report.verdict} {_MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
     ]
-    for claim in sorted(report.claims, key=lambda claim: (bool(claim.waiver), -severity(claim.verdict))):
-        if not all(map(_is_routine, claim.evidence)) or len(claim.evidence) > 1 or _is_reported(claim):
-            lines += ["", *_claim(claim)]
+    shown = filter(_needs_showing, report.claims)
+    for claim in sorted(shown, key=lambda claim: (bool(claim.waiver), -severity(claim.verdict))):
+        lines += ["", *_claim(claim)]
     lines += _asides(report)
     if report.warnings:
         lines += ["", *(f"{style('warning:', fg='yellow')} {printable(each)}" for each in report.warnings)]
@@ -39,6 +39,10 @@ def _coloured(text: str, verdict: Verdict) -> str:
 
 def _is_routine(evidence: Evidence) -> bool:
     return evidence.outcome in (Outcome.PASSED, Outcome.SKIPPED)
+
+
+def _needs_showing(claim: Claim) -> bool:
+    return _is_reported(claim) or len(claim.evidence) > 1 or not all(map(_is_routine, claim.evidence))
 
 
 def _is_reported(claim: Claim) -> bool:

@@ -34,11 +34,11 @@ class Claim:
                 body.setdefault(each.part, []).append(each.verdict)
         return {key: belnap.worst(map(belnap.join, body.values())) for key, body in parts.items()}
 
-    @property
+    @cached_property
     def join(self) -> Verdict:
         return belnap.join(self._bodies.values())
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         """The join, but N in place of T while something that the claim needs is unmeasured."""
         unmeasured = {key for key, verdict in self._bodies.items() if verdict is Verdict.N}
@@ -69,7 +69,7 @@ class Report:
     warnings: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)  # Further keys of the JSON report.
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         """The worst claim, leaving out deliberate skips and what is waived."""
         counted = (claim for claim in self.claims if not claim.waiver)

@@ -16,6 +16,7 @@ Message = dict[str, Any]
 Result = TypeVar("Result")
 
 _POLL_SECONDS, _STACK_SECONDS = 0.1, 0.1
+_GATHER_SECONDS, _FEW_BYTES = 0.005, 1 << 14
 _TAIL_BYTES = 1 << 16
 # Its input closes however kern ends. The group's own members could not do this once they hang.
 _WATCHDOG = 'read group; read never; kill -s KILL -- "-$group"'
@@ -91,6 +92,8 @@ class Guest:
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     yield from map(json.loads, lines)
+                if len(chunk) < _FEW_BYTES:
+                    sleep(_GATHER_SECONDS)  # Waking for each line would slow the program down.
             elif has_ended:
                 return
             elif not (has_ended := self._process.poll() is not None) and monotonic() > self.deadline:

@@ -122,7 +122,12 @@ class Investigation:
                             "took": bool(spoiler.spoiled),
                         }
                     )
-                    if is_noticed or is_fatal(faults) or monotonic() > self._deadline:
+                    if (
+                        is_noticed
+                        or is_fatal(faults)
+                        or not spoiler.was_called
+                        or monotonic() > self._deadline
+                    ):
                         return
                 is_unharmed = not self._run_here(None)[0]
             tell({"is_unharmed": is_unharmed})
@@ -148,7 +153,7 @@ class Investigation:
         if not seen["has_check"]:
             return
         yield from self._call_spoils() if seen["calls"] else ()
-        yield from names.CONSTANTS
+        yield from names.constants(self._roles, seen["names"], seen["late_imports"])
         if not seen["calls"] and not seen.get("uses_mocks"):
             yield from (names.REPLACED, names.REMOVED)
 

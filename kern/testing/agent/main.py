@@ -2,6 +2,7 @@
 
 import atexit
 import faulthandler
+import gc
 import json
 import os
 import resource
@@ -47,6 +48,7 @@ def _run_pytest(plan: Message, channel: int) -> Message:
         return {"status": None, "missing": str(problem)}
     from .recorder import Recorder
 
+    gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
     if plan["usage"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -16,6 +17,11 @@ from .roles import CODE, TEST, Roles
 _DATA = (*values.SCALARS, list, tuple, set, frozenset, dict)
 _PUBLIC_DUNDERS = ("__version__", "__all__", "__author__", "__doc__")
 _GONE = object()
+_VARIATIONS = {
+    "constants altered": values.SIMPLY_ALTERED,
+    "constants emptied": values.EMPTIED,
+    "constants far too high": values.RAISED,
+}
 
 
 class _Called(Exception):
@@ -31,6 +37,7 @@ class NameSpoil(NamedTuple):
     description: str
     replacement: Callable[[Any], Any]
     empties_imports: bool = False
+    only: frozenset[str] | None = None
 
     def apply(self, roles: Roles, item: Any, late_imports: Sequence[str]) -> None:
         """For good, so only in a fork. `late_imports` are the code's modules that the test itself imports."""
@@ -43,7 +50,9 @@ class NameSpoil(NamedTuple):
         for owner in _owners(roles):
             for name, old in list(vars(owner).items()):
                 is_library = isinstance(old, ModuleType) and roles.of_file(vars(old).get("__file__")) != CODE
-                if not is_library and (not name.startswith("__") or name in _PUBLIC_DUNDERS):
+                if is_library or (self.only is not None and name not in self.only):
+                    continue
+                if not name.startswith("__") or name in _PUBLIC_DUNDERS:
                     originals[id(old)] = old
                     names.add(name)
                     with suppress(Exception):
@@ -53,7 +62,9 @@ class NameSpoil(NamedTuple):
         for namespace in [*copies, *([item.dtest.globs] if hasattr(item, "dtest") else [])]:
             for name, old in list(namespace.items()):
                 # Equal small values are often one object, so for those the name must match too.
-                is_copy = id(old) in originals and (name in names or type(old) not in values.SCALARS)
+                is_copy = id(old) in originals and (
+                    name in names or name in (self.only or ()) or type(old) not in values.SCALARS
+                )
                 if (
                     is_copy
                     and not isinstance(old, ModuleType)
@@ -80,14 +91,26 @@ def import_quietly(modules: Sequence[str]) -> None:
             import_module(name)
 
 
-def _constants(description: str, variation: values.Variation) -> NameSpoil:
-    return NameSpoil(description, lambda old: variation(old) if type(old) in _DATA else old)
+def constants(roles: Roles, mentioned: Sequence[str], late_imports: Sequence[str]) -> list[NameSpoil]:
+    """Spoils for the plain data that a test names, perhaps under an alias."""
+    aliases = {id(vars(module).get(name)) for module in roles.modules(TEST) for name in mentioned} - {
+        id(None)
+    }
+    only = {
+        name
+        for owner in _owners(roles)
+        for name, value in vars(owner).items()
+        if type(value) in _DATA and (name in mentioned or id(value) in aliases)
+    }
+    named = frozenset([*only, *mentioned] if only or late_imports else ())
+    return [
+        NameSpoil(words, partial(_varied, each), only=named) for words, each in _VARIATIONS.items() if named
+    ]
 
 
-CONSTANTS = (
-    _constants("constants altered", values.SIMPLY_ALTERED),
-    _constants("constants emptied", values.EMPTIED),
-    _constants("constants far too high", values.RAISED),
-)
+def _varied(variation: values.Variation, old: Any) -> Any:
+    return variation(old) if type(old) in _DATA else old
+
+
 REPLACED = NameSpoil("every name in the code replaced", lambda _: _StandIn())
 REMOVED = NameSpoil("every name in the code removed", lambda _: _GONE, empties_imports=True)

@@ -12,6 +12,7 @@ from .roles import CODE, Roles
 
 
 def functions_under_test(roles: Roles) -> list[FunctionType]:
+    gc.unfreeze()
     functions = (each for each in gc.get_objects() if type(each) is FunctionType)
     return [each for each in functions if roles.of_code(each.__code__, each.__globals__) == CODE]
 
