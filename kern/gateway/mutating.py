@@ -85,43 +85,34 @@ def _refusal(claims: Iterable[Claim]) -> Report:
 
 
 def _judge_by_tests(trials: Trials, classifier: Classifier, mutants: Sequence[Mutant]) -> list[Ruling]:
-    changes: list[Message] = []
-    for number, mutant in enumerate(mutants):
-        tests = trials.reaching(mutant.path, mutant.statement)
-        change = {key: getattr(mutant, key) for key in ("path", "start", "end", "old", "new")}
-        name = f"{number + 1} of {len(mutants)}"
-        changes.append(
-            change
-            | {"id": number, "name": name, "tests": trials.tests if tests and mutant.is_cached else tests}
-        )
-    results = trials.run(
-        [each for each, mutant in zip(changes, mutants, strict=True) if each["tests"] and mutant.function],
-        False,
-    )
-
-    def needs_import(change: Message, mutant: Mutant) -> bool:
-        """Changing a loaded function does not change what it computed while modules were imported."""
-        fate = results.get(change["id"], {}).get("fate")
-        is_early = trials.runs_on_import(mutant.path, mutant.statement) or (
-            change["tests"] and not mutant.function
-        )
-        return fate == "needs_import" or (fate in (None, "survived") and bool(is_early))
-
-    early = [change for change, mutant in zip(changes, mutants, strict=True) if needs_import(change, mutant)]
-    results |= trials.run([change | {"tests": trials.tests} for change in early], True)
-    on_import = {change["id"] for change in early}
-    return [
-        _ruling(
-            results.get(each["id"]),
-            trials.tests if each["id"] in on_import else each["tests"],
-            each["id"] in on_import,
-            classifier,
-        )
-        for each in changes
+    reaching = [trials.reaching(each.path, each.statement) for each in mutants]
+    # A cache lets later tests see a result without running the line.
+    tests = [
+        trials.tests if found and each.is_cached else found
+        for each, found in zip(mutants, reaching, strict=True)
     ]
 
+    def change(number: int) -> Message:
+        edit = {key: getattr(mutants[number], key) for key in ("path", "start", "end", "old", "new")}
+        return edit | {"id": number, "name": f"{number + 1} of {len(mutants)}", "tests": tests[number]}
 
-def _ruling(result: Message | None, tests: list[str], is_on_import: bool, classifier: Classifier) -> Ruling:
+    def needs_import(number: int) -> bool:
+        """Changing a loaded function does not change what was computed while modules were imported."""
+        mutant, fate = mutants[number], results.get(number, {}).get("fate")
+        is_early = trials.runs_on_import(mutant.path, mutant.statement)
+        is_early |= bool(tests[number]) and not mutant.function
+        return fate == "needs_import" or (is_early and fate in (None, "survived"))
+
+    numbers = range(len(mutants))
+    results = trials.run([change(n) for n in numbers if tests[n] and mutants[n].function], on_import=False)
+    early = list(filter(needs_import, numbers))
+    results |= trials.run([change(n) for n in early], on_import=True)
+    for number in early:
+        tests[number] = trials.tests
+    return [_ruling(results.get(number), tests[number], classifier) for number in numbers]
+
+
+def _ruling(result: Message | None, tests: list[str], classifier: Classifier) -> Ruling:
     match result:
         case None:
             return Ruling(Fate.UNREACHED, "no test runs this line")
@@ -136,9 +127,9 @@ def _ruling(result: Message | None, tests: list[str], is_on_import: bool, classi
         case {"fate": "looped"}:
             culprit = [result["test"]] if "test" in result else []
             return Ruling(Fate.LOOPED, f"{''.join(culprit) or 'importing it'} was cut off", culprit)
-        case {"fate": "uncollected"} if is_on_import:
-            return Ruling(Fate.CRASHED, "the same tests can no longer be collected")
-        case {"fate": "uncollected"}:
+        case {"fate": "unimportable"}:
+            return Ruling(Fate.CRASHED, "a module can no longer be imported")
+        case {"fate": "renamed"}:
             return Ruling(Fate.UNJUDGED, "the tests have other names each time they are collected")
         case {"fate": "unrepeatable"}:
             return Ruling(Fate.UNJUDGED, "the tests do not pass a second time, even with no fault")

@@ -148,7 +148,9 @@ def _is_left_alone(node: ast.AST) -> bool:
 def _written(replacement: ast.AST, site: _Site) -> str:
     text = ast.unparse(replacement)
     is_atom = isinstance(replacement, ast.stmt | ast.Name | ast.Call | ast.Attribute | ast.Subscript)
-    is_atom |= isinstance(replacement, ast.Constant) and not isinstance(site.parent, ast.Attribute)
+    is_atom |= isinstance(replacement, ast.Constant) and (
+        not isinstance(site.parent, ast.Attribute) or text[-1] in "'\""
+    )
     is_loose = isinstance(site.parent, _LOOSE) or (
         isinstance(site.parent, ast.Call) and site.node in site.parent.args
     )

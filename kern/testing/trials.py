@@ -28,6 +28,7 @@ class Trials:
             if claim.evidence[0].outcome is Outcome.PASSED
         }
         self.tests = list(records)
+        self._skipped = [name for name in baseline.claims if name not in records]
         self._seconds = {
             name: sum(step["seconds"] for step in each["steps"]) for name, each in records.items()
         }
@@ -74,7 +75,12 @@ class Trials:
         """Gives at least one result."""
         judged, is_collected, is_hung, cause = 0, False, False, ""
         with launched(
-            self._setup, stop, mutants=changes, on_import=on_import, baseline=self._budgets
+            self._setup,
+            stop,
+            mutants=changes,
+            on_import=on_import,
+            baseline=self._budgets,
+            skipped=self._skipped,
         ) as guest:
             try:
                 for message in guest.messages():
@@ -91,7 +97,7 @@ class Trials:
             if judged == len(changes):
                 return
             if on_import and not is_collected and not cause:
-                yield {"id": changes[0]["id"], "fate": "looped" if is_hung else "uncollected"}
+                yield {"id": changes[0]["id"], "fate": "looped" if is_hung else "unimportable"}
                 return
             cause = cause or ("pytest hung" if is_hung else f"pytest {guest.cause_of_death()}")
             for change in changes[judged : judged + 1] if is_collected else changes:

@@ -194,7 +194,8 @@ class Investigation:
         library = seen.get("library")
         reasons = {
             "it uses the code without calling a Python function of it": needs_names,
-            "its module takes values from the code while it is imported": seen["computes_on_import"],
+            "its module takes values from the code while it is imported": seen["computes_on_import"]
+            and not seen.get("uses_mocks"),
             "it calls no code under test, but looks at files": seen.get("reads_files"),
             f"it calls {library}, and no code of this project; see --source": library,
             "no code under test was found; name it with --source": not self._roles.finds_code,

@@ -20,6 +20,7 @@ from .recorder import Recorder
 from .replay import Replay, is_fatal
 from .rewiring import functions_under_test, on_import
 from .roles import CODE
+from .statements import statements_in
 
 _GRACE_SECONDS = 1.0
 
@@ -33,16 +34,19 @@ class MutantRunner:
         self._functions: dict[str, list[FunctionType]] = defaultdict(list)
         self._controls: dict[tuple[str, ...], bool] = {}
         self._replay: Replay
+        self._session: pytest.Session
         if self._plan["on_import"]:
             [mutant] = self._plan["mutants"]
             self._change_imports(mutant)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._replay = Replay(self._recorder, session.config)
+        self._replay, self._session = Replay(self._recorder, session.config), session
         for function in functions_under_test(self._recorder.roles):
             if not function.__code__.co_filename.startswith("<"):
                 self._functions[function.__globals__["__file__"]].append(function)
+        for file in {str(item.path) for item in session.items if not self._plan["on_import"]}:
+            statements_in(file)  # Once here, not in each fork.
         gc.freeze()
         for mutant in self._plan["mutants"]:
             self._report({"event": "judged", "id": mutant["id"], **self._judge(mutant)})
@@ -54,11 +58,16 @@ class MutantRunner:
     def _judge(self, mutant: Message) -> Message:
         tests, everything = mutant["tests"], list(self._plan["baseline"])
         if self._plan["on_import"]:
-            tests = everything
-        if not self._recorder.items.keys() >= set(tests):
-            return {"fate": "uncollected"}
+            # Parameters may come from the code, so the tests' names may have changed with it.
+            result = self._run(
+                [name for name in self._recorder.items if name not in self._plan["skipped"]], mutant
+            )
+            is_whole = result["fate"] != "survived" or not self._session.testsfailed
+            return result if is_whole else {"fate": "unimportable"}
+        if not self._recorder.items.keys() >= set(everything):
+            return {"fate": "renamed"}
         result = self._run(tests, mutant)
-        if self._plan["on_import"] or result["fate"] in ("survived", "needs_import"):
+        if result["fate"] in ("survived", "needs_import"):
             return result
         if self._passes(tests[: result["ran"]]):
             return result
@@ -73,6 +82,8 @@ class MutantRunner:
     def _run(self, tests: list[str], mutant: Message | None) -> Message:
         """A crash in one test does not end the search for a check that notices."""
         result: Message = {"fate": "survived"}
+        for file in (file for file in self._functions if mutant and self._is_target(file, mutant)):
+            _original(file)  # Once here, not in each fork.
         ran = 0
         try:
             for message in in_fork(partial(self._run_in_fork, tests, mutant), self._plan["timeout"]):
@@ -103,7 +114,7 @@ class MutantRunner:
         items, baseline = self._recorder.items, self._plan["baseline"]
         with self._replay.shielded():
             for name, following in zip(tests, [*tests[1:], ""]):
-                seconds, seed = baseline[name]
+                seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
                 tell({"allow": seconds + _GRACE_SECONDS})
                 faults = self._replay.run(items[name], items.get(following), seconds, seed)
                 faults = [each for each in faults if each["kind"] != "skip"]
@@ -126,15 +137,16 @@ class MutantRunner:
         for file, functions in self._functions.items():
             if not self._is_target(file, mutant):
                 continue
-            before, after = dict(_by_place(_compiled(file, None))), dict(_by_place(_compiled(file, mutant)))
+            before, after = _original(file), dict(_by_place(_compiled(file, mutant)))
             changed = {code: after.get(place) for place, code in before.items() if code != after.get(place)}
+            known = set(before.values())
             for function in functions:
                 code = function.__code__
                 if code in changed:
                     if (new := changed[code]) is None or new.co_freevars != code.co_freevars:
                         return False
                     function.__code__ = new
-                elif code not in before.values():  # An import hook or a decorator has rewritten it.
+                elif code not in known:  # An import hook or a decorator has rewritten it.
                     return False
         return True
 
@@ -142,6 +154,11 @@ class MutantRunner:
 @cache
 def _source(file: str) -> str:
     return decode_source(Path(file).read_bytes())
+
+
+@cache
+def _original(file: str) -> dict[object, CodeType]:
+    return dict(_by_place(_compiled(file, None)))
 
 
 def _compiled(file: str, mutant: Message | None) -> CodeType:
