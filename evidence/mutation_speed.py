@@ -27,8 +27,8 @@ def with_kern(given: argparse.Namespace, copy: str) -> tuple[Timed, int, str]:
 
 
 def with_mutmut(given: argparse.Namespace, copy: str) -> tuple[Timed, int, str]:
-    tests = [path.name for path in Path(copy).glob("test*")]
-    settings = {"source_paths": [given.source], "also_copy": tests, "only_mutate": [given.only or "*"]}
+    rest = [name for name in os.listdir(copy) if name != Path(given.source).parts[0]]
+    settings = {"source_paths": [given.source], "also_copy": rest, "only_mutate": [given.only or "*"]}
     with Path(copy, "pyproject.toml").open("a") as stream:
         stream.write("\n[tool.mutmut]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items()))
     run = timed([str(Path(given.python).with_name("mutmut")), "run", "--max-children", "1"], copy)

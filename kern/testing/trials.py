@@ -58,6 +58,12 @@ class Trials:
 
     def run(self, changes: list[Message], on_import: bool) -> dict[int, Message]:
         """By each change's "id". With `on_import`, a change is in force from the start of a new process."""
+        if on_import and changes:
+            unchanged = changes[0] | {"new": changes[0]["old"]}
+            [control] = self._run_process([unchanged], on_import, threading.Event())
+            if control["fate"] != "survived":
+                failure = control if control["fate"] == "lost" else {"fate": "unrepeatable"}
+                return {change["id"]: failure for change in changes}
         jobs = max(1, min(self._setup.jobs, len(changes)))
 
         def work(share: int, stop: threading.Event) -> list[Message]:

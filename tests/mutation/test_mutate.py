@@ -115,6 +115,12 @@ def test_a_test_that_fails_without_its_neighbour_catches_nothing(tmp_path):
     assert fates(report) == {"return 2": "survived"}
 
 
+def test_tests_that_pass_only_once_catch_nothing(tmp_path):
+    tests = "import os, shop\ndef test_it():\n    shop.f()\n    assert not os.path.exists('x'); os.mkdir('x')"
+    report = kern.mutate(folder=write(tmp_path, "A = 5\ndef f():\n    return 1", tests))
+    assert fates(report) == {"A = 6": "unjudged", "return 2": "unjudged"}
+
+
 def test_since_mutates_only_changed_lines_and_survivors_print_as_diffs(tmp_path):
     def git(*words):
         identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]

@@ -11,6 +11,7 @@ import time
 import pytest
 
 import kern
+from kern.gateway import testing
 
 GOOD = "from shop import withdraw\ndef test_good(): assert withdraw(10, 3) == 7\n"
 KERN = [sys.executable, "-m", "kern"]
@@ -125,6 +126,31 @@ def test_a_test_that_a_plugin_reruns_until_it_passes_is_a_conflict(project):
     """
     tests = "runs = []\ndef test_flaky():\n    runs.append(1)\n    assert len(runs) == 2"
     assert kern.test(folder=project({"conftest.py": plugin, "test_shop.py": tests})).verdict == "B"
+
+
+def test_a_plugin_cannot_turn_a_violated_check_into_a_pass(project):
+    plugin = """
+        import pytest
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_makereport():
+            (yield).get_result().outcome = "passed"
+    """
+    assert (
+        kern.test(folder=project({"conftest.py": plugin, "test_shop.py": GOOD.replace("7", "8")})).verdict
+        == "F"
+    )
+
+
+def test_a_traced_run_says_which_functions_each_test_ran(project):
+    folder = project({"test_shop.py": GOOD.replace("7", "8") + "def test_idle(): pass"})
+    setup = testing.prepare([], folder, None, [], 60, 4096, 1, None, reach=True)
+    reach = {name: record["reach"] for name, record in testing.run(setup).observations.records.items()}
+    assert reach == {
+        "test_shop.py::test_good": {
+            str(folder / "shop.py"): {"lines": [2, 4], "functions": [["withdraw", 1]]}
+        },
+        "test_shop.py::test_idle": {},
+    }
 
 
 def test_a_src_layout_needs_no_configuration_and_may_be_shared_out(project):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from importlib.util import decode_source
 from pathlib import Path
+from time import monotonic
 from types import CodeType, FunctionType
 
 import pytest
@@ -23,6 +24,7 @@ from .roles import CODE
 from .statements import statements_in
 
 _GRACE_SECONDS = 1.0
+_MOST_LIKELY = 5
 
 
 class MutantRunner:
@@ -33,6 +35,8 @@ class MutantRunner:
         self._plan = recorder.plan
         self._functions: dict[str, list[FunctionType]] = defaultdict(list)
         self._controls: dict[tuple[str, ...], bool] = {}
+        self._catchers: list[str] = []
+        self._reported = 0.0
         self._replay: Replay
         self._session: pytest.Session
         if self._plan["on_import"]:
@@ -53,6 +57,7 @@ class MutantRunner:
         return True
 
     def _report(self, message: Message) -> None:
+        self._reported = monotonic()
         send(self._recorder.channel, {**message, "allow": 3 * self._plan["timeout"] + 10})
 
     def _judge(self, mutant: Message) -> Message:
@@ -66,10 +71,15 @@ class MutantRunner:
             return result if is_whole else {"fate": "unimportable"}
         if not self._recorder.items.keys() >= set(everything):
             return {"fate": "renamed"}
+        # Neighbouring faults tend to be caught by the same test.
+        likely = [name for name in self._catchers[-_MOST_LIKELY:][::-1] if name in tests]
+        tests = list(dict.fromkeys([*likely, *tests]))
         result = self._run(tests, mutant)
         if result["fate"] in ("survived", "needs_import"):
             return result
         if self._passes(tests[: result["ran"]]):
+            if result["fate"] == "caught" and result["test"] not in likely:
+                self._catchers.append(result["test"])
             return result
         # These tests fail by themselves even without the fault, so only the whole suite can judge.
         return self._run(everything, mutant) if self._passes(everything) else {"fate": "unrepeatable"}
@@ -87,7 +97,8 @@ class MutantRunner:
         ran = 0
         try:
             for message in in_fork(partial(self._run_in_fork, tests, mutant), self._plan["timeout"]):
-                self._report({"event": "judging"})
+                if monotonic() > self._reported + 1:
+                    self._report({"event": "judging"})
                 if "fate" in message:
                     return message
                 ran += "allow" in message

@@ -63,7 +63,7 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
-        config.option.continue_on_collection_errors = True
+        vars(config.option).update(continue_on_collection_errors=True, color="no")
         if hasattr(config.option, "numprocesses"):  # xdist's workers would run out of kern's sight.
             vars(config.option).update(numprocesses=0, dist="no", tx=[], distload=False, looponfail=False)
         config.addinivalue_line("markers", f"{SMOKE_MARKER}: passes by not raising; kern does not probe it")
@@ -156,10 +156,15 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
         report = (yield).get_result()
-        step = {"phase": call.when, "outcome": report.outcome, "seconds": call.duration}
+        is_overruled = report.passed and call.excinfo  # By a plugin. What was raised still stands.
+        step = {
+            "phase": call.when,
+            "outcome": "failed" if is_overruled else report.outcome,
+            "seconds": call.duration,
+        }
         if report.skipped:
             step["reason"] = _reason(report)
-        elif report.failed:
+        elif report.failed or is_overruled:
             step["faults"] = signals(call.excinfo.value, call.when, self.roles) if call.excinfo else []
             step["traceback"] = report.longreprtext
         if call.when == "teardown" and report.sections:

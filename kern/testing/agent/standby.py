@@ -29,6 +29,7 @@ class Standby:
                 if fork() == 0:  # Twice, so that tests find no child that they did not start.
                     os.close(orders_in)
                     self._wait_and_probe(orders_out, session.config)
+                    os.write(done_in, b".")  # A process that a test left behind may hold the pipe open.
             finally:
                 os._exit(0)
         os.waitpid(parent, 0)

@@ -14,6 +14,7 @@ from kern.verdict.belnap import Verdict
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _SUITES = ("testsuites", "testsuite")
+_UNNAMED = ("(empty)", "undefined", "pytest")
 _ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|([^\n]{1,4096}?)\]\]")
 _OWNERS = {Outcome.PASSED: None, Outcome.FAILED: Owner.CODE, Outcome.SKIPPED: Owner.TEST}
 _OWNERS[Outcome.CONFLICT] = Owner.TEST
@@ -52,7 +53,8 @@ def _is_suite(element: Element) -> bool:
 
 def _cases(parent: Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Element]]:
     if parent.tag == "testsuite":
-        suites = (*suites, parent.get("name", ""))
+        name = parent.get("name", "")
+        suites = suites if name in _UNNAMED else (*suites, name)
     for child in parent:
         if child.tag == "testcase":
             names = (*suites, child.get("file", ""), child.get("classname", ""), child.get("name", ""))
