@@ -23,10 +23,11 @@ from .wires import Wire
 
 AnySpoil = Union[Spoil, names.NameSpoil]
 
+_NOTHING = Spoil("nothing", only_function="")
 _BASIC = (spoils.ALTERED, spoils.SKIPPED)
 # These change whatever a call gives, so to pass with one of them is to overlook something.
 _TELLING = (spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE, spoils.NONE)
-_MOST_FUNCTIONS, _MOST_LITERALS, _MOST_HANGS, _REPEATS = 8, 8, 4, 3
+_MOST_FUNCTIONS, _MOST_LITERALS, _MOST_HANGS, _REPEATS = 8, 8, 4, 4
 
 
 class Investigation:
@@ -40,8 +41,13 @@ class Investigation:
 
     def run(self) -> Message:
         seen = self._seen = self._alone(None)
-        if seen["faults"]:
-            return self._unrepeatable(seen["faults"])
+        if any(map(is_check, seen["faults"])):
+            if fault := self._relapse():
+                return {"finding": "flaky", "fault": fault}
+            seen = self._seen = self._alone(None)
+        if faults := seen["faults"]:
+            how = "hangs or dies" if is_fatal(faults) else f"does not pass ({faults[0]['type']})"
+            return _undecided(f"it {how} when run again by itself, with nothing spoiled")
         self._seconds = 0.5 + 10 * seen["seconds"]
         names.import_quietly(seen["standard_imports"])
         for file in seen["lines"]:
@@ -139,13 +145,15 @@ class Investigation:
             return {each["place"]: each["faults"] for each in told[:-1] if each["took"]}, []
         return {}, [each["place"] for each in told if each.get("is_noticed")]
 
-    def _unrepeatable(self, faults: list[Message]) -> Message:
-        """Failing every time shows a need for other tests or a clean disk. Failing at times is a conflict."""
-        check = next(filter(is_check, faults), None)
-        if check and any(not self._alone(None)["faults"] for _ in range(_REPEATS)):
-            return {"finding": "flaky", "fault": check}
-        how = "hangs or dies" if is_fatal(faults) else f"does not pass ({faults[0]['type']})"
-        return _undecided(f"it {how} when run again by itself, with nothing spoiled")
+    def _relapse(self) -> Message | None:
+        """A failure after a pass. One before it may be due to what a spoiled run left on disk."""
+        has_passed = False
+        for _ in range(_REPEATS):
+            faults: list[Message] = self._alone(_NOTHING)["faults"]
+            if has_passed and (check := next(filter(is_check, faults), None)):
+                return check
+            has_passed |= not faults
+        return None
 
     def _spoils(self) -> Iterator[AnySpoil]:
         seen = self._seen

@@ -52,13 +52,13 @@ class Watch:
         stat = os.stat
 
         def noting_stat(*given: Any, **named: Any) -> os.stat_result:
-            self._audit("open", given)
+            self._note_file(given[0] if given else "", sys._getframe(1))
             return stat(*given, **named)
 
         os.stat = noting_stat  # It has no audit event.
         self._replay.observer = self._reach.tracing
         yield
-        os.stat, self._seen = stat, dict(self._seen)
+        os.stat = stat
 
     def _other_call(self, frame: FrameType) -> None:
         module = str(frame.f_globals.get("__name__"))
@@ -72,16 +72,17 @@ class Watch:
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _OTHER_PROCESS and self._is_from_test(sys._getframe(1)):
             self._seen["other_process"] = True
-        elif event in _FILES and self._replay.phase != "teardown" and arguments:
-            caller = sys._getframe(1)
-            caller = caller.f_back or caller if caller.f_code.co_name == "noting_stat" else caller
-            is_scratch = str(arguments[0]).startswith(self._replay.scratch)
-            if not is_scratch and self._is_from_test(caller, not_through="importlib"):
-                self._seen["reads_files"] = True
+        elif event in _FILES:
+            self._note_file(arguments[0], sys._getframe(1))
 
-    def _is_from_test(self, frame: FrameType | None, not_through: str = "\0") -> bool:
+    def _note_file(self, path: object, caller: FrameType) -> None:
+        is_scratch = str(path).startswith(self._replay.scratch)
+        if not is_scratch and self._is_from_test(caller, "importlib", "_pytest.tmpdir"):
+            self._seen["reads_files"] = True
+
+    def _is_from_test(self, frame: FrameType | None, *not_through: str) -> bool:
         while frame and self._roles.of_frame(frame) == LIBRARY:
-            if str(frame.f_globals.get("__name__")).startswith((not_through, "_pytest.tmpdir")):
+            if str(frame.f_globals.get("__name__")).startswith(not_through):
                 return False
             frame = frame.f_back
         return frame is not None and self._roles.of_frame(frame) == TEST
