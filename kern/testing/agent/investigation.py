@@ -27,7 +27,8 @@ _NOTHING = Spoil("nothing", only_function="")
 _BASIC = (spoils.ALTERED, spoils.SKIPPED)
 # These change whatever a call gives, so to pass with one of them is to overlook something.
 _TELLING = (spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE, spoils.NONE)
-_MOST_FUNCTIONS, _MOST_LITERALS, _MOST_HANGS, _REPEATS = 8, 8, 4, 4
+_MOST_FUNCTIONS, _MOST_NARROWED, _MOST_LITERALS = 8, 6, 8
+_MOST_HANGS, _REPEATS = 4, 4
 
 
 class Investigation:
@@ -38,6 +39,7 @@ class Investigation:
         self._deadline = monotonic() + bench.timeout
         self._seconds = 2 + 50 * bench.green[name]["seconds"] + 5 * bench.setup_seconds  # For one run.
         self._seen: Message = {}  # In the unspoiled run.
+        self._unnoticed: list[tuple[AnySpoil, list[Message]]] = []  # Each with what went wrong.
 
     def run(self) -> Message:
         seen = self._seen = self._alone(None)
@@ -49,31 +51,36 @@ class Investigation:
             how = "hangs or dies" if is_fatal(faults) else f"does not pass ({faults[0]['type']})"
             return _undecided(f"it {how} when run again by itself, with nothing spoiled")
         self._seconds = 0.5 + 10 * seen["seconds"]
-        names.import_quietly(seen["standard_imports"])
         for file in seen["lines"]:
             statements_in(file)  # Once here, not in each fork.
-        every = list(self._spoils())
-        results, promising = self._together(every)
-        for place in [*promising, *range(len(every))]:
-            if place in results:
-                continue
-            if monotonic() > self._deadline and seen["has_check"]:
-                return _undecided("time ran out before every spoil was tried; raise --timeout")
-            if sum(map(is_fatal, results.values())) >= _MOST_HANGS:
-                return _undecided("spoiling the code makes the test hang or die")
-            result = self._alone(every[place])
-            if check := live_check(result["faults"], seen["lines"]):
-                return noticed(every[place].description, result["spoiled"], check)
-            results[place] = result["faults"]
-        if doubt := self._doubt([(every[place], faults) for place, faults in results.items()]):
+        if finding := self._search(list(self._spoils())) or self._search(list(self._narrowed())):
+            return finding
+        if doubt := self._doubt(self._unnoticed):
             return _undecided(doubt)
         return {
             "finding": "vacuous",
             "functions": list(dict.fromkeys(function for function, _ in seen["calls"])),
-            "tried": list(dict.fromkeys(spoil.description for spoil in every)),
+            "tried": list(dict.fromkeys(spoil.description for spoil, _ in self._unnoticed)),
             "has_check": seen["has_check"],
             "uses_mocks": seen.get("uses_mocks", False),
         }
+
+    def _search(self, every: list[AnySpoil]) -> Message | None:
+        """A finding, unless every spoil was tried and went unnoticed."""
+        results, promising = self._together(every)
+        for place in [*promising, *range(len(every))]:
+            if place in results:
+                continue
+            if monotonic() > self._deadline and self._seen["has_check"]:
+                return _undecided("time ran out before every spoil was tried; raise --timeout")
+            if sum(map(is_fatal, results.values())) >= _MOST_HANGS:
+                return _undecided("spoiling the code makes the test hang or die")
+            result = self._alone(every[place])
+            if check := live_check(result["faults"], self._seen["lines"]):
+                return noticed(every[place].description, result["spoiled"], check)
+            results[place] = result["faults"]
+        self._unnoticed += [(every[place], faults) for place, faults in sorted(results.items())]
+        return None
 
     def _run_here(self, spoil: AnySpoil | None) -> tuple[list[Message], Spoiler]:
         spoiler = Spoiler(self._roles, spoil if isinstance(spoil, Spoil) else None, lambda: False)
@@ -169,20 +176,31 @@ class Investigation:
         seen = self._seen
         meddling = spoils.meddling(values.ALTERED, seen["names"])
         yield from (*_TELLING[1:], meddling, *spoils.EXTREMES, *spoils.EFFECTS)
-        # One function or call at a time: another's spoil may crash the test first, or cancel this one out.
-        functions = list(dict.fromkeys(function for function, _ in reversed(seen["calls"])))
-        for function in functions[:_MOST_FUNCTIONS] if len(functions) > 1 else ():
-            for spoil in (spoils.ALTERED, *_TELLING[:3], meddling, *spoils.EXTREMES[:3]):
-                yield spoil._replace(only_function=function)
-        calls = list(dict.fromkeys(identity for _, identity in seen["calls"]))
-        for call in dict.fromkeys(calls[:-4:-1] + calls[:2]) if len(calls) > 1 else ():
-            yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
         yield from (spoils.echoing(0), spoils.echoing(-1), spoils.planted(seen["literals"]))
         yield from (spoils.meddling(each, []) for each in (values.EMPTIED, values.LOWERED, values.RAISED))
         for literal in seen["literals"][:_MOST_LITERALS]:
             yield spoils.returning("one of the test's own values returned", literal)
         for error in exceptions_named([*seen["names"], "RuntimeError"], self._roles):
             yield Spoil("an exception raised", error=error)
+
+    def _narrowed(self) -> Iterator[Spoil]:
+        """One function or call at a time: another's spoil may cancel this one, or crash the test first."""
+        if not self._seen["has_check"]:
+            return
+        crashing = [
+            spoil
+            for spoil, faults in self._unnoticed
+            if faults and isinstance(spoil, Spoil) and not spoil.error and not is_fatal(faults)
+        ]
+        chosen = list(dict.fromkeys([spoils.ALTERED, spoils.OBJECTS, *crashing]))[:_MOST_NARROWED]
+        functions = list(dict.fromkeys(function for function, _ in reversed(self._seen["calls"])))
+        for function in functions[:_MOST_FUNCTIONS] if len(functions) > 1 else ():
+            yield from (
+                spoil._replace(only_function=function) for spoil in dict.fromkeys([*chosen, spoils.SKIPPED])
+            )
+        calls = list(dict.fromkeys(identity for _, identity in self._seen["calls"]))
+        for call in dict.fromkeys(calls[:-4:-1] + calls[:2]) if len(calls) > len(functions) else ():
+            yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
 
     def _doubt(self, results: list[tuple[AnySpoil, list[Message]]]) -> str | None:
         """Why the spoils may have missed what the test checks."""

@@ -44,7 +44,7 @@ class NameSpoil(NamedTuple):
         if self.empties_imports:
             on_import(lambda path, code: compile("", path, "exec") if roles.of_file(path) == CODE else code)
         else:
-            import_quietly(late_imports)
+            _import_quietly(late_imports)
         originals: dict[int, object] = {}
         names = set()
         for owner in _owners(roles):
@@ -84,7 +84,7 @@ def _owners(roles: Roles) -> list[object]:
     return [*classes, *modules]
 
 
-def import_quietly(modules: Sequence[str]) -> None:
+def _import_quietly(modules: Sequence[str]) -> None:
     for name in modules:
         with suppress(Exception), warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -111,7 +111,7 @@ class Recorder:
             self._send("left", id=item.nodeid, cause=repr(outcome.excinfo[1]), steps=self._steps)
             return
         record = {"steps": self._steps, **self._seen}
-        if item.get_closest_marker(SMOKE_MARKER):
+        if self.plan["probe"] and item.get_closest_marker(SMOKE_MARKER):
             record["is_smoke"] = True
         if self._reach:
             for definition in _fixtures(item):

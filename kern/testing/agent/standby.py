@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import traceback
+from importlib import import_module
 
 import pytest
 
 from .channel import Message, send
 from .forks import fork
 from .recorder import Recorder, Wrapper
+
+_SLOW_TO_IMPORT = ("unittest.mock", "asyncio")  # If tests import these, then once and not in each fork.
 
 
 class Standby:
@@ -39,7 +43,8 @@ class Standby:
         has_left = outcome.excinfo and not isinstance(
             outcome.excinfo[1], (session.Failed, session.Interrupted)
         )
-        send(orders_in, {} if has_left else self._green())
+        loaded = [name for name in _SLOW_TO_IMPORT if name in sys.modules]
+        send(orders_in, {"green": {} if has_left else self._green(), "imports": loaded})
         os.read(done_out, 1)
 
     def _green(self) -> Message:
@@ -56,9 +61,11 @@ class Standby:
 
     def _wait_and_probe(self, descriptor: int, config: pytest.Config) -> None:
         with open(descriptor, "rb") as orders:
-            green = json.loads(orders.readline() or "{}")
+            given = json.loads(orders.readline() or "{}")
         try:
-            if green:
+            if green := given.get("green"):
+                for name in given["imports"]:
+                    import_module(name)
                 from .probe import probe
 
                 probe(self._recorder, config, green)

@@ -31,7 +31,6 @@ _OTHER_PROCESS = {
     "socket.connect",
 }
 _FILES = {"open", "os.listdir", "os.scandir"}
-_WORTH_PRELOADING = ("unittest.mock", "asyncio")  # Slow to import in every fork.
 _MOST_LITERALS = 40
 
 
@@ -97,7 +96,6 @@ class Watch:
             "late_imports": [
                 each.__name__ for each in self._roles.modules(CODE) if each.__name__ not in self._loaded
             ],
-            "standard_imports": [name for name in _WORTH_PRELOADING if name in sys.modules],
             "has_check": hasattr(item, "dtest") or any(self._has_check(file, code) for file, code in codes),
             "literals": self._literals(item),
             "computes_on_import": _computes_on_import(getattr(item, "module", None), self._roles),
@@ -113,12 +111,16 @@ class Watch:
         return False
 
     def _literals(self, item: Any) -> list[Any]:
-        """Those nearest the end of the test come first."""
+        """For a test that says what a result is not. Those nearest its end come first."""
+        executed = [
+            statement.node
+            for file, lines in self._reach.lines.items()
+            for statement in filter(None, map(statements_in(file).get, sorted(filter(None, lines))[::-1]))
+        ]
+        if not any(map(_denies, executed)):
+            return []
         found = list(getattr(getattr(item, "callspec", None), "params", {}).values())
-        for file, lines in self._reach.lines.items():
-            for statement in filter(None, map(statements_in(file).get, sorted(filter(None, lines))[::-1])):
-                if not hasattr(statement.node, "body"):
-                    found += _constants(statement.node)
+        found += [each for node in executed for each in _constants(node)]
         plain = [each for each in found if type(each) in (str, int, float, type(None)) and each == each]
         return list(dict.fromkeys(plain))[:_MOST_LITERALS]
 
@@ -127,6 +129,14 @@ def _mentions_check(statement: Statement) -> bool:
     nodes = (node for node in ast.walk(statement.node) if getattr(node, "lineno", 0) in statement.lines)
     called = (node.func for node in nodes if isinstance(node, ast.Call))
     return any(_CHECKING.search(ast.unparse(function)) for function in called)
+
+
+def _denies(statement: ast.AST) -> bool:
+    return any(
+        isinstance(node, (ast.Not, ast.NotEq, ast.NotIn, ast.IsNot, ast.If))
+        or (isinstance(node, ast.Attribute) and re.search("Not|not_|False", node.attr) is not None)
+        for node in ast.walk(statement)
+    )
 
 
 def _constants(statement: ast.AST) -> Iterator[Any]:
