@@ -168,7 +168,7 @@ def test(arguments: Sequence[str], **options: Any) -> None:
 @_pytest
 @click.option("--since", metavar="GIT_REF", help="Only on lines that changed since then.")
 def mutate(arguments: Sequence[str], **options: Any) -> None:
-    """Inject bugs, and say which of them the tests catch.
+    """Inject bugs, and say which of them the tests and contracts catch.
 
     No file is changed. Other arguments go to pytest, as does everything after --.
     """

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from kern.gateway import testing
 from kern.project.tree import Tree, looks_like_a_test
 from kern.testing.launch import Setup
-from kern.testing.supervisor import WHOLE_RUN
+from kern.testing.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.testing.usage import noting_usage
 from kern.verdict.evidence import Evidence, Outcome
 from kern.workers.guest import Message
@@ -23,7 +23,7 @@ class Tested:
         self.records = run.observations.records
         cause = self.records.get(WHOLE_RUN, {}).get("cause", "")
         has_tests = any(map(looks_like_a_test, tree.files))
-        is_empty = "found no test" in cause and (self.usage.left_out or not has_tests)
+        is_empty = cause == NO_TEST_FOUND and (self.usage.left_out or not has_tests)
         if is_empty or ("cannot import pytest" in cause and not has_tests):
             del self.claims[WHOLE_RUN]
         self._executing: dict[tuple[str, int], list[Evidence]] = defaultdict(list)

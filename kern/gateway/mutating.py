@@ -8,12 +8,16 @@ from pathlib import Path
 
 from kern.gateway import testing
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
+from kern.gateway.contract_catches import contracted_files, with_contracts
 from kern.gateway.errors import UsageError
 from kern.gateway.sources import PathLike
 from kern.mutation.campaign import Fate, Ruling, campaign
 from kern.mutation.mutants import Mutant, mutants_of
 from kern.project import git
 from kern.testing.blame import Classifier
+from kern.testing.launch import Setup
+from kern.testing.suite import SuiteRun
+from kern.testing.supervisor import NO_TEST_FOUND
 from kern.testing.trials import Trials
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -31,7 +35,7 @@ def mutate(
     jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Put faults into the code under test, in memory, and report which the tests catch: one claim each.
+    """Put faults into the code under test, in memory, and report which tests or contracts catch: one claim each.
 
     With `since`, only on lines changed since that git reference. The rest is as for `test`.
     Raises `UsageError`.
@@ -42,9 +46,10 @@ def mutate(
     try:
         commit = None if since is None else git.branch_point(setup.folder, since)
         baseline = testing.run(setup)
-        if not Report(claims=tuple(baseline.claims.values())):
-            return _refusal(baseline.claims.values())
         files = baseline.observations.sources
+        is_green = Report(claims=tuple(baseline.claims.values()))
+        if not is_green and not (files := _with_only_contracts(setup, baseline)):
+            return _refusal(baseline.claims.values())
         scope: Mapping[str, Container[int] | None] = (
             git.changed_lines(setup.folder, commit, files) if commit else dict.fromkeys(files)
         )
@@ -60,8 +65,17 @@ def mutate(
     if not mutants and not unread:
         where = f"what changed since {since}" if since else "the code that the tests load; see --source"
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
-    report = campaign(mutants, partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier), shown)
+    by_tests = partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier)
+    report = campaign(mutants, partial(with_contracts, by_tests, setup), shown)
     return replace(report, claims=(*report.claims, *unread))
+
+
+def _with_only_contracts(setup: Setup, baseline: SuiteRun) -> list[str]:
+    """The files to mutate, if there is no test at all and none was asked for."""
+    causes = [each.get("cause") for each in baseline.observations.records.values()]
+    named = [Path(setup.folder, each).resolve() for each in setup.sources or ["."]]
+    files = contracted_files(setup.folder) if causes == [NO_TEST_FOUND] and not setup.arguments else []
+    return [file for file in files if any(map(Path(file).is_relative_to, named))]
 
 
 def _unmeasured(message: str, owner: Owner, **details: object) -> Claim:

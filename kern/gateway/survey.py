@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import Input, Source, expand, line_of, load, read_file
+from kern.gateway.sources import Input, Source, files_in, line_of, load, read_file
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
 from kern.project.tree import Tree
@@ -36,12 +36,7 @@ class Survey:
         self.tree = tree
         self.module = cache(self._module)
         self.functions = cache(self._functions)
-        try:
-            found = [os.path.relpath(str(each), tree.root) for each in expand([tree.root])]
-        except UsageError as problem:
-            if "this folder holds no" not in str(problem):
-                raise
-            found = []
+        found = [os.path.relpath(each, tree.root) for each in files_in(tree.root, with_reports=False)]
         self.marked = found  # With those that are excluded, which may still be imported.
         self.contracts = [f for f in found if not any(matches(each, f) for each in configuration.exclude)]
 

@@ -9,7 +9,8 @@ from kern.verdict.evidence import Outcome
 
 def summary(report: Report) -> str:
     if "mutation" in report.details:
-        return _score(report.details["mutation"])
+        has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
+        return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
     waived = sum(bool(claim.waiver) for claim in report.claims)
     return _outcomes(report) + f"; {waived} of the claims waived" * bool(waived)
 
@@ -28,7 +29,7 @@ def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
-def _score(score: Mapping[str, int]) -> str:
-    line = f"your tests caught {score['caught']} of {score['scored']} injected bugs"
+def _score(score: Mapping[str, int], judges: str) -> str:
+    line = f"your {judges} caught {score['caught']} of {score['scored']} injected bugs"
     others = _listed({fate: score[fate] for fate in ("crashed", "looped", "unjudged")})
     return f"{line} (left out: {others})" if others else line

@@ -10,6 +10,7 @@ from kern.testing.launch import START_SECONDS, Setup, launched
 from kern.workers.guest import Guest, GuestTimedOut, Message, side_by_side
 
 WHOLE_RUN = "pytest"
+NO_TEST_FOUND = "pytest found no test to run"
 _USAGE_ERROR, _NO_TESTS = 4, 5
 _EXIT_SECONDS = 5.0
 
@@ -38,7 +39,7 @@ def observe(setup: Setup, done: Collection[str] = ()) -> Observations:
         first.lines |= other.lines
         first.sources = sorted({*first.sources, *other.sources})
     if not first.records and not done:
-        first.records[WHOLE_RUN] = {"loss": "unrun", "cause": "pytest found no test to run"}
+        first.records[WHOLE_RUN] = {"loss": "unrun", "cause": NO_TEST_FOUND}
     return first
 
 
