@@ -35,7 +35,7 @@ def mutate(
     jobs: int | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
-    """Put faults into the code under test, in memory, and report which tests or contracts catch: one claim each.
+    """Put faults into the code under test, in memory, and report which are caught: one claim each.
 
     With `since`, only on lines changed since that git reference. The rest is as for `test`.
     Raises `UsageError`.
@@ -65,7 +65,9 @@ def mutate(
     if not mutants and not unread:
         where = f"what changed since {since}" if since else "the code that the tests load; see --source"
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
-    by_tests = partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier)
+    by_tests = (
+        partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier) if is_green else _untested
+    )
     report = campaign(mutants, partial(with_contracts, by_tests, setup), shown)
     return replace(report, claims=(*report.claims, *unread))
 
@@ -76,6 +78,10 @@ def _with_only_contracts(setup: Setup, baseline: SuiteRun) -> list[str]:
     named = [Path(setup.folder, each).resolve() for each in setup.sources or ["."]]
     files = contracted_files(setup.folder) if causes == [NO_TEST_FOUND] and not setup.arguments else []
     return [file for file in files if any(map(Path(file).is_relative_to, named))]
+
+
+def _untested(mutants: Sequence[Mutant]) -> list[Ruling]:
+    return [Ruling(Fate.UNREACHED, "no test runs this line")] * len(mutants)
 
 
 def _unmeasured(message: str, owner: Owner, **details: object) -> Claim:
