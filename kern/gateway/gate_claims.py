@@ -77,7 +77,9 @@ class Assembly:
         chosen = [name for name in by_name if name.partition("#")[0] in functions]
         chosen += [n for each in named.contracts for n in configuration.matching(each, by_name, "contract")]
         evidence = [each for name in chosen for each in by_name[name].evidence]
-        sources = named.requires or (configuration.requires if chosen and not named.contracts else ())
+        implied = ["proof"] * bool(named.contracts) + ["test"] * bool(named.tests or named.reports)
+        implied += configuration.requires if functions.keys() & by_name.keys() else ()
+        sources = named.requires or implied or ("test",)
         for name, node in functions.items():
             executing = self._executing(name, node)
             evidence += executing
@@ -94,8 +96,7 @@ class Assembly:
         first = next(iter(functions.items()), None)
         path, line = (first[0].partition("::")[0], first[1].lineno) if first else (None, None)
         claim = Claim(name=named.name, evidence=(), path=path, line=line)
-        implied = ["proof"] * bool(named.contracts) + ["test"] * bool(named.tests or named.reports)
-        return _requiring(claim, evidence, named.requires or (*sources, *implied) or ("test",))
+        return _requiring(claim, evidence, sources)
 
     def _tests_named(self, pattern: str) -> list[str]:
         """A file that could not be collected stands for the tests in it."""

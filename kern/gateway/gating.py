@@ -132,11 +132,11 @@ class _Gate:
             if claim.evidence[0].outcome not in (Outcome.REFUTED, Outcome.VACUOUS)
             and not any(matches(each, claim.name) for each in self._configuration.no_generated_tests)
         }
+        proved = {claim.name for claim in claims if claim.verdict}
         found: dict[str, Evidence] = {}
         for file in dict.fromkeys(claim.path or "" for claim in claims):
-            found |= generated_tests(
-                self._setup, {n: f for n, f in survey.functions(file).items() if n in wanted}
-            )
+            functions = {name: each for name, each in survey.functions(file).items() if name in wanted}
+            found |= generated_tests(self._setup, functions, proved)
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
 
 

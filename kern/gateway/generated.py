@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from kern.gateway.desk import at_desks
 from kern.gateway.lemmas import parameter_types
@@ -19,7 +19,9 @@ _SECONDS_FOR_SOLVING = 10.0
 _LONGEST = 400
 
 
-def generated_tests(setup: Setup, functions: Mapping[str, Function]) -> dict[str, Evidence]:
+def generated_tests(
+    setup: Setup, functions: Mapping[str, Function], proved: Container[str] = ()
+) -> dict[str, Evidence]:
     """For functions of one file, by claim."""
     findings: dict[str, Message] = {
         claim: {"finding": "unsupported", "cause": cause}
@@ -37,6 +39,8 @@ def generated_tests(setup: Setup, functions: Mapping[str, Function]) -> dict[str
         for claim, finding in _tried(setup, functions, solved).items():
             if finding["finding"] in ("held", "failed"):
                 findings[claim] = finding | {"solved": len(solved[claim])}
+    for claim in filter(proved.__contains__, findings):  # The prover has a better check for vacuity.
+        findings[claim]["can_fail"] = True
     return {claim: _evidence(claim, functions[claim], finding) for claim, finding in findings.items()}
 
 
@@ -106,7 +110,11 @@ def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
         message=message,
         origin=GENERATED,
         part=claim,
-        details={"basis": GENERATED, **details},
+        details={
+            "basis": GENERATED,
+            **details,
+            **({"files": finding["read"]} if finding.get("read") else {}),
+        },
     )
 
 

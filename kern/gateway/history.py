@@ -53,7 +53,8 @@ class History:
             code = self._tree.closure(file) if file.endswith(".py") else frozenset([file])
             markers = [self._markers(each) for each in sorted(code) if each in self._survey.marked]
             for each in claim.evidence:
-                self._note(claim.name, each, code, (file, places[file], markers))
+                used = self._tree.own(str(self._tree.root / f) for f in each.details.get("files", ()))
+                self._note(claim.name, each, code, (file, places[file], markers), used)
 
     def _markers_in(self, file: str) -> str:
         with suppress(ContractError):

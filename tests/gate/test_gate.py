@@ -40,17 +40,20 @@ FILES = {
         def fee(amount):
             return amount // 100
 
+        def other_fee(amount):
+            return amount // 10
+
         def idle():
             return 1
     """,
     "test_bank.py": """
-        from bank import fee, less, withdraw
+        from bank import fee, less, other_fee, withdraw
 
         def test_both():
             assert withdraw(100, 30) == less(100, 30) == 70
 
         def test_fee():
-            assert fee(500) == 5
+            assert fee(500) == other_fee(50) == 5
 
         def test_alone():
             assert fee(100) == 1
@@ -77,6 +80,10 @@ FILES = {
         name = "all tested"
         code = ["bank.py::less", "bank.py::idle"]
         requires = ["test"]
+
+        [[claims]]
+        name = "half tested"
+        code = ["bank.py::other_fee", "bank.py::idle"]
 
         [[waivers]]
         claim = "bank.py::ask"
@@ -109,6 +116,7 @@ def report(folder):
         ("greeting", "T", ["passed", "unsupported"]),
         ("fees", "B", ["failed", "passed", "proved"]),
         ("all tested", "N", ["passed", "passed", "proved", "unknown"]),
+        ("half tested", "N", ["passed", "unknown"]),
         ("test_bank.py::test_alone", "T", ["passed"]),
     ],
 )
@@ -118,7 +126,7 @@ def test_evidence_joins(report, name, verdict, expected):
 
 
 def test_what_a_claim_takes_up_is_listed_and_counted_once(report):
-    assert len(report.claims) == 8
+    assert len(report.claims) == 9
     assert report.counts["passed"] == 6  # Three tests, and three generated ones.
 
 

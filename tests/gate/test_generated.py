@@ -76,6 +76,18 @@ CODE = """
     def untyped(n):
         return 1
 
+    class Plain:
+        pass
+
+    # @kern:ensures result is thing
+    def same(thing: Plain) -> Plain:
+        return thing
+
+    # @kern:ensures result != 77
+    def reads(flag: bool) -> int:
+        with open("precious") as stream:
+            return len(stream.read())
+
     @dataclass
     class Account:
         balance: int
@@ -120,6 +132,8 @@ def evidence(folder):
         ("dies", "errored", "exited with code 7"),
         ("counts", "passed", "held"),
         ("untyped", "unsupported", "`n` has no type"),
+        ("same", "passed", "held"),
+        ("reads", "passed", "2 generated calls"),
         ("Account.doubled", "passed", "held"),
     ],
 )
@@ -131,6 +145,10 @@ def test_each_contract_is_run_on_the_real_function(evidence, name, outcome, said
 def test_the_solver_s_arguments_meet_the_precondition(evidence):
     found = evidence["narrow"].details["counterexample"]
     assert int(found["a"]) * 7 + int(found["b"]) == 1000003
+
+
+def test_the_data_that_a_function_read_is_noted(evidence):
+    assert evidence["reads"].details["files"] == ["precious"]
 
 
 def test_the_project_is_left_as_it_was(evidence, folder):

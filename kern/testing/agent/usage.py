@@ -15,6 +15,7 @@ _PROCESSES = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"}
 _CHANGES = {"os.remove", "os.rename", "os.mkdir", "os.rmdir"}
 _READS = {"open", "sqlite3.connect", "os.listdir", "os.scandir"}
 _WATCHED = _PROCESSES | _CHANGES | _READS
+_SHARED = "*"  # In place of a test's name, for a fixture that outlives the test which first needs it.
 _getpid, _absolute, _decode = os.getpid, os.path.abspath, os.fsdecode  # Bound now, since tests patch these.
 
 
@@ -50,6 +51,8 @@ class Usage:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _WATCHED:
+            return
+        if event in _CHANGES and arguments[-1] != -1:  # Relative to a descriptor, as in shutil.rmtree.
             return
         if event in _PROCESSES:
             if self._test:
@@ -92,9 +95,6 @@ class Usage:
         self._test = test if fixturedef.scope == "function" else _SHARED
         yield
         self._test = test
-
-
-_SHARED = "*"  # A fixture that outlives the test which first needs it.
 
 
 def _is_from_importlib() -> bool:

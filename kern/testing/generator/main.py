@@ -9,6 +9,7 @@ import os
 import resource
 import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -25,13 +26,33 @@ def main(plan_path: str, channel: int) -> NoReturn:
     os.set_inheritable(channel, False)
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.dirname(plan_path)
     sys.dont_write_bytecode = True
+    read = _noting_reads()
     with open(channel, "w", buffering=1) as replies:
         for reply in _replies(plan):
-            replies.write(json.dumps(reply) + "\n")
+            replies.write(json.dumps({**reply, "read": sorted(read)}) + "\n")
     os._exit(0)
 
 
-def _replies(plan: Message) -> Any:
+def _noting_reads() -> set[str]:
+    """The files below this folder that get opened, on which a finding may depend."""
+    root, read = os.path.join(os.getcwd(), ""), set()
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], (str, bytes, os.PathLike)):
+            path = os.path.abspath(os.fsdecode(arguments[0]))
+            if (
+                path.startswith(root)
+                and not path.endswith((".py", ".pyc"))
+                and "site-packages" not in path
+                and path[-1] != ">"
+            ):
+                read.add(path[len(root) :])
+
+    sys.addaudithook(audit)
+    return read
+
+
+def _replies(plan: Message) -> Iterator[Message]:
     try:
         from .trial import Trial
     except ImportError as problem:

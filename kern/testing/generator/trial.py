@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import pickle
 import time
 from collections import Counter
 from contextlib import suppress
@@ -33,6 +34,9 @@ _SETTINGS = settings(
 _MOST_SLOW_CALLS = 2
 _SECONDS_FOR_A_DRAW = 5.0  # The first text that Hypothesis draws has it read all of Unicode.
 _OTHER_RESULTS: tuple[object, ...] = (None, 0, 1, -1, 10**30, -(10**30), 0.5, "", "?", [], [1, 0], (), {})
+
+# The same texts as by default, without the seconds that it takes to try the codec on every character.
+st.register_type_strategy(str, st.text(st.characters(exclude_categories=["Cs"])))
 
 
 class _Violation(Exception):
@@ -142,12 +146,14 @@ class Trial:
         if ending != "returned":
             reject()
 
-    def _holds(self, marker: Message, known: Message) -> bool:
+    def _holds(self, marker: Message, known: Message, is_made_up: bool = False) -> bool:
         try:
             return bool(eval(self._compiled[marker["text"]], {**vars(self._module), **known}))
-        except NameError as problem:
-            raise _CannotRun("ill_formed", f"line {marker['line']}: {problem}") from None
         except Exception as problem:
+            if is_made_up:
+                return False
+            if isinstance(problem, (NameError, AttributeError)) and "'NoneType'" not in str(problem):
+                raise _CannotRun("ill_formed", f"line {marker['line']}: {problem}") from None
             if is_exhaustion(problem):
                 raise TooSlow from None
             return False
@@ -155,23 +161,26 @@ class Trial:
     def _call(self, arguments: Message) -> str:
         if not all(self._holds(each, arguments) for each in self._contract["requires"]):
             return "refused"
-        passed = copy.deepcopy(arguments)  # In `ensures`, parameters mean their values on entry.
-        named = {name: passed.pop(name) for name in self._contract["keyword_only"]}
+        passed = copy.deepcopy(arguments)
+        before = {name: _state(value) for name, value in passed.items()}
+        named = {name: passed[name] for name in self._contract["keyword_only"]}
         try:
-            result = self._function(*passed.values(), **named)
+            result = self._function(*(passed[name] for name in passed if name not in named), **named)
         except (Exception, SystemExit) as problem:
             return self._raised(arguments, problem)
         if inspect.isgenerator(result) or inspect.isawaitable(result):
             raise _CannotRun("unsupported", "its body does not run when it is called")
-        known = {**arguments, "result": result}
+        # Parameters mean their values on entry. One that is unchanged keeps its identity too.
+        unchanged = {name: value for name, value in passed.items() if _state(value) == before[name]}
+        known = {**arguments, **unchanged, "result": result}
         for marker in self._contract["ensures"]:
             if not self._holds(marker, known):
                 what = f"ensures {marker['text']} fails"
                 return self._violated(arguments, what=what, line=marker["line"], returned=_shown(result))
         self._can_fail = self._can_fail or not all(
-            self._holds(marker, {**known, "result": other})
-            for other in _OTHER_RESULTS
+            self._holds(marker, {**known, "result": other}, is_made_up=True)
             for marker in self._contract["ensures"]
+            for other in (*_OTHER_RESULTS, *arguments.values(), *self._compiled[marker["text"]].co_consts)
         )
         return "returned"
 
@@ -190,6 +199,13 @@ class Trial:
         """Hypothesis ends on its simplest failure, so the last one is kept."""
         self._failure = {"values": {name: _shown(value) for name, value in arguments.items()}, **failure}
         return "violated"
+
+
+def _state(value: object) -> object:
+    try:
+        return pickle.dumps(value)
+    except Exception:
+        return _shown(value)
 
 
 def _shown(value: object) -> str:
