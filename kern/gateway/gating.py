@@ -27,6 +27,10 @@ from kern.testing.launch import Setup
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
+_ONLY_TESTED = (
+    'to accept tests where there can be no proof, set requires = ["test"] for that claim, or waive it'
+)
+
 
 def gate(
     folder: PathLike = ".",
@@ -99,6 +103,7 @@ class _Gate:
         elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
             self._check_waivers(claims)
         claims = [*waived(claims, configuration), *faults] or [_nothing(changed is not None)]
+        warnings += [_ONLY_TESTED] * any(map(_is_only_tested, claims))
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
         return Report(claims=tuple(claims), warnings=tuple(warnings))
 
@@ -138,6 +143,11 @@ class _Gate:
             functions = {name: each for name, each in survey.functions(file).items() if name in wanted}
             found |= generated_tests(self._setup, functions, proved)
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
+
+
+def _is_only_tested(claim: Claim) -> bool:
+    is_unprovable = any((e.source, e.outcome) == ("proof", Outcome.UNSUPPORTED) for e in claim.evidence)
+    return is_unprovable and "proof" in claim.requires and claim.verdict != claim.join and not claim.waiver
 
 
 def _nothing(is_limited: bool) -> Claim:

@@ -7,6 +7,7 @@ from typing import Any
 from kern.gateway.errors import UsageError
 from kern.gateway.sources import PathLike
 from kern.project.configuration import matches
+from kern.project.fingerprints import digest
 from kern.project.ledger import Entry, LedgerError, entries_on_record
 
 
@@ -34,6 +35,7 @@ def _described(entry: Entry) -> dict[str, Any]:
         "subject": entry.subject,
         "claims": list(entry.claims),
         "code": entry.code,
+        "data": digest(entry.inputs) if entry.inputs else None,
         "inputs": dict(entry.inputs),
         "times": entry.times,
         **{key: datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds") for key, at in seen.items()},

@@ -16,8 +16,9 @@ def render(entries: Sequence[Mapping[str, Any]], format_name: str) -> str:
     for entry in entries:
         evidence, when = entry["evidence"], datetime.fromisoformat(entry["last_seen"]).astimezone()
         times = f" {entry['times']} times" * (entry["times"] > 1)
+        code = "+".join(entry[key][:8] for key in ("code", "data") if entry[key])
         by_subject.setdefault(entry["subject"], []).append(
-            f"  {when:%Y-%m-%d %H:%M:%S}  code {entry['code'][:8]}  {evidence['verdict']} "
+            f"  {when:%Y-%m-%d %H:%M:%S}  code {code}  {evidence['verdict']} "
             f"{evidence['source']} {evidence['outcome']}{times}: {evidence['message']}"
         )
     blocks = ["\n".join(map(printable, [subject, *lines])) for subject, lines in by_subject.items()]

@@ -136,6 +136,10 @@ def test_the_report_leads_with_the_counterexample(report):
     assert "amount=-1" in lines[3]
 
 
+def test_an_unprovable_function_says_how_to_accept_its_tests(report):
+    assert any('requires = ["test"]' in each for each in report.warnings)
+
+
 def test_a_waiver_covers_only_the_verdicts_that_it_names(report):
     claims = by_name(report)
     assert claims["bank.py::ask"].to_dict()["waiver"] == "text is not provable"

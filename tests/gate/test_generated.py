@@ -76,6 +76,11 @@ CODE = """
     def untyped(n):
         return 1
 
+    # @kern:requires 5000 < year <= 5002 and -3 >= n >= -4
+    # @kern:ensures result > 0
+    def bounded(year: int, n: int) -> float:
+        return year / -n
+
     class Plain:
         pass
 
@@ -132,6 +137,7 @@ def evidence(folder):
         ("dies", "errored", "exited with code 7"),
         ("counts", "passed", "held"),
         ("untyped", "unsupported", "`n` has no type"),
+        ("bounded", "passed", "on 4 generated calls"),
         ("same", "passed", "held"),
         ("reads", "passed", "2 generated calls"),
         ("Account.doubled", "passed", "held"),
@@ -145,6 +151,10 @@ def test_each_contract_is_run_on_the_real_function(evidence, name, outcome, said
 def test_the_solver_s_arguments_meet_the_precondition(evidence):
     found = evidence["narrow"].details["counterexample"]
     assert int(found["a"]) * 7 + int(found["b"]) == 1000003
+
+
+def test_constant_bounds_waste_no_draw(evidence):
+    assert evidence["bounded"].details["inputs"] == {"reached": 4, "generated": 4}
 
 
 def test_the_data_that_a_function_read_is_noted(evidence):

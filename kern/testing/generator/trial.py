@@ -16,6 +16,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, reject, settings
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
+from .bounds import bounds
 from .exits import is_exhaustion, is_explicit, steps
 from .guards import HasEffects, TooSlow, guarded
 
@@ -31,7 +32,8 @@ _SETTINGS = settings(
     suppress_health_check=list(HealthCheck),
     verbosity=Verbosity.quiet,
 )
-_MOST_SLOW_CALLS = 2
+_MOST_SLOW_CALLS, _MOST_DRAWS = 2, 400
+_SMALL = (-100, 300)
 _SECONDS_FOR_A_DRAW = 5.0  # The first text that Hypothesis draws has it read all of Unicode.
 _OTHER_RESULTS: tuple[object, ...] = (None, 0, 1, -1, 10**30, -(10**30), 0.5, "", "?", [], [1, 0], (), {})
 
@@ -95,10 +97,12 @@ class Trial:
         for is_small in (False, True):  # A loop up to a huge number would never end.
             self._slow_calls = 0
             if is_small:
-                st.register_type_strategy(int, st.integers(-100, 300))
+                st.register_type_strategy(int, st.integers(*_SMALL))
             try:
                 with suppress(_Enough, _Violation, Unsatisfiable):
-                    _SETTINGS(given(self._arguments(kinds))(lambda arguments: self._try(arguments)))()
+                    _SETTINGS(
+                        given(self._arguments(kinds, is_small))(lambda arguments: self._try(arguments))
+                    )()
             finally:
                 st.register_type_strategy(int, st.integers())
             if self._failure or self._slow_calls < _MOST_SLOW_CALLS:
@@ -108,11 +112,22 @@ class Trial:
         found = eval(annotation, vars(self._module))
         return self._type(found) if isinstance(found, str) else type(None) if found is None else found
 
-    def _arguments(self, kinds: Message) -> st.SearchStrategy[Message]:
-        def including(solved: dict[str, str]) -> st.SearchStrategy[Message]:
+    def _values(self, name: str, kinds: Message, is_small: bool) -> st.SearchStrategy[object]:
+        if kinds[name] is not int:
+            return st.from_type(kinds[name])
+        required = [each["text"] for each in self._contract["requires"]]
+        least, greatest = bounds(name, required, kinds, vars(self._module))
+        if is_small:
+            low = max(_SMALL[0], least) if least is not None else _SMALL[0]
+            low = low if greatest is None else min(low, greatest)
+            high = max(low, 0) + _SMALL[1]
+            least, greatest = low, high if greatest is None else min(high, greatest)
+        return st.integers(least, greatest)
+
+    def _arguments(self, kinds: Message, is_small: bool) -> st.SearchStrategy[Message]:
+        def including(solved: dict[str, str]) -> st.SearchStrategy[tuple[object, ...]]:
             fixed = {name: st.just(eval(text, vars(self._module))) for name, text in solved.items()}
-            parts = {name: fixed[name] if name in fixed else st.from_type(kinds[name]) for name in kinds}
-            return st.fixed_dictionaries(parts)
+            return st.tuples(*(fixed[n] if n in fixed else self._values(n, kinds, is_small) for n in kinds))
 
         drawn = st.one_of([including(each) for each in self._contract["solved"] or [{}]])
 
@@ -120,8 +135,7 @@ class Trial:
         def built(draw: st.DrawFn) -> Message:
             try:
                 with guarded(_SECONDS_FOR_A_DRAW):  # Constructors are the project's code too.
-                    values = draw(drawn)
-                    return {name: values[name] for name in kinds}  # Hypothesis shuffles the keys.
+                    return dict(zip(kinds, draw(drawn)))
             except TooSlow:
                 reject()
             except Exception as problem:
@@ -132,7 +146,8 @@ class Trial:
         return built()
 
     def _try(self, arguments: Message) -> None:
-        if time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
+        is_spent = sum(self._counts.values()) >= _MOST_DRAWS and not self._failure
+        if is_spent or time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
             raise _Enough
         try:
             with guarded():
