@@ -112,7 +112,9 @@ class _Gate:
         configuration, tree = self._configuration, survey.tree
         functions = [name for file in survey.contracts for name in survey.functions(file)]
         for pattern in configuration.exclude:
-            configuration.matching(pattern, tree.files, "file")
+            configuration.matching(pattern, [*tree.files, *tree.unreadable], "file")
+        if hidden := [each for each in tree.unreadable if not survey.excludes(each)]:
+            raise UsageError(f"{hidden[0]}: this folder cannot be read; list it under `exclude` to go on")
         for path in configuration.sources:
             if not os.path.exists(tree.root / path):
                 configuration.matching(path, (), "file or folder")

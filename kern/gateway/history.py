@@ -16,6 +16,7 @@ from kern.gateway.survey import Survey
 from kern.project import ledger
 from kern.project.fingerprints import ALL_CODE, Fingerprints, digest
 from kern.project.ledger import Entry
+from kern.project.tree import looks_like_a_test
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence
@@ -37,7 +38,8 @@ class History:
     def note_tests(self) -> None:
         tree, tested = self._tree, self._tested
         files = {name: claim.path or "" for name, claim in tested.claims.items()}
-        imported = {each for file in {*files.values()} for each in tree.closure(file, True) if file}
+        collected = {*files.values(), *filter(looks_like_a_test, tree.files)}  # Even those that did not run.
+        imported = {each for file in collected for each in tree.closure(file, True) if file}
         loaded = tree.own(tested.usage.modules) - imported
         for name, claim in tested.claims.items():
             code = tree.closure(files[name], True) if files[name] else frozenset(tree.python_files)
@@ -51,7 +53,7 @@ class History:
             file = claim.path or ""
             places[file] += 1  # The name of a check-sat has its line, which a comment can move.
             code = self._tree.closure(file) if file.endswith(".py") else frozenset([file])
-            markers = [self._markers(each) for each in sorted(code) if each in self._survey.marked]
+            markers = [self._markers(each) for each in sorted(code) if self._survey.may_have_contracts(each)]
             for each in claim.evidence:
                 used = self._tree.own(str(self._tree.root / f) for f in each.details.get("files", ()))
                 self._note(claim.name, each, code, (file, places[file], markers), used)

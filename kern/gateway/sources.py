@@ -49,7 +49,7 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
                 else ""
             )
             raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
-        files = list(files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
+        files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
         if not files:
             reports = " and no JUnit report" * with_reports
             raise UsageError(f"{each}: this folder holds no .smt2 file, no @kern marker{reports}")
@@ -60,7 +60,7 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
     return list(found.values())
 
 
-def files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
+def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
     def refuse(problem: OSError) -> None:
         raise UsageError(f"{problem.filename}: {problem.strerror}")
 

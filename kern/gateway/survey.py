@@ -1,7 +1,6 @@
 """What a project holds, before anything is run: its configuration, contracts and contracted functions."""
 
 import io
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import Input, Source, files_in, line_of, load, read_file
+from kern.gateway.sources import Input, Source, _may_have_markers, line_of, load, read_file
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
 from kern.project.tree import Tree
@@ -36,9 +35,16 @@ class Survey:
         self.tree = tree
         self.module = cache(self._module)
         self.functions = cache(self._functions)
-        found = [os.path.relpath(each, tree.root) for each in files_in(tree.root, with_reports=False)]
-        self.marked = found  # With those that are excluded, which may still be imported.
-        self.contracts = [f for f in found if not any(matches(each, f) for each in configuration.exclude)]
+        self.may_have_contracts = cache(self._may_have_contracts)
+        self._excluded = configuration.exclude
+        self.contracts = [f for f in tree.files if not self.excludes(f) and self.may_have_contracts(f)]
+
+    def excludes(self, path: str) -> bool:
+        return any(matches(each, path) for each in self._excluded)
+
+    def _may_have_contracts(self, file: str) -> bool:
+        is_marked = file.endswith(".py") and _may_have_markers(self.tree.root / file)
+        return is_marked or file.lower().endswith(".smt2")
 
     def source(self, file: str) -> Source:
         return load(self.tree.root / file)

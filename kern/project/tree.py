@@ -21,6 +21,7 @@ class Tree:
         self.closure = cache(self._closure)
         self._imports = cache(self._imported)
         self._names = cache(self._names_in)
+        self.unreadable: list[str] = []  # Folders.
         self.files = list(self._walk())
         self.python_files = [each for each in self.files if each.endswith(".py")]
         self._modules: dict[str, set[str]] = defaultdict(set)
@@ -32,7 +33,10 @@ class Tree:
                     self._modules[".".join(parts[depth:])].add(file)
 
     def _walk(self) -> Iterator[str]:
-        for parent, folders, names in os.walk(self.root):
+        def note(problem: OSError) -> None:
+            self.unreadable.append(os.path.relpath(problem.filename, self.root))
+
+        for parent, folders, names in os.walk(self.root, onerror=note):
             inside = Path(parent).relative_to(self.root)
             folders[:] = sorted(each for each in folders if self.is_own_folder(inside / each))
             yield from (str(inside / name) for name in sorted(names) if not name.startswith("."))

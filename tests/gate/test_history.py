@@ -20,12 +20,20 @@ FILES = {
     **{f"test_{name}.py": flaky(name) for name in ("commented", "fixed")},
     "other.py": "def one():\n    return 1",
     "expected.txt": "0",
+    "plugin.py": "VALUE = 0",
+    "tool.py": "print(0)",
     "test_rest.py": """
-        import os, pathlib, pytest
+        import importlib, os, pathlib, subprocess, sys, pytest
         from other import one
 
         def test_data():
             assert one() == int(pathlib.Path("expected.txt").read_text())
+
+        def test_loaded_by_name():
+            assert importlib.import_module("plugin").VALUE == 1
+
+        def test_other_process():
+            assert subprocess.check_output([sys.executable, "-S", "tool.py"]).strip() == b"1"
 
         def test_counter():
             counter = pathlib.Path("counter")
@@ -42,8 +50,12 @@ FILES = {
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    folder = write(tmp_path_factory.mktemp("flaky"), FILES)
+def folder(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("flaky"), FILES)
+
+
+@pytest.fixture(scope="module")
+def runs(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LUCK", "0")
         first = by_name(kern.gate(folder))
@@ -51,6 +63,7 @@ def runs(tmp_path_factory):
             "commented.py": "# Fixed!\ndef one( ):\n\n    return (1)",
             "fixed.py": "def one():\n    return 2 - 1",
             "expected.txt": "1",
+            "tool.py": "print(1)",
             "unrelated.py": "X = 1",
         }
         patch.setenv("LUCK", "1")
@@ -65,12 +78,18 @@ def runs(tmp_path_factory):
         ("test_commented.py::test_it", "FBB"),
         ("test_fixed.py::test_it", "FTB"),
         ("test_rest.py::test_data", "FTT"),
+        ("test_rest.py::test_other_process", "FTT"),
         ("test_rest.py::test_counter", "FBB"),
         ("test_rest.py::test_was_green", "TNT"),
     ],
 )
 def test_a_rerun_keeps_doubt_and_a_real_fix_starts_clean(runs, name, verdicts):
     assert "".join(run[name].verdict for run in runs) == verdicts
+
+
+def test_a_module_that_no_import_names_is_part_of_the_code(runs, folder):
+    [entry] = kern.log("test_rest.py::test_loaded_by_name", folder=folder)
+    assert ("plugin.py" in entry["inputs"], entry["times"]) == (True, 3)
 
 
 def test_a_damaged_ledger_makes_a_green_run_n(tmp_path):
