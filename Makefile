@@ -18,7 +18,7 @@ run-example: install
 	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 
 test: install
-	$(BIN)/python -m pytest --quiet
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -30,7 +30,7 @@ Input = PathLike | Source
 MAX_REPORT_BYTES = 256 * 2**20
 _HEAD_BYTES = 4096
 # Loose on purpose: a misspelt marker must be read, so that it can be reported.
-_MAYBE_A_MARKER = re.compile(rb"#[\s#]*(@\s*kern|@?\s*k\w{2,4}\s*[:._-]|@\w{3,5}\W)", re.IGNORECASE)
+_MAYBE_A_MARKER = re.compile(rb"^[^#\n]*#.*?(@\s*kern|(@|\bk)\w{2,7}[ :._-]{0,4}(req|ens|inv))", re.I | re.M)
 _NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 

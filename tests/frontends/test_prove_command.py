@@ -180,3 +180,20 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none():
 def test_a_terminal_gets_progress_on_long_work():
     Path("hard.smt2").write_text(HARD)
     assert "\r\x1b[Khard.smt2" in on_a_terminal("prove", "hard.smt2", "--timeout", "3")
+
+
+@pytest.mark.parametrize(
+    "marker", ["#: @kern:ensures", "# - @kern:ensures", "# kern:ensures", "# @kren:ensures"]
+)
+def test_a_folder_does_not_hide_a_file_whose_only_marker_is_misspelt(marker):
+    Path("fees.py").write_text(f"{marker} result > 0\ndef fee(n: int) -> int:\n    return n\n")
+    result = kern("prove", ".")
+    assert (result.exit_code, result.stderr.split(": ")[0]) == (2, "fees.py:1:1")
+
+
+def test_a_folder_passes_over_other_python_files_and_environments():
+    Path("old.py").write_text("print 'no markers, and not Python 3'\n")
+    Path("env").mkdir()
+    Path("env/pyvenv.cfg").touch()
+    Path("env/lib.py").write_text("# @kern:ensures False\ndef f() -> int:\n    return 0\n")
+    assert kern("prove", ".").stdout.startswith("F fails: 1 proved, 1 refuted")
