@@ -51,7 +51,7 @@ def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
     settings = {"smt.arith.solver": simplex, "smt.refine_inj_axioms": "false"}
     # In a nest of ite, each level's condition is the last one's and one more: a chain in the making.
     has_nests = sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
-    if has_nests or _has_long_chains(used):
+    if has_nests or simplex != "2" or _has_long_chains(used):  # The fallback differs in this too.
         settings["rewriter.flat_and_or"] = "false"
     if (
         simplex == "2"
