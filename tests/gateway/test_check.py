@@ -88,3 +88,13 @@ def test_a_certificate_of_version_1_still_opens_whole():
     report = kern.check(SAMPLES / "certificate-v1.smt2", SAMPLES / "certificate-v1.json", strict=True)
     outcomes = [claim.evidence[0].outcome for claim in report.claims]
     assert outcomes == ["proved"] * (len(outcomes) - 3) + ["refuted"] * 3
+
+
+def test_a_certificate_of_version_1_for_python_functions_still_opens_whole():
+    report = kern.check(SAMPLES / "certificate-v1.py", SAMPLES / "certificate-v1-python.json", strict=True)
+    evidence = [claim.evidence[0] for claim in report.claims]
+    assert [(each.outcome, each.details.get("terminates")) for each in evidence] == [
+        ("proved", True),
+        ("proved", True),
+        ("refuted", None),
+    ]

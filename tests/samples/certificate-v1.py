@@ -1,0 +1,23 @@
+"""Its certificate, of format version 1, must keep checking. Never regenerate that file."""
+
+
+# @kern:requires people > 0
+# @kern:ensures result[0] * people + result[1] == cents and result[1] >= 0
+def split(cents: int, people: int) -> tuple[int, int]:
+    return divmod(cents, people)
+
+
+# @kern:ensures result is None or 0 <= result < len(items) and items[result] & 1 == 1
+def first_odd(items: list[int]) -> int | None:
+    index = 0
+    # @kern:invariant index >= 0
+    while index < len(items):
+        if items[index] % 2:
+            return index
+        index += 1
+    return None
+
+
+# @kern:ensures result >= 0
+def change(paid: int, price: int) -> int:
+    return paid - price
