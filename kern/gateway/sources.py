@@ -69,11 +69,11 @@ def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             suffix = file.suffix.lower()
             is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
-            if suffix == ".smt2" or is_wanted_report or (suffix == ".py" and _may_have_markers(file)):
+            if suffix == ".smt2" or is_wanted_report or (suffix == ".py" and may_have_markers(file)):
                 yield file
 
 
-def _may_have_markers(file: Path) -> bool:
+def may_have_markers(file: Path) -> bool:
     return file.is_file() and _MAYBE_A_MARKER.search(_read_bytes(file, MAX_FILE_BYTES)) is not None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import Input, Source, _may_have_markers, line_of, load, read_file
+from kern.gateway.sources import Input, Source, line_of, load, may_have_markers, read_file
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
 from kern.project.tree import Tree
@@ -43,7 +43,7 @@ class Survey:
         return any(matches(each, path) for each in self._excluded)
 
     def _may_have_contracts(self, file: str) -> bool:
-        is_marked = file.endswith(".py") and _may_have_markers(self.tree.root / file)
+        is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
         return is_marked or file.lower().endswith(".smt2")
 
     def source(self, file: str) -> Source:
