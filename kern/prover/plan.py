@@ -35,7 +35,8 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         ways = [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
-        opening, ways = [Attempt(old, 1 / 400)], [_FASTEST, None, old, _PREPROCESSED, INCREMENTAL]
+        opening = [Attempt(old, 1 / 1000), Attempt(None, 1 / 30)]
+        ways = [_FASTEST, None, old, _PREPROCESSED, INCREMENTAL]
     else:
         ways = [old, _FASTEST, _PREPROCESSED, None, new, INCREMENTAL]
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
