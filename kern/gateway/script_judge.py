@@ -33,12 +33,13 @@ class ScriptJudge:
 
     def obligation(self, query: int, part: str) -> Message:
         """`part` is "answer" for the whole query, or "assumptions"."""
-        obligation = self._obligation(query, part)
-        reply: Message = {"obligation": json.dumps(write_obligation(obligation))}
+        asked, reply = self._queries[query], Message()
         if part == "assumptions":
-            reply["lines"] = assumptions(self._queries[query])[1]
-            reply["goal_lines"] = [goal.line for goal in self._queries[query].goals()]
-        return reply
+            obligation, reply["lines"] = assumptions(asked)
+            reply["goal_lines"] = [goal.line for goal in asked.goals()]
+        else:
+            obligation = asked.obligation()
+        return reply | {"obligation": json.dumps(write_obligation(obligation))}
 
     def _obligation(self, query: int, part: str) -> Obligation:
         return (
@@ -71,7 +72,7 @@ class ScriptJudge:
         }
 
     def _verify_model(self, query: int, part: str, data: Message) -> Message:
-        # Imported here because a run that only proves never evaluates.
+        # Imported here, so that a run with no model to confirm does not wait for them.
         from kern.checker.models.confirmation import FalseUnderModel, confirm, validate
         from kern.checker.models.evaluator import Evaluator
         from kern.checker.models.operations import Undetermined

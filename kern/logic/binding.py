@@ -61,6 +61,27 @@ def substitute(terms: Terms, roots: Sequence[Term], values: Mapping[Term, Term])
     return [done.get(root, root) for root in roots]
 
 
+def abstract(terms: Terms, body: Term, variables: Sequence[Term]) -> Term:
+    """The closed `body` as the body of a binder that takes the place of these free variables."""
+    index_of = {variable: index for index, variable in enumerate(reversed(variables))}
+
+    def inside(node: tuple[Term, int]) -> list[tuple[Term, int]]:
+        term, depth = node
+        inner = depth + len(term.params) if term.op == "forall" else depth
+        return [(arg, inner) for arg in term.args] if term.has_free else []
+
+    done: dict[tuple[Term, int], Term] = {}
+    for node in postorder([(body, 0)], inside):
+        term, depth = node
+        if term in index_of:
+            done[node] = terms.bound(depth + index_of[term], term.sort)
+        elif term.has_free:
+            done[node] = terms.rebuild(term, tuple(done[arg] for arg in inside(node)))
+        else:
+            done[node] = term
+    return done[body, 0]
+
+
 def witnesses(terms: Terms, template: Term, args: tuple[Term, ...] = ()) -> list[Term]:
     """Values that falsify the quantifier `template` if any do, given `args` for its loose variables."""
     return [terms.make("witness", args, (template, place)) for place in range(len(template.params))]

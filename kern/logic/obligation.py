@@ -1,5 +1,6 @@
 """What is to be decided, and a candidate answer to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,6 +47,13 @@ class Table(NamedTuple):
 
     rows: list[tuple[tuple[Term, ...], Term]]
     otherwise: Term
+
+    def at(self, terms: Terms, args: Sequence[Term]) -> Term:
+        """Its value at `args`, as one term."""
+        result = instantiate(terms, self.otherwise, args)
+        for listed, value in reversed(self.rows):
+            result = terms.apply("ite", terms.all_of(list(map(terms.equal, args, listed))), value, result)
+        return result
 
 
 @dataclass

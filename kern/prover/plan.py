@@ -5,6 +5,7 @@ from typing import NamedTuple
 from kern.logic.obligation import Obligation
 from kern.logic.terms import Term
 from kern.logic.walk import subterms
+from kern.prover.search.equalities import is_text_or_float
 from kern.prover.z3.solver import Configuration
 
 
@@ -27,7 +28,7 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
     old, new = (_proving(simplex, used, ops) for simplex in ("2", "6"))
     opening = []
-    if any(op.startswith(("str.", "re.", "fp", "to_fp")) for op in ops):
+    if any(map(is_text_or_float, used)):
         ways = [_FASTEST, None, new, INCREMENTAL]
     elif obligation.signature.definitions:
         ways = [_FASTEST, old, new, None]

@@ -1,6 +1,6 @@
 """Moving between free variables and bound ones."""
 
-from kern.logic.binding import instantiate, witnesses
+from kern.logic.binding import abstract, instantiate, witnesses
 from kern.logic.terms import Term, Terms
 from kern.logic.walk import postorder
 
@@ -28,23 +28,7 @@ def close(terms: Terms, term: Term) -> Term:
 def witnesses_of(terms: Terms, quantifier: Term) -> list[Term]:
     """Like `witnesses`, for a quantifier that may have free variables."""
     variables = free_variables(quantifier)
-    index_of = {variable: len(variables) - 1 - place for place, variable in enumerate(variables)}
-
-    def inside(node: tuple[Term, int]) -> list[tuple[Term, int]]:
-        term, depth = node
-        inner = depth + len(term.params) if term.op == "forall" else depth
-        return [(arg, inner) for arg in term.args] if term.has_free else []
-
-    done: dict[tuple[Term, int], Term] = {}
-    for node in postorder([(quantifier, 0)], inside):
-        term, depth = node
-        if term.op == "free":
-            done[node] = terms.bound(depth + index_of[term], term.sort)
-        else:
-            done[node] = (
-                terms.rebuild(term, tuple(done[arg] for arg in inside(node))) if term.has_free else term
-            )
-    return witnesses(terms, done[quantifier, 0], tuple(variables))
+    return witnesses(terms, abstract(terms, quantifier, variables), tuple(variables))
 
 
 def array_difference(terms: Terms, left: Term, right: Term) -> Term:

@@ -4,10 +4,9 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
-from kern.logic.binding import substitute
+from kern.logic.binding import abstract, substitute
 from kern.logic.sorts import INT
-from kern.logic.terms import Term, Terms
-from kern.logic.walk import postorder
+from kern.logic.terms import Term
 from kern.pysource.errors import Unsupported, excerpt
 from kern.pysource.expressions import Expressions
 from kern.pysource.modules import Module, bound_names
@@ -160,7 +159,7 @@ class Sequences(Expressions):
             each._replace(condition=substitute(terms, [each.condition], some_item)[0])
             for each in self.violations[known:]
         ]
-        return terms.forall([INT], _with_bound(terms, body, counter))
+        return terms.forall([INT], abstract(terms, body, [counter]))
 
     def assign(self, target: ast.expr, value: Value) -> None:
         if isinstance(target, ast.Name):
@@ -173,22 +172,3 @@ class Sequences(Expressions):
                 self.assign(each, part)
         else:
             raise Unsupported(target, f"assigning to `{excerpt(target)}`, which other names may share")
-
-
-def _with_bound(terms: Terms, body: Term, variable: Term) -> Term:
-    """`body` under a new binder, which takes the place of the free `variable`."""
-
-    def inside(node: tuple[Term, int]) -> list[tuple[Term, int]]:
-        term, depth = node
-        return [(arg, depth + (term.op == "forall")) for arg in term.args] if term.has_free else []
-
-    done: dict[tuple[Term, int], Term] = {}
-    for node in postorder([(body, 0)], inside):
-        term, depth = node
-        if term is variable:
-            done[node] = terms.bound(depth, INT)
-        else:
-            done[node] = (
-                terms.rebuild(term, tuple(done[arg] for arg in inside(node))) if term.has_free else term
-            )
-    return done[body, 0]

@@ -7,9 +7,8 @@ from kern.checker.models.evaluator import Evaluator
 from kern.checker.models.operations import Undetermined
 from kern.checker.rejection import Rejected, require
 from kern.checker.termination import termination
-from kern.logic.binding import instantiate
 from kern.logic.errors import IllFormed
-from kern.logic.obligation import Model, Obligation, conjuncts
+from kern.logic.obligation import Model, Obligation, Table, conjuncts
 from kern.logic.sorts import DECLARED, Sort
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
@@ -109,11 +108,8 @@ def _with_model(obligation: Obligation, model: Model, evaluator: Evaluator, form
         elif (
             term.op == "function" and term.params[0] not in definitions and term.params[0] not in model.arrays
         ):
-            rows, otherwise = model.functions.get(term.params[0], ([], domains.default(term.sort)))
-            done[term] = instantiate(terms, otherwise, args)
-            for listed, value in reversed(rows):
-                matches = terms.all_of(list(map(terms.equal, args, listed)))
-                done[term] = terms.apply("ite", matches, value, done[term])
+            table = model.functions.get(term.params[0], Table([], domains.default(term.sort)))
+            done[term] = table.at(terms, args)
         else:
             done[term] = terms.rebuild(term, args)
     arrays = [_elements(terms, function, element) for function, element in model.arrays.items()]

@@ -14,6 +14,7 @@ from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.replay.lookups import Lookups
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
+from kern.prover.search.equalities import SYMBOLIC
 from kern.prover.search.linear import constraints_of, farkas_step
 from kern.prover.search.loop import search
 from kern.prover.search.simplex import Simplex
@@ -23,7 +24,6 @@ _REWRITE_SHAPES = ((2, True), (4, True), (12, True), (4, False))
 _LEMMA_SHAPES = ((2, False), (2, True), (5, False))
 _ROUNDS_FOR_A_SHAPE = 40
 _ROUNDS_FOR_A_GOAL = 2000
-_SYMBOLS = ("function", "free", "witness", "element", "forall")
 
 
 class Ladder:
@@ -99,7 +99,7 @@ class Ladder:
     def _is_ground(self, root: Term) -> bool:
         ground = self._ground
         for term in postorder([root], lambda term: [arg for arg in term.args if arg not in ground]):
-            ground[term] = term.op not in _SYMBOLS and all(ground[arg] for arg in term.args)
+            ground[term] = term.op not in SYMBOLIC and all(ground[arg] for arg in term.args)
         return ground[root]
 
     def _directly(self, goal: Clause) -> Step | None:

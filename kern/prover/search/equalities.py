@@ -30,7 +30,7 @@ _DECIDED = {
     "store",
     "const",
 }
-_SYMBOLIC = ("function", "free", "witness", "element", "forall")
+SYMBOLIC = ("function", "free", "witness", "element", "forall")
 
 
 def is_abstract(term: Term) -> bool:
@@ -148,7 +148,7 @@ class Equalities:
         ground: set[Term] = set()
         constants: dict[Term, Term] = {}
         for term in sorted(state.relevant, key=attrgetter("id")):
-            if term.op not in _SYMBOLIC and all(arg.atom in ground for arg in term.args):
+            if term.op not in SYMBOLIC and all(arg.atom in ground for arg in term.args):
                 ground.add(term)
                 first = constants.setdefault(self.leader(term), term)
                 if term.sort is BOOL:
@@ -157,10 +157,10 @@ class Equalities:
                     state.add(
                         self.explain(first, term), evaluated(state.builder, state.terms.equal(first, term))
                     )
-                elif term.args and not is_abstract(term) and _is_foreign(term):
+                elif term.args and not is_abstract(term) and is_text_or_float(term):
                     self._add_number(term)
         for term in list(state.relevant):
-            if term not in ground and term.op not in _SYMBOLIC and _is_foreign(term):
+            if term not in ground and term.op not in SYMBOLIC and is_text_or_float(term):
                 args = [constants.get(self.leader(arg)) for arg in term.args]
                 if all(args):
                     self._add_congruence(term, tuple(arg for arg in args if arg))
@@ -182,5 +182,5 @@ def _needs_congruence(term: Term) -> bool:
     return bool(term.args) and term.op not in _DECIDED and not definition_size(term)
 
 
-def _is_foreign(term: Term) -> bool:
+def is_text_or_float(term: Term) -> bool:
     return term.op.startswith(("str.", "re.", "fp", "to_fp"))

@@ -96,14 +96,7 @@ class ModelReader(Reader):
             raise Foreign(self.name(declaration))
         if is_array:
             return lambda _: self._array(sort.args[0], table)
-
-        def inline(args: list[Term]) -> Term:
-            result = instantiate(terms, table.otherwise, args)
-            for listed, value in reversed(table.rows):
-                result = terms.apply("ite", terms.all_of(list(map(terms.equal, args, listed))), value, result)
-            return result
-
-        return inline
+        return lambda args: table.at(terms, args)
 
     def binder(self, ast: Pointer, body: Term) -> Term:
         if self.z3.call("is_lambda", ast) and len(sorts := self.bound_sorts(ast)) == 1:
