@@ -16,13 +16,12 @@ from kern.gateway.calls import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TI
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import Input, Source, read_stream
-from kern.report import json, text
+from kern.report.formats import FORMATS, render
 from kern.report.terminal import located, printable
 from kern.verdict.claims import Report
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_FORMATS = {"text": text.render, "json": json.render}
 _EXIT_USAGE, _EXIT_NOTHING_MEASURED, _EXIT_INTERRUPTED = 2, 3, 130
 
 
@@ -30,8 +29,8 @@ def _output(
     _context: click.Context, _parameter: click.Parameter, given: Sequence[str]
 ) -> list[tuple[str, str]]:
     pairs = [each.partition("=")[::2] for each in given]
-    if any(name not in _FORMATS or not path for name, path in pairs):
-        raise click.BadParameter(f"write FORMAT=PATH, where FORMAT is one of {', '.join(_FORMATS)}")
+    if any(name not in FORMATS or not path for name, path in pairs):
+        raise click.BadParameter(f"write FORMAT=PATH, where FORMAT is one of {', '.join(FORMATS)}")
     return pairs
 
 
@@ -55,7 +54,7 @@ def _limits(timeout_help: str, memory_help: str) -> Callable[[Command], Command]
 
 _reporting = _with(
     click.option(
-        "--format", "format_name", type=click.Choice(list(_FORMATS)), default="text", help="What to print."
+        "--format", "format_name", type=click.Choice(FORMATS), default="text", help="What to print."
     ),
     click.option(
         "--output",
@@ -196,7 +195,7 @@ def gate(folder: str, **options: Any) -> None:
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
 def log(claim: str | None, folder: str, format_name: str) -> None:
     """Show what `kern gate` has on record about a claim, or about all."""
-    from kern.report.log import render
+    from kern.report import log as entries_report
 
     try:
         entries = kern.log(claim, folder=folder)
@@ -206,7 +205,7 @@ def log(claim: str | None, folder: str, format_name: str) -> None:
         _stop("kern: interrupted", _EXIT_INTERRUPTED)
     except Exception as problem:
         _stop(f"kern: {printable(str(problem))}", _EXIT_NOTHING_MEASURED)
-    _print(render(entries, format_name))
+    _print(entries_report.render(entries, format_name))
 
 
 def _run(
@@ -241,11 +240,11 @@ def _contract(path: str) -> Input:
 def _deliver(report: Report, format_name: str, outputs: list[tuple[str, str]]) -> NoReturn:
     for name, path in outputs:
         try:
-            write_whole(path, click.unstyle(_FORMATS[name](report)))
+            write_whole(path, click.unstyle(render(report, name)))
         except OSError as problem:
             unwritten = fault(path, f"the report could not be written: {problem.strerror}")
             report = replace(report, claims=(*report.claims, unwritten))
-    _print(_FORMATS[format_name](report))
+    _print(render(report, format_name))
     sys.exit(report.exit_code)
 
 
