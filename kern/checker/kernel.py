@@ -23,6 +23,7 @@ from kern.logic.terms import Term
 class Proved(NamedTuple):
     rules: Counter[str]  # How many steps used each rule.
     premises: list[Term]
+    clauses: list[Clause]
 
 
 def check_proof(obligation: Obligation, proof: object) -> Proved:
@@ -45,7 +46,7 @@ def check_proof(obligation: Obligation, proof: object) -> Proved:
             raise Rejected(f"step {number}{name}: {problem}") from None
     require(clauses and not clauses[-1], "the proof does not end in the empty clause")
     premises = [clause[0] for step, clause in zip(steps, clauses, strict=True) if step[0] == "assume"]
-    return Proved(Counter(step[0] for step in steps), premises)
+    return Proved(Counter(step[0] for step in steps), premises, clauses)
 
 
 def _check_step(context: Context, table: TableReader, clauses: list[Clause], step: Any) -> Clause:

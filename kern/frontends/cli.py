@@ -89,8 +89,17 @@ _pytest = _with(
 )
 # With -h, click would take the h out of pytest's -khello.
 _PASSING_ON = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_scheduler = click.option("--scheduler", metavar="ADDRESS", help="Search on this dask cluster; check here.")
 _solving = _with(
-    click.option("--jobs", type=int, metavar="N", help="Contracts to work on at once.  [default: all cores]"),
+    click.option("--jobs", type=int, metavar="N", help="Claims to work on at once.  [default: all cores]"),
+    _scheduler,
+    click.option(
+        "--no-cache",
+        "cache",
+        is_flag=True,
+        callback=lambda _context, _parameter, is_off: None if is_off else ".",
+        help="Neither use nor keep certificates under .kern/.",
+    ),
     click.option("--trust-solver", is_flag=True, help="Count unsat as proved even with steps unchecked."),
 )
 

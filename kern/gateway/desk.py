@@ -1,26 +1,28 @@
 """A checker and a solver, working on one contract at a time."""
 
 import os
-import queue
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from kern.gateway.errors import ContractError
-from kern.gateway.sources import FileSource, Source, is_python, line_of
-from kern.workers.process import Message, Worker
+from kern.gateway.sources import FileSource, SealedSource, Source, is_python, line_of
+from kern.workers.process import Message, Service, Worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 JUDGE_SERVICE = "kern.gateway.judge"
 SOLVER_SERVICE = "kern.prover.service"
+_MOST_DESKS = 256
 
 
 class Desk:
-    def __init__(self, memory_mb: int) -> None:
+    def __init__(self, memory_mb: int, solver: Service | None = None) -> None:
         self.judge = Worker(JUDGE_SERVICE, memory_mb)
-        self.solver = Worker(SOLVER_SERVICE, memory_mb)
+        self.solver = solver or Worker(SOLVER_SERVICE, memory_mb)
         self._contract: Message = {}
 
     def open(self, source: Source, certificate: str | None, deadline: float) -> Message:
@@ -32,6 +34,8 @@ class Desk:
             "path": source.name if isinstance(source, FileSource) else None,
             "certificate": certificate,
         }
+        if isinstance(source, SealedSource) and is_python(source):
+            self._contract |= {"path": source.place, "sealed": source.files}
         reply = self._read(deadline)
         if "error" in reply:
             message, line, column = reply["error"]
@@ -48,34 +52,85 @@ class Desk:
         self.judge.session = self._contract
         return reply
 
+    def interrupt(self) -> None:
+        """From any thread: ends both workers for good."""
+        self.judge.interrupt()
+        self.solver.interrupt()
+
+    def close(self) -> None:
+        self.interrupt()
+        self.judge.kill()
+        self.solver.kill()
+
+
+_seat: ContextVar[Desk | None] = ContextVar("seat", default=None)
+
+
+@contextmanager
+def seated_at(desk: Desk) -> Iterator[None]:
+    """Calls made inside use this desk alone and leave it warm. Closing it is the caller's job."""
+    token = _seat.set(desk)
+    try:
+        yield
+    finally:
+        _seat.reset(token)
+
+
+def at_each_desk(
+    work: Callable[[Desk], None], count: int, new_desk: Callable[[], Desk], abandon: Callable[[], None]
+) -> None:
+    """Runs `work` at that many desks at once. However this ends, no process is left.
+
+    `abandon` tells the others to take on nothing more, when one of them has raised.
+    """
+    if seat := _seat.get():
+        work(seat)
+        return
+    desks = [new_desk() for _ in range(min(count, _MOST_DESKS))]
+    problems: list[BaseException] = []
+
+    def stop() -> None:
+        abandon()
+        for desk in desks:
+            desk.interrupt()
+
+    def sit(desk: Desk) -> None:
+        try:
+            work(desk)
+        except BaseException as problem:
+            problems.append(problem)
+            stop()
+
+    threads = [threading.Thread(target=sit, args=[desk]) for desk in desks]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        stop()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
+        for desk in desks:
+            desk.close()
+    if problems:
+        raise problems[0]
+
 
 def at_desks(
     work: Callable[[Desk, Item], Result], items: Sequence[Item], jobs: int | None, memory_mb: int
 ) -> list[Result]:
-    """`work` on each item, in order. However this ends, no process is left."""
-    desks = [Desk(memory_mb) for _ in range(min(len(items), jobs or _cores()))]
-    free: queue.SimpleQueue[Desk] = queue.SimpleQueue()
-    for desk in desks:
-        free.put(desk)
+    """`work` on each item, with the results in order."""
+    results: dict[int, Result] = {}
+    places, is_abandoned = iter(range(len(items))), threading.Event()
 
-    def task(item: Item) -> Result:
-        desk = free.get()
-        try:
-            return work(desk, item)
-        finally:
-            free.put(desk)
+    def work_through(desk: Desk) -> None:
+        while not is_abandoned.is_set() and (place := next(places, None)) is not None:
+            results[place] = work(desk, items[place])
 
-    workers = [worker for desk in desks for worker in (desk.judge, desk.solver)]
-    pool = ThreadPoolExecutor(len(desks))
-    try:
-        return list(pool.map(task, items))
-    finally:
-        for worker in workers:
-            worker.interrupt()
-        pool.shutdown(cancel_futures=True)
-        for worker in workers:
-            worker.kill()
+    at_each_desk(work_through, min(len(items), jobs or cores()), lambda: Desk(memory_mb), is_abandoned.set)
+    return [results[place] for place in range(len(items))]
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,11 +1,14 @@
 """What both judges do with a certificate's entries."""
 
+from functools import cache
 from typing import Any
 
 from kern.checker.certificate import read_certificate
 from kern.checker.kernel import Proved
 from kern.checker.rejection import Rejected, require
 from kern.logic.obligation import Obligation
+
+_MOST_STEPS_DRAWN, _WIDEST_LITERAL, _MOST_LITERALS_SHOWN = 60, 80, 8
 
 
 class StoredEntries:
@@ -28,6 +31,24 @@ def as_entry(data: object) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise Rejected("it holds nothing for this claim")
     return data
+
+
+def proof_graph(proof: Any, proved: Proved) -> dict[str, Any]:
+    """The steps of a proof that has been checked, if it is small enough to draw."""
+    if len(proved.clauses) > _MOST_STEPS_DRAWN or len(proof["terms"]) > 10 * _MOST_STEPS_DRAWN:
+        return {}
+    from kern.smtlib.printer import show_term
+
+    graph, show = [], cache(lambda literal: show_term(literal, limit=_WIDEST_LITERAL))
+    for step, clause in zip(proof["steps"], proved.clauses, strict=True):
+        literals = [
+            *map(show, clause[:_MOST_LITERALS_SHOWN]),
+            *["..."] * (len(clause) > _MOST_LITERALS_SHOWN),
+        ]
+        text = f"(or {' '.join(literals)})" if len(literals) > 1 else "".join(literals) or "false"
+        earlier = step[2] if len(step) > 2 else []
+        graph.append({"rule": step[0], "clause": text, "premises": [number - 1 for number in earlier]})
+    return {"graph": graph}
 
 
 def proof_summary(obligation: Obligation, proved: Proved) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from time import monotonic
 
 from kern.gateway import wording
 from kern.gateway.contracts import ContractRun
-from kern.gateway.inquiry import Findings, Inquiry
+from kern.gateway.inquiry import Findings
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
 
@@ -22,7 +22,7 @@ class FunctionRun(ContractRun):
 
     def _recheck(self, refusal: str | None) -> Evidence:
         def stored(part: str, _: bool) -> Findings:
-            checked: Message = {"rejected": refusal} if refusal else self._ask("verify", part, entry=None)
+            checked: Message = {"rejected": refusal} if refusal else self._verify(part)
             if "rejected" in checked:
                 return Findings(answers={"rejected"}, reasons={"rejected": checked["rejected"]})
             return Findings(checked=checked)
@@ -33,14 +33,14 @@ class FunctionRun(ContractRun):
         asked = self._ask("obligation", part)
         if "unsupported" in asked:
             return Findings()
-        inquiry = Inquiry(self._desk, self._query, part, wants_proof, self._deadline, self._stage)
-        findings = inquiry.run(asked["obligation"])
+        findings = self._inquire(part, asked["obligation"], wants_proof)
         if findings.entry and "spurious" not in findings.checked:
             self._entry[part] = findings.entry
         return findings
 
     def _decide(self, find: Callable[[str, bool], Findings]) -> Evidence:
-        described = self._ask("describe", "answer")
+        described = self._ask("describe", "answer", wants_imported=self._options.keeps_entries)
+        self._decided.imported = described["imported"]
         if "unsupported" in described:
             message = f"{described['unsupported']} is not supported"
             return wording.observed(Outcome.UNSUPPORTED, message, Owner.HARNESS, line=described["line"])

@@ -1,14 +1,16 @@
 """One question put to the solver, with each candidate answer put to the checker."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from kern.gateway.desk import Desk
-from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
+from kern.workers.process import Message, Service, WorkerFailed, WorkerTimedOut
 
-# Time past its own allowance, after which a stage that has not stopped by itself is killed.
-_GRACE_SECONDS = 1.0
+if TYPE_CHECKING:
+    from kern.project.cache import Cache
 
 
 @dataclass
@@ -32,27 +34,44 @@ class Findings:
 class Inquiry:
     def __init__(
         self,
-        desk: Desk,
-        query: int,
-        part: str,
-        wants_proof: bool,
+        solver: Service,
+        verify: Callable[[str, float], Message],
         deadline: float,
         on_stage: Callable[[str], None],
     ) -> None:
-        self._desk = desk
-        self._subject = {"query": query, "part": part}
-        self._wants_proof = wants_proof
+        """`verify` gives the checker's word on a candidate, by a deadline."""
+        self._solver = solver
+        self._ask_checker = verify
         self._deadline = deadline
         self._on_stage = on_stage
         self._next_attempt = 0
-        self.findings = Findings()
+        self._findings = Findings()
 
-    def run(self, obligation: str) -> Findings:
-        findings = self.findings
+    def run(self, obligation: str, wants_proof: bool, cache: "Cache | None") -> Findings:
+        if cache and (kept := cache.get(obligation)) and (recalled := self._recall(kept)):
+            return recalled
+        findings = self._search(obligation, wants_proof)
+        if cache and findings.entry and "spurious" not in findings.checked:
+            cache.put(obligation, f"{json.dumps(findings.rules)}\n{findings.entry}")
+        return findings
+
+    def _recall(self, kept: str) -> Findings | None:
+        """Whatever is wrong with it, time is left for the solver."""
+        rules, _, entry = kept.partition("\n")
+        self._on_stage("checking")
+        with suppress(ValueError, RecursionError, WorkerFailed, WorkerTimedOut):
+            counts = _counts(json.loads(rules))
+            reply = self._ask_checker(entry, (monotonic() + self._deadline) / 2)
+            if "proved" in reply or "satisfied" in reply:
+                return Findings(reply, entry, {"unsat" if "proved" in reply else "sat"}, rules=counts)
+        return None
+
+    def _search(self, obligation: str, wants_proof: bool) -> Findings:
+        findings = self._findings
         while not findings.checked:
             started_at = self._next_attempt
             try:
-                entry = self._solve(obligation)
+                entry = self._solve(obligation, wants_proof)
                 if entry is None:
                     break
                 self._verify(*entry)
@@ -64,29 +83,27 @@ class Inquiry:
                 break
         return findings
 
-    def _solve(self, obligation: str) -> tuple[str, str] | None:
+    def _solve(self, obligation: str, wants_proof: bool) -> tuple[str, str] | None:
         """The next candidate, with the answer that it is for."""
-        solver, findings, entry = self._desk.solver, self.findings, None
+        findings, entry = self._findings, None
         request = {
             "task": "solve",
             "obligation": obligation,
             "seconds": self._deadline - monotonic(),
             "start": self._next_attempt,
             "is_unsat": "unsat" in findings.answers,
-            "wants_proof": self._wants_proof,
+            "wants_proof": wants_proof,
         }
-        for event in solver.stream(request, self._deadline):
+        for event in self._solver.stream(request, self._deadline):
             match event:
-                case {"stage": str(stage), "seconds": int(seconds) | float(seconds)}:
+                case {"stage": str(stage)}:
                     self._on_stage(stage)
-                    solver.deadline = min(self._deadline, monotonic() + seconds + _GRACE_SECONDS)
                     if isinstance(attempt := event.get("attempt"), int):
                         self._next_attempt = max(self._next_attempt, attempt + 1)
                 case {"answer": str(answer)}:
                     findings.note(answer, event.get("reason"))
                     if isinstance(event.get("entry"), str):
                         entry = (answer, event["entry"])
-                        solver.deadline = self._deadline
                     if "holes" in event or entry:
                         findings.rules, findings.holes = (
                             _counts(event.get("rules")),
@@ -95,10 +112,10 @@ class Inquiry:
         return entry
 
     def _verify(self, answer: str, entry: str) -> None:
-        findings = self.findings
+        findings = self._findings
         self._on_stage("checking")
         try:
-            reply = self._desk.ask_judge(self._deadline, task="verify", entry=entry, **self._subject)
+            reply = self._ask_checker(entry, self._deadline)
         except WorkerFailed as problem:
             findings.note(answer, f"the checker failed: {problem}")
             return

@@ -4,11 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kern.gateway.contracts import ContractRun, Decided, Options
-from kern.gateway.desk import Desk, at_desks
+from kern.gateway.contracts import Options
+from kern.gateway.dispatch import decide
 from kern.gateway.errors import ContractError
-from kern.gateway.functions import FunctionRun
-from kern.gateway.sources import is_python
 from kern.gateway.survey import Survey
 from kern.verdict.claims import Claim, Report
 
@@ -19,13 +17,6 @@ def prove_files(
     """Raises `ContractError`."""
     prefix = os.path.join(survey.tree.root, "")
 
-    def work(desk: Desk, file: str) -> Decided:
-        source = survey.source(file)
-        try:
-            return (FunctionRun if is_python(source) else ContractRun)(desk, source, options).run()
-        except ContractError as problem:
-            raise ContractError(problem.message, file, *problem.args[2:]) from None
-
     def shortened(claim: Claim, file: str) -> Claim:
         name = claim.name.removeprefix(prefix)
         evidence = (
@@ -34,7 +25,10 @@ def prove_files(
         )
         return replace(claim, name=name, path=file, evidence=tuple(evidence))
 
-    decided = at_desks(work, files, jobs, memory) if files else []
+    try:
+        decided = decide(files, lambda file: (survey.source(file), None), options, jobs, memory)
+    except ContractError as problem:
+        raise ContractError(problem.message, problem.path.removeprefix(prefix), *problem.args[2:]) from None
     claims = [shortened(c, file) for file, each in zip(files, decided, strict=True) for c in each.claims]
     warnings = [warning.removeprefix(prefix) for each in decided for warning in each.warnings]
     return Report(claims=tuple(claims), warnings=tuple(warnings))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from kern.checker.models.confirmation import confirm, validate
 from kern.checker.models.evaluator import Evaluator
 from kern.checker.models.operations import Undetermined
 from kern.checker.rejection import Rejected
-from kern.gateway.entries import StoredEntries, as_entry, proof_summary
+from kern.gateway.entries import StoredEntries, as_entry, proof_graph, proof_summary
 from kern.gateway.failing_calls import FailingCalls
 from kern.logic.errors import IllFormed
 from kern.logic.obligation import Obligation
@@ -19,7 +20,8 @@ from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.logic.transport import read_model, write_obligation
 from kern.pysource.errors import SourceError, Unsupported
-from kern.pysource.functions import Translation, contracted
+from kern.pysource.files import Disk, Sealed
+from kern.pysource.functions import AnyFunction, Translation, contracted
 from kern.pysource.modules import Module
 
 Message = dict[str, Any]
@@ -30,23 +32,43 @@ _RECURSION_LIMIT = 30_000
 class PythonJudge:
     """A `part` is "answer", "unrolled", or a method of `Translation`, then a number if it takes one."""
 
-    def read(self, text: str, path: str | None, certificate: str | None) -> Message:
+    def read(
+        self, text: str, path: str | None, certificate: str | None, sealed: dict[str, str] | None = None
+    ) -> Message:
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
+        self._disk = Disk() if sealed is None else Sealed({Path(k): _bytes(v) for k, v in sealed.items()})
+        self._reached = 0
+        self._sent: dict[Path, bytes] = {}
         try:
-            self._module = Module(text.encode(errors="surrogateescape"), Path(path) if path else None)
+            self._module = Module(_bytes(text), Path(path) if path else None, disk=self._disk)
             self._functions = contracted(self._module)
         except SourceError as problem:
             return {"error": [str(problem), problem.line, problem.column]}
         self._translations: dict[tuple[int, int | None], Translation] = {}
         self._obligations: dict[tuple[int, str], Obligation] = {}
         self._stored = StoredEntries(certificate, len(self._functions))
-        queries = [{"line": each.node.lineno, "name": each.name} for each in self._functions]
+        lines = text.split("\n")
+        queries = [{"name": each.name, **_extent(each.node, lines)} for each in self._functions]
         return {"queries": queries, "warnings": [], "rejected": self._stored.refusal}
 
-    def describe(self, query: int, part: str) -> Message:
+    def describe(self, query: int, part: str, wants_imported: bool = False) -> Message:
+        # What earlier functions import can make a name unsafe, whichever process decided them.
+        for earlier in range(self._reached, query):
+            with suppress(Unsupported):
+                Translation(self._module, self._functions[earlier].node, None)
+        self._reached = query + 1
         self._translations.clear()
         self._obligations.clear()
+        described = self._described(query, part)
+        found = self._disk.found if wants_imported else {}
+        fresh = {path: data for path, data in found.items() if self._sent.get(path) != data}
+        self._sent |= fresh
+        return described | {
+            "imported": {str(k): v.decode(errors="surrogateescape") for k, v in fresh.items()}
+        }
+
+    def _described(self, query: int, part: str) -> Message:
         try:
             translation = self._translation(query, part)
         except Unsupported as problem:
@@ -84,13 +106,15 @@ class PythonJudge:
         except Unsupported as problem:
             return {"unsupported": str(problem)}
 
-    def verify(self, query: int, part: str, entry: str | None) -> Message:
+    def verify(self, query: int, part: str, entry: str | None, draws: bool = False) -> Message:
         """Replies `proved`, `satisfied`, `spurious` or `rejected`."""
         try:
             data = self._stored.entry(query, part) if entry is None else as_entry(read_json(entry))
             obligation = self._obligation(query, part)
             if "model" not in data:
-                return {"proved": proof_summary(obligation, check_proof(obligation, data.get("proof")))}
+                proved = check_proof(obligation, data.get("proof"))
+                graph = proof_graph(data["proof"], proved) if draws else {}
+                return {"proved": proof_summary(obligation, proved) | graph}
             model = read_model(data["model"], obligation)
             if not part.startswith(("answer", "unrolled")):
                 confirm(obligation, model, data.get("proof"))
@@ -103,3 +127,15 @@ class PythonJudge:
             return {"satisfied": found} if (found := calls.find()) else {"spurious": calls.suspect()}
         except (Rejected, IllFormed, Undetermined, Unsupported) as problem:
             return {"rejected": str(problem)}
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _extent(node: AnyFunction, lines: list[str]) -> Message:
+    """Where a function stands, with the comments above it."""
+    first = min(each.lineno for each in [node, *node.decorator_list])
+    while first > 1 and lines[first - 2].lstrip().startswith("#"):
+        first -= 1
+    return {"line": node.lineno, "first_line": first, "last_line": node.end_lineno}

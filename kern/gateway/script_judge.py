@@ -7,7 +7,7 @@ from typing import Any
 from kern.checker.certificate import read_json
 from kern.checker.kernel import check_proof
 from kern.checker.rejection import Rejected
-from kern.gateway.entries import StoredEntries, as_entry, proof_summary
+from kern.gateway.entries import StoredEntries, as_entry, proof_graph, proof_summary
 from kern.logic.errors import IllFormed
 from kern.logic.obligation import Obligation
 from kern.logic.transport import read_model, write_obligation
@@ -48,24 +48,25 @@ class ScriptJudge:
             else self._queries[query].obligation()
         )
 
-    def verify(self, query: int, part: str, entry: str | None) -> Message:
+    def verify(self, query: int, part: str, entry: str | None, draws: bool = False) -> Message:
         """Checks `entry`, or with None the certificate's. Replies `proved`, `satisfied` or `rejected`."""
         try:
             data = self._stored.entry(query, part) if entry is None else as_entry(read_json(entry))
             if "model" in data:
                 return self._verify_model(query, part, data)
-            return self._verify_proof(query, part, data)
+            return self._verify_proof(query, part, data, draws)
         except (Rejected, IllFormed) as problem:
             return {"rejected": str(problem)}
 
-    def _verify_proof(self, query: int, part: str, data: Message) -> Message:
+    def _verify_proof(self, query: int, part: str, data: Message, draws: bool) -> Message:
         obligation = self._obligation(query, part)
         proved = check_proof(obligation, data.get("proof"))
         premises, goals = set(proved.premises), self._queries[query].goals()
         lines = {each.term: each.line for each in self._queries[query].assertions()}
         premise_lines = sorted({lines[premise] for premise in premises if premise in lines})
+        graph = proof_graph(data["proof"], proved) if draws else {}
         return {
-            "proved": proof_summary(obligation, proved) | {"premise_lines": premise_lines},
+            "proved": proof_summary(obligation, proved) | {"premise_lines": premise_lines} | graph,
             "uses_goal": any(goal.term in premises for goal in goals),
             "goal_lines": [goal.line for goal in goals],
             "assumes": bool(assumptions(self._queries[query])[1] or obligation.signature.definitions),

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +22,14 @@ class Source:
 
 class FileSource(Source):
     """Text that was read from the file of its name, beside which its imports may be found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SealedSource(Source):
+    """Text that stands at `place` among `files`, by absolute path, and imports from those alone."""
+
+    place: str
+    files: Mapping[str, str]
 
 
 PathLike = str | os.PathLike[str]

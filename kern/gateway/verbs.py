@@ -4,23 +4,22 @@ from pathlib import Path
 
 from kern.checker.certificate import write_certificate
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault, require_limits
-from kern.gateway.contracts import ContractRun, Decided, Options, Progress
-from kern.gateway.desk import Desk, at_desks
+from kern.gateway.contracts import Decided, Options, Progress
+from kern.gateway.dispatch import decide
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.functions import FunctionRun
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import (
     Input,
     PathLike,
     Source,
     expand,
-    is_python,
     is_report,
     load,
     load_report,
     read_file,
 )
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
+from kern.project.cache import Cache
 from kern.verdict.claims import Claim, Report
 
 _TRUST_WARNING = "--trust-solver is on: an unsat answer counts as proved even where its proof was not checked"
@@ -35,20 +34,33 @@ def prove(
     allow_vacuous: bool = False,
     strict: bool = False,
     trust_solver: bool = False,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Decide each check-sat and each contracted function: in .smt2 and .py files, folders, or a `Source`.
 
     `timeout` is in seconds for each claim, and `memory` in MB for each process. With one contract,
-    `certificate` names a file to keep its proofs and counterexamples in. `progress` is called, from
-    other threads, with a line about each stage. Raises `UsageError` or its subclass `ContractError`.
+    `certificate` names a file to keep its proofs and counterexamples in. `cache` is a folder under
+    whose `.kern/` certificates are kept, and `scheduler` the address of a dask scheduler. `progress` is
+    called, from other threads, with a line about each stage. Raises `UsageError` or its subclass
+    `ContractError`.
     """
     found = expand(contracts)
     if certificate is not None:
         if len(found) > 1:
             raise UsageError(f"a certificate is for one contract, but {len(found)} were given")
         require_writable(certificate, found)
-    options = Options(timeout, allow_vacuous, strict, trust_solver, certificate is not None, progress)
+    options = Options(
+        timeout,
+        allow_vacuous,
+        strict,
+        trust_solver,
+        certificate is not None,
+        progress,
+        cache_in(cache),
+        scheduler,
+    )
     decided = _decide(found, options, jobs, memory)
     claims = [claim for each in decided for claim in each.claims]
     if certificate is not None:
@@ -87,12 +99,16 @@ def join(
     allow_vacuous: bool = False,
     strict: bool = False,
     trust_solver: bool = False,
+    cache: PathLike | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Take contracts and JUnit reports as evidence on one claim: a proof and a failing test are B."""
     from kern.testing.junit.reports import read_report
 
-    options = Options(timeout, allow_vacuous, strict, trust_solver, progress=progress)
+    options = Options(
+        timeout, allow_vacuous, strict, trust_solver, False, progress, cache_in(cache), scheduler
+    )
     found = expand(contracts, with_reports=True)
     reported = {each: read_report(*load_report(each)) for each in found if is_report(each)}
     decided = _decide([each for each in found if each not in reported], options, jobs, memory)
@@ -100,6 +116,10 @@ def join(
     evidence = [one for each in decided for claim in each.claims for one in claim.evidence]
     evidence += [one for each in reported.values() for one in each]
     return _report([Claim(name=name, evidence=tuple(evidence))], decided, options)
+
+
+def cache_in(folder: PathLike | None) -> Cache | None:
+    return None if folder is None else Cache(Path(folder))
 
 
 def _decide(
@@ -113,11 +133,7 @@ def _decide(
     if options.allow_vacuous and options.strict:
         raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
 
-    def work(desk: Desk, contract: Path | Source) -> Decided:
-        source = load(contract)
-        return (FunctionRun if is_python(source) else ContractRun)(desk, source, options, certificate).run()
-
-    decided = at_desks(work, contracts, jobs, memory) if contracts else []
+    decided = decide(contracts, lambda each: (load(each), certificate), options, jobs, memory)
     if decided and not any(each.claims for each in decided):
         raise ContractError("no function here has a `# @kern:` marker", load(contracts[0]).name, 1, 1)
     return decided

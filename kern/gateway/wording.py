@@ -1,6 +1,7 @@
 """Findings about one check-sat, as evidence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from kern.gateway.inquiry import Findings
@@ -8,6 +9,7 @@ from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import Message
 
 _MOST_LISTED = 12
+_EXCERPT_LINES, _EXCERPT_WIDTH = 24, 200
 
 
 def observed(outcome: Outcome, message: str, owner: Owner | None = Owner.HARNESS, **details: Any) -> Evidence:
@@ -40,6 +42,18 @@ def refuted(satisfied: Message, lines: Sequence[str]) -> Evidence:
     if choices := satisfied["choices"]:
         message += f", given {listed(choices)}, which SMT-LIB leaves open"
     return observed(Outcome.REFUTED, message, Owner.CODE, **details)
+
+
+def with_excerpt(evidence: Evidence, lines: Sequence[str], query: Message) -> Evidence:
+    """With the source of the claim, or the part of it that leads up to the fault."""
+    details, first, last = evidence.details, query.get("first_line", 1), query.get("last_line", query["line"])
+    at_fault: int = details.get("goal", {}).get("line") or max(details.get("clashing_lines") or [last])
+    if not first <= at_fault <= last:  # In a function that this one calls.
+        first, last = max(1, at_fault - _EXCERPT_LINES // 4), at_fault + _EXCERPT_LINES // 4
+    last = min(last, max(first + _EXCERPT_LINES - 1, at_fault + _EXCERPT_LINES // 4))
+    first = max(first, last - _EXCERPT_LINES + 1)
+    text = "\n".join(line[:_EXCERPT_WIDTH] for line in lines[first - 1 : last])
+    return replace(evidence, details={**details, "excerpt": {"line": first, "text": text}})
 
 
 def vacuous(clashing: Sequence[int], goals: Sequence[int]) -> Evidence:

@@ -11,9 +11,9 @@ from sys import stdlib_module_names
 from tokenize import TokenError
 from typing import NamedTuple
 
-from kern.logic.limits import MAX_FILE_BYTES
 from kern.pysource.changes import Changes
 from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.files import Disk
 from kern.pysource.markers import read_markers
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -28,10 +28,18 @@ class Defined(NamedTuple):
 
 
 class Module:
-    def __init__(self, data: bytes, path: Path | None, loaded: dict[Path, "Module"] | None = None) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        path: Path | None,
+        loaded: dict[Path, "Module"] | None = None,
+        disk: Disk | None = None,
+    ) -> None:
         """Raises `SourceError`. With no path, nothing can be imported."""
         self.path = path
-        self._loaded = loaded if loaded is not None else {path.resolve(): self} if path else {}
+        self._disk = disk or Disk()
+        self._place = self._disk.resolve(path or Path())
+        self._loaded = loaded if loaded is not None else {self._place: self} if path else {}
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(data)
@@ -65,13 +73,13 @@ class Module:
     def dotted_name(self) -> str:
         if self.path is None:
             return "__main__"
-        parts = self.path.resolve().with_suffix("").relative_to(self._root()).parts
+        parts = self._place.with_suffix("").relative_to(self._root()).parts
         return ".".join(parts).removesuffix(".__init__")
 
     def _root(self) -> Path:
         """The folder that holds this module's top package, or else the module."""
-        folders = (self.path or Path()).resolve().parents
-        return next((folder for folder in folders if not (folder / "__init__.py").exists()), folders[-1])
+        folders = self._place.parents
+        return next((folder for folder in folders if not self._disk.has(folder / "__init__.py")), folders[-1])
 
     def resolve(self, node: ast.expr) -> "Defined | Module | str":
         """What a name or a dotted name stands for. Anything outside the project is its full name."""
@@ -132,19 +140,17 @@ class Module:
     def _file(self, dotted: str, level: int) -> Path | None:
         if self.path is None or (not level and dotted.split(".")[0] in stdlib_module_names):
             return None
-        for root in self.path.resolve().parents[level - 1 : level] if level else [self._root()]:
+        for root in self._place.parents[level - 1 : level] if level else [self._root()]:
             stem = root.joinpath(*dotted.split("."))
             for file in (stem / "__init__.py", *([Path(f"{stem}.py")] if dotted else [])):
-                if file.is_file():
-                    return file.resolve()
+                if self._disk.has(file):
+                    return self._disk.resolve(file)
         return None
 
     def _load(self, file: Path, use: ast.AST) -> "Module":
         if file not in self._loaded:
             try:
-                if file.stat().st_size > MAX_FILE_BYTES:
-                    raise OSError("it is too large")
-                self._loaded[file] = Module(file.read_bytes(), file, self._loaded)
+                self._loaded[file] = Module(self._disk.read(file), file, self._loaded, self._disk)
             except (OSError, SourceError) as problem:
                 raise Unsupported(use, f"a name from {file.name}, which cannot be read: {problem}") from None
         return self._loaded[file]

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Any, Protocol
 
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
 
@@ -18,6 +18,8 @@ Message = dict[str, Any]
 
 _BOOT = "import sys; sys.path[:] = sys.argv[4:]; from kern.workers.serve import serve; serve(*sys.argv[1:4])"
 _LONGEST_WAIT = 3600.0  # Selectors refuse very long timeouts.
+# Time past its own allowance, after which a stage that has not stopped by itself is killed.
+_GRACE_SECONDS = 1.0
 
 
 class WorkerFailed(Exception):
@@ -26,6 +28,18 @@ class WorkerFailed(Exception):
 
 class WorkerTimedOut(Exception):
     """The deadline passed. The worker has been killed."""
+
+
+class Service(Protocol):
+    """A worker, here or on another machine."""
+
+    def start(self) -> object: ...
+
+    def interrupt(self) -> None: ...
+
+    def kill(self) -> object: ...
+
+    def stream(self, request: Message, deadline: float) -> Iterator[Message]: ...
 
 
 class Worker:
@@ -38,7 +52,7 @@ class Worker:
         self._lifeline = -1
         self._lock = threading.Lock()
         self._is_closed = False
-        self.deadline = 0.0  # On the monotonic clock. May be moved between replies.
+        self._deadline = 0.0
         self.session: object = None  # What the caller has told this process; None again once it is killed.
 
     def start(self) -> "subprocess.Popen[bytes]":
@@ -104,8 +118,11 @@ class Worker:
         return reply
 
     def stream(self, request: Message, deadline: float) -> Iterator[Message]:
-        """Leaving before the last reply kills the worker, which may still be busy."""
-        process, self.deadline, is_idle = self.start(), deadline, False
+        """`deadline` is on the monotonic clock. A reply with "seconds" promises the next within that time.
+
+        Leaving before the last reply kills the worker, which may still be busy.
+        """
+        process, self._deadline, is_idle = self.start(), deadline, False
         try:
             for line in self._lines(process, json.dumps(request).encode() + b"\n"):
                 reply = _decode(line)
@@ -113,6 +130,10 @@ class Worker:
                     raise WorkerFailed(str(reply["fault"]))
                 if is_idle := "end" in reply:
                     return
+                if isinstance(seconds := reply.get("seconds"), int | float):
+                    self._deadline = min(deadline, monotonic() + seconds + _GRACE_SECONDS)
+                elif "entry" in reply:
+                    self._deadline = deadline
                 yield reply
             raise WorkerFailed(self._cause_of_death(process))
         finally:
@@ -127,7 +148,7 @@ class Worker:
         with selectors.DefaultSelector() as selector:
             selector.register(process.stdin, selectors.EVENT_WRITE)
             selector.register(process.stdout, selectors.EVENT_READ)
-            while (remaining := self.deadline - monotonic()) > 0:
+            while (remaining := self._deadline - monotonic()) > 0:
                 for key, _ in selector.select(min(remaining, _LONGEST_WAIT)):
                     if key.fileobj is process.stdin:
                         try:

@@ -65,7 +65,7 @@ def test_the_verdict_comes_first_and_sets_the_exit_code(words, code, first_line)
     result = kern(*words)
     assert (result.exit_code, result.stdout.splitlines()[0], result.stderr) == (code, first_line, "")
     assert "\x1b" not in result.stdout
-    assert sorted(os.listdir()) == ["fails.smt2", "holds.smt2"]
+    assert set(os.listdir()) - {".kern"} == {"fails.smt2", "holds.smt2"}
 
 
 def test_text_shows_a_proof_and_a_counterexample():
@@ -167,7 +167,7 @@ def test_a_full_disk_is_n(option):
 
 
 def test_a_fault_of_kerns_own_is_n_and_never_exit_1(monkeypatch):
-    monkeypatch.setattr(verbs, "at_desks", lambda *_: 1 // 0)
+    monkeypatch.setattr(verbs, "decide", lambda *_: 1 // 0)
     result = kern("prove", "holds.smt2", "--format", "json")
     assert (result.exit_code, json.loads(result.stdout)["counts"]) == (3, {"errored": 1})
 

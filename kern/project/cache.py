@@ -1,0 +1,64 @@
+"""What the solver found before, kept by content under `.kern/`. None of it is believed unchecked."""
+
+import os
+import re
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+MOST_BYTES = 256 * 2**20
+_MOST_ENTRIES = 50_000
+_OURS = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]+\.tmp)?")
+
+
+class Cache:
+    """A cache that cannot be read or written is an empty one."""
+
+    def __init__(self, project: Path) -> None:
+        self._folder = project.absolute() / ".kern" / "cache"
+        self._has_grown = False
+
+    def _file(self, question: str) -> Path:
+        return self._folder / sha256(question.encode()).hexdigest()
+
+    def get(self, question: str) -> str | None:
+        file = self._file(question)
+        with suppress(OSError, ValueError):
+            if file.is_file() and not file.is_symlink() and file.stat().st_size <= MOST_BYTES:
+                answer = file.read_text(encoding="utf-8")
+                with suppress(OSError):
+                    os.utime(file)
+                return answer
+        return None
+
+    def put(self, question: str, answer: str) -> None:
+        if len(answer) > MOST_BYTES // 4:
+            return
+        file = self._file(question)
+        draft = file.with_suffix(f".{os.urandom(8).hex()}.tmp")
+        with suppress(OSError, ValueError):
+            if not self._folder.is_dir():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                with suppress(FileExistsError), (self._folder.parent / ".gitignore").open("x") as ignored:
+                    ignored.write("*\n")
+            self._has_grown = True
+            draft.write_text(answer, encoding="utf-8")
+            draft.replace(file)
+
+    def trim(self) -> None:
+        """Drops what was used longest ago, until the rest is within the limits."""
+        if not self._has_grown:
+            return
+        self._has_grown, found = False, []
+        with suppress(OSError), os.scandir(self._folder) as listing:
+            for each in listing:
+                with suppress(OSError):  # Another run may be trimming too.
+                    if _OURS.fullmatch(each.name):
+                        status = each.stat(follow_symlinks=False)
+                        found.append((status.st_mtime, status.st_size, each.path))
+        total = 0
+        for count, (_, size, path) in enumerate(sorted(found, reverse=True), 1):
+            total += size
+            if total > MOST_BYTES or count > _MOST_ENTRIES:
+                with suppress(OSError):
+                    os.unlink(path)
