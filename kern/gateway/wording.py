@@ -46,7 +46,11 @@ def refuted(satisfied: Message, lines: Sequence[str]) -> Evidence:
 
 def with_excerpt(evidence: Evidence, lines: Sequence[str], query: Message) -> Evidence:
     """With the source of the claim, or the part of it that leads up to the fault."""
-    details, first, last = evidence.details, query.get("first_line", 1), query.get("last_line", query["line"])
+    details, first, last = (
+        evidence.details,
+        query.get("first_line", 1),
+        int(query.get("last_line") or query["line"]),
+    )
     at_fault: int = details.get("goal", {}).get("line") or max(details.get("clashing_lines") or [last])
     if not first <= at_fault <= last:  # In a function that this one calls.
         first, last = max(1, at_fault - _EXCERPT_LINES // 4), at_fault + _EXCERPT_LINES // 4
