@@ -4,7 +4,7 @@ from importlib import import_module
 
 from kern.verdict.claims import Report
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "junit", "sarif", "markdown", "html")
 
 
 def render(report: Report, format_name: str) -> str:

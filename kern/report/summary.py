@@ -1,10 +1,17 @@
-"""A report in one line."""
+"""The words that every format uses for a report as a whole."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from kern.report.findings import is_reported
 from kern.verdict.belnap import Verdict
-from kern.verdict.claims import Report
-from kern.verdict.evidence import Outcome
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence, Outcome
+
+MEANINGS = {Verdict.T: "holds", Verdict.F: "fails", Verdict.N: "not established", Verdict.B: "conflict"}
+
+
+def headline(report: Report) -> str:
+    return f"{report.verdict} {MEANINGS[report.verdict]}: {summary(report)}"
 
 
 def summary(report: Report) -> str:
@@ -33,3 +40,37 @@ def _score(score: Mapping[str, int], judges: str) -> str:
     line = f"your {judges} caught {score['caught']} of {score['scored']} injected bugs"
     others = _listed({fate: score[fate] for fate in ("crashed", "looped", "unjudged")})
     return f"{line} (left out: {others})" if others else line
+
+
+def outcome_word(evidence: Evidence) -> str:
+    """An injected bug is `caught` or `survived`, not `passed` or `failed`."""
+    return str(evidence.details.get("mutant", {}).get("fate", evidence.outcome))
+
+
+def remarks(claim: Claim) -> Iterator[str]:
+    if claim.waiver:
+        yield f"waived: {claim.waiver}"
+    if claim.verdict is not claim.join:
+        yield "what was measured holds, but not everything was measured"
+    if is_reported(claim):
+        yield "test results are as reported; kern did not see them run, or check that they can fail"
+
+
+def asides(report: Report) -> dict[str, list[str]]:
+    """What leaves the verdict alone, but must not go unseen, by heading."""
+    groups: dict[str, list[str]] = {}
+    for claim in report.claims:
+        for evidence in (e for e in claim.evidence if e.outcome in (Outcome.PASSED, Outcome.SKIPPED)):
+            name, probe = evidence.part or claim.name, evidence.details.get("probe", {})
+            if evidence.outcome is Outcome.SKIPPED:
+                heading = "left out of the score" if "mutant" in evidence.details else "skipped"
+                groups.setdefault(heading, []).append(f"{name}: {evidence.message}")
+            elif probe.get("finding") == "smoke":
+                groups.setdefault("declared smoke tests", []).append(name)
+            elif probe.get("finding") == "undecided":
+                heading = "passed, but kern cannot tell whether they can fail"
+                groups.setdefault(heading, []).append(f"{name}: {probe['reason']}")
+            elif "earlier_attempts" in evidence.details:
+                first = evidence.details["earlier_attempts"][0]
+                groups.setdefault("passed on a retry", []).append(f"{name}: {first['message']}")
+    return groups

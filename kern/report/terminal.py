@@ -14,6 +14,16 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in _CONTROLLING else c for c in text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.expandtabs(4).split("\n")))
+
+
+def shortened(text: str, most_bytes: int) -> str:
+    """By its size in UTF-8, which is how services state their limits."""
+    data = text.encode(errors="backslashreplace")
+    return text if len(data) <= most_bytes else data[: most_bytes - 4].decode(errors="ignore") + " ..."
+
+
 def _width(text: str) -> int:
     return sum(
         0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text

@@ -4,16 +4,16 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from click import style
+from click import style, unstyle
 
-from kern.report.summary import summary
+from kern.report.findings import is_reported, worst_first
+from kern.report.summary import MEANINGS, asides, outcome_word, remarks, summary
 from kern.report.terminal import printable
 from kern.verdict.belnap import Verdict, severity
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
 
 _COLOURS = {Verdict.T: "green", Verdict.F: "red", Verdict.N: "yellow", Verdict.B: "magenta"}
-_MEANINGS = {Verdict.T: "holds", Verdict.F: "fails", Verdict.N: "not established", Verdict.B: "conflict"}
 _WIDTH = 100
 _LONGEST_VALUE, _MOST_VALUES = 400, 60
 _MOST_LINES, _MOST_ASIDES, _MOST_PASSES = 30, 20, 4
@@ -22,15 +22,24 @@ _MOST_LINES, _MOST_ASIDES, _MOST_PASSES = 30, 20, 4
 def render(report: Report) -> str:
     """With ANSI colours, which the caller strips unless it writes to a terminal."""
     lines = [
-        _coloured(f"{report.verdict} {_MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
+        _coloured(f"{report.verdict} {MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
     ]
-    shown = filter(_needs_showing, report.claims)
-    for claim in sorted(shown, key=lambda claim: (bool(claim.waiver), -severity(claim.verdict))):
+    for claim in worst_first(filter(_needs_showing, report.claims)):
         lines += ["", *_claim(claim)]
     lines += _asides(report)
     if report.warnings:
         lines += ["", *(f"{style('warning:', fg='yellow')} {printable(each)}" for each in report.warnings)]
     return "\n".join(lines) + "\n"
+
+
+def plain_claim(claim: Claim) -> str:
+    """What stands under the claim's name, for other formats to quote."""
+    _, *lines = _claim(claim)
+    return "\n".join(unstyle(line).removeprefix("  ") for line in lines)
+
+
+def plain_asides(report: Report) -> str:
+    return "\n".join(_asides(report)).strip("\n")
 
 
 def _coloured(text: str, verdict: Verdict) -> str:
@@ -42,31 +51,11 @@ def _is_routine(evidence: Evidence) -> bool:
 
 
 def _needs_showing(claim: Claim) -> bool:
-    return _is_reported(claim) or len(claim.evidence) > 1 or not all(map(_is_routine, claim.evidence))
-
-
-def _is_reported(claim: Claim) -> bool:
-    return any(each.details.get("basis") == "reported" for each in claim.evidence)
+    return is_reported(claim) or len(claim.evidence) > 1 or not all(map(_is_routine, claim.evidence))
 
 
 def _asides(report: Report) -> Iterator[str]:
-    """What leaves the verdict alone, but must not go unseen."""
-    groups: dict[str, list[str]] = {}
-    for claim in report.claims:
-        for evidence in filter(_is_routine, claim.evidence):
-            name, probe = evidence.part or claim.name, evidence.details.get("probe", {})
-            if evidence.outcome is Outcome.SKIPPED:
-                heading = "left out of the score" if "mutant" in evidence.details else "skipped"
-                groups.setdefault(heading, []).append(f"{name}: {evidence.message}")
-            elif probe.get("finding") == "smoke":
-                groups.setdefault("declared smoke tests", []).append(name)
-            elif probe.get("finding") == "undecided":
-                heading = "passed, but kern cannot tell whether they can fail"
-                groups.setdefault(heading, []).append(f"{name}: {probe['reason']}")
-            elif "earlier_attempts" in evidence.details:
-                first = evidence.details["earlier_attempts"][0]
-                groups.setdefault("passed on a retry", []).append(f"{name}: {first['message']}")
-    for heading, entries in groups.items():
+    for heading, entries in asides(report).items():
         yield from ("", f"{heading}:", *(f"  {printable(each)}" for each in entries[:_MOST_ASIDES]))
         if len(entries) > _MOST_ASIDES:
             yield f"  ... and {len(entries) - _MOST_ASIDES} more, with --format json"
@@ -74,23 +63,17 @@ def _asides(report: Report) -> Iterator[str]:
 
 def _claim(claim: Claim) -> Iterator[str]:
     yield f"{_coloured(claim.verdict, claim.verdict)} {printable(claim.name)}"
-    if claim.waiver:
-        yield f"  waived: {printable(claim.waiver)}"
-    if claim.verdict is not claim.join:
-        yield "  what was measured holds, but not everything was measured"
-    if _is_reported(claim):
-        yield "  test results are as reported; kern did not see them run, or check that they can fail"
+    yield from (f"  {printable(each)}" for each in remarks(claim))
     for evidence in sorted(claim.evidence, key=lambda each: -severity(each.verdict)):
         if _is_routine(evidence):
             continue
         place = f" {printable(evidence.part)}" if evidence.part not in ("", claim.name) else ""
         owner = f" [owner: {evidence.owner}]" if evidence.owner else ""
-        word = evidence.details.get("mutant", {}).get("fate", evidence.outcome)
-        outcome = _coloured(word, evidence.verdict)
+        outcome = _coloured(outcome_word(evidence), evidence.verdict)
         yield f"  {outcome}{place}: {printable(evidence.message)}{owner}"
         yield from _details(evidence)
         yield from _test_details(evidence.details)
-    if not _is_reported(claim):
+    if not is_reported(claim):
         yield from _passes(claim)
 
 

@@ -1,0 +1,81 @@
+"""The report for a pull request or a job summary. Users' text stands only in code spans and blocks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from kern.report.findings import is_counted, worst_first
+from kern.report.grid import cell, sources, tally
+from kern.report.summary import MEANINGS, summary
+from kern.report.terminal import printable, printable_lines, shortened
+from kern.report.text import plain_asides, plain_claim
+from kern.verdict.belnap import Verdict
+from kern.verdict.claims import Claim, Report
+
+MOST_BYTES = 60_000  # GitHub takes 65,535 in a comment or a check run.
+_LONGEST_NAME, _LONGEST_BLOCK, _MOST_ROWS = 250, 5000, 50
+_WARNING_BYTES, _TABLE_BYTES, _FRAME_BYTES = 6000, 12_000, 1000
+
+
+def render(report: Report) -> str:
+    claims = worst_first(report.claims)
+    warnings = [f"> **Warning:** {_code(each, 600)}\n\n" for each in report.warnings]
+    opening = [
+        f"## kern: {report.verdict} {MEANINGS[report.verdict]}\n\n",
+        f"{summary(report)}\n\n",
+        *_fitting(warnings, len(warnings), _WARNING_BYTES, "warnings"),
+        *_table(claims),
+    ]
+    closing = [block(asides)] if (asides := plain_asides(report)) else []
+    faulted = [each for each in claims if each.waiver or (is_counted(each) and each.verdict is not Verdict.T)]
+    sections = (f"### {each.verdict} {_code(each.name)}\n\n{block(plain_claim(each))}" for each in faulted)
+    room = MOST_BYTES - _FRAME_BYTES - len("".join(opening + closing).encode())
+    return "".join(chain(opening, _fitting(sections, len(faulted), room, "claims that are not T"), closing))
+
+
+def block(text: str) -> str:
+    shown = shortened(printable_lines(text), _LONGEST_BLOCK)
+    fence = "`" * max(3, _longest_run(shown) + 1)
+    return f"{fence}text\n{shown}\n{fence}\n\n"
+
+
+def _code(text: str, most_bytes: int = _LONGEST_NAME) -> str:
+    shown = shortened(printable(text), most_bytes)
+    fence, padding = "`" * (_longest_run(shown) + 1), " " * ("`" in shown or not shown)
+    return f"{fence}{padding}{shown}{padding}{fence}"
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def _table(claims: list[Claim]) -> Iterator[str]:
+    columns = sources(claims)
+    yield _row(["Verdict", "Claim", *map(str.capitalize, columns)]) + _row(["---"] * (len(columns) + 2))
+    rows = (
+        _row([_verdict(claim), _code(claim.name), *(tally(cell(claim, each)) for each in columns)])
+        for claim in claims[:_MOST_ROWS]
+    )
+    yield from _fitting(rows, len(claims), _TABLE_BYTES, "claims")
+    yield "\n"
+
+
+def _verdict(claim: Claim) -> str:
+    return f"**{claim.verdict}**" + (
+        ", waived" if claim.waiver else "" if is_counted(claim) else ", left out"
+    )
+
+
+def _row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(each.replace("|", "\\|") for each in cells) + " |\n"
+
+
+def _fitting(pieces: Iterable[str], total: int, room: int, what: str) -> Iterator[str]:
+    """Whole pieces only: a cut could leave a code block open."""
+    for piece in pieces:
+        if (room := room - len(piece.encode())) < 0:
+            break
+        total -= 1
+        yield piece
+    if total:
+        yield f"\nThe JSON and HTML reports have {total:,} more {what}.\n\n"

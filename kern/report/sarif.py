@@ -1,0 +1,102 @@
+"""The report for code scanning: SARIF 2.1.0, with a result for each finding."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from kern.report.findings import Finding, findings
+from kern.report.terminal import printable, shortened
+from kern.verdict.claims import Report
+from kern.verdict.evidence import Outcome
+
+MOST_RESULTS = 5000  # GitHub shows no more, and this many stay below its 10 MB.
+_LEVELS = ("error", "warning", "note")
+_RULES = {
+    Outcome.REFUTED: ("A contract has a confirmed counterexample", "Fix the code, or else the contract."),
+    Outcome.FAILED: ("A test failed, or missed an injected bug", "Fix what the message names as the owner."),
+    Outcome.CONFLICT: ("The evidence conflicts", "Fix the flaky test, or the declared status."),
+    Outcome.VACUOUS: ("A test or contract cannot fail", "Make it say something that a bug would break."),
+    Outcome.UNKNOWN: ("A claim was not decided, or lost evidence", "Supply what the message asks for."),
+    Outcome.TIMEOUT: ("No answer came in time", "Raise the timeout, or simplify."),
+    Outcome.UNCHECKED: ("The solver's answer was not confirmed", "Restate the part that did not check."),
+    Outcome.UNSUPPORTED: ("This is outside what kern can prove", "Rewrite it, or require a test instead."),
+    Outcome.ERRORED: ("A test or proof could not run", "Fix the fault in the message, and run again."),
+    Outcome.STARVED: ("Too few generated inputs reached the code", "Generate inputs that are valid."),
+    Outcome.SKIPPED: ("A claim needs a test that was skipped", "Let the test run."),
+}
+
+
+def render(report: Report, folder: str = "") -> str:
+    """`folder` is where the report's paths start, from the root of the repository."""
+    found = sorted(findings(report), key=lambda each: _LEVELS.index(each.level))
+    kept, notes = found[:MOST_RESULTS], list(report.warnings)
+    if len(found) > len(kept):
+        notes.append(f"{len(found) - len(kept):,} more findings are left out; the JSON report has them all")
+    outcomes, taken = {each.evidence.outcome for each in kept}, Counter[str]()
+    rules = [_rule(each) for each in _RULES if each in outcomes]
+    notifications = [{"level": "warning", "message": _message(printable(each))} for each in notes]
+    run = {
+        "tool": {"driver": {"name": "kern", "version": version("kern-smt"), "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": [_result(each, folder, taken) for each in kept],
+        "properties": {"verdict": report.verdict, "counts": report.counts},
+    }
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=2) + "\n"
+
+
+def _rule(outcome: Outcome) -> dict[str, Any]:
+    meaning, advice = _RULES[outcome]
+    return {
+        "id": outcome,
+        "shortDescription": {"text": meaning},
+        "fullDescription": {"text": f"{meaning}. That is {outcome.verdict} in kern's four verdicts."},
+        "help": {"text": advice},
+    }
+
+
+def _result(finding: Finding, folder: str, taken: Counter[str]) -> dict[str, Any]:
+    claim, evidence, line = finding.claim, finding.evidence, finding.line or 1
+    taken[identity := _identity(finding)] += 1
+    place = {
+        # GitHub drops a result with no location, so what has no file stands on the folder.
+        "artifactLocation": {"uri": _uri(os.path.join(folder, finding.path or "."))},
+        "region": {"startLine": line, "startColumn": 1, "endLine": line},
+    }
+    result = {
+        "ruleId": evidence.outcome,
+        "level": finding.level,
+        "message": _message(f"{finding.title}\n{finding.message}"),
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"kernFinding/v1": f"{identity}:{taken[identity]}"},
+        "properties": {"verdict": claim.verdict, "source": evidence.source, "owner": evidence.owner},
+    }
+    if claim.waiver:
+        reason = shortened(printable(claim.waiver), 200)
+        result["suppressions"] = [{"kind": "external", "justification": reason}]
+    return result
+
+
+def _identity(finding: Finding) -> str:
+    """Without line numbers, so that it outlasts edits above it."""
+    name = re.sub(r"(:\d+)+(#\d+)?$", "", finding.evidence.part or finding.claim.name)
+    goal = finding.evidence.details.get("goal", {}).get("text")
+    return hashlib.sha256(json.dumps([name, finding.evidence.source, goal]).encode()).hexdigest()[:16]
+
+
+def _uri(path: str) -> str:
+    is_outside = os.path.isabs(path) and not Path(path).is_relative_to(Path.cwd())
+    return "file://" * is_outside + quote(path if is_outside else os.path.relpath(path), errors="replace")
+
+
+def _message(text: str) -> dict[str, str]:
+    """SARIF reads `{0}` as a placeholder and `[text](target)` as a link, even in plain text."""
+    if "](" in text:
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return {"text": text.replace("{", "{{").replace("}", "}}")}

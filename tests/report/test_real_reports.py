@@ -1,0 +1,82 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from jsonschema import Draft202012Validator
+
+import kern
+from kern.frontends.cli import main
+from kern.report.findings import findings
+from kern.report.formats import FORMATS, render
+from kern.report.json import schema
+from tests.support.reports import HOSTILE, claim, observed, report, saying
+
+VERBS = ["prove", "check", "join", "test", "mutate", "gate"]
+
+
+def closed(part):
+    """The schema, refusing each key that it does not describe."""
+    if not isinstance(part, dict):
+        return part
+    is_record = part.get("type") == "object" and "properties" in part
+    return {key: closed(each) for key, each in part.items()} | (
+        {"additionalProperties": False} if is_record else {}
+    )
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_the_schema_describes_every_key_that_is_produced(real_reports, verb):
+    Draft202012Validator(closed(schema())).validate(json.loads(render(real_reports[verb], "json")))
+
+
+def test_the_real_reports_reach_most_of_the_schema(real_reports):
+    keys = {key for r in real_reports.values() for c in r.claims for e in c.evidence for key in e.details}
+    assert keys >= {"proof", "counterexample", "clashing_lines", "probe", "mutant", "witness", "attachments"}
+
+
+def test_the_schema_is_sound_and_has_every_outcome():
+    Draft202012Validator.check_schema(schema())
+    every = report(*(claim("a", observed(each, later_key=1)) for each in kern.Outcome))
+    for each in (every, saying(HOSTILE)):
+        Draft202012Validator(schema()).validate(json.loads(render(each, "json")))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"verdict": "T"}, {"outcome": "fine"}, {"owner": None}, {"counterexample": {"x": 1}}, {"message": None}],
+)
+def test_the_schema_refuses_wrong_evidence(change):
+    document = report(claim("a", observed("timeout"))).to_dict()
+    [evidence] = document["claims"][0]["evidence"]
+    document["claims"][0]["evidence"] = [{k: v for k, v in (evidence | change).items() if v is not None}]
+    assert not Draft202012Validator(schema()).is_valid(document)
+
+
+@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("format_name", FORMATS)
+def test_every_format_names_what_is_at_fault(real_reports, verb, format_name):
+    rendered = render(real_reports[verb], format_name)
+    assert rendered.endswith("\n")
+    assert [f.claim.name for f in findings(real_reports[verb]) if f.claim.name not in rendered] == []
+
+
+def test_findings_stand_on_the_lines_at_fault(real_reports):
+    def places(verb):
+        return {(each.evidence.outcome, each.path, each.line) for each in findings(real_reports[verb])}
+
+    assert places("prove") == {
+        ("refuted", "bank.py", 2),
+        ("refuted", "fails.smt2", 3),
+        ("conflict", "fails.smt2", 4),
+        ("vacuous", "empty.smt2", 2),
+    }
+    assert places("test") == {("failed", "test_bank.py", 9), ("vacuous", "test_bank.py", 11)}
+    assert places("gate") >= {("failed", "test_bank.py", 9), ("unknown", "bank.py", 9)}
+    assert places("join") == {("errored", "junit.xml", None)}
+
+
+def test_one_run_writes_every_format(tmp_path):
+    outputs = [f"--output={name}={tmp_path / name}" for name in FORMATS]
+    done = CliRunner().invoke(main, ["prove", "-", *outputs], input="(assert true)(check-sat)")
+    assert done.exit_code == 1
+    assert all("refuted" in (tmp_path / name).read_text() for name in FORMATS)
