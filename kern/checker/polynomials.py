@@ -6,6 +6,7 @@ from math import gcd, lcm, prod
 from operator import attrgetter
 from typing import NamedTuple
 
+from kern.checker.integers import round_up
 from kern.logic.numerals import Rational, is_oversized, simplest
 from kern.logic.sorts import INT
 from kern.logic.terms import Term
@@ -57,7 +58,8 @@ def common_divisor(coefficients: Iterable[Rational]) -> Rational:
 
 def round_bound(step: Rational, constant: Rational, strict: bool) -> Rational:
     """The greatest `c` for which `x + constant <= 0` (or `< 0`) gives `x + c <= 0` on multiples of `step`."""
-    return (constant // step + 1 if strict else -(-constant // step)) * step
+    numerator, denominator = constant.numerator * step.denominator, constant.denominator * step.numerator
+    return round_up(numerator, denominator, strict) * step
 
 
 def _weighted_parts(term: Term) -> list[tuple[Rational, Term | None]] | None:

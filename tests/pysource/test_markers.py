@@ -71,6 +71,7 @@ def test_an_ill_formed_marker_is_an_error(comment, cause):
         ("\nbreak\n", 2),
         ("K = 1\0\n", 1),
         ("# coding: nonsense\n", 1),
+        pytest.param("K = " + "-" * 100_000 + "1\n", 1, id="too deep"),
     ],
 )
 def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):

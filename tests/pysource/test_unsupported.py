@@ -2,6 +2,7 @@
 
 import pytest
 
+from kern.pysource import paths
 from kern.pysource.errors import Unsupported
 from kern.pysource.functions import Translation, contracted
 from kern.pysource.modules import Module
@@ -42,6 +43,9 @@ def refusal(source, path=None):
         ("return missing", "does not define"),
         ("return f(n, xs)", "recursion"),
         ("return all(i for i in xs for j in xs for i in range(i))", "two loops over one name"),
+        ("return all(i async for i in xs)", "asynchronous generator"),
+        ("return n in xs in xs", "n in xs in xs"),
+        ("return (n, n).count", "(n, n).count"),
         ("xs[0] = n", "other names may share"),
         ("xs.append(n)", "xs.append(n)"),
         ("xs += [n]", "on a value of this type"),
@@ -62,6 +66,7 @@ def refusal(source, path=None):
         ("raise UnicodeDecodeError('bad')", "raising"),
         ("raise ValueError(f'{n:q}')", "n:q"),
         ("raise ValueError('%d %d' % n)", "%d %d"),
+        ("raise ValueError('%c' % n)", "%c"),
         ("assert n, print(n)", "print(n)"),
     ],
 )
@@ -99,6 +104,7 @@ def test_a_heading_is_refused(heading, construct):
         ("K = 1\n[K := 0 for _ in 'x']", "K", "rebound"),
         ("K = 1\ndef g():\n    global K", "K", "rebound"),
         ("def g():\n    global abs", "abs(1)", "rebound"),
+        ("K = 1\nmatch {}:\n    case {**K}: pass", "K", "rebound"),
         ("def f(): pass", "1", "rebound"),
         ("if 1: K = 1", "K", "no plain statement"),
         ("K = 1\nglobals()['K'] = 0", "K", "globals"),
@@ -106,6 +112,9 @@ def test_a_heading_is_refused(heading, construct):
         ("K = 1\nvars()['K'] = 0", "K", "vars()"),
         ("K = 1\nexec('K = 0')", "K", "exec"),
         ("K = 1\nfrom sys import modules", "K", "sys.modules"),
+        ("K = 1\nimport sys\nsys.modules['me']", "K", "sys.modules"),
+        ("def g(): return 1\ng.__dict__.clear()", "g()", "rebound"),
+        ("def g(): return 1", "g.__call__()", "g.__call__"),
         ("K = 1\nimport me\nme.K = 0", "K", "rebound"),
         ("K = 1\nimport me\nsetattr(me, 'K', 0)", "K", "rebound"),
         ("from os import *", "abs(1)", "import *"),
@@ -125,6 +134,8 @@ def test_a_heading_is_refused(heading, construct):
         ("T = ([1],)", "T[0][0]", "can be changed"),
         ("def g(a=[1]): return a[0]", "g()", "can be changed"),
         ("def g(a): return a", "g()", "gives no `a`"),
+        ("def g(a): return a", "g(1, 2)", "g(1, 2)"),
+        ("def g(*a): return 1", "g()", "g()"),
         ("def g(a, /): return a", "g(a=1)", "g(a=1)"),
         ("# @kern:requires g(a)\ndef g(a): return a", "g(1)", "defined by itself"),
         ("def g(n):\n    while n: pass", "all(g(i) for i in range(99))", "a loop in a function"),
@@ -136,6 +147,11 @@ def test_a_heading_is_refused(heading, construct):
         (DATACLASS + "    x: InitVar[int]", "C(1).x", "InitVar"),
         (DATACLASS + "    x: int = field(compare=False)", "C(1) != C(2)", "the default"),
         (DATACLASS + "    x: int = property(abs)", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = -property(abs)", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = abs", "C(1).x", "the default"),
+        (DATACLASS + "    x: int\n    def x(self): pass", "C(1).x", "a field and a method of one name"),
+        (DATACLASS + "    x: int", "C(1)[0]", "on a dataclass"),
+        (DATACLASS.replace("@dataclass", "@dataclass(frozen=0)") + "    x: int\nK = C(1)", "K.x", "changed"),
         (DATACLASS + "    x: int = 1\n    y: int", "C(1).y", "the default"),
         ("x = 1\n" + DATACLASS + "    x: int = 0\n    y: int = x", "C().y", "the default `x`"),
         (DATACLASS + "    x: 'C | None'", "C(None).x", "defined by itself"),
@@ -145,6 +161,23 @@ def test_a_heading_is_refused(heading, construct):
 )
 def test_a_name_whose_meaning_is_not_sure_is_refused(before, used, reason):
     assert reason in str(refusal(f"{before}\n{MARKER}def f(): return {used}\n"))
+
+
+def test_a_loop_whose_types_do_not_settle_is_refused():
+    loop = "a = b = c = d = None\n    while n: a, b, c, d = b, c, d, n"
+    assert "keep changing type" in str(refusal(f"{MARKER}def f(n: int):\n    {loop}\n"))
+
+
+def test_calls_may_not_unfold_without_end(monkeypatch):
+    monkeypatch.setattr(paths, "MAX_EXPANSION_TERMS", 1000)
+    chain = "".join(f"def g{n + 1}(n): return g{n}(g{n}(n))\n" for n in range(60))
+    source = f"def g0(n): return n + 1\n{chain}{MARKER}def f(n: int): return g60(n)\n"
+    assert "more than 1,000 terms" in str(refusal(source))
+
+
+def test_a_mask_with_too_many_cases_is_refused():
+    mask = "(1 << a if p else 2 << a if a else 3 << a)"
+    assert "neither side" in str(refusal(f"{MARKER}def f(n: int, a: int, p: bool): return n & {mask}\n"))
 
 
 def test_a_method_is_refused():

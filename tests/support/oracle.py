@@ -4,7 +4,7 @@ import z3
 
 from kern.logic.symbols import Function
 from kern.logic.walk import postorder, subterms
-from kern.smtlib.printer import show_sort, show_term
+from kern.smtlib.printer import show_sort, show_symbol, show_term
 
 # In Z3's own steps, so that the answer does not depend on the machine.
 _EFFORT = 300_000
@@ -17,6 +17,17 @@ def decide(script):
     solver.set(rlimit=_EFFORT)
     solver.from_string(script)
     return str(solver.check())
+
+
+def _declaration(function):
+    domain = " ".join(map(show_sort, function.domain))
+    return f"(declare-fun {show_symbol(function.name)} ({domain}) {show_sort(function.range)})"
+
+
+def decide_obligation(obligation):
+    """For one that declares only functions."""
+    assertions = [f"(assert {show_term(each)})" for each in obligation.assertions]
+    return decide("".join([*map(_declaration, obligation.signature.functions.values()), *assertions]))
 
 
 class _Translation:
@@ -34,11 +45,9 @@ class _Translation:
         return show_term(self._plain[root], variables)
 
     def _symbol(self, name, args, sort):
-        domain = tuple(arg.sort for arg in args)
-        self.declarations[f"(declare-fun {name} ({' '.join(map(show_sort, domain))}) {show_sort(sort)})"] = (
-            None
-        )
-        return self._terms.call(Function(name, domain, sort), *args)
+        function = Function(name, tuple(arg.sort for arg in args), sort)
+        self.declarations[_declaration(function)] = None
+        return self._terms.call(function, *args)
 
     def _rewrite(self, term, args):
         terms = self._terms

@@ -39,7 +39,7 @@ def step(terms, *numbers, premises=()):
 class Cases(NamedTuple):
     rule: str
     accepts: list[tuple[Step, str]]  # With the exact clause.
-    rejects: list[tuple[Step, str]]  # With words from the reason.
+    rejects: list[tuple[Step, str]]  # With the end of a rule's reason, or words from a sort error.
     generate: Callable  # From a random generator to a step that is often right.
     contract: str = ""  # What follows the common declarations.
     examples: int = 40
@@ -88,8 +88,9 @@ def rule_tests(family):
 
     @pytest.mark.parametrize(("cases", "attempt", "reason"), _rows(family, "rejects"))
     def test_rejects(cases, attempt, reason):
-        with pytest.raises((Rejected, IllFormed), match=reason):
+        with pytest.raises((Rejected, IllFormed), match=reason) as caught:
             derive(cases, attempt)
+        assert caught.type is IllFormed or caught.match(f"{reason}$")
 
     @pytest.mark.parametrize("cases", family, ids=lambda cases: cases.rule)
     def test_derives_only_what_is_true(cases):

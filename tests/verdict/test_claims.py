@@ -12,8 +12,10 @@ def seen(outcome, source="proof", origin="", part=""):
     )
 
 
-def claim(*evidence, requires=()):
-    return Claim(name="claim", evidence=evidence, requires=frozenset(requires))
+def claim(*evidence, requires=(), optional=(), **more):
+    return Claim(
+        name="claim", evidence=evidence, requires=frozenset(requires), optional=frozenset(optional), **more
+    )
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,13 @@ def claim(*evidence, requires=()):
         (claim(seen("proved"), seen("passed", "test"), requires=["test"]), "T", "T"),
         (claim(seen("passed", "test", part="a"), seen("skipped", "test", part="b")), "T", "T"),
         (claim(seen("proved"), seen("skipped", "test")), "T", "N"),
+        (claim(seen("proved"), seen("starved", "test"), optional=[("test", "")]), "T", "T"),
+        (claim(seen("proved"), seen("starved", "test", "a"), optional=[("test", "b")]), "T", "N"),
+        (
+            claim(seen("proved"), seen("starved", "test"), optional=[("test", "")], requires=["test"]),
+            "T",
+            "N",
+        ),
     ],
 )
 def test_evidence_joins_within_a_claim(subject, join, verdict):
@@ -67,7 +76,36 @@ def test_nothing_turns_a_refutation_into_a_pass(others, origin, part):
     assert claim(*others, seen("refuted", "proof", origin, part)).verdict in (Verdict.F, Verdict.B)
 
 
-@pytest.mark.parametrize(("outcome", "owner"), [(Outcome.TIMEOUT, None), (Outcome.PROVED, Owner.CODE)])
-def test_exactly_what_is_not_t_names_an_owner(outcome, owner):
-    with pytest.raises(ValueError, match="owner"):
-        Evidence(source="proof", outcome=outcome, message="", owner=owner)
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        (claim(seen("refuted"), waiver="known"), "T"),
+        (claim(seen("skipped", "test"), requires=["test"]), "N"),
+        (claim(seen("skipped", "test"), seen("refuted")), "F"),
+        (claim(), "N"),
+    ],
+)
+def test_a_run_leaves_out_only_what_is_waived_or_wholly_skipped_and_not_required(other, verdict):
+    assert Report(claims=(claim(seen("proved")), other)).verdict == verdict
+
+
+def test_evidence_that_claims_share_is_counted_once():
+    shared = seen("passed", "test")
+    assert Report(claims=(claim(shared), claim(shared, seen("passed", "test")))).counts == {"passed": 2}
+
+
+def test_a_report_as_plain_data():
+    proof = seen("proved")
+    full = claim(proof, requires=["test", "proof"], waiver="later", path="a.py", line=4)
+    assert Report(claims=(full, claim()), warnings=("mind",), details={"since": "main"}).to_dict() == {
+        "format": 1,
+        "verdict": "N",
+        "counts": {"proved": 1},
+        "claims": [
+            {"name": "claim", "verdict": "N", "join": "T", "path": "a.py", "line": 4}
+            | {"evidence": [proof.to_dict()], "requires": ["proof", "test"], "waiver": "later"},
+            {"name": "claim", "verdict": "N", "join": "N", "path": None, "line": None, "evidence": []},
+        ],
+        "warnings": ["mind"],
+        "since": "main",
+    }

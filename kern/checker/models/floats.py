@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import isqrt
 
 from kern.checker.models.algebraic import Algebraic
+from kern.checker.models.numbers import signed
 from kern.checker.models.operations import OPERATIONS, Undetermined, Unspecified, operation
 from kern.logic.numerals import Rational
 from kern.logic.operators import ROUNDING_MODES
@@ -228,9 +229,7 @@ def _convert(term: Term, mode: str, value: Float | Rational | Algebraic) -> Floa
     exact = value.rational() if isinstance(value, Algebraic) else value
     if exact is None:
         raise Undetermined("kern does not round an irrational number to a float")
-    if source.kind == "BitVec" and exact >= 1 << (source.width - 1):
-        exact -= 1 << source.width
-    return _round(term, mode, exact)
+    return _round(term, mode, signed(int(exact), source.width) if source.kind == "BitVec" else exact)
 
 
 @operation("fp.to_ubv")

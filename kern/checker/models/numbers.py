@@ -6,22 +6,15 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import reduce
 
+from kern.checker.integers import euclidean_divmod, twos_complement
 from kern.checker.models.operations import OPERATIONS, Operation, Unspecified, Value, operation, too_large
 from kern.logic.numerals import is_oversized
 from kern.logic.terms import Term
 
 
-def euclidean_divmod(dividend: int, divisor: int) -> tuple[int, int]:
-    """The remainder is never negative."""
-    if divisor == 0:
-        raise Unspecified("division by zero")
-    remainder = dividend % abs(divisor)
-    return (dividend - remainder) // divisor, remainder
-
-
 def signed(value: int, width: int) -> int:
     """A bit pattern read in two's complement."""
-    return value - (1 << width) if value >> (width - 1) else value
+    return twos_complement(value, 1 << width)
 
 
 def _bounded(number: Value) -> Value:
@@ -36,6 +29,15 @@ def _divide(term: Term, dividend: Value, divisor: Value) -> Value:
     if divisor == 0:
         raise Unspecified("division by zero")
     return _bounded(Fraction(1) * dividend / divisor)
+
+
+@operation("div")
+@operation("mod")
+def _divide_whole(term: Term, dividend: int, divisor: int) -> int:
+    if divisor == 0:
+        raise Unspecified("division by zero")
+    quotient, remainder = euclidean_divmod(dividend, divisor)
+    return quotient if term.op == "div" else remainder
 
 
 @operation("concat")
@@ -65,8 +67,6 @@ OPERATIONS.update(
         "+": lambda t, *values: reduce(lambda a, b: _bounded(a + b), values),
         "*": lambda t, *values: reduce(lambda a, b: _bounded(a * b), values),
         "<=": lambda t, a, b: a <= b,
-        "div": lambda t, a, b: euclidean_divmod(a, b)[0],
-        "mod": lambda t, a, b: euclidean_divmod(a, b)[1],
         "to_real": lambda t, a: a,
         "to_int": lambda t, a: math.floor(a),
         "bv": lambda t: t.params[0],

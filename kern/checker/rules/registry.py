@@ -48,5 +48,7 @@ def rule(function: ARule) -> ARule:
 def choice(numbers: Numbers, count: int) -> int:
     """The step's one number, which picks among `count` cases."""
     if len(numbers) != 1 or not isinstance(numbers[0], int) or not 0 <= numbers[0] < count:
-        raise Rejected(f"expected one number from 0 to {count - 1}")
+        raise Rejected(
+            f"expected one number from 0 to {count - 1}" if count else "there is no case to choose"
+        )
     return numbers[0]

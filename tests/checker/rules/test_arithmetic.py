@@ -72,9 +72,9 @@ FAMILY = [
             (step("(<= (/ x 0.0) 0) (>= (/ y 0.0) 1)", 1, 1), "do not cancel"),
             (step("(< x y)", 0), "nonzero coefficient"),
             (step("(< 1 0) (< x y)", 1), "nonzero coefficient"),
-            (step("(distinct i i)", 1), "not a bound"),
-            (step("(= u (bvadd u #x1))", -1), "not a bound"),
-            (step("(bvule #x1 #x0)", 1), "not a bound"),
+            (step("(distinct i i)", 1), "not a bound or an equation"),
+            (step("(= u (bvadd u #x1))", -1), "not a bound or an equation"),
+            (step("(bvule #x1 #x0)", 1), "not a bound or an equation"),
         ],
         generate=cycle_of_bounds,
         examples=250,
@@ -115,7 +115,11 @@ FAMILY = [
     Cases(
         "antisymmetry",
         accepts=[(step("x y"), "(> x y) (> y x) (= x y)")],
-        rejects=[(step("i x"), "of one sort"), (step("u v"), "Int or Real"), (step("x"), "do not fit")],
+        rejects=[
+            (step("i x"), "of one sort"),
+            (step("u v"), "Int or Real"),
+            (step("x"), "do not fit this rule"),
+        ],
         generate=lambda random: step(two_numbers(random)),
     ),
     Cases(
@@ -132,20 +136,24 @@ FAMILY = [
             (step("u v", 0), r"takes \(Int Int\)"),
             (step("i j", 4), "from 0 to 3"),
             (step("i j", -1), "from 0 to 3"),
-            (step("i j"), "do not fit"),
+            (step("i j"), "do not fit this rule"),
         ],
         generate=lambda random: step(fill(random, "{Int} {Int}", 0), random.randrange(4)),
     ),
     Cases(
         "division",
         accepts=[(step("x y"), "(= y 0.0) (= (* y (/ x y)) x)")],
-        rejects=[(step("i j"), r"takes \(Real Real\)"), (step("x y", 0), "do not fit")],
+        rejects=[(step("i j"), r"takes \(Real Real\)"), (step("x y", 0), "do not fit this rule")],
         generate=lambda random: step(fill(random, "{Real} {Real}", 0)),
     ),
     Cases(
         "floor",
         accepts=[(step("x", 0), "(<= (to_int x) x)"), (step("x", 1), "(< x (+ (to_int x) 1.0))")],
-        rejects=[(step("i", 0), r"takes \(Real\)"), (step("x", 2), "from 0 to 1"), (step("x"), "do not fit")],
+        rejects=[
+            (step("i", 0), r"takes \(Real\)"),
+            (step("x", 2), "from 0 to 1"),
+            (step("x"), "do not fit this rule"),
+        ],
         generate=lambda random: step(fill(random, "{Real}"), random.randrange(2)),
     ),
     Cases(

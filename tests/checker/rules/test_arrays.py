@@ -8,7 +8,11 @@ FAMILY = [
     Cases(
         "read_written",
         accepts=[(step("(store a i j)"), "(= (select (store a i j) i) j)")],
-        rejects=[(step("a"), "not a store"), (step("(ite p a b)"), "not a store"), (step(""), "do not fit")],
+        rejects=[
+            (step("a"), "not a store"),
+            (step("(ite p a b)"), "not a store"),
+            (step(""), "do not fit this rule"),
+        ],
         generate=lambda random: step(fill(random, "(store {Array} {Int} {Int})")),
     ),
     Cases(

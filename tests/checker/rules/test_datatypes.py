@@ -28,7 +28,7 @@ FAMILY = [
             (step("(some x)", 0), "(= (held (some x)) x)"),
         ],
         rejects=[
-            (step("empty", 0), "one number"),
+            (step("empty", 0), "there is no case to choose"),
             (step("(put i s)", 2), "from 0 to 1"),
             (step("(put i s)", -1), "from 0 to 1"),
             (step("(rest s)", 0), "not made by a constructor"),
@@ -42,10 +42,10 @@ FAMILY = [
             (step("((_ is red) blue)"), "(not ((_ is red) blue))"),
         ],
         rejects=[
-            (step("((_ is put) s)"), "does not test a constructor"),
-            (step("((_ is put) (rest (put i s)))"), "does not test a constructor"),
-            (step("(not ((_ is red) blue))"), "does not test a constructor"),
-            (step("(= red blue)"), "does not test a constructor"),
+            (step("((_ is put) s)"), "does not test a constructor term"),
+            (step("((_ is put) (rest (put i s)))"), "does not test a constructor term"),
+            (step("(not ((_ is red) blue))"), "does not test a constructor term"),
+            (step("(= red blue)"), "does not test a constructor term"),
         ],
         generate=some_tester,
     ),
@@ -71,7 +71,7 @@ FAMILY = [
         rejects=[
             (step("c"), "not of a datatype"),
             (step("p"), "not of a datatype"),
-            (step("s t"), "do not fit"),
+            (step("s t"), "do not fit this rule"),
         ],
         generate=lambda random: step(
             fill(random, random.choice(["(ite {Bool} {Stack} s)", "(some {Int})", "{Color}"]), 1)
@@ -89,7 +89,7 @@ FAMILY = [
             (step("(rest s)", 0), "not made by a constructor"),
             (step("(put i s) t", 1, 0), "not made by a constructor"),
             (step("(put i s)", 0), "of one sort"),
-            (step("empty", 0), "one number"),
+            (step("empty", 0), "there is no case to choose"),
         ],
         generate=cycle,
     ),
