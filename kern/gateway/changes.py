@@ -1,129 +1,114 @@
-"""What a change took away: tests that no longer run, and contracts that are gone or weaker."""
+"""A change since a commit, and the contracts that it removed or weakened."""
 
 import ast
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from kern.gateway.desk import at_desks
+from kern.gateway.desk import Desk, at_desks
 from kern.gateway.errors import ContractError
-from kern.gateway.gate_tests import Tested
+from kern.gateway.gate_claims import functions_in
+from kern.gateway.script_weakening import Query, queries, script_loss
 from kern.gateway.survey import Function, Survey
-from kern.gateway.weakening import has_other_contract, weakening
+from kern.gateway.weakening import Comparison, Loss
 from kern.project.configuration import Configuration
-from kern.project.fingerprints import smt_tokens
-from kern.project.tree import Tree, looks_like_a_test
 from kern.testing.launch import Setup
-from kern.testing.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 
-class Changes:
-    def __init__(self, base: Survey, now: Survey, changed: Collection[str], since: str, setup: Setup) -> None:
-        self._base, self._now, self._changed, self._since, self._setup = base, now, changed, since, setup
+class Change(NamedTuple):
+    """The project at the base and now, each under its own configuration."""
 
-    def _flag(self, name: str, change: str, message: str, owner: Owner, **details: object) -> Evidence:
+    base: Survey
+    now: Survey
+    files: Collection[str]
+    since: str
+
+    def flag(self, name: str, owner: Owner, loss: Loss) -> Evidence:
         return Evidence(
             source="proof" if owner is Owner.CONTRACT else "test",
             outcome=Outcome.UNKNOWN,
             owner=owner,
-            message=f"since {self._since}, {message}; if that is meant, list it under `acknowledged`",
+            message=f"since {self.since}, {loss.message}; if that is meant, list it under `acknowledged`",
             origin="since",
             part=name,
-            details={"change": change, **{key: value for key, value in details.items() if value}},
+            details={"change": loss.change, **({"witness": dict(loss.witness)} if loss.witness else {})},
         )
 
-    def of_contracts(self) -> Iterator[Evidence]:
-        before, after = self._functions(self._base), self._functions(self._now)
-        added = {each.name: each for name, each in after.items() if name not in before}  # It may have moved.
-        pairs = []
-        for name, old in before.items():
-            if (new := after.get(name) or added.get(old.name)) is None:
-                yield self._flag(name, "removed", "its contract was removed", Owner.CONTRACT)
-            elif has_other_contract(old, new):
-                pairs.append((name, old, new))
-        timeout, memory = self._setup.timeout, self._setup.memory
-        found = at_desks(lambda desk, p: weakening(desk, *p[1:], timeout), pairs, 1, memory) if pairs else []
-        for (name, _, _), each in zip(pairs, found, strict=True):
-            if each:
-                yield self._flag(name, each[0], each[1], Owner.CONTRACT, witness=each[2])
-        scripts = self._scripts(self._now)
-        for file, tokens in self._scripts(self._base).items():
-            if file not in scripts and tokens not in scripts.values():
-                yield self._flag(file, "removed", "this contract was removed", Owner.CONTRACT)
-            elif file in scripts and _queries(scripts[file]) < _queries(tokens):
-                yield self._flag(file, "removed", "a check-sat was removed from it", Owner.CONTRACT)
-
-    def warnings(self) -> Iterator[str]:
-        scripts = self._scripts(self._now)
-        for file, tokens in self._scripts(self._base).items():
-            if scripts.get(file, tokens) != tokens:
-                yield f"{file} changed since {self._since}; it may be weaker, which kern cannot tell"
-
-    def _functions(self, survey: Survey) -> dict[str, Function]:
-        found: dict[str, Function] = {}
-        for file in (each for each in survey.contracts if each in self._changed):
-            with suppress(ContractError):  # What could not be read at the base promised nothing.
-                found |= survey.functions(file)
-        return found
-
-    def _scripts(self, survey: Survey) -> dict[str, list[bytes]]:
-        files = (each for each in survey.contracts if each in self._changed and not each.endswith(".py"))
-        return {file: smt_tokens((survey.tree.root / file).read_bytes()) for file in files}
-
-    def of_tests(self, tested: Tested) -> Iterator[Evidence]:
-        """Only the tests that did not run now are run at the base, which is usually none."""
-        if not self._changed or not any(
-            map(looks_like_a_test, [*self._base.tree.files, *self._now.tree.files])
-        ):
-            return
-        setup = replace(self._setup, folder=str(self._base.tree.root), probe=False, reach=False)
-        try:
-            records = observe(setup, done=[*tested.ran(), *tested.usage.left_out, WHOLE_RUN]).records
-        except PytestRefused as refusal:
-            records = {WHOLE_RUN: {"cause": str(refusal)}}
-        broken = tuple(name for name in tested.ran() if "::" not in name)  # These are reported already.
-        renamed = Counter(_body(self._now.tree, each) for each in self._new_tests(tested))
-        for name, record in records.items():
-            is_skipped = "skipped" in record or any(
-                s["outcome"] == "skipped" for s in record.get("steps", ())
-            )
-            if is_skipped or name.startswith(broken) or WHOLE_RUN in broken:
-                continue
-            if "::" not in name:
-                if name in self._changed or name == WHOLE_RUN or name.endswith("conftest.py"):
-                    message = "tests may have been lost, but those at the base could not be collected"
-                    yield self._flag(name, "uncompared", message, Owner.HARNESS)
-            elif name in tested.claims or name.partition("::")[0] in tested.claims:
-                yield self._flag(name, "skipped", "this test is newly skipped", Owner.TEST)
-            elif (body := _body(self._base.tree, name)) and renamed[body]:
-                renamed[body] -= 1
-            else:
-                yield self._flag(
-                    name, "deleted", "this test was deleted, or is no longer collected", Owner.TEST
-                )
-
-    def _new_tests(self, tested: Tested) -> list[str]:
-        changed = (name for name in tested.ran() if name.partition("::")[0] in self._changed)
-        return [name for name in changed if _body(self._base.tree, name) is None]
+    def touches(self, survey: Survey, file: str, as_test: bool = False) -> bool:
+        return not survey.tree.closure(file, as_test).isdisjoint(self.files)
 
 
-def _queries(tokens: list[bytes]) -> int:
-    return sum(each in (b"check-sat", b"check-sat-assuming") for each in tokens)
+_Question = tuple[str, Callable[[Desk], Loss | None]]
 
 
-def _body(tree: Tree, test: str) -> str | None:
-    """What a test does, whatever it is called and wherever it stands."""
-    path, _, case = test.partition("[")
-    file, *names = path.split("::")
-    node: ast.AST | None = tree.syntax(file)
-    for name in names:
-        node = {getattr(each, "name", None): each for each in getattr(node, "body", ())}.get(name)
-    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-        return None
-    return case + "".join(map(ast.dump, node.body))
+def lost_contracts(change: Change, setup: Setup) -> list[Evidence]:
+    found = [*_of_functions(change, setup.timeout), *_of_scripts(change, setup.timeout)]
+    losses = at_desks(lambda desk, each: each[1](desk), found, 1, setup.memory) if found else []
+    return [change.flag(n, Owner.CONTRACT, loss) for (n, _), loss in zip(found, losses, strict=True) if loss]
+
+
+def _removed(change: Change, name: str) -> _Question:
+    how = "excluded" if change.now.excludes(name.partition("::")[0]) else "removed"
+    return name, lambda _: Loss("removed", f"its contract was {how}")
+
+
+def contracted_functions(survey: Survey, files: Collection[str]) -> dict[str, Function]:
+    found: dict[str, Function] = {}
+    for file in (each for each in survey.contracts if each in files):
+        with suppress(ContractError):  # What could not be read at the base promised nothing.
+            found |= survey.functions(file)
+    return found
+
+
+def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
+    base, now = change.base, change.now
+    files = set(base.contracts) ^ set(now.contracts)
+    files |= {file for each in (base, now) for file in each.contracts if change.touches(each, file)}
+    before, after = contracted_functions(base, files), contracted_functions(now, files)
+    added = {name: each for name, each in after.items() if name not in before}
+    for name, old in before.items():
+        if (new := after.get(name) or _successor(change, name, old, added)) is None:
+            yield _removed(change, name)
+        elif (comparison := Comparison(old, new, base.definitions, now.definitions)).has_changed:
+            yield name, partial(comparison.loss, timeout=timeout)
+
+
+def _successor(change: Change, name: str, old: Function, added: dict[str, Function]) -> Function | None:
+    """The same function, moved or renamed. A copy does not count while the original lives on unchecked."""
+    for file in {old.file, *change.files}:
+        namesake = f"{file}::{old.name}"
+        is_new = namesake == name or namesake not in functions_in(change.base.tree, file)
+        if is_new and namesake not in added and namesake in functions_in(change.now.tree, file):
+            return None
+    body = list(map(ast.dump, old.node.body))
+    moved = [key for key, each in added.items() if each.name == old.name]
+    renamed = [key for key, each in added.items() if list(map(ast.dump, each.node.body)) == body]
+    best = [key for key in moved if key in renamed] or moved or renamed
+    return added.pop(best[0]) if best else None
+
+
+def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
+    files = {*change.files, *set(change.base.contracts) ^ set(change.now.contracts)}
+
+    def scripts(survey: Survey) -> dict[str, list[Query]]:
+        listed = (each for each in survey.contracts if each in files and not each.endswith(".py"))
+        return {file: queries(survey.source(file).text.encode(errors="surrogateescape")) for file in listed}
+
+    before, after = scripts(change.base), scripts(change.now)
+    kept = {query for each in after.values() for query in each}  # One may have moved to another file.
+    added = [query for file, each in after.items() if file not in before for query in each]
+    for file, old in before.items():
+        lost = [each for each in old if each not in kept]
+        if lost and (new := [each for each in after.get(file, added) if each not in old]):
+            yield file, partial(script_loss, old=lost, new=new, timeout=timeout)
+        elif lost and file in after:
+            yield file, lambda _: Loss("removed", "a check-sat was removed from it")
+        elif lost:
+            yield _removed(change, file)
 
 
 def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: Configuration) -> list[Claim]:
@@ -135,6 +120,8 @@ def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: C
             by_name[flag.part] = replace(claim := by_name[flag.part], evidence=(*claim.evidence, flag))
         else:
             name = flag.part + f" ({flag.details['change']})" * (flag.part in by_name)
-            path = flag.part.partition("::")[0]
+            path = (
+                configuration.file if flag.details["change"] == "loosened" else flag.part.partition("::")[0]
+            )
             apart.append(Claim(name=name, path=path, evidence=(flag,), waiver=reasons.get(flag.part)))
     return [*by_name.values(), *apart]

@@ -2,7 +2,7 @@
 
 import ast
 import glob
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from kern.gateway.gate_tests import Tested
@@ -22,9 +22,13 @@ def functions_named(tree: Tree, configuration: Configuration, named: NamedClaim)
     found: dict[str, AnyFunction] = {}
     for pattern in named.code:
         files = [each for each in tree.python_files if matches(pattern.partition("::")[0], each)]
-        known = {name: node for file in files for name, node in _defined(tree.syntax(file), f"{file}::")}
+        known = {name: node for file in files for name, node in functions_in(tree, file).items()}
         found |= {name: known[name] for name in configuration.matching(pattern, known, "function")}
     return found
+
+
+def functions_in(tree: Tree, file: str) -> dict[str, AnyFunction]:
+    return dict(_defined(tree.syntax(file), f"{file}::")) if file.endswith(".py") else {}
 
 
 def _defined(scope: ast.AST | None, prefix: str) -> Iterator[tuple[str, AnyFunction]]:
@@ -61,8 +65,7 @@ class Assembly:
         return [*own, *gathered, *(c for c in self._tests.values() if id(c.evidence[0]) not in taken)]
 
     def _executing(self, name: str, node: AnyFunction) -> list[Evidence]:
-        line = min(each.lineno for each in (node, *node.decorator_list))
-        return self._tested.executing(name.partition("::")[0], line)
+        return self._tested.executing(name.partition("::")[0], node)
 
     def _contract(self, claim: Claim) -> Claim:
         if (function := self._survey.functions(claim.path or "").get(claim.name)) is None:
@@ -77,9 +80,7 @@ class Assembly:
         chosen = [name for name in by_name if name.partition("#")[0] in functions]
         chosen += [n for each in named.contracts for n in configuration.matching(each, by_name, "contract")]
         evidence = [each for name in chosen for each in by_name[name].evidence]
-        implied = ["proof"] * bool(named.contracts) + ["test"] * bool(named.tests or named.reports)
-        implied += configuration.requires if functions.keys() & by_name.keys() else ()
-        sources = named.requires or implied or ("test",)
+        sources = configuration.required_by(named, bool(functions.keys() & by_name.keys()))
         for name, node in functions.items():
             executing = self._executing(name, node)
             evidence += executing
@@ -120,7 +121,7 @@ def _missing(source: str, why: str, part: str) -> Evidence:
     )
 
 
-def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Sequence[str]) -> Claim:
+def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Collection[str]) -> Claim:
     """What kern tried unasked, and could not do, leaves no gap. A contract's own fault always does."""
     found = list({id(each): each for each in evidence}.values())
     present = {"proof": any(each.source == "proof" for each in found), "test": _has_test(found)}
@@ -141,12 +142,8 @@ def _is_executed(evidence: Iterable[Evidence]) -> bool:
     return any(each.source == "test" and each.origin != GENERATED for each in evidence)
 
 
-def waived(claims: Iterable[Claim], configuration: Configuration) -> list[Claim]:
+def waiver_of(claim: Claim, configuration: Configuration) -> str | None:
     """A change since the base is not waived, since that takes an acknowledgement of its own."""
-
-    def reason(claim: Claim) -> str | None:
-        covering = (w for w in configuration.waivers if matches(w.claim, claim.name))
-        reasons = (each.reason for each in covering if claim.verdict in each.verdicts)
-        return None if any("change" in each.details for each in claim.evidence) else next(reasons, None)
-
-    return [replace(claim, waiver=claim.waiver or reason(claim)) for claim in claims]
+    covering = (each for each in configuration.waivers if matches(each.claim, claim.name))
+    reasons = (each.reason for each in covering if claim.verdict in each.verdicts)
+    return None if any("change" in each.details for each in claim.evidence) else next(reasons, None)

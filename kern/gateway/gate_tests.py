@@ -6,10 +6,11 @@ from collections.abc import Collection
 
 from kern.gateway import testing
 from kern.project.tree import Tree, looks_like_a_test
+from kern.pysource.functions import AnyFunction
 from kern.testing.launch import Setup
 from kern.testing.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.testing.usage import noting_usage
-from kern.verdict.evidence import Evidence, Outcome
+from kern.verdict.evidence import Evidence
 from kern.workers.guest import Message
 
 
@@ -19,6 +20,7 @@ class Tested:
     def __init__(self, setup: Setup, tree: Tree, left_out: Collection[str]) -> None:
         """Raises `UsageError`."""
         run, self.usage = noting_usage(testing.run, setup, [str(tree.root / each) for each in left_out])
+        self.files_left_out = set(left_out)
         self.claims = dict(run.claims)
         self.records = run.observations.records
         cause = self.records.get(WHOLE_RUN, {}).get("cause", "")
@@ -36,11 +38,6 @@ class Tested:
         found: Message = self.records[name].get("reach", {})
         return found
 
-    def executing(self, file: str, first_line: int) -> list[Evidence]:
-        """A function's first line is that of its first decorator."""
+    def executing(self, file: str, function: AnyFunction) -> list[Evidence]:
+        first_line = min(each.lineno for each in (function, *function.decorator_list))
         return list({id(each): each for each in self._executing.get((file, first_line), ())}.values())
-
-    def ran(self) -> list[str]:
-        return [
-            name for name, claim in self.claims.items() if claim.evidence[0].outcome is not Outcome.SKIPPED
-        ]

@@ -8,18 +8,22 @@ from pathlib import Path
 
 from kern.gateway import testing
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
-from kern.gateway.changes import Changes, flagged
+from kern.gateway.changes import Change, flagged, lost_contracts
 from kern.gateway.contracts import Options
 from kern.gateway.errors import UsageError
-from kern.gateway.gate_claims import Assembly, functions_named, reports_named, waived
+from kern.gateway.gate_claims import Assembly, functions_named, reports_named, waiver_of
 from kern.gateway.gate_tests import Tested
 from kern.gateway.generated import generated_tests
 from kern.gateway.history import History
+from kern.gateway.lost_settings import lost_settings
+from kern.gateway.lost_tests import LostTests
 from kern.gateway.project_proofs import prove_files
 from kern.gateway.scope import Scope
 from kern.gateway.sources import Input, PathLike
+from kern.gateway.sparing import Sparing
 from kern.gateway.survey import Survey, find_configuration, located_in
 from kern.project import git, revisions
+from kern.project.cache import Cache
 from kern.project.configuration import Configuration, matches
 from kern.project.ledger import LOCATION, LedgerError
 from kern.project.tree import Tree
@@ -42,18 +46,23 @@ def gate(
     memory: int = DEFAULT_MEMORY,
     jobs: int | None = None,
     strict: bool = False,
+    cache: bool = True,
+    scheduler: str | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Every claim of the project in `folder`: its proofs, tests and history, joined.
 
     With `since`, only what changed since that git reference, and what the change took away. `config` is a
-    file or a `Source` to use in place of the project's own configuration. The rest is as for `prove` and
-    `test`. Raises `UsageError` or its subclass `ContractError`.
+    file or a `Source` to use in place of the project's own configuration. With `cache`, certificates are
+    kept and checked again, and a proved function's generated test is not repeated. The rest is as for `prove`
+    and `test`. Raises `UsageError` or its subclass `ContractError`.
     """
     configuration, source = find_configuration(Path(folder), config)
     setup = testing.prepare(configuration.pytest, folder, python, (), timeout, memory, jobs, progress)
     setup = replace(setup, sources=configuration.sources, probe=True, reach=True)
-    run = _Gate(setup, configuration, Options(timeout, strict=strict, progress=progress), jobs)
+    kept = Cache(Path(setup.folder)) if cache else None
+    options = Options(timeout, strict=strict, progress=progress, cache=kept, scheduler=scheduler)
+    run = _Gate(setup, configuration, options, jobs)
     with located_in(source):
         if since is None:
             return run.report(Survey(Tree(setup.folder), configuration))
@@ -61,13 +70,21 @@ def gate(
             commit = git.branch_point(setup.folder, since)
             changed = revisions.changed_files(setup.folder, commit)
             with revisions.checked_out(setup.folder, commit) as copy:
-                survey = Survey(Tree(setup.folder, changed), configuration)
-                changed = {each for each in changed if survey.tree.is_own_folder(Path(each).parent)}
-                changes = Changes(Survey(Tree(copy), configuration), survey, changed, since, setup)
-                report = run.report(survey, changed, changes)
+                base = Survey(Tree(copy), configuration if config else _configuration_in(copy))
+                now = Survey(Tree(setup.folder, changed), configuration)
+                files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
+                report = run.report(now, Change(base, now, files, since))
         except git.GitError as problem:
             raise UsageError(f"--since {since}: {problem}") from None
-        return replace(report, details={"since": {"ref": since, "commit": commit, "files": sorted(changed)}})
+        compared = {"ref": since, "commit": commit, "files": sorted(files)}
+        return replace(report, details={**report.details, "since": compared})
+
+
+def _configuration_in(base: str) -> Configuration:
+    try:
+        return find_configuration(Path(base), None)[0]
+    except UsageError:  # It allowed nothing, so it is as if there were none.
+        return Configuration()
 
 
 class _Gate:
@@ -76,19 +93,21 @@ class _Gate:
     ) -> None:
         self._setup, self._configuration, self._options, self._jobs = setup, configuration, options, jobs
 
-    def report(
-        self, survey: Survey, changed: set[str] | None = None, changes: Changes | None = None
-    ) -> Report:
+    def report(self, survey: Survey, change: Change | None = None) -> Report:
         configuration, started = self._configuration, time.time()
         self._check_patterns(survey)
-        scope = Scope(survey, configuration, changed)
+        scope = Scope(survey, configuration, change and change.files)
         proofs = prove_files(survey, scope.contracts, self._options, self._jobs, self._setup.memory)
         tested = Tested(self._setup, survey.tree, scope.tests_left_out)
-        contracts = self._with_generated_tests(survey, proofs.claims)
+        if scope.overlooks(survey.tree.own(tested.usage.modules)):
+            tested = Tested(self._setup, survey.tree, ())
+        sparing = Sparing(survey, tested)
+        spared = sparing.spared(proofs.claims) if self._options.cache else set()
+        contracts = self._with_generated_tests(survey, proofs.claims, spared)
         claims = Assembly(survey, configuration, tested).claims(contracts, scope.named)
         history = History(survey, tested, started)
         history.note_tests()
-        history.note_contracts(contracts)
+        history.note_contracts(contracts, sparing.for_the_record)
         faults = []
         try:
             claims = history.joined(claims)
@@ -97,15 +116,19 @@ class _Gate:
         edited = "it changed during the run, so what was measured is not known; run again"
         faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
         warnings = list(proofs.warnings)
-        if changes:
-            claims = flagged(claims, [*changes.of_contracts(), *changes.of_tests(tested)], configuration)
-            warnings += changes.warnings()
+        if change:
+            tests = LostTests(change, self._setup, tested)
+            flags = [*lost_contracts(change, self._setup), *tests.flags(), *lost_settings(change, claims)]
+            claims = flagged(claims, flags, configuration)
+            warnings += [*tests.warnings, *_idle_acknowledgements(configuration, flags)]
         elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
             self._check_waivers(claims)
-        claims = [*waived(claims, configuration), *faults] or [_nothing(changed is not None)]
+        claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
+        claims = [*claims, *faults] or [_nothing(change is not None)]
         warnings += [_ONLY_TESTED] * any(map(_is_only_tested, claims))
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
-        return Report(claims=tuple(claims), warnings=tuple(warnings))
+        details = {"spared": sorted(spared)} if spared else {}
+        return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
 
     def _check_patterns(self, survey: Survey) -> None:
         """All that can be checked before any work is done."""
@@ -131,20 +154,27 @@ class _Gate:
             hint = "".join(f" (it is evidence for `{name}`)" for name in list(holders)[:1])
             self._configuration.matching(waiver.claim, names, f"claim{hint}")
 
-    def _with_generated_tests(self, survey: Survey, claims: Sequence[Claim]) -> list[Claim]:
+    def _with_generated_tests(self, survey: Survey, claims: Sequence[Claim], spared: set[str]) -> list[Claim]:
         """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
         wanted = {
             claim.name
             for claim in claims
             if claim.evidence[0].outcome not in (Outcome.REFUTED, Outcome.VACUOUS)
-            and not any(matches(each, claim.name) for each in self._configuration.no_generated_tests)
-        }
+            and self._configuration.generates_for(claim.name)
+        } - spared
         proved = {claim.name for claim in claims if claim.verdict}
         found: dict[str, Evidence] = {}
         for file in dict.fromkeys(claim.path or "" for claim in claims):
             functions = {name: each for name, each in survey.functions(file).items() if name in wanted}
             found |= generated_tests(self._setup, functions, proved)
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
+
+
+def _idle_acknowledgements(configuration: Configuration, flags: Sequence[Evidence]) -> list[str]:
+    idle = dict(configuration.acknowledged).keys() - {each.part for each in flags}
+    return [
+        f"`{name}` is acknowledged, but has not changed; a later change would pass" for name in sorted(idle)
+    ]
 
 
 def _is_only_tested(claim: Claim) -> bool:

@@ -4,7 +4,7 @@ import ast
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -23,6 +23,7 @@ from kern.verdict.evidence import Evidence
 
 # Of an earlier observation, what is worth showing again.
 _KEPT = ("counterexample", "call", "command", "seed", "traceback")
+_LISTING = "listing"  # In a failure's record: a digest of the names of the project's data files.
 
 
 class History:
@@ -32,6 +33,9 @@ class History:
         self._prints = Fingerprints(survey.tree)
         self._markers = cache(self._markers_in)
         self._written = self._tree.own(tested.usage.written)
+        self._listing = digest(
+            [f for f in self._tree.files if not f.endswith(".py") and f not in self._written]
+        )
         self._entries: dict[int, Entry] = {}  # By the identity of their evidence, which claims share.
         self.unsettled: set[str] = set()  # Edited during the run, so it is not known what was measured.
 
@@ -47,7 +51,8 @@ class History:
             used |= {ALL_CODE} if tested.usage.starts_a_process(name) else set()
             self._note(claim.name, claim.evidence[0], code, claim.name, used)
 
-    def note_contracts(self, claims: Iterable[Claim]) -> None:
+    def note_contracts(self, claims: Iterable[Claim], stored: Callable[[Evidence], Evidence]) -> None:
+        """`stored` gives a piece of evidence as it is to be kept."""
         places: Counter[str] = Counter()
         for claim in claims:
             file = claim.path or ""
@@ -57,6 +62,8 @@ class History:
             for each in claim.evidence:
                 used = self._tree.own(str(self._tree.root / f) for f in each.details.get("files", ()))
                 self._note(claim.name, each, code, (file, places[file], markers), used)
+                if entry := self._entries.get(id(each)):
+                    self._entries[id(each)] = replace(entry, evidence=stored(entry.evidence))
 
     def _markers_in(self, file: str) -> str:
         with suppress(ContractError):
@@ -78,11 +85,13 @@ class History:
             self.unsettled |= edited - self._written
         environment = self._tested.usage.environment
         inputs = {f: self._prints.of_file(f) for f in used if f not in code and not self._is_state(f)}
+        listing = {_LISTING: self._listing} if evidence.verdict in (Verdict.F, Verdict.B) else {}
+        kept = replace(evidence, details={**evidence.details, **listing})
         if not edited - self._written:
             files = self._prints.of_files(code)
             fingerprint = digest(key, evidence.source, evidence.origin, files, environment)
             self._entries[id(evidence)] = Entry(
-                code=fingerprint, subject=subject, evidence=evidence, inputs=inputs
+                code=fingerprint, subject=subject, evidence=kept, inputs=inputs
             )
 
     def joined(self, claims: Sequence[Claim]) -> list[Claim]:
@@ -127,8 +136,10 @@ class History:
     def _is_same(self, past: Entry, now: Entry) -> bool:
         """Runs that end differently may use different files, so both lists count."""
         changed = (f for f, was in past.inputs.items() if self._prints.of_file(f) != was)
+        # A file that only this run read is a change only if it is new. A checkout makes each one look so.
+        is_any_new = past.evidence.details.get(_LISTING) != self._listing
         added = (f for f in now.inputs if f not in past.inputs and self._modified(f) > past.last_seen)
-        return not any(not self._is_state(each) for each in changed) and not any(added)
+        return not any(not self._is_state(each) for each in changed) and not (is_any_new and any(added))
 
     def _modified(self, file: str) -> float:
         """Only of data, since a mere comment would change this for Python."""

@@ -1,22 +1,24 @@
 """Questions about a contract's conditions, put to the prover as functions written for the purpose."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from kern.gateway.contracts import Options
 from kern.gateway.desk import Desk
 from kern.gateway.functions import FunctionRun
 from kern.gateway.sources import FileSource
+from kern.gateway.survey import Function
+from kern.pysource.calls import parameters
 from kern.pysource.functions import AnyFunction
-from kern.pysource.modules import Module
-from kern.verdict.evidence import Evidence
+from kern.verdict.evidence import Evidence, Outcome
 
 Types = Mapping[str, str | None]  # Each parameter's annotation.
 
 
 def parameter_types(node: AnyFunction) -> Types:
-    listed = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-    return {each.arg: ast.unparse(each.annotation) if each.annotation else None for each in listed}
+    listed = parameters(node.args).items()
+    return {name: ast.unparse(each.annotation) if each.annotation else None for name, each in listed}
 
 
 def mentioned(types: Types, conditions: Iterable[str]) -> Types:
@@ -25,16 +27,36 @@ def mentioned(types: Types, conditions: Iterable[str]) -> Types:
     return {name: kind for name, kind in types.items() if name in names}
 
 
-def implication(
-    desk: Desk, module: Module, types: Types, given: list[str], goals: list[str], timeout: float
-) -> Evidence:
-    """Proved if the goals follow from what is given, among the module's names. Else it may have a witness."""
-    parameters = (f"{n}: {kind}" if kind else n for n, kind in mentioned(types, given + goals).items())
-    lines = [
-        ast.unparse(module.tree),  # With no comments, so with no other contract to prove.
-        *(f"# @kern:requires {each}" for each in given or ["True"]),
-        f"def kern_lemma({', '.join(parameters)}):",
-        *(f"    assert ({each})" for each in goals or ["True"]),
-    ]
-    source = FileSource("\n".join(lines) + "\n", str(module.path))
-    return FunctionRun(desk, source, Options(timeout, allow_vacuous=True)).run().claims[-1].evidence[0]
+def conjuncts(function: Function, kind: str) -> list[ast.expr]:
+    def split(condition: ast.expr) -> Iterator[ast.expr]:
+        if isinstance(condition, ast.BoolOp) and isinstance(condition.op, ast.And):
+            for each in condition.values:
+                yield from split(each)
+        else:
+            yield condition
+
+    return [part for marker in function.markers(kind) for part in split(marker.condition)]
+
+
+class Lemmas(NamedTuple):
+    desk: Desk
+    module: FileSource  # What defines the conditions' names. It has no contract of its own.
+    types: Types
+    timeout: float
+
+    def implication(self, given: list[str], goals: list[str]) -> Evidence:
+        """Proved if the goals follow from what is given. Else it may have a witness."""
+        typed = (f"{n}: {kind}" if kind else n for n, kind in mentioned(self.types, given + goals).items())
+        lines = [
+            self.module.text,
+            *(f"# @kern:requires {each}" for each in given or ["True"]),
+            f"def kern_lemma({', '.join(typed)}):",
+            *(f"    assert ({each})" for each in goals or ["True"]),
+        ]
+        source = FileSource("\n".join(lines) + "\n", self.module.name)
+        run = FunctionRun(self.desk, source, Options(self.timeout, allow_vacuous=True))
+        return run.run().claims[-1].evidence[0]
+
+    def provable(self, conditions: list[str]) -> list[str]:
+        """Those within the prover's subset."""
+        return [c for c in conditions if self.implication([c], []).outcome is not Outcome.UNSUPPORTED]

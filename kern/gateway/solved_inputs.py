@@ -5,10 +5,11 @@ from collections import deque
 from time import monotonic
 
 from kern.gateway.desk import Desk
-from kern.gateway.lemmas import implication, mentioned, parameter_types
+from kern.gateway.lemmas import Lemmas, conjuncts, mentioned, parameter_types
+from kern.gateway.sources import FileSource
 from kern.gateway.survey import Function
 
-_MOST_INPUTS = 20
+_MOST_INPUTS, _MOST_TO_FILTER = 20, 50
 _SECONDS_FOR_ONE = 3.0
 # A solver's answers huddle near zero unless they are pushed apart.
 _STEERING = {
@@ -18,16 +19,23 @@ _STEERING = {
 
 
 def solved_inputs(desk: Desk, function: Function, seconds: float) -> list[dict[str, str]]:
-    """Each gives, as Python text, the parameters that `requires` mentions. They are yet to be run."""
-    required = [ast.unparse(each.condition) for each in function.markers("requires")]
-    types = mentioned(parameter_types(function.node), required)
+    """Each gives, as Python text, the parameters that the provable part of `requires` mentions.
+
+    They are yet to be run, and put to the rest of `requires`.
+    """
+    module = FileSource(ast.unparse(function.module.tree), str(function.module.path))
+    lemmas = Lemmas(desk, module, parameter_types(function.node), min(seconds, _SECONDS_FOR_ONE))
+    conditions = [ast.unparse(each) for each in conjuncts(function, "requires")]
+    required = lemmas.provable(conditions)
+    types = mentioned(lemmas.types, required)
+    is_filtered = not types.keys().isdisjoint(mentioned(types, set(conditions) - set(required)))
+    most = _MOST_TO_FILTER if is_filtered else _MOST_INPUTS
     pushes = (each.format(name) for name, kind in types.items() for each in _STEERING.get(kind or "", ()))
     pending, deadline = deque(["True", *pushes]), monotonic() + seconds
     found: list[dict[str, str]] = []
-    while types and pending and len(found) < _MOST_INPUTS and monotonic() < deadline:
+    while types and pending and len(found) < most and monotonic() < deadline:
         push = pending.popleft()
-        given = [*required, push, *map(_other_than, found)]
-        answer = implication(desk, function.module, types, given, ["False"], min(seconds, _SECONDS_FOR_ONE))
+        answer = lemmas.implication([*required, push, *map(_other_than, found)], ["False"])
         if values := answer.details.get("counterexample"):
             found.append(values)
             pending.append(push)

@@ -1,8 +1,11 @@
 """What a project holds, before anything is run: its configuration, contracts and contracted functions."""
 
 import io
+import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +14,7 @@ from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.sources import Input, Source, line_of, load, may_have_markers, read_file
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
+from kern.project.definitions import Definitions
 from kern.project.tree import Tree
 from kern.pysource.errors import SourceError
 from kern.pysource.functions import AnyFunction, contracted
@@ -32,15 +36,15 @@ class Survey:
     """Paths are relative to the root."""
 
     def __init__(self, tree: Tree, configuration: Configuration) -> None:
-        self.tree = tree
+        self.tree, self.configuration = tree, configuration
+        self.definitions = Definitions(tree)
         self.module = cache(self._module)
         self.functions = cache(self._functions)
         self.may_have_contracts = cache(self._may_have_contracts)
-        self._excluded = configuration.exclude
         self.contracts = [f for f in tree.files if not self.excludes(f) and self.may_have_contracts(f)]
 
     def excludes(self, path: str) -> bool:
-        return any(matches(each, path) for each in self._excluded)
+        return any(matches(each, path) for each in self.configuration.exclude)
 
     def _may_have_contracts(self, file: str) -> bool:
         is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
@@ -64,10 +68,12 @@ class Survey:
     def _functions(self, file: str) -> dict[str, Function]:
         """By claim. Raises `ContractError`."""
         found: dict[str, Function] = {}
+        taken: Counter[str] = Counter()
         with self._locating(file):
-            for name, node in contracted(self.module(file)) if file.endswith(".py") else ():
-                namesakes = sum(each.name == name for each in found.values())
-                claim = f"{file}::{name}" + f"#{namesakes + 1}" * bool(namesakes)
+            is_marked = file.endswith(".py") and self.may_have_contracts(file)
+            for name, node in contracted(self.module(file)) if is_marked else ():
+                taken[name] += 1
+                claim = f"{file}::{name}" + f"#{taken[name]}" * (taken[name] > 1)
                 found[claim] = Function(file, name, node, self.module(file))
         return found
 
@@ -86,7 +92,7 @@ def find_configuration(root: Path, given: Input | None) -> tuple[Configuration, 
         source = Source(io.StringIO(each.text.removeprefix("\ufeff"), newline=None).read(), each.name)
         with located_in(source):
             if read := read_configuration(source.text, source.name.endswith("pyproject.toml")):
-                found.append((read, source))
+                found.append((replace(read, file=os.path.basename(source.name)), source))
     if len(found) > 1:
         raise UsageError("kern.toml and [tool.kern] in pyproject.toml both configure kern; keep one")
     return found[0] if found else (Configuration(), Source("", "kern.toml"))

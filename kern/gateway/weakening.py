@@ -1,120 +1,210 @@
 """Whether a function's contract still promises all that it did."""
 
 import ast
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
+from pathlib import Path
+from typing import NamedTuple
 
 from kern.gateway.desk import Desk
-from kern.gateway.lemmas import implication, parameter_types
+from kern.gateway.lemmas import Lemmas, conjuncts
+from kern.gateway.sources import FileSource
 from kern.gateway.survey import Function
+from kern.project.definitions import Definitions
+from kern.pysource.annotations import declared_type
+from kern.pysource.calls import defaults_of, parameters
+from kern.pysource.errors import Unsupported
+from kern.pysource.modules import Defined, Module
 from kern.verdict.evidence import Outcome
-from kern.workers.guest import Message
 
 _RESULT = "kern_result"  # A parameter cannot be named `result`.
+_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as a lemma imports them.
 
 
-def has_other_contract(old: Function, new: Function) -> bool:
-    return _Pair(old, new).has_changed
+class Loss(NamedTuple):
+    change: str  # "weakened" if that was shown, or "changed" if the opposite was not.
+    message: str
+    witness: Mapping[str, str] = {}
 
 
-def weakening(desk: Desk, old: Function, new: Function, timeout: float) -> tuple[str, str, Message] | None:
-    """The kind of change, a message and any witness. None if the new contract is at least as strong."""
-    pair = _Pair(old, new)
-    doubt = f"the type of `{pair.retyped[0]}` changed" if pair.retyped else None
-    for given, goals, meaning in (
-        (pair.old_requires, pair.added_requires, "`requires` now rules out arguments that it allowed"),
-        (
-            pair.old_requires + pair.new_ensures,
-            pair.lost_ensures,
-            "`ensures` now allows a result that it did not",
-        ),
-    ):
-        answer = implication(desk, new.module, pair.types, given, goals, timeout) if goals else None
-        if answer and answer.outcome is Outcome.REFUTED:
-            values = {n.replace(_RESULT, "result"): v for n, v in answer.details["counterexample"].items()}
-            witness = ", ".join(f"{name} = {value}" for name, value in values.items())
-            return "weakened", f"its contract is weaker: {meaning}" + f" ({witness})" * bool(values), values
-        if answer and answer.outcome is not Outcome.PROVED:
-            doubt = doubt or f"the comparison is {answer.outcome}"
-    return (
-        ("changed", f"its contract changed, and was not shown to be as strong: {doubt}", {})
-        if doubt
-        else None
-    )
+def weakened(meaning: str, witness: Mapping[str, str]) -> Loss:
+    shown = ", ".join(f"{name} = {value}" for name, value in witness.items())
+    return Loss("weakened", f"its contract is weaker: {meaning}" + f" ({shown[:400]})" * bool(shown), witness)
 
 
-class _Pair:
-    """Both contracts as conditions over the new function's names."""
-
-    def __init__(self, old: Function, new: Function) -> None:
-        before, after = parameter_types(old.node), parameter_types(new.node)
-        is_renamed = len(before) == len(after) and before.keys() != after.keys()
-        renamed = dict(zip(before, after if is_renamed else before, strict=True))
-        earlier = {renamed[name]: kind for name, kind in before.items()}
-        self.retyped = [name for name, kind in earlier.items() if kind and after.get(name, kind) != kind]
-        returns = new.node.returns or old.node.returns
-        self.types = {**earlier, **after, _RESULT: ast.unparse(returns) if returns else None}
-        self.old_requires, old_ensures = _conditions(old, renamed)
-        new_requires, self.new_ensures = _conditions(new, dict(zip(after, after, strict=True)))
-        self.added_requires = [each for each in new_requires if each not in self.old_requires]
-        self.lost_ensures = [each for each in old_ensures if each not in self.new_ensures]
-        self.has_changed = bool(self.retyped or self.added_requires or self.lost_ensures)
+def undecided(why: str) -> Loss:
+    return Loss("changed", f"its contract changed, and was not shown to be as strong: {why}")
 
 
-def _conditions(function: Function, parameters: Mapping[str, str]) -> list[list[str]]:
-    """With constants and one-line predicates written out, since changing one changes the contract."""
-    writer = _WrittenOut(function.module.tree, {n: ast.Name(m) for n, m in parameters.items()})
-    writer.local["result"] = ast.Name(_RESULT)
-    return [
-        [ast.unparse(writer.visit(deepcopy(each.condition))) for each in function.markers(kind)]
-        for kind in ("requires", "ensures")
-    ]
+class Comparison:
+    """Each side's conditions mean what its own revision of the project defines."""
+
+    def __init__(self, old: Function, new: Function, before: Definitions, after: Definitions) -> None:
+        earlier, later = parameters(old.node.args), parameters(new.node.args)
+        gone, added = [n for n in earlier if n not in later], [n for n in later if n not in earlier]
+        renamed = dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
+        self._old = _Side(old, before, _OLD, {name: renamed.get(name, name) for name in earlier})
+        self._new = _Side(new, after, _NEW, {name: name for name in later})
+        # A call that was written for the old function leaves a new parameter at its default.
+        defaults = {n: d for n, d in defaults_of(new.node.args).items() if n in added and not renamed}
+        self._defaults = [f"{n} == {self._new.written(each)}" for n, each in defaults.items()]
+        self._retyped = list(self._retypings())
+        self._added = [each for key, each in self._new.requires.items() if key not in self._old.requires]
+        self._lost = [each for key, each in self._old.ensures.items() if key not in self._new.ensures]
+        self.has_changed = bool(self._retyped or self._added or self._lost)
+
+    def _retypings(self) -> Iterator[str]:
+        for name, kind in self._old.annotations.items():
+            if name == _RESULT or name not in self._new.parameters.values():
+                continue
+            now = self._new.annotations.get(name)
+            if now is None or ast.unparse(now) not in (ast.unparse(kind), f"{ast.unparse(kind)} | None"):
+                yield name
+                continue
+            parts = self._new.parts_of(now)
+            if any(parts.get(key, each) != each for key, each in self._old.parts_of(kind).items()):
+                yield name
+
+    def loss(self, desk: Desk, timeout: float) -> Loss | None:
+        """None if the new contract is at least as strong."""
+        with tempfile.TemporaryDirectory(prefix="kern-lemma-") as folder:
+            for side in (self._old, self._new):
+                Path(folder, f"{side.alias}.py").symlink_to(side.function.module.path or "")
+            module = FileSource(f"import {_OLD}, {_NEW}", str(Path(folder, "lemma.py")))
+            types = dict.fromkeys([*self._old.parameters.values(), *self._new.parameters], None) | {
+                name: self._new.written(each)
+                for name, each in (self._new.annotations | self._old.annotations).items()
+            }
+            found = list(self._losses(Lemmas(desk, module, types, timeout)))
+        found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
+        return max(found, key=lambda each: each.change == "weakened", default=None)
+
+    def _losses(self, lemmas: Lemmas) -> Iterator[Loss]:
+        # The values have the new classes, so they would differ from whatever the old ones build.
+        given = self._defaults + [each.text for each in self._old.requires.values() if not each.uses_a_class]
+        if any(each.uses_a_class for each in self._lost):
+            yield undecided("a condition that uses a class is not as it was")
+        if added := [each.text for each in self._added]:
+            yield from _unless_implied(lemmas, given, added, "`requires` rules out arguments that it allowed")
+        if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
+            return
+        given += [each.text for each in self._new.ensures.values()]
+        # Nothing holds a function to its return annotation, and falling off the end gives None.
+        kind = lemmas.types.get(_RESULT)
+        is_optional = kind is None or "None" in kind or "Optional[" in kind
+        for each in [kind] if is_optional else [kind, f"{kind} | None"]:
+            typed = lemmas._replace(types={**lemmas.types, _RESULT: each})
+            yield from _unless_implied(typed, given, lost, "`ensures` allows a result that it did not")
 
 
-class _WrittenOut(ast.NodeTransformer):
-    def __init__(self, tree: ast.Module, local: dict[str, ast.expr], within: tuple[str, ...] = ()) -> None:
-        self._tree, self.local, self._within = tree, local, within
+def _unless_implied(lemmas: Lemmas, given: list[str], goals: list[str], meaning: str) -> Iterator[Loss]:
+    answer = lemmas.implication(given, goals)
+    if answer.outcome is Outcome.REFUTED:
+        values = answer.details["counterexample"]
+        yield weakened(meaning, {name.replace(_RESULT, "result"): each for name, each in values.items()})
+    elif answer.outcome is not Outcome.PROVED:
+        is_partial = answer.outcome is Outcome.UNSUPPORTED
+        if not is_partial or lemmas.implication(lemmas.provable(given), goals).outcome is not Outcome.PROVED:
+            yield undecided(f"the comparison is {answer.outcome}")
 
-    def _inner(self, name: str, value: ast.expr, local: dict[str, ast.expr]) -> ast.AST:
-        written: ast.AST = _WrittenOut(self._tree, local, (*self._within, name)).visit(deepcopy(value))
-        return written
+
+class _Condition(NamedTuple):
+    text: str
+    uses_a_class: bool
+
+
+class _Side:
+    """One revision's contract, as text for a lemma."""
+
+    def __init__(
+        self, function: Function, definitions: Definitions, alias: str, names: dict[str, str]
+    ) -> None:
+        self.function, self.alias, self.parameters = function, alias, names
+        self._definitions = definitions
+        node, defaults = function.node, defaults_of(function.node.args)
+        self.annotations = {
+            names[name]: declared_type(_unquoted(each.annotation), defaults.get(name))
+            for name, each in parameters(node.args).items()
+            if each.annotation
+        } | ({_RESULT: _unquoted(node.returns)} if node.returns else {})
+        self.requires, self.ensures = self._conditions("requires"), self._conditions("ensures")
+
+    def written(self, expression: ast.expr) -> str:
+        return ast.unparse(_Qualified(self.function.module, self.alias, {}).visit(deepcopy(expression)))
+
+    def parts_of(self, annotation: ast.expr) -> dict[str, str]:
+        """What the aliases in a type stand for, and the types of its classes' fields."""
+        parts: dict[str, str] = {}
+        for _, name, node in self._definitions.reached(self.function.file, [annotation]):
+            if isinstance(node, ast.ClassDef):
+                fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
+                parts |= {f"{name}.{ast.unparse(each.target)}": ast.dump(each.annotation) for each in fields}
+                parts[name] = "class"
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and _is_type(node.value):
+                parts[name] = ast.dump(node)
+        return parts
+
+    def _conditions(self, kind: str) -> dict[tuple[str, str], _Condition]:
+        """By their spelling and the definitions that they use, so that equal keys mean the same."""
+        function, found = self.function, {}
+        local = {**self.parameters, "result": _RESULT}
+        hidden = {name: f"kern_{each}" for name, each in local.items()}  # They hide globals.
+        owners = [ast.Name(each) for each in function.name.split(".")[:-1]]
+        for condition in conjuncts(function, kind):
+            names = {local.get(each.id, "") for each in ast.walk(condition) if isinstance(each, ast.Name)}
+            types = [each for name, each in self.annotations.items() if name in names]
+            types += owners if names - {"", *self.annotations} else ()
+            plain = _Qualified(None, "", hidden).visit(deepcopy(condition))
+            key = (ast.dump(plain), self._definitions.meaning(function.file, [plain], types))
+            qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
+            used = self._definitions.reached(function.file, [plain])
+            found[key] = _Condition(
+                ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used)
+            )
+        return found
+
+
+def _is_type(value: ast.expr | None) -> bool:
+    """As against a constant that one of a class's methods uses."""
+    return value is not None and any(isinstance(each, ast.Name) for each in ast.walk(value))
+
+
+def _unquoted(annotation: ast.expr) -> ast.expr:
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        with suppress(SyntaxError, ValueError):
+            return ast.parse(annotation.value.strip(), mode="eval").body
+    return annotation
+
+
+class _Qualified(ast.NodeTransformer):
+    """Renames the `local` names, and has the rest read from the module under its alias."""
+
+    def __init__(self, module: Module | None, alias: str, local: Mapping[str, str]) -> None:
+        self._module, self._alias, self._local = module, alias, local
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        if node.id in self.local:
-            return self.local[node.id]
-        for statement in reversed(self._tree.body) if node.id not in self._within else ():
-            match statement:
-                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value) if (
-                    name == node.id and value
-                ):
-                    return self._inner(name, value, {})
-        return node
+        if node.id in self._local or self._module is None:
+            return ast.Name(self._local.get(node.id, node.id), ast.Load())
+        with suppress(Unsupported, RecursionError):
+            match self._module.look_up(node.id, node):
+                case str(full) if full == f"builtins.{node.id}":
+                    return node
+                # The prover refuses a list that another module can reach, as the lemma would.
+                case Defined(home, ast.List() as items) if home is self._module and home.only_reads(node.id):
+                    return _Qualified(home, self._alias, {}).generic_visit(deepcopy(items))
+        return ast.Attribute(ast.Name(self._alias), node.id)
 
     def visit_GeneratorExp(
         self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
     ) -> ast.AST:
-        """Its variables get names that nothing written into it can have."""
+        """Its variables get names that no renamed parameter can have."""
         bound = (n.id for each in node.generators for n in ast.walk(each.target) if isinstance(n, ast.Name))
-        fresh = {name: ast.Name(f"kern_{name}_{len(self._within)}") for name in bound}
+        fresh = {name: f"kern_each_{name}" for name in bound}
         outermost = self.visit(deepcopy(node.generators[0].iter))
-        _WrittenOut(self._tree, {**self.local, **fresh}, self._within).generic_visit(node)
+        _Qualified(self._module, self._alias, {**self._local, **fresh}).generic_visit(node)
         node.generators[0].iter = outermost
         return node
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        for statement in reversed(self._tree.body) if not node.keywords else ():
-            match statement, node.func:
-                case ast.FunctionDef(name, args, [*opening, ast.Return(value)], []), ast.Name(called) if (
-                    name == called
-                    and name not in self._within
-                    and value
-                    and len(args.args) == len(node.args)
-                    and len(opening) == bool(ast.get_docstring(statement))
-                ):
-                    return self._inner(
-                        name, value, {a.arg: v for a, v in zip(args.args, node.args, strict=True)}
-                    )
-        return node

@@ -3,13 +3,13 @@
 import re
 import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
 SOURCES = ("proof", "test")
 _WAIVABLE = ("N", "F", "B")
-_PATTERN_KEYS = ("code", "contracts", "tests", "reports")
+PATTERN_KEYS = ("code", "contracts", "tests", "reports")
 _TOML_PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
 
@@ -41,7 +41,8 @@ class Waiver:
 
 @dataclass(frozen=True)
 class Configuration:
-    text: str = ""
+    file: str = field(default="kern.toml", compare=False)
+    text: str = field(default="", compare=False)
     exclude: tuple[str, ...] = ()
     pytest: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
@@ -50,6 +51,21 @@ class Configuration:
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     acknowledged: tuple[tuple[str, str], ...] = ()  # A claim's exact name, and the reason.
+
+    def generates_for(self, function: str) -> bool:
+        return not any(matches(each, function) for each in self.no_generated_tests)
+
+    def required_by(self, named: NamedClaim, has_contracted_code: bool = True) -> set[str]:
+        implied = {"proof"} if named.contracts else set()
+        implied |= {"test"} if named.tests or named.reports else set()
+        implied |= set(self.requires) if named.code and has_contracted_code else set()
+        return set(named.requires or implied or {"test"})
+
+    def required_of(self, contract: str) -> set[str]:
+        """By the claims that take up this contracted function or check-sat, or else by its own."""
+        holders = [c for c in self.claims if any(matches(each, contract) for each in (*c.code, *c.contracts))]
+        own = self.requires if "::" in contract else ("proof",)
+        return {source for each in holders for source in self.required_by(each)} or set(own)
 
     def matching(self, pattern: str, names: Collection[str], what: str) -> list[str]:
         """Raises `ConfigurationError` if there is none."""
@@ -83,7 +99,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
     keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests")
     top = _Table(text, document["tool"]["kern"] if is_section else document, "kern")
     top.allow(*keys, "claims", "waivers", "acknowledged")
-    claims = tuple(map(_claim, top.tables("claims", "name", "requires", *_PATTERN_KEYS)))
+    claims = tuple(map(_claim, top.tables("claims", "name", "requires", *PATTERN_KEYS)))
     names = [each.name for each in claims]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise _at(text, repeated[0], f"two claims are named `{repeated[0]}`")
@@ -107,9 +123,9 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
 
 
 def _claim(table: "_Table") -> NamedClaim:
-    name, patterns = table.word("name"), {key: table.words(key) for key in _PATTERN_KEYS}
+    name, patterns = table.word("name"), {key: table.words(key) for key in PATTERN_KEYS}
     if not any(patterns.values()):
-        raise table.error(name, f"the claim `{name}` needs one of {', '.join(_PATTERN_KEYS)}")
+        raise table.error(name, f"the claim `{name}` needs one of {', '.join(PATTERN_KEYS)}")
     return NamedClaim(name, requires=table.choices("requires", SOURCES), **patterns)
 
 

@@ -13,7 +13,9 @@ from functools import cache
 from kern.project.tree import Tree
 
 ALL_CODE = "*"  # Stands for every Python file, for a test that starts another process.
-_SMT_TOKEN = re.compile(rb'"[^"]*"|\|[^|]*\||;[^\r\n]*|[()]|[^\s()";|]+')
+_INI_SETTINGS = ("pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini", ".coveragerc")
+_TOML_SETTINGS = ("pyproject.toml", "pytest.toml", ".pytest.toml")
+_SMT_TOKEN = re.compile(rb'(?:"[^"]*")+|\|[^|]*\||;[^\r\n]*|[()]|[^\s()";|]+')
 
 
 def digest(*parts: object) -> str:
@@ -45,7 +47,10 @@ class Fingerprints:
                 return digest(ast.dump(syntax))
             if file.endswith(".smt2"):
                 return digest(smt_tokens(path.read_bytes()))
-            if path.name == "pyproject.toml":  # A waiver is no change to the code.
+            if path.name in _INI_SETTINGS:
+                lines = (each.rstrip() for each in path.read_text("utf-8-sig").splitlines())
+                return digest([each for each in lines if each and each.lstrip()[0] not in "#;"])
+            if path.name in _TOML_SETTINGS:  # A waiver is no change to the code.
                 settings = tomllib.loads(path.read_text("utf-8-sig"))
                 tools = {name: each for name, each in settings.pop("tool", {}).items() if name != "kern"}
                 return digest(settings, tools)

@@ -25,14 +25,23 @@ def run_git(folder: str, *words: str, **variables: str) -> bytes:
     return done.stdout
 
 
+def top_folder(folder: str) -> str:
+    return os.path.realpath(os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+
+
 def branch_point(folder: str, reference: str) -> str:
     """Where HEAD left `reference`, so that others' later work does not count as a change."""
-    return run_git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
+    is_shallow = run_git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
+    try:
+        return run_git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
+    except GitError as problem:
+        advice = "; this clone is shallow, so fetch that reference with `git fetch --unshallow`"
+        raise GitError(f"{problem}{advice * is_shallow}") from None
 
 
 def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, Container[int]]:
     """Of each of `files` that differs from `commit` in the working tree. A file unknown to git is all new."""
-    top = os.path.realpath(os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+    top = top_folder(folder)
 
     def listed(*words: str) -> set[str]:
         return {os.path.join(top, os.fsdecode(name)) for name in run_git(top, *words).split(b"\0")}

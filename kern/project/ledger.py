@@ -1,4 +1,4 @@
-"""What was observed, on which code: SQLite under `.kern/`. Nothing is ever deleted or repaired."""
+"""What was observed, on which code: SQLite under `.kern/`. It is never repaired, and no doubt leaves it."""
 
 import json
 import sqlite3
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from kern.verdict.belnap import Verdict
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 LOCATION = ".kern/ledger.sqlite"
@@ -23,6 +24,18 @@ _SCHEMA = """CREATE TABLE observations (
 _ADD = """INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, 1)
     ON CONFLICT (code, subject, outcome, inputs)
     DO UPDATE SET evidence = ?5, claims = ?6, last_seen = ?7, times = times + 1"""
+# What is neither F nor B, nor about code that has been: the older ones of each subject, then of all.
+_PRUNE = """DELETE FROM observations WHERE rowid IN (
+    SELECT id FROM (
+        SELECT rowid AS id, last_seen, row_number() OVER (ORDER BY last_seen DESC) AS place,
+            row_number() OVER (
+                PARTITION BY subject, json_extract(evidence, '$.origin') ORDER BY last_seen DESC) AS age
+        FROM observations WHERE code NOT IN (
+            SELECT code FROM observations WHERE outcome IN (SELECT value FROM json_each(?1))))
+    WHERE (age > ?2 AND last_seen < ?3) OR place > ?4)"""
+_DOUBTS = json.dumps([each.value for each in Outcome if each.verdict in (Verdict.F, Verdict.B)])
+_MOST_OF_A_SUBJECT, _MOST_IN_ALL = 10, 50_000
+_RECENT_SECONDS = 24 * 60 * 60
 
 
 class LedgerError(Exception):
@@ -59,19 +72,23 @@ def record(root: Path, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
                 each.code: list(map(_entry, database.execute(select, [each.code]))) for each in entries
             }
             database.executemany(_ADD, [(*_row(each), time.time()) for each in entries])
+            database.execute(
+                _PRUNE, [_DOUBTS, _MOST_OF_A_SUBJECT, time.time() - _RECENT_SECONDS, _MOST_IN_ALL]
+            )
             database.execute("COMMIT")
     return earlier
 
 
-def entries_on_record(root: Path) -> list[Entry]:
-    """The latest first. Raises `LedgerError`."""
+def entries_on_record(root: Path, origin: str | None = None) -> list[Entry]:
+    """The latest first, and with `origin` only such evidence. Raises `LedgerError`."""
     with _reporting():
         if not (root / LOCATION).exists():
             return []
         with closing(_connect(root / LOCATION)) as database:
             database.execute("BEGIN")
-            select = "SELECT * FROM observations ORDER BY last_seen DESC"
-            return list(map(_entry, database.execute(select))) if _has_tables(database) else []
+            chosen = "?1 IS NULL OR json_extract(evidence, '$.origin') = ?1"
+            select = f"SELECT * FROM observations WHERE {chosen} ORDER BY last_seen DESC"
+            return list(map(_entry, database.execute(select, [origin]))) if _has_tables(database) else []
 
 
 def _connect(path: Path) -> sqlite3.Connection:

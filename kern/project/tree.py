@@ -21,6 +21,7 @@ class Tree:
         self.closure = cache(self._closure)
         self._imports = cache(self._imported)
         self._names = cache(self._names_in)
+        self._texts = cache(self._texts_in)
         self.unreadable: list[str] = []  # Folders.
         self.files = list(self._walk())
         self.python_files = [each for each in self.files if each.endswith(".py")]
@@ -48,6 +49,14 @@ class Tree:
         is_environment = os.path.exists(self.root / folder / "pyvenv.cfg")
         return not is_foreign and not is_environment and self.is_own_folder(folder.parent)
 
+    def may_use(self, file: str) -> bool:
+        """Whether it is the project's, or lies outside and may be what the project's code or pytest loads."""
+        parts = PurePosixPath(file).parts
+        if parts[0] != "..":
+            return self.is_own_folder(Path(file).parent)
+        inside = [each for each in parts if each != ".."]
+        return len(inside) == 1 or (file.endswith(".py") and not any(each.startswith(".") for each in inside))
+
     def own(self, paths: Iterable[str]) -> set[str]:
         """Those of these absolute paths that are the project's."""
         inside = (Path(each).relative_to(self.root) for each in paths if Path(each).is_relative_to(self.root))
@@ -71,11 +80,33 @@ class Tree:
                 pending += self._imports(each)
         return frozenset(found)
 
+    def modules_named(self, dotted: str) -> set[str]:
+        return self._modules.get(dotted, set())
+
     def may_load_anything(self, file: str) -> bool:
         return not _LOADERS.isdisjoint(self._names(file))
 
+    def has_pytest_hooks(self, file: str) -> bool:
+        return any(name.startswith("pytest_") for name in self._names(file))
+
+    def mentions_suffix(self, file: str, suffixes: tuple[str, ...]) -> bool:
+        return any(each.endswith(suffixes) for each in self._texts(file)) if suffixes else False
+
+    def imports(self, file: str) -> list[ast.Import | ast.ImportFrom]:
+        return [each for each in self._statements(file) if isinstance(each, ast.Import | ast.ImportFrom)]
+
     def _nodes(self, file: str) -> Iterable[ast.AST]:
         return ast.walk(tree) if file.endswith(".py") and (tree := self.syntax(file)) else ()
+
+    def _statements(self, file: str) -> Iterator[ast.AST]:
+        pending: list[ast.AST] = [tree] if file.endswith(".py") and (tree := self.syntax(file)) else []
+        while pending:
+            yield (node := pending.pop())
+            pending += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr))
+
+    def _texts_in(self, file: str) -> set[str]:
+        constants = (each.value for each in self._nodes(file) if isinstance(each, ast.Constant))
+        return {each for each in constants if isinstance(each, str)}
 
     def _names_in(self, file: str) -> set[str]:
         fields = ("id", "attr", "name", "module")
@@ -83,17 +114,22 @@ class Tree:
 
     def _imported(self, file: str) -> set[str]:
         names: list[str] = []
-        for node in self._nodes(file):
+        for node in self._statements(file):
             match node:
-                case ast.Import(aliases):
-                    names += [each.name for each in aliases]
-                case ast.ImportFrom(module, aliases, level):
-                    package = file.split("/")[:-level] if level else []
-                    names += [".".join(filter(None, [*package, module, each.name])) for each in aliases]
+                case ast.Import() | ast.ImportFrom():
+                    names += [imported_name(file, node, each) for each in node.names]
                 case ast.Assign([ast.Name("pytest_plugins")], value):
                     names += [str(each.value) for each in ast.walk(value) if isinstance(each, ast.Constant)]
         prefixes = {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
-        return {each for name in prefixes for each in self._modules.get(name, ())}
+        return {each for name in prefixes for each in self.modules_named(name)}
+
+
+def imported_name(file: str, statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> str:
+    """In full, and from the root if the import is relative."""
+    if isinstance(statement, ast.Import):
+        return alias.name
+    package = file.split("/")[: -statement.level] if statement.level else []
+    return ".".join(filter(None, [*package, statement.module, alias.name]))
 
 
 def _dotted(file: str) -> str:

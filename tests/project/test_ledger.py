@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from kern.project import ledger
 from kern.project.ledger import LOCATION, Entry, LedgerError, entries_on_record, record
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
@@ -103,6 +104,22 @@ def run(statements):
             database.executescript(statements)
 
     return apply
+
+
+def test_old_passes_are_dropped_and_no_doubt_is(tmp_path, monkeypatch):
+    def passed(code, subject="test_a"):
+        evidence = Evidence(source="test", outcome=Outcome.PASSED, message="passed")
+        return Entry(code=code, subject=subject, evidence=evidence, inputs={})
+
+    record(tmp_path, [entry(), passed("c"), passed("rare", "test_b")])
+    record(tmp_path, [passed(str(n)) for n in range(30)])
+    assert len(entries_on_record(tmp_path)) == 33
+    run("UPDATE observations SET last_seen = rowid")(tmp_path / LOCATION)
+    record(tmp_path, [passed("new")])
+    assert sizes(tmp_path) == {"c": 2, "rare": 1, "new": 1} | {str(n): 1 for n in range(21, 30)}
+    monkeypatch.setattr(ledger, "_MOST_IN_ALL", 1)
+    record(tmp_path, [passed("newest")])
+    assert sizes(tmp_path) == {"c": 2, "newest": 1}
 
 
 @pytest.mark.parametrize(
