@@ -1,5 +1,6 @@
 """`mutate`: what the command of that name does."""
 
+import os
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,9 +12,12 @@ from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.contract_catches import contracted_files, with_contracts
 from kern.gateway.errors import UsageError
 from kern.gateway.sources import PathLike
+from kern.gateway.survey import find_configuration, located_in
 from kern.mutation.campaign import Fate, Ruling, campaign
 from kern.mutation.mutants import Mutant, mutants_of
 from kern.project import git
+from kern.project.configuration import Configuration
+from kern.project.tree import Tree
 from kern.testing.blame import Classifier
 from kern.testing.launch import Setup
 from kern.testing.suite import SuiteRun
@@ -37,18 +41,26 @@ def mutate(
 ) -> Report:
     """Put faults into the code under test, in memory, and report which are caught: one claim each.
 
-    With `since`, only on lines changed since that git reference. The rest is as for `test`.
-    Raises `UsageError`.
+    With `since`, only on lines changed since that git reference. The rest is as for `test`. Where no pytest
+    argument or no source is given, the project's configuration supplies them. Raises `UsageError`.
     """
     setup = testing.prepare(
         pytest_arguments, folder, python, sources, timeout, memory, jobs, progress, reach=True
+    )
+    configuration = _configuration(Path(setup.folder))
+    setup = replace(
+        setup,
+        arguments=setup.arguments or configuration.pytest,
+        sources=setup.sources or configuration.sources,
     )
     try:
         commit = None if since is None else git.branch_point(setup.folder, since)
         baseline = testing.run(setup)
         files = baseline.observations.sources
         is_green = Report(claims=tuple(baseline.claims.values()))
-        if not is_green and not (files := _with_only_contracts(setup, baseline)):
+        if not is_green and not pytest_arguments:
+            files = _with_only_contracts(setup, configuration, baseline)
+        if not is_green and (pytest_arguments or not files):
             return _refusal(baseline.claims.values())
         scope: Mapping[str, Container[int] | None] = (
             git.changed_lines(setup.folder, commit, files) if commit else dict.fromkeys(files)
@@ -68,16 +80,27 @@ def mutate(
     by_tests = (
         partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier) if is_green else _untested
     )
-    report = campaign(mutants, partial(with_contracts, by_tests, setup), shown)
+    report = campaign(mutants, partial(with_contracts, by_tests, setup, configuration=configuration), shown)
     return replace(report, claims=(*report.claims, *unread))
 
 
-def _with_only_contracts(setup: Setup, baseline: SuiteRun) -> list[str]:
-    """The files to mutate, if there is no test at all and none was asked for."""
-    causes = [each.get("cause") for each in baseline.observations.records.values()]
-    named = [Path(setup.folder, each).resolve() for each in setup.sources or ["."]]
-    files = contracted_files(setup.folder) if causes == [NO_TEST_FOUND] and not setup.arguments else []
-    return [file for file in files if any(map(Path(file).is_relative_to, named))]
+def _configuration(root: Path) -> Configuration:
+    configuration, source = find_configuration(root, None)
+    with located_in(source):
+        for path in configuration.sources:
+            if not (root / path).exists():
+                configuration.matching(path, (), "file or folder")
+    return configuration
+
+
+def _with_only_contracts(setup: Setup, configuration: Configuration, baseline: SuiteRun) -> list[str]:
+    """The files to mutate, if there is no test at all: those with contracts, and what they import."""
+    if [each.get("cause") for each in baseline.observations.records.values()] != [NO_TEST_FOUND]:
+        return []
+    tree, named = Tree(setup.folder), [Path(setup.folder, each).resolve() for each in setup.sources or ["."]]
+    contracted = (os.path.relpath(each, tree.root) for each in contracted_files(setup.folder, configuration))
+    files = {tree.root / each for file in contracted for each in tree.closure(file)}
+    return sorted(str(file) for file in files if any(map(file.is_relative_to, named)))
 
 
 def _untested(mutants: Sequence[Mutant]) -> list[Ruling]:

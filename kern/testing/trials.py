@@ -57,20 +57,13 @@ class Trials:
         return not set(lines).isdisjoint(self._on_import.get(path, {}).get("lines", ()))
 
     def run(self, changes: list[Message], on_import: bool) -> dict[int, Message]:
-        """By each change's "id". With `on_import`, a change is in force from the start of a new process."""
-        if on_import and changes:
-            unchanged = changes[0] | {"new": changes[0]["old"]}
-            [control] = self._run_process([unchanged], on_import, threading.Event())
-            if control["fate"] != "survived":
-                failure = control if control["fate"] == "lost" else {"fate": "unrepeatable"}
-                return {change["id"]: failure for change in changes}
+        """By each change's "id". With `on_import`, a change is in force before the code is imported."""
         jobs = max(1, min(self._setup.jobs, len(changes)))
 
         def work(share: int, stop: threading.Event) -> list[Message]:
             pending, results = changes[share::jobs], list[Message]()
             while len(results) < len(pending):
-                rest = pending[len(results) :]
-                results += self._run_process(rest[:1] if on_import else rest, on_import, stop)
+                results += self._run_process(pending[len(results) :], on_import, stop)
             return results
 
         return {result["id"]: result for results in side_by_side(work, jobs) for result in results}
@@ -91,7 +84,7 @@ class Trials:
             try:
                 for message in guest.messages():
                     guest.deadline = monotonic() + message.get("allow", self._setup.timeout + START_SECONDS)
-                    is_collected |= message["event"] == "listed"
+                    is_collected |= message["event"] in ("listed", "judging")
                     if message["event"] == "broken":
                         cause = last_line(message["traceback"])
                     elif message["event"] == "judged":
@@ -101,9 +94,6 @@ class Trials:
             except GuestTimedOut:
                 is_hung = True
             if judged == len(changes):
-                return
-            if on_import and not is_collected and not cause:
-                yield {"id": changes[0]["id"], "fate": "looped" if is_hung else "unimportable"}
                 return
             cause = cause or ("pytest hung" if is_hung else f"pytest {guest.cause_of_death()}")
             for change in changes[judged : judged + 1] if is_collected else changes:

@@ -137,3 +137,16 @@ def test_since_mutates_only_changed_lines_and_survivors_print_as_diffs(tmp_path)
     assert "    -    return amount\n    +    return None\n" in printed
     with pytest.raises(kern.UsageError, match="--since --output=x"):
         kern.mutate(folder=tmp_path, since="--output=x")
+
+
+@pytest.mark.parametrize("arguments", [[], ["-p", "shop"]], ids=["imported by conftest", "as a plugin"])
+def test_each_fault_on_import_is_tried_in_a_clean_process(tmp_path, arguments):
+    shop = "A = 1\nB = 10\nC = 20\nD = 0\n[0][D]\n"
+    tests = """import shop
+ready = []
+def test_first(): ready.append(1)
+def test_second(): assert ready and (shop.A, shop.C) == (1, 20)"""
+    (tmp_path / "conftest.py").write_text("import shop")
+    report = kern.mutate(*arguments, folder=write(tmp_path, shop, tests))
+    # Tried first, as the latest catcher, test_second fails for want of test_first. That is no catch.
+    assert fates(report) == {"A = 2": "caught", "B = 11": "survived", "C = 21": "caught", "D = 1": "crashed"}

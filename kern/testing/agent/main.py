@@ -49,6 +49,11 @@ def _run_pytest(plan: Message, channel: int) -> Message:
     from .recorder import Recorder
 
     gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
+    if plan.get("on_import"):
+        from .reimports import Reimporter
+
+        Reimporter(plan, channel).run()
+        return {"status": 0}
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
     if plan["usage"]:

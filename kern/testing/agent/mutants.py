@@ -5,14 +5,18 @@ from __future__ import annotations
 import gc
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, partial
+from importlib.machinery import ModuleSpec
 from importlib.util import decode_source
+from itertools import islice
 from pathlib import Path
 from time import monotonic
 from types import CodeType, FunctionType
+from typing import Any
 
 import pytest
+from _pytest.assertion.rewrite import AssertionRewritingHook
 
 from .channel import Message, send
 from .faults import is_check
@@ -27,73 +31,41 @@ _GRACE_SECONDS = 1.0
 _MOST_LIKELY = 5
 
 
-class MutantRunner:
-    """Each mutant gets a fork of one collected session. One that acts on import gets a whole process."""
+class Catchers:
+    """Neighbouring faults tend to be caught by the same test."""
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self) -> None:
+        self._latest: list[str] = []
+
+    def likely(self, among: Container[str]) -> list[str]:
+        return list(islice((name for name in self._latest if name in among), _MOST_LIKELY))
+
+    def note(self, result: Message) -> None:
+        # A steady order lets one run without the fault vouch for many catches.
+        if result["fate"] == "caught" and result["test"] not in self._latest[:_MOST_LIKELY]:
+            self._latest = list(dict.fromkeys([result["test"], *self._latest]))
+
+
+class _Runner:
+    """Runs tests in forks of one collected session."""
+
+    def __init__(self, recorder: Recorder, tell: Tell) -> None:
         self._recorder = recorder
         self._plan = recorder.plan
-        self._functions: dict[str, list[FunctionType]] = defaultdict(list)
-        self._controls: dict[tuple[str, ...], bool] = {}
-        self._catchers: list[str] = []
+        self._tell = tell
         self._reported = 0.0
         self._replay: Replay
-        self._session: pytest.Session
-        if self._plan["on_import"]:
-            [mutant] = self._plan["mutants"]
-            self._change_imports(mutant)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._replay, self._session = Replay(self._recorder, session.config), session
-        for function in functions_under_test(self._recorder.roles):
-            if not function.__code__.co_filename.startswith("<"):
-                self._functions[function.__globals__["__file__"]].append(function)
-        for file in {str(item.path) for item in session.items if not self._plan["on_import"]}:
-            statements_in(file)  # Once here, not in each fork.
-        gc.freeze()
-        for mutant in self._plan["mutants"]:
-            self._report({"event": "judged", "id": mutant["id"], **self._judge(mutant)})
-        return True
 
     def _report(self, message: Message) -> None:
         self._reported = monotonic()
-        send(self._recorder.channel, {**message, "allow": 3 * self._plan["timeout"] + 10})
+        self._tell({**message, "allow": 3 * self._plan["timeout"] + 10})
 
-    def _judge(self, mutant: Message) -> Message:
-        tests, everything = mutant["tests"], list(self._plan["baseline"])
-        if self._plan["on_import"]:
-            # Parameters may come from the code, so the tests' names may have changed with it.
-            result = self._run(
-                [name for name in self._recorder.items if name not in self._plan["skipped"]], mutant
-            )
-            is_whole = result["fate"] != "survived" or not self._session.testsfailed
-            return result if is_whole else {"fate": "unimportable"}
-        if not self._recorder.items.keys() >= set(everything):
-            return {"fate": "renamed"}
-        # Neighbouring faults tend to be caught by the same test.
-        likely = [name for name in self._catchers[-_MOST_LIKELY:][::-1] if name in tests]
-        tests = list(dict.fromkeys([*likely, *tests]))
-        result = self._run(tests, mutant)
-        if result["fate"] in ("survived", "needs_import"):
-            return result
-        if self._passes(tests[: result["ran"]]):
-            if result["fate"] == "caught" and result["test"] not in likely:
-                self._catchers.append(result["test"])
-            return result
-        # These tests fail by themselves even without the fault, so only the whole suite can judge.
-        return self._run(everything, mutant) if self._passes(everything) else {"fate": "unrepeatable"}
-
-    def _passes(self, tests: list[str]) -> bool:
-        if tuple(tests) not in self._controls:
-            self._controls[tuple(tests)] = self._run(tests, None)["fate"] == "survived"
-        return self._controls[tuple(tests)]
+    def _swap(self, mutant: Message) -> bool:
+        return True
 
     def _run(self, tests: list[str], mutant: Message | None) -> Message:
         """A crash in one test does not end the search for a check that notices."""
         result: Message = {"fate": "survived"}
-        for file in (file for file in self._functions if mutant and self._is_target(file, mutant)):
-            _original(file)  # Once here, not in each fork.
         ran = 0
         try:
             for message in in_fork(partial(self._run_in_fork, tests, mutant), self._plan["timeout"]):
@@ -119,7 +91,7 @@ class MutantRunner:
         return result
 
     def _run_in_fork(self, tests: list[str], mutant: Message | None, tell: Tell) -> None:
-        if mutant and not self._plan["on_import"] and not self._swap(mutant):
+        if mutant and not self._swap(mutant):
             tell({"fate": "needs_import"})
             return
         items, baseline = self._recorder.items, self._plan["baseline"]
@@ -141,6 +113,90 @@ class MutantRunner:
 
     def _change_imports(self, mutant: Message) -> None:
         on_import(lambda file, code: _compiled(file, mutant) if self._is_target(file, mutant) else code)
+        find_spec = AssertionRewritingHook.find_spec
+
+        def find_others(*given: Any, **named: Any) -> ModuleSpec | None:
+            """Pytest would load a plugin's module by itself, without the fault."""
+            spec = find_spec(*given, **named)
+            return None if spec and self._is_target(str(spec.origin), mutant) else spec
+
+        AssertionRewritingHook.find_spec = find_others  # type: ignore[method-assign]
+
+
+class ImportedMutantRunner(_Runner):
+    """For one mutant, which is in force from the start. The tests that it names as "first" go first."""
+
+    def __init__(self, recorder: Recorder, mutant: Message, tell: Tell) -> None:
+        super().__init__(recorder, tell)
+        self._mutant = mutant
+        self._change_imports(mutant)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._report({})
+        self._replay = Replay(self._recorder, session.config)
+        gc.freeze()
+        self._report(self._judge(session))
+        return True
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self._report({"fate": "lost", "cause": excinfo.exconly().strip().rpartition("\n")[2]})
+
+    def _judge(self, session: pytest.Session) -> Message:
+        # Parameters may come from the code, so the tests' names may have changed with it.
+        items, skipped = self._recorder.items, set(self._plan["skipped"])
+        if first := [name for name in self._mutant["first"] if name in items]:
+            result = self._run(first, None)
+            if not self._mutant["is_whole"]:
+                return result
+            if result["fate"] == "caught":
+                return {**result, "shortcut": first[: result["ran"]]}
+        result = self._run([name for name in items if name not in skipped], None)
+        return result if result["fate"] != "survived" or not session.testsfailed else {"fate": "unimportable"}
+
+
+class MutantRunner(_Runner):
+    """Each mutant's code is swapped into the functions that are loaded."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder, partial(send, recorder.channel))
+        self._functions: dict[str, list[FunctionType]] = defaultdict(list)
+        self._controls: dict[tuple[str, ...], bool] = {}
+        self._catchers = Catchers()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self._replay = Replay(self._recorder, session.config)
+        for function in functions_under_test(self._recorder.roles):
+            if not function.__code__.co_filename.startswith("<"):
+                self._functions[function.__globals__["__file__"]].append(function)
+        for file in {str(item.path) for item in session.items}:
+            statements_in(file)  # Once here, not in each fork.
+        gc.freeze()
+        for mutant in self._plan["mutants"]:
+            self._report({"event": "judged", "id": mutant["id"], **self._judge(mutant)})
+        return True
+
+    def _judge(self, mutant: Message) -> Message:
+        everything = list(self._plan["baseline"])
+        if not self._recorder.items.keys() >= set(everything):
+            return {"fate": "renamed"}
+        for file in (file for file in self._functions if self._is_target(file, mutant)):
+            _original(file)  # Once here, not in each fork.
+        tests = list(dict.fromkeys([*self._catchers.likely(set(mutant["tests"])), *mutant["tests"]]))
+        result = self._run(tests, mutant)
+        if result["fate"] in ("survived", "needs_import"):
+            return result
+        if self._passes(tests[: result["ran"]]):
+            self._catchers.note(result)
+            return result
+        # These tests fail by themselves even without the fault, so only the whole suite can judge.
+        return self._run(everything, mutant) if self._passes(everything) else {"fate": "unrepeatable"}
+
+    def _passes(self, tests: list[str]) -> bool:
+        if tuple(tests) not in self._controls:
+            self._controls[tuple(tests)] = self._run(tests, None)["fate"] == "survived"
+        return self._controls[tuple(tests)]
 
     def _swap(self, mutant: Message) -> bool:
         """Gives loaded functions the mutant's code. False if that cannot stand in for importing it."""

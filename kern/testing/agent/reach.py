@@ -12,6 +12,7 @@ from typing import Any
 
 from .channel import Message
 from .roles import CODE, Roles
+from .statements import statements_in
 
 
 class Reach:
@@ -55,6 +56,12 @@ class Reach:
         for file in list(other.codes):
             self.lines[file] |= other.lines[file]
             self.codes[file] |= other.codes[file]
+
+    def include_loaded(self) -> None:
+        """Any line may have run in what was imported before tracing began, as a plugin of pytest is."""
+        for file in (str(module.__file__) for module in self._roles.modules(self._role)):
+            self.lines[file].update(statements_in(file))
+            self.codes.setdefault(file, set())
 
     def to_message(self) -> Message:
         return {

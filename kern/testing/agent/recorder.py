@@ -54,6 +54,7 @@ class Recorder:
             early_config.known_args_namespace.cov_source = []  # Python has room for one tracer.
         if self.plan["reach"]:
             self._reach = Reach(self.roles, CODE)
+            self._reach.include_loaded()
         self._importing.enter_context(self._tracing())
         outcome = yield
         if outcome.excinfo and not isinstance(error := outcome.excinfo[1], pytest.UsageError):
