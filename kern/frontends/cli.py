@@ -6,13 +6,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import click
 
 import kern
 from kern.frontends.progress import progress_line
-from kern.gateway.calls import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
+from kern.gateway.calls import (
+    DEFAULT_MAX_DISCARDED,
+    DEFAULT_MEMORY,
+    DEFAULT_TIMEOUT,
+    fault,
+    own_fault,
+    require_limits,
+)
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import Input, Source, read_stream
@@ -23,6 +31,7 @@ from kern.verdict.claims import Report
 Command = TypeVar("Command", bound=Callable[..., None])
 
 _EXIT_USAGE, _EXIT_NOTHING_MEASURED, _EXIT_INTERRUPTED = 2, 3, 130
+_MCP_PORT = 8765
 
 
 def _output(
@@ -71,13 +80,14 @@ _shared = _with(
     click.option("--allow-vacuous", is_flag=True, help="Skip the check that the assumptions can hold."),
     click.option("--strict", is_flag=True, help="Give N when that check is undecided, not a warning."),
 )
+_python = click.option(
+    "--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]"
+)
 _pytest = _with(
     click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[PYTEST ARGS]..."),
     _reporting,
     _limits("For each test.", "For each pytest process."),
-    click.option(
-        "--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]"
-    ),
+    _python,
     click.option(
         "--source",
         "sources",
@@ -189,7 +199,7 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
 @_limits("For each claim or test.", "For each process.")
 @click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away.")
 @click.option("--config", metavar="PATH", help="In place of kern.toml or pyproject.toml.")
-@click.option("--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]")
+@_python
 @click.option("--jobs", type=int, metavar="N", help="Contracts, and pytest processes, at once.")
 @click.option("--strict", is_flag=True, help="Give N when a vacuity check is undecided, not a warning.")
 def gate(folder: str, **options: Any) -> None:
@@ -217,6 +227,55 @@ def log(claim: str | None, folder: str, format_name: str) -> None:
     _print(entries_report.render(entries, format_name))
 
 
+@main.command()
+@click.option(
+    "--root",
+    default=".",
+    type=click.Path(exists=True, file_okay=False),
+    help="Paths stay inside this folder.  [default: here]",
+)
+@click.option("--http", is_flag=True, help="Serve streamable HTTP on 127.0.0.1, in place of stdio.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="For --http; 0 picks one.  [default: 8765]"
+)
+@click.option(
+    "--project-code/--no-project-code",
+    default=None,
+    help="Offer the tools that run the project's code.  [default: over stdio only]",
+)
+@_python
+@click.option("--timeout", default=50.0, show_default=True, metavar="SECONDS", help="For each claim or test.")
+@click.option("--memory", default=DEFAULT_MEMORY, show_default=True, metavar="MB", help="For each process.")
+def mcp(
+    root: str,
+    http: bool,
+    port: int | None,
+    project_code: bool | None,
+    python: str | None,
+    timeout: float,
+    memory: int,
+) -> None:
+    """Serve agents over the Model Context Protocol."""
+    try:
+        require_limits(timeout, memory, None)
+        if port is not None and not http:
+            raise UsageError("--port is for --http")
+        try:
+            from kern.frontends.mcp.server import Settings, serve
+        except ImportError as problem:
+            raise UsageError(f"this needs kern's extra, kern-smt[mcp] ({problem})") from None
+        serve(
+            Settings(Path(root).resolve(), python, timeout, memory),
+            (_MCP_PORT if port is None else port) if http else None,
+            not http if project_code is None else project_code,
+            lambda line: _echo(f"kern: {line}", to_stderr=True),
+        )
+    except UsageError as problem:
+        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
+    except KeyboardInterrupt:
+        sys.exit(_EXIT_INTERRUPTED)
+
+
 def _run(
     verb: Callable[..., Report],
     paths: Sequence[str],
@@ -237,8 +296,8 @@ def _run(
         _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
     except KeyboardInterrupt:
         _stop("kern: interrupted; no verdict", _EXIT_INTERRUPTED)
-    except Exception as problem:  # Exit 1 means refuted, so nothing else may end that way.
-        report = Report(claims=(fault("kern", f"a fault in kern: {type(problem).__name__}: {problem}"),))
+    except Exception as problem:
+        report = own_fault(problem)
     _deliver(report, format_name, outputs)
 
 

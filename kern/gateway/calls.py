@@ -3,7 +3,7 @@
 import math
 
 from kern.gateway.errors import UsageError
-from kern.verdict.claims import Claim
+from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 DEFAULT_TIMEOUT = 60.0
@@ -22,3 +22,8 @@ def fault(name: str, message: str, source: str = "proof") -> Claim:
     """A fault of kern's own, or of the machine's: N, never F."""
     evidence = Evidence(source=source, outcome=Outcome.ERRORED, owner=Owner.HARNESS, message=message)
     return Claim(name=name, evidence=(evidence,))
+
+
+def own_fault(problem: Exception) -> Report:
+    """Exit 1 means refuted, so no exception may end a run that way."""
+    return Report(claims=(fault("kern", f"a fault in kern: {type(problem).__name__}: {problem}"),))

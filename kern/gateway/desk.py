@@ -23,6 +23,7 @@ class Desk:
     def __init__(self, memory_mb: int, solver: Service | None = None) -> None:
         self.judge = Worker(JUDGE_SERVICE, memory_mb)
         self.solver = solver or Worker(SOLVER_SERVICE, memory_mb)
+        self.is_closed = False
         self._contract: Message = {}
 
     def open(self, source: Source, certificate: str | None, deadline: float) -> Message:
@@ -54,6 +55,7 @@ class Desk:
 
     def interrupt(self) -> None:
         """From any thread: ends both workers for good."""
+        self.is_closed = True
         self.judge.interrupt()
         self.solver.interrupt()
 

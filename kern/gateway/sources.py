@@ -102,8 +102,8 @@ def _is_other_xml(file: Path) -> bool:
 
 def is_report(source: Path | Source) -> bool:
     """No SMT-LIB script starts with `<`."""
-    if isinstance(source, Path) and source.suffix.lower() in (".xml", ".smt2"):
-        return source.suffix.lower() == ".xml"
+    if (suffix := Path(source.name).suffix.lower()) in (".xml", ".smt2"):
+        return suffix == ".xml"
     return (source.text if isinstance(source, Source) else _head(source)).lstrip().startswith("<")
 
 

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from kern.frontends.cli import main
 from kern.gateway import sources, verbs
+from tests.support.processes import HARD
 
 HOLDS = """; café, 价格
 (declare-const |größe| Int)
@@ -19,10 +20,6 @@ HOLDS = """; café, 价格
 (check-sat)
 """
 FAILS = HOLDS.replace("1))", "-1))")
-HARD = (
-    "(declare-const a Int)(declare-const b Int)(declare-const c Int)"
-    "(assert (= (+ (* a a a) (* b b b) (* c c c)) 33))(check-sat)"
-)
 
 
 @pytest.fixture(autouse=True)

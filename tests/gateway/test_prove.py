@@ -6,17 +6,13 @@ import pytest
 
 import kern
 from kern import Source
+from tests.support.processes import HARD
 
 X = "(declare-const x Int)\n"
 HOLDS = X + "(assert (> x 1))\n(assert (not (> x 0)))\n(check-sat)\n"
 FAILS = X + "(assert (>= x 0))\n(assert (not (> x 0)))\n(check-sat)\n"
 # Z3 proves this, and the checker has no rules for strings.
 UNCHECKABLE = "(declare-const s String)\n(assert (not (>= (str.len s) 0)))\n(check-sat)\n"
-# Too hard for any solver: the least solution has 16 digits.
-HARD = (
-    "(declare-const a Int)(declare-const b Int)(declare-const c Int)\n"
-    "(assert (= (+ (* a a a) (* b b b) (* c c c)) 33))\n(check-sat)\n"
-)
 ENDLESS = "(define-fun-rec f ((n Int)) Int (ite (<= n 0) 0 (+ 1 (f n))))\n"
 
 OUTCOMES = {

@@ -1,38 +1,16 @@
 import signal
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
 
-HARD = (
-    "(declare-const a Int)(declare-const b Int)(declare-const c Int)"
-    "(assert (= (+ (* a a a) (* b b b) (* c c c)) 33))(check-sat)"
-)
+from tests.support.processes import HARD, children, eventually, read, solvers_under
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def eventually(condition):
-    for _ in range(1200):
-        if result := condition():
-            return result
-        time.sleep(0.05)
-    return None
-
-
-def read(pid, name):
-    try:
-        return Path(f"/proc/{pid}/{name}").read_text()
-    except OSError:
-        return ""
-
-
 def workers_once_solving(pid):
-    tasks = [path.name for path in Path(f"/proc/{pid}/task").iterdir()]
-    children = [child for task in tasks for child in read(pid, f"task/{task}/children").split()]
-    return children if any("libz3" in read(child, "maps") for child in children) else None
+    return solvers_under(pid) and children(pid)
 
 
 @pytest.mark.parametrize(

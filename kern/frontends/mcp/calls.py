@@ -1,0 +1,97 @@
+"""Running calls side by side, each with progress, and each ended at once when it is cancelled."""
+
+import math
+from collections.abc import Awaitable, Callable
+from tempfile import TemporaryDirectory
+from time import monotonic
+
+import anyio
+
+from kern.frontends.mcp.answers import Answer, answer, answer_with
+from kern.gateway.calls import own_fault
+from kern.gateway.desk import Desk, seated_at
+from kern.verdict.claims import Report
+from kern.workers.process import Message, Worker, WorkerFailed
+
+Progress = Callable[[str], None]
+Notify = Callable[[float, None, str], Awaitable[None]]
+
+_PROJECT_SERVICE = "kern.frontends.mcp.project_service"
+_NO_MEMORY_LIMIT = 1 << 30  # The processes that it starts set their own.
+_MOST_AT_ONCE, _MOST_IDLE_DESKS = 32, 4
+_BEAT_SECONDS = 1.0
+# A desk that has worked this long may hold much memory, and starting another costs little beside it.
+_RETIREMENT_SECONDS = 3.0
+
+
+class Calls:
+    def __init__(self, memory_mb: int) -> None:
+        self._memory_mb = memory_mb
+        self._idle: list[Desk] = []
+        self._limiter = anyio.CapacityLimiter(_MOST_AT_ONCE)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    async def on_text(self, verb: Callable[[Progress], Report], notify: Notify, is_brief: bool) -> Answer:
+        """`verb` proves text, at a desk whose workers stay warm for the next call."""
+        desk, started = self._idle.pop() if self._idle else Desk(self._memory_mb), monotonic()
+
+        def work(progress: Progress) -> Answer:
+            with seated_at(desk):
+                return answer(lambda: verb(progress), is_brief)
+
+        is_reusable = False
+        try:
+            result = await self._attended(work, desk.interrupt, notify)
+            is_reusable = monotonic() - started < _RETIREMENT_SECONDS and not desk.is_closed
+            return result
+        finally:
+            if is_reusable and len(self._idle) < _MOST_IDLE_DESKS:
+                self._idle.append(desk)
+            else:
+                desk.close()
+
+    async def on_project(self, request: Message, notify: Notify) -> Answer:
+        worker = Worker(_PROJECT_SERVICE, _NO_MEMORY_LIMIT)
+
+        def work(progress: Progress) -> Answer:
+            # The worker may be killed, so its temporary files are ours to remove.
+            with TemporaryDirectory(prefix="kern-mcp-", ignore_cleanup_errors=True) as scratch:
+                try:
+                    for reply in worker.stream(request | {"scratch": scratch}, math.inf):
+                        if "progress" not in reply:
+                            return reply
+                        progress(reply["progress"])
+                    raise WorkerFailed("it gave no answer")
+                except WorkerFailed as problem:
+                    return answer_with(own_fault(problem))
+                finally:
+                    worker.kill()
+
+        return await self._attended(work, worker.interrupt, notify)
+
+    async def _attended(
+        self, work: Callable[[Progress], Answer], stop: Callable[[], None], notify: Notify
+    ) -> Answer:
+        latest, started, results = "waiting for a free worker", monotonic(), list[Answer]()
+
+        def note(stage: str) -> None:
+            nonlocal latest
+            latest = stage
+
+        async def attend() -> None:
+            try:
+                while True:
+                    await anyio.sleep(_BEAT_SECONDS)
+                    await notify(round(monotonic() - started, 1), None, latest)
+            finally:
+                if not results:
+                    stop()
+
+        async with anyio.create_task_group() as group:
+            group.start_soon(attend)
+            await anyio.to_thread.run_sync(lambda: results.append(work(note)), limiter=self._limiter)
+            group.cancel_scope.cancel()
+        return results[0]

@@ -1,0 +1,42 @@
+"""Keeping the paths of a call inside the server's root."""
+
+import os
+from pathlib import Path
+
+from kern.gateway.errors import UsageError
+from kern.project.tree import Tree
+
+_READ_BY_KERN = (".py", ".smt2", ".toml", ".ini", ".cfg", ".xml", ".sqlite")
+
+
+def inside(root: Path, given: str | Path) -> Path:
+    """The real path, which exists. Raises `UsageError`."""
+    try:
+        path = Path(os.path.realpath(root / given))
+    except ValueError:
+        raise UsageError(f"{given!r} is not a path") from None
+    if not path.is_relative_to(root):
+        raise UsageError(f"{given}: this is outside the server's root, or is a link that leads there")
+    if not os.path.exists(path):
+        raise UsageError(f"{given}: no such file or folder under the server's root")
+    return path
+
+
+def project(root: Path, given: str) -> Path:
+    """A folder from which no link would lead kern or pytest out of the root."""
+    folder = inside(root, given)
+    tree = Tree(str(folder))
+    for parent, folders, files in os.walk(folder):
+        place = Path(parent).relative_to(folder)
+        folders[:] = [name for name in folders if tree.is_own_folder(place / name) or name == ".kern"]
+        for name in [*folders, *(name for name in files if name.lower().endswith(_READ_BY_KERN))]:
+            if os.path.islink(link := Path(parent, name)) and os.path.exists(link):
+                inside(root, link.relative_to(root))
+    return folder
+
+
+def test_name(root: Path, folder: Path, given: str) -> str:
+    """As an argument that pytest cannot take for an option."""
+    file, separator, rest = given.partition("::")
+    path = inside(root, folder.relative_to(root) / file)
+    return os.path.join(".", os.path.relpath(path, folder)) + separator + rest
