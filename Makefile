@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: install run-example test lint format clean
+.PHONY: install run-example test lint figures check-install formal format clean
 
 install: $(VENV)/.installed
 
@@ -27,9 +27,18 @@ lint: install
 	$(BIN)/mypy --strict kern
 	$(BIN)/lint-imports
 
+figures: install
+	$(BIN)/python evidence/figures.py
+
+check-install:
+	.ci/check-install
+
+formal: install
+	.ci/check-formal $(SUBJECTS)
+
 format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
 clean:
-	rm -rf $(VENV) build dist .*_cache .hypothesis
+	rm -rf $(VENV) build dist .*_cache .hypothesis formal/.lake
