@@ -22,16 +22,16 @@ def test_every_truncation_is_rejected():
 MALFORMED = {
     "a list": ("[]", "not a kern certificate"),
     "another format": (TEXT.replace("kern-certificate", "lrat"), "not a kern certificate"),
-    "a later version": (TEXT.replace('"version": 1', '"version": 2'), "a newer kern"),
-    "true for 1": (TEXT.replace('"version": 1', '"version": true'), "not of version 1"),
+    "a later version": (TEXT.replace('"version": 1', '"version": 2'), "a newer kern may read it"),
+    "true for 1": (TEXT.replace('"version": 1', '"version": true'), "not of version 1; .*"),
     "no claims": (TEXT.replace("claims", "proofs"), "no list of claims"),
     "two certificates": (TEXT * 2, "not JSON, at line 5, column 1"),
-    "deep lists": ("[" * 100_000, "too deep"),
-    "a long number": ("9" * 5000, "too long"),
+    "deep lists": ("[" * 100_000, "too deep .*"),
+    "a long number": ("9" * 5000, "too long for any certificate"),
 }
 
 
 @pytest.mark.parametrize(("text", "reason"), MALFORMED.values(), ids=MALFORMED)
 def test_a_malformed_certificate_is_rejected(text, reason):
-    with pytest.raises(Rejected, match=reason):
+    with pytest.raises(Rejected, match=f"{reason}$"):
         read_certificate(text)

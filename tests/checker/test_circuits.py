@@ -1,5 +1,7 @@
 """Circuits against the evaluator, on all inputs at once: bit n of a truth table is the value in case n."""
 
+import hashlib
+import json
 import operator
 import re
 from functools import reduce
@@ -7,10 +9,11 @@ from itertools import product
 
 import pytest
 
-from kern.checker.circuits import PREDICATES, WORDS, Circuits, is_predicate
+from kern.checker.circuits import PREDICATES, WORDS, Circuits, Gates, is_predicate
 from kern.logic.binding import instantiate, substitute
 from kern.logic.derived import STANDARD
 from kern.logic.sorts import BOOL, bit_vector
+from kern.logic.table import TableWriter
 from kern.logic.walk import postorder, subterms
 from tests.support.language import World
 from tests.support.words import INTEGER_FORMS, WORD_FORMS, filled
@@ -44,33 +47,32 @@ def truth_tables(term, inputs, cases):
 
 
 @pytest.mark.parametrize("form", WORD_FORMS)
-def test_a_circuit_agrees_with_the_evaluator_on_every_input(form):
+@pytest.mark.parametrize("width", range(1, 5), ids="width{}".format)
+def test_a_circuit_agrees_with_the_evaluator_on_every_input(form, width):
     terms = WORLD.terms
-    for width in range(1, 5):
-        inputs = [terms.free(number, bit_vector(width)) for number in range(2)]
-        sort, body = f"(_ BitVec {width})", filled(form, width, "m", "n")
-        quantifier = WORLD.term(f"(forall ((m {sort}) (n {sort})) (= {body} {body}))")
-        general = instantiate(terms, quantifier.args[0].args[0], inputs)
-        values = [terms.bit_vector(value, width) for value in range(1 << width)]
+    inputs = [terms.free(number, bit_vector(width)) for number in range(2)]
+    sort, body = f"(_ BitVec {width})", filled(form, width, "m", "n")
+    quantifier = WORLD.term(f"(forall ((m {sort}) (n {sort})) (= {body} {body}))")
+    general = instantiate(terms, quantifier.args[0].args[0], inputs)
+    values = [terms.bit_vector(value, width) for value in range(1 << width)]
 
-        def at(left, right, general=general, inputs=inputs):
-            return substitute(terms, [general], dict(zip(inputs, (left, right), strict=True)))[0]
+    def at(left, right):
+        return substitute(terms, [general], dict(zip(inputs, (left, right), strict=True)))[0]
 
-        evaluator = WORLD.evaluator()
-        pairs = list(product(range(1 << width), repeat=2))
-        expected = {(a, b): evaluator.value(at(values[a], values[b])) for a, b in pairs}
-        # Gates fold constants and equal inputs, so those make other circuits.
-        variants = [(general, pairs), (at(inputs[0], inputs[0]), [(a, b) for a, b in pairs if a == b])]
-        for fixed, value in enumerate(values):
-            variants.append((at(value, inputs[1]), [(a, b) for a, b in pairs if a == fixed]))
-            variants.append((at(inputs[0], value), [(a, b) for a, b in pairs if b == fixed]))
-        for term, cases in variants:
-            tables = truth_tables(term, inputs, cases)
-            found = [
-                sum((table >> n & 1) << place for place, table in enumerate(tables))
-                for n in range(len(cases))
-            ]
-            assert found == [expected[case] for case in cases], (width, cases[:2])
+    evaluator = WORLD.evaluator()
+    pairs = list(product(range(1 << width), repeat=2))
+    expected = {(a, b): evaluator.value(at(values[a], values[b])) for a, b in pairs}
+    # Gates fold constants and equal inputs, so those make other circuits.
+    variants = [(general, pairs), (at(inputs[0], inputs[0]), [(a, b) for a, b in pairs if a == b])]
+    for fixed, value in enumerate(values):
+        variants.append((at(value, inputs[1]), [(a, b) for a, b in pairs if a == fixed]))
+        variants.append((at(inputs[0], value), [(a, b) for a, b in pairs if b == fixed]))
+    for term, cases in variants:
+        tables = truth_tables(term, inputs, cases)
+        found = [
+            sum((table >> n & 1) << place for place, table in enumerate(tables)) for n in range(len(cases))
+        ]
+        assert found == [expected[case] for case in cases], cases[:2]
 
 
 def test_the_forms_cover_every_circuit_and_every_standard_operator():
@@ -83,3 +85,23 @@ def test_the_forms_cover_every_circuit_and_every_standard_operator():
 def test_a_word_that_no_circuit_computes_is_its_own_bits():
     word = "((_ int_to_bv 2) i)"
     assert tuple(Circuits(WORLD.terms).bits(WORLD.term(word))) == WORLD.all(f"(bit 0 {word}) (bit 1 {word})")
+
+
+def test_the_gates_are_those_that_stored_certificates_name():
+    """An equivalent circuit would still break them, so a change here needs a new version of the format."""
+    world, table = World(), TableWriter()
+    circuits, gates = Circuits(world.terms), Gates(world.terms)
+    inputs = world.all("true false p (not p) q (not q) r")
+    outputs = [gate(*pair) for gate in (gates.both, gates.differ) for pair in product(inputs, repeat=2)]
+    outputs += [
+        gate(*three) for gate in (gates.choose, gates.majority) for three in product(inputs, repeat=3)
+    ]
+    operands = ["u", "v", "#x5", "#xE", "#xF", "#xB", "(bvor v #x1)", "(bvand u #x7)"]
+    texts = [filled(form, 4, "u", "v") for form in WORD_FORMS]
+    texts += [f"(bvmul {left} {right})" for left, right in product(operands, repeat=2)]
+    for term in map(world.term, texts):
+        words = [each for each in subterms(term) if each.op in WORDS and each.sort.kind == "BitVec"]
+        outputs += [bit for word in words for bit in circuits.bits(word)]
+        outputs += [circuits.formula(each) for each in subterms(term) if is_predicate(each)]
+    written = json.dumps([list(map(table.refer, outputs)), table.rows])
+    assert hashlib.sha256(written.encode()).hexdigest()[:16] == "948a89d25f4ac83c"

@@ -45,7 +45,7 @@ def test_a_proof_reports_its_rules_and_premises():
 
 @pytest.mark.parametrize("name", ["hole", "trust", "sorry", "Resolve", "choice", ""])
 def test_there_is_no_rule_that_asks_for_trust(name):
-    with pytest.raises(Rejected, match=rf"step 2 \({name}\): there is no such rule"):
+    with pytest.raises(Rejected, match=rf"step 2 \({name}\): there is no such rule$"):
         check(CLASH, [REFUTATION[0], line(name)])
 
 
@@ -93,7 +93,15 @@ FORGERIES = {
     "rounding a Real": (*by_farkas("(< 0 x)", "(< x 1)", 1, 1), "step 3 .* no contradiction"),
     "no empty clause": (CLASH, REFUTATION[:3], "does not end in the empty clause"),
     "a step after the empty clause": (CLASH, [*REFUTATION, REFUTATION[0]], "does not end in the empty"),
-    "no steps": (CLASH, [], "does not end in the empty clause"),
+    "no steps": (CLASH, [], "does not end in the empty clause$"),
+    "a missing argument": (CLASH, [line("symmetry", "x")], "the arguments do not fit this rule$"),
+    "a number that the rule has no use for": (CLASH, [line("resolve", numbers=[1])], "do not fit"),
+    "a literal that is no formula": (
+        "(assert false)",
+        [line("assume", "false"), line("resolve", "i", premises=[1])],
+        "step 2 .* a literal is not a closed formula$",
+    ),
+    "a loose variable beside a measure": (LOOPS, [line("unfold", "(loop $i) $i")], "not a closed formula"),
     "a step that is its own premise": ("", [line("resolve", premises=[1])], "not an earlier step"),
     "a premise counted from the end": (CLASH, [*REFUTATION, line("resolve", premises=[0])], "not an earlier"),
     "capture by instantiation": (
@@ -202,3 +210,18 @@ def test_a_malformed_proof_is_rejected(proof):
 def test_a_proof_may_be_far_longer_than_the_stack():
     lines = [line("assume", "false"), *(line("resolve", premises=[n]) for n in range(1, 5000))]
     assert check("(assert false)", lines).rules["resolve"] == 4999
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ([], "step 1: this is not a step"),
+        ([7], "step 1: expected str, but got int"),
+        (["x" * 99], f"step 1 ({'x' * 40}): there is no such rule"),
+        (["resolve"], "step 1 (resolve): the premises lead to no conflict"),
+    ],
+)
+def test_a_rejection_names_the_step_as_far_as_it_can(step, message):
+    with pytest.raises(Rejected) as caught:
+        check_proof(World().obligation, {"terms": [], "steps": [step]})
+    assert str(caught.value) == message

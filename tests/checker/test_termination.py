@@ -1,5 +1,6 @@
 import pytest
 
+from kern.checker.rejection import Rejected
 from kern.checker.termination import termination
 from kern.logic.walk import subterms
 from kern.smtlib.printer import show_term
@@ -26,6 +27,7 @@ def is_valid(formula):
         ("(n Int)", "(ite (<= n 0) 0 (h (- n 1)))", "n"),
         ("(n Int)", "(ite (and (> n 0) (> (h (div n 2)) 0)) 1 0)", "n"),
         ("(n Int)", "(ite (=> (> n 0) (> (h (- n 1)) 0)) 1 0)", "n"),
+        ("(n Int)", "(ite (or (< n 0) (> (h (- n 1)) 0)) 1 0)", "n"),
         ("(m Int) (n Int)", "(ite (< m n) (h (+ m 1) n) 0)", "(- n m)"),
         ("(m Int) (n Int)", "(ite (> m 0) (h (- m 1) (h (- m 1) n)) n)", "m"),
         ("(n Stack)", "(match n ((empty 0) ((put _ more) (+ 1 (h more)))))", "n"),
@@ -47,6 +49,9 @@ def test_a_measure_that_shrinks_gives_a_valid_formula(parameters, body, measure)
         ("(n Int)", "(ite (> n 0) (h (h (- n 1))) 0)", "n"),
         ("(n Int)", "(ite (forall ((m Int)) (> (h m) 0)) 0 1)", "n"),
         ("(n Int)", "(+ (h (- n 1)) 1)", "(h n)"),
+        ("(n Int)", "(ite (> n 0) (h (- n 1)) 0)", "(+ n (* 0 (h n)))"),
+        ("(n Int)", "(ite (forall ((m Int)) (or (<= m 0) (> (h (- m 1)) 0))) 0 1)", "n"),
+        ("(n Int)", "(ite (or (> n 0) (> (h (- n 1)) 0)) 1 0)", "n"),
         ("(n Real)", "(ite (> n 0.0) (h (/ n 2.0)) 0)", "n"),
         ("(n Stack)", "(+ 1 (h (rest n)))", "n"),
         ("(n Stack)", "(+ 1 (h n))", "n"),
@@ -62,6 +67,26 @@ def test_any_other_gives_one_that_is_not(parameters, body, measure):
 def test_nothing_is_assumed_of_a_recursive_call_s_value(test, branches):
     formula = condition("(n Int)", f"(ite (<= n 0) 0 (ite {test} {branches}))", "n")
     assert all(term.op != "function" for term in subterms(formula))
+
+
+def test_a_step_to_a_part_needs_the_part_s_constructor():
+    [test] = condition("(n Stack)", "(h (rest n))", "n").args
+    assert (test.op, [each.name for each in test.params]) == ("tester", ["put"])
+
+
+@pytest.mark.parametrize(
+    ("measures", "reason"),
+    [
+        ("$i ?i", "only its function's parameters"),
+        ("$j $i", "only its function's parameters"),
+        ("$i s", "different kinds"),
+    ],
+)
+def test_measures_are_over_parameters_and_of_one_kind(measures, reason):
+    world = World("(define-funs-rec ((h ((n Int)) Int) (e ((n Int)) Int)) ((e n) (h n)))")
+    by_function = dict(zip(world.signature.definitions, world.all(measures), strict=True))
+    with pytest.raises(Rejected, match=f"{reason}$"):
+        termination(world.terms, world.signature, by_function)
 
 
 def test_a_function_that_is_said_to_terminate_does():

@@ -26,7 +26,17 @@ def test_a_written_term_reads_back_as_itself(random):
 
 
 @pytest.mark.parametrize(
-    "text", ["unR.i", "w.1", "?p", "(element 3 c)", "9" * 5000, r'"\ud83d\ude00"'], ids=len
+    "text",
+    [
+        "unR.i",
+        "w.1",
+        "?p",
+        "(element 3 c)",
+        "(forall ((n (_ FloatingPoint 2 3))) p)",
+        "9" * 5000,
+        r'"\ud83d\ude00"',
+    ],
+    ids=len,
 )
 def test_so_does_a_term_that_needs_care(text):
     root, rows = written(WORLD.term(text))

@@ -43,6 +43,7 @@ def test_a_term_knows_its_loose_and_free_variables():
         lambda: TERMS.all_of([WORLD.term("i")]),
         lambda: TERMS.forall([REAL], WORLD.term("(P $i)")),
         lambda: TERMS.forall([INT], WORLD.term("i")),
+        lambda: TERMS.make("forall", (TERMS.true,)),
         lambda: TERMS.bit_vector(4, 2),
         lambda: TERMS.bit_vector(-1, 2),
         lambda: WORLD.term("(bit 2 w)"),
@@ -59,3 +60,8 @@ def test_an_ill_sorted_term_cannot_be_built(build):
 def test_no_operator_takes_a_mixed_bag_of_arguments(op):
     with pytest.raises(IllFormed, match="takes"):
         TERMS.make(op, WORLD.all("c i u p"))
+
+
+def test_a_term_shows_itself_without_its_arguments_however_deep_they_are():
+    term = WORLD.term("(f (f i))")
+    assert repr(term) == f"<function #{term.id}>"

@@ -33,3 +33,9 @@ def test_a_shared_term_is_printed_once():
 def test_text_past_the_limit_is_cut():
     term = WORLD.term(f"(forall ((m Int)) (P {let_chain('m', '(g n n)', 200)}))")
     assert show_term(term, limit=30) == "(forall ((?1 Int)) (P (g (g (g ..."
+
+
+def test_what_only_a_proof_holds_is_printed_under_a_name_of_its_own():
+    shown = [show_term(term) for term in WORLD.all("?i ?j unR.0 unR.1 unP")]
+    assert len(set(shown)) == 5
+    assert [name[:2] for name in shown] == ["?v", "?v", "?w", "?w", "?w"]

@@ -118,3 +118,9 @@ def test_a_file_past_its_limit_is_refused(tmp_path, name, limit):
         sparse.truncate(limit + 1)
     with pytest.raises((kern.UsageError, kern.ContractError), match="limit"):
         kern.check(tmp_path / "contract", tmp_path / "proof")
+
+
+def test_a_definition_that_is_used_again_is_not_unfolded_again(monkeypatch):
+    monkeypatch.setattr(macros, "MAX_EXPANSION_TERMS", 10)
+    read = obligation(definitions(1, "(+ (h n) 1)") + "(assert (= (h1 0) 0))" * 100)
+    assert {show_term(each) for each in read.assertions} == {"(= (+ (h0 0) 1) 0)"}

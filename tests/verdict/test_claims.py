@@ -31,6 +31,7 @@ def claim(*evidence, requires=(), optional=(), **more):
         (claim(seen("proved", part="a"), seen("timeout", part="b")), "N", "N"),
         (claim(seen("refuted"), seen("errored", "test")), "F", "F"),
         (claim(seen("timeout"), seen("proved")), "T", "T"),
+        (claim(seen("proved"), requires=["proof"]), "T", "T"),
         (claim(seen("proved"), requires=["test"]), "T", "N"),
         (claim(seen("proved"), seen("passed", "test"), requires=["test"]), "T", "T"),
         (claim(seen("passed", "test", part="a"), seen("skipped", "test", part="b")), "T", "T"),

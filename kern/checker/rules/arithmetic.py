@@ -11,7 +11,7 @@ def is_bound(literal: Term) -> bool:
     return literal.atom.op == "<=" or (literal.op == "=" and literal.args[0].sort in (INT, REAL))
 
 
-def bound_of(context: Context, literal: Term, backwards: bool = False) -> Bound:
+def bound_of(context: Context, literal: Term, backwards: bool) -> Bound:
     """What a literal says. An equation is a bound forwards and another backwards."""
     require(is_bound(literal), "a literal is not a bound or an equation")
     require(literal.op == "=" or not backwards, "an inequality has a negative coefficient")

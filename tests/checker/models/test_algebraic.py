@@ -149,3 +149,24 @@ def test_agrees_with_z3(combine, left, right):
     same = root(near - margin, near + margin, *(int(each.as_string()) for each in theirs.poly()))
     assert ours == same == root(ours.low, ours.high, *ours.coefficients)
     assert hash(ours) == hash(same)
+
+
+def test_a_product_with_too_many_terms_is_undetermined(monkeypatch):
+    monkeypatch.setattr(algebraic, "MAX_PRODUCT_TERMS", 4)
+    assert (TWO + 1) * (TWO - 1) == 1
+    with pytest.raises(Undetermined, match="more than 4 terms"):
+        _ = (TWO + THREE + 1) * (TWO - 1)
+
+
+def test_a_quotient_that_cannot_be_bounded_in_time_is_undetermined(monkeypatch):
+    huge = 1 / (TWO - Fraction(math.isqrt(2 * 10**40), 10**20))
+    assert math.floor(huge / 10**20) == 5
+    monkeypatch.setattr(algebraic, "MAX_PRECISION_BITS", 64)
+    with pytest.raises(Undetermined, match="precision"):
+        math.floor(huge)
+
+
+def test_a_polynomial_of_too_high_a_degree_is_not_displayed(monkeypatch):
+    monkeypatch.setattr(algebraic, "MAX_DISPLAY_DEGREE", 3)
+    with pytest.raises(Undetermined, match="degree above 3"):
+        _ = (TWO + THREE).coefficients

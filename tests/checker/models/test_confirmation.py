@@ -169,6 +169,26 @@ def test_the_remainder_states_the_model_s_tables_and_universes():
     ]
 
 
+def test_the_remainder_has_the_model_s_witnesses_and_keeps_its_arrays_and_definitions():
+    world = World(
+        "(define-fun-rec h ((n Int)) Int (+ n i))"
+        "(assert (exists ((n Int)) (forall ((m Int)) (R (h n) (select a m)))))"
+        "(assert (exists ((n U)) (forall ((m Int)) (or (P m) (= n c)))))"
+    )
+    witness = "(witness 0 (forall ((n Int)) (not (forall ((m Int)) (R (h n) (select a m))))))"
+    model = model_of(world, witnesses=[f"{witness} 7"], measures=[("h", "0")], R="(= $j $i)", i="5")
+    model.arrays[world.signature.functions["a"]] = world.term("(+ $i 1)")
+    rest, reason = remainder(world.obligation, model, world.evaluator(model))
+    assert reason == "a quantifier has too many cases to try"
+    assert [show_term(body, ["n"]) for body, _ in rest.signature.definitions.values()] == ["(+ n 5)"]
+    assert list(map(show_term, rest.assertions)) == [
+        "(forall ((?1 U)) (= ?1 U!0))",
+        "(forall ((?1 Int)) (= (select a ?1) (+ ?1 1)))",
+        "(not (and (forall ((?1 Int)) true) (forall ((?2 Int)) (= (h 7) (select a ?2))) "
+        "(forall ((?3 Int)) (or false (= U!0 U!0)))))",
+    ]
+
+
 CONTRADICTORY = World(
     f"(assert {SOME_NOT_P}) (assert (distinct c d)) (assert (= (f (div i 0)) (select a (top s))))"
     "(assert (bvult u v)) (assert (< x 1.0)) (assert (forall ((n Int)) (P n)))"

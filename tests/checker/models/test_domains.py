@@ -7,6 +7,7 @@ from tests.support.language import World
 WORLD = World(
     "(declare-datatypes ((Tree 0) (Forest 0)) (((node (children Forest))) ((more (first Tree)) (done))))"
     "(declare-datatype Unit ((unit)))"
+    "(declare-datatypes ((Ping 0) (Pong 0)) (((ping (to Pong)) (stop)) ((pong (back Ping)))))"
 )
 SIZES = {
     "Bool": 2,
@@ -21,6 +22,8 @@ SIZES = {
     "(_ BitVec 65)": MANY,
     "Stack": MANY,
     "Tree": MANY,
+    "Ping": MANY,
+    "(Array Int Ping)": MANY,
     "Real": MANY,
     "String": MANY,
     "RegLan": MANY,

@@ -152,3 +152,31 @@ def test_recursion_and_nested_quantifiers_give_up_and_leave_the_evaluator_usable
     with pytest.raises(Undetermined, match="more than 1,000 recursive calls or cases"):
         under_model.value(world.term(formula))
     assert under_model.value(world.term("(exists ((n Bool)) n)")) is True
+
+
+@pytest.mark.parametrize(
+    ("sort", "is_last"),
+    [
+        ("Bool", "n"),
+        ("RoundingMode", "(= n RTZ)"),
+        ("(_ BitVec 12)", "(= n #xFFF)"),
+        ("Color", "(= n blue)"),
+        ("(Option Bool)", "(= n (some true))"),
+    ],
+)
+def test_a_quantifier_over_a_small_sort_tries_every_value(sort, is_last):
+    assert WORLD.value(f"(exists ((n {sort})) {is_last})") is True
+    assert WORLD.value(f"(forall ((n {sort})) {is_last})") is False
+
+
+@pytest.mark.parametrize("sort", ["(Option Color)", "(Array Bool Bool)", "(_ FloatingPoint 2 2)"])
+def test_a_small_sort_whose_values_are_not_listed_is_undetermined(sort):
+    with pytest.raises(Undetermined, match="a quantifier ranges over"):
+        WORLD.value(f"(forall ((n {sort})) false)")
+
+
+def test_an_array_given_by_a_formula_has_no_value():
+    model = WORLD.model()
+    model.arrays[WORLD.signature.functions["a"]] = WORLD.term("$i")
+    with pytest.raises(Undetermined, match="the array a is given by a formula"):
+        WORLD.value("(select a 1)", model)

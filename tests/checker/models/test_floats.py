@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import product
 
 import pytest
 import z3
@@ -210,3 +211,33 @@ def test_conversions_agree_with_z3(format, value, real, vector):
         assert z3_agrees("to_fp_unsigned", mode, vector, params=format), mode
         for op in ("fp.to_ubv", "fp.to_sbv"):
             assert z3_agrees(op, mode, value, params=vector[1:]), (op, mode)
+
+
+SMALL = (3, 3)
+# Each zero, the least, 1, 1.25, -3, the greatest, each infinity, NaN.
+EDGES = [Float.from_bits(bits, *SMALL) for bits in (0, 32, 1, 12, 13, 50, 27, 28, 60, 29)]
+
+
+@pytest.mark.parametrize("name", [*ROUNDED, *EXACT])
+def test_every_mix_of_edge_values(name):
+    count = (ROUNDED | EXACT)[name]
+    for args in product(*[EDGES] * min(count, 2), *[EDGES[1::3] + EDGES[-1:]] * (count - 2)):
+        assert z3_agrees(f"fp.{name}", *["RTN"] * (name in ROUNDED), *args), args
+
+
+@pytest.mark.parametrize("mode", ROUNDING_MODES)
+def test_rounding_at_and_between_neighbours(mode):
+    sizes = [Fraction(n, 64) for n in (0, 1, 2, 3, 6, 15, 64, 68, 72, 76, 88)] + [
+        Fraction(n) for n in (14, 15, 99)
+    ]
+    for real in [*sizes, *(-size for size in sizes), Fraction(1, 3), Fraction(5, 7)]:
+        assert z3_agrees("to_fp", mode, real, params=SMALL), real
+    for bits in range(1, 28):
+        assert z3_agrees("fp.sqrt", mode, Float.from_bits(bits, *SMALL)), bits
+
+
+def test_conversions_of_edge_values():
+    for source in [*EDGES, (7, 4), (8, 4), (15, 4)]:
+        assert z3_agrees("to_fp", "RNE", source, params=HALF), source
+    for op, value in product(["fp.to_ubv", "fp.to_sbv"], EDGES):
+        assert z3_agrees(op, "RNE", value, params=(4,)), (op, value)

@@ -179,3 +179,14 @@ def test_replacement_follows_the_definition(expression, word):
 
     assert apply("str.replace_re", word, regex, "-") == replaced(word, 0, str)
     assert apply("str.replace_re_all", word, regex, "-") == everywhere(word)
+
+
+def test_a_language_is_not_its_word():
+    assert language("a") != "a"
+
+
+def test_a_word_past_the_budget_makes_no_expression(monkeypatch):
+    monkeypatch.setattr(regexes, "MAX_STEPS", 3)
+    assert language("abc") == language("abc")
+    with pytest.raises(Undetermined, match="more than 3 characters"):
+        language("abcd")

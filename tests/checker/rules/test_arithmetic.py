@@ -70,6 +70,7 @@ FAMILY = [
             (step("(< 0 i) (< i 2)", 1, 1), "no contradiction"),
             (step("(<= x 0) (>= (* 2 x) 1)", 1, 1), "do not cancel"),
             (step("(<= (/ x 0.0) 0) (>= (/ y 0.0) 1)", 1, 1), "do not cancel"),
+            (step("(<= 0 1) (< x y)", 1, 0), "nonzero coefficient"),
             (step("(< x y)", 0), "nonzero coefficient"),
             (step("(< 1 0) (< x y)", 1), "nonzero coefficient"),
             (step("(distinct i i)", 1), "not a bound or an equation"),

@@ -37,7 +37,11 @@ FAMILY = [
     ),
     Cases(
         "extensionality",
-        accepts=[(step("a b"), "(not (forall ((n Int)) (= (select a n) (select b n)))) (= a b)")],
+        contract="(declare-const e (Array Int Bool))",
+        accepts=[
+            (step("a b"), "(not (forall ((n Int)) (= (select a n) (select b n)))) (= a b)"),
+            (step("e e"), "(not (forall ((n Int)) (= (select e n) (select e n)))) (= e e)"),
+        ],
         rejects=[
             (step("i j"), "not an array"),
             (step("a i"), "an array and an index"),

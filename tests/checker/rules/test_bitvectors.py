@@ -53,6 +53,7 @@ FAMILY = [
         ],
         rejects=[
             (step("(= u v) (= (bvadd u u) (bvadd v v))", Fraction(1, 2)), "not whole"),
+            (step("(= u v) (= (bvadd u u) (bvadd v v)) (= u u)", Fraction(1, 2), 1), "not whole"),
             (step("(= u v) (= (bvadd u u) (bvadd v v))", 8), "not the goal"),
             (step("(= #x4 #x0) (= #b01 #b00)", 4), "widths differ"),
             (step("(= u v) (bvule u v)", 1), "not an equation of bit-vectors"),

@@ -1,7 +1,10 @@
 from fractions import Fraction
 
+import pytest
+
+from kern.smtlib.printer import show_term
 from tests.support.grammar import Grammar
-from tests.support.rules import Cases, rule_tests, step
+from tests.support.rules import Cases, derive, rule_tests, step
 
 fill = Grammar("core linear functions").fill
 ASSERTED = [f"({order} {name} {limit})" for name in "ijk" for order in ("<=", "<") for limit in range(1, 6)]
@@ -94,9 +97,6 @@ FAMILY = [
             (step("(and p q)", 2), "(and p q) (not p) (not q)"),
             (step("(or p q)", 0), "(or p q) (not p)"),
             (step("(or p q)", 2), "(not (or p q)) p q"),
-            (step("(=> p q)", 0), "(not (=> p q)) (not p) q"),
-            (step("(= p q)", 3), "(= p q) (not p) (not q)"),
-            (step("(ite p q r)", 1), "(not (ite p q r)) p r"),
         ],
         rejects=[
             (step("(and p q)", 3), "from 0 to 2"),
@@ -152,3 +152,19 @@ FAMILY = [
 ]
 
 test_accepts, test_rejects, test_derives_only_what_is_true = rule_tests(FAMILY)
+
+
+@pytest.mark.parametrize(
+    ("formula", "clauses"),
+    [
+        ("(=> p q)", "-F -p q, F p, F -q"),
+        ("(= p q)", "-F -p q, -F p -q, F p q, F -p -q"),
+        ("(ite p q r)", "-F -p q, -F p r, F -p -q, F p -r"),
+    ],
+)
+def test_each_defining_clause_has_its_number(formula, clauses):
+    [cases] = [each for each in FAMILY if each.rule == "connective"]
+    for number, clause in enumerate(clauses.split(",")):
+        expected = [f"(not {word[1:]})" if word[0] == "-" else word for word in clause.split()]
+        derived = derive(cases, step(formula, number))
+        assert [show_term(literal).replace(formula, "F") for literal in derived] == expected

@@ -18,4 +18,5 @@ def test_every_rule_is_tested_in_all_three_ways(name):
 
 @pytest.mark.parametrize("name", RULES)
 def test_every_rule_states_itself(name):
+    assert getattr(import_module(RULES[name].__module__), name) is RULES[name]
     assert RULES[name].__doc__
