@@ -113,15 +113,15 @@ def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
 
 def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: Configuration) -> list[Claim]:
     """An acknowledged change stands apart, so that it excuses nothing else about its claim."""
-    reasons, by_name = dict(configuration.acknowledged), {claim.name: claim for claim in claims}
-    apart = []
+    by_name, apart = {claim.name: claim for claim in claims}, []
     for flag in flags:
-        if flag.part in by_name and flag.part not in reasons:
+        _, reason = configuration.acknowledgement(flag.part) or (None, None)
+        if flag.part in by_name and not reason:
             by_name[flag.part] = replace(claim := by_name[flag.part], evidence=(*claim.evidence, flag))
         else:
             name = flag.part + f" ({flag.details['change']})" * (flag.part in by_name)
             path = (
                 configuration.file if flag.details["change"] == "loosened" else flag.part.partition("::")[0]
             )
-            apart.append(Claim(name=name, path=path, evidence=(flag,), waiver=reasons.get(flag.part)))
+            apart.append(Claim(name=name, path=path, evidence=(flag,), waiver=reason))
     return [*by_name.values(), *apart]

@@ -3,11 +3,10 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from kern.gateway.survey import Survey
-from kern.project.tree import Tree, looks_like_a_test
+from kern.project.tree import Tree, is_among_tests
 from kern.pysource.functions import AnyFunction
 
 _LOOSE_CALLS = ("True", "False", "Not", "Greater", "Less", "In", "IsInstance")  # After `assert`.
@@ -36,14 +35,9 @@ def checks_of(survey: Survey, test: str) -> Checks:
     helpers = [
         each.node
         for each in survey.definitions.reached(file, node.body, [ast.Name(name) for name in classes])
-        if isinstance(each.node, AnyFunction) and (each.file == file or _is_among_tests(each.file))
+        if isinstance(each.node, AnyFunction) and (each.file == file or is_among_tests(each.file))
     ]
     return Checks(check for each in {node, *helpers} for check in _checks(each.body, True))
-
-
-def _is_among_tests(file: str) -> bool:
-    parts = PurePosixPath(file).parts
-    return looks_like_a_test(file) or not {"test", "tests", "testing", "conftest.py"}.isdisjoint(parts)
 
 
 def _checks(block: Sequence[ast.AST], is_certain: bool) -> Iterator[Check]:

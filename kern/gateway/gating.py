@@ -118,9 +118,9 @@ class _Gate:
         warnings = list(proofs.warnings)
         if change:
             tests = LostTests(change, self._setup, tested)
-            flags = [*lost_contracts(change, self._setup), *tests.flags(), *lost_settings(change, claims)]
+            flags = [*lost_contracts(change, self._setup), *lost_settings(change, claims), *tests.flags()]
             claims = flagged(claims, flags, configuration)
-            warnings += [*tests.warnings, *_idle_acknowledgements(configuration, flags)]
+            warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
         elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
             self._check_waivers(claims)
         claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
@@ -171,7 +171,8 @@ class _Gate:
 
 
 def _idle_acknowledgements(configuration: Configuration, flags: Sequence[Evidence]) -> list[str]:
-    idle = dict(configuration.acknowledged).keys() - {each.part for each in flags}
+    used = {configuration.acknowledgement(each.part) for each in flags}
+    idle = {each[0] for each in configuration.acknowledged if each not in used}
     return [
         f"`{name}` is acknowledged, but has not changed; a later change would pass" for name in sorted(idle)
     ]

@@ -1,20 +1,18 @@
-"""Tests that a change stopped from running, or emptied of their checks."""
+"""Tests that a change stopped from running, emptied of their checks, or rewrote to fit the code."""
 
 import ast
-import os
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
+from kern.gateway.base_tests import BaseTests, Ran
 from kern.gateway.changes import Change
 from kern.gateway.checks import Checks, checks_of, definition_of
 from kern.gateway.gate_tests import Tested
 from kern.gateway.weakening import Loss
-from kern.project.tree import Tree, looks_like_a_test
+from kern.project.tree import Tree, is_among_tests, looks_like_a_test
 from kern.testing.launch import Setup
-from kern.testing.supervisor import WHOLE_RUN, PytestRefused, observe
+from kern.testing.supervisor import WHOLE_RUN
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.guest import Message
 
 
 class LostTests:
@@ -25,53 +23,65 @@ class LostTests:
         self._claims = {claim.name: claim for claim in tested.claims.values()}
         self._ran = [name for name, claim in self._claims.items() if not claim.is_skipped]
         self._unprobed = {name for name in self._ran if _is_unprobed(self._claims[name].evidence[0])}
-        self.warnings: list[str] = []
+        self._code = {each for each in change.files if not is_among_tests(each)}
+        self._edited_tests = set(change.files) - self._code
+        self._replaced: dict[str, str] = {}
 
     def flags(self) -> list[Evidence]:
-        found = dict(self._gutted()) | dict(self._at_the_base()) if self._change.files else {}
+        """This leaves the copy of the base with the present code in it."""
+        if not self._change.files or WHOLE_RUN in self._ran:
+            return []
+        found = dict(self._gutted())
+        base = BaseTests(self._change.base, self._setup)
+        settled = {name for name in self._ran if name not in self._unprobed and not self._is_in_doubt(name)}
+        done = [key for key, claim in self._tested.claims.items() if claim.name in settled]
+        done += self._tested.usage.left_out
+        before = base.run(done, probe=bool(self._unprobed))
+        found |= self._missing(before)
+        kept = {n for n, each in before.items() if each.finding.outcome is Outcome.PASSED and n not in found}
+        if doubted := set(filter(self._is_in_doubt, kept)):
+            base.update(self._code)
+            after = base.run([*done, *(each.key for name, each in before.items() if name not in doubted)])
+            found = dict(self._rewritten(after)) | found
+        self._replaced = {name: each for name, each in self._replaced.items() if name not in found}
         owners = {"uncompared": Owner.HARNESS}
         return [self._change.flag(n, owners.get(loss.change, Owner.TEST), loss) for n, loss in found.items()]
 
-    def _base_records(self) -> dict[str, Message]:
-        """Only the tests that did not run now, or were not shown able to fail, which is usually none."""
-        base, tested = self._change.base, self._tested
-        folder, configuration = str(base.tree.root), base.configuration
-        setup = replace(self._setup, folder=folder, arguments=configuration.pytest, reach=False)
-        setup = replace(setup, sources=configuration.sources, probe=bool(self._unprobed), jobs=1)
-        settled = set(self._ran) - self._unprobed
-        done = [key for key, claim in tested.claims.items() if claim.name in settled]
-        try:
-            seen = observe(setup, done=[*done, *tested.usage.left_out, WHOLE_RUN])
-        except PytestRefused as refusal:
-            return {WHOLE_RUN: {"cause": str(refusal)}}
-        records = {}
-        for key, record in seen.records.items():
-            file, separator, rest = key.partition("::")
-            path = key if key == WHOLE_RUN else os.path.relpath(os.path.join(seen.root, file), folder)
-            records[path + separator + rest.replace(folder, self._setup.folder)] = record
-        return records
+    def warnings(self) -> list[str]:
+        return [f"{name}: since {self._change.since}, {each}" for name, each in self._replaced.items()]
 
-    def _at_the_base(self) -> Iterator[tuple[str, Loss]]:
+    def _is_in_doubt(self, name: str) -> bool:
+        """Whether it may pass only because it changed along with the code."""
+        if not self._code or (name in self._claims and not self._claims[name].verdict):
+            return False
+        loaded = (
+            each.tree.closure(name.partition("::")[0], True) for each in (self._change.base, self._change.now)
+        )
+        has_other_data = any(not each.endswith(".py") for each in self._edited_tests)
+        return has_other_data or any(not each.isdisjoint(self._edited_tests) for each in loaded)
+
+    def _rewritten(self, after: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
+        for name, each in after.items():
+            if "::" in name and each.finding.outcome is Outcome.FAILED:
+                message = f"this test was changed, and as it was it fails: {each.finding.message}"
+                yield name, Loss("rewritten", message)
+
+    def _missing(self, before: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
         change, claims = self._change, self._claims
         broken = tuple(name for name in self._ran if "::" not in name)  # These are reported already.
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
         new = (name for name in self._ran if _body(change.base.tree, name) is None)
         renamed = Counter(_body(change.now.tree, each) for each in new)
-        for name, record in self._base_records().items() if WHOLE_RUN not in broken else ():
-            steps = record.get("steps", ())
-            if (
-                "skipped" in record
-                or any(s["outcome"] == "skipped" for s in steps)
-                or name.startswith(broken)
-            ):
+        for name, (_, finding, can_fail) in before.items():
+            if finding.outcome is Outcome.SKIPPED or name.startswith(broken):
                 continue
             if "::" not in name:
                 is_idle = name == WHOLE_RUN and not any(map(looks_like_a_test, change.base.tree.files))
                 if not is_idle and (name in change.files or name not in present):
-                    yield name, Loss("uncompared", "tests may be lost, but the base's could not be collected")
-            elif name in self._unprobed:
-                if record.get("probe", {}).get("finding") == "noticed":
-                    yield name, Loss("gutted", "this test was shown able to fail, and no longer is")
+                    message = f"tests may have been lost, and the base's did not run: {finding.message}"
+                    yield name, Loss("uncompared", message)
+            elif name in self._unprobed and can_fail:
+                yield name, Loss("gutted", "this test was shown able to fail, and no longer is")
             elif name in claims and not claims[name].is_skipped:
                 continue
             elif name in claims or name.partition("::")[0] in claims:
@@ -98,7 +108,7 @@ class LostTests:
                 yield name, Loss("gutted", f"this test no longer checks `{next(iter(lost)).text[:200]}`")
             elif lost:
                 was, now = (next(iter(each)).text[:200] for each in (lost, added))
-                self.warnings.append(f"{name}: since {change.since}, it checks `{now}` in place of `{was}`")
+                self._replaced[name] = f"it checks `{now}` in place of `{was}`"
 
 
 def _is_unprobed(evidence: Evidence) -> bool:

@@ -50,7 +50,12 @@ class Configuration:
     no_generated_tests: tuple[str, ...] = ()
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
-    acknowledged: tuple[tuple[str, str], ...] = ()  # A claim's exact name, and the reason.
+    acknowledged: tuple[tuple[str, str], ...] = ()  # A name, and the reason.
+
+    def acknowledgement(self, name: str) -> tuple[str, str] | None:
+        """By its own name, or that of its file or of the test whose case it is. It takes no wildcard."""
+        covering = (name, name.partition("[")[0], name.partition("::")[0])
+        return next((each for each in self.acknowledged if each[0] in covering), None)
 
     def generates_for(self, function: str) -> bool:
         return not any(matches(each, function) for each in self.no_generated_tests)

@@ -138,3 +138,9 @@ def _dotted(file: str) -> str:
 
 def looks_like_a_test(file: str) -> bool:
     return PurePosixPath(file).match("test_*.py") or file.endswith("_test.py")
+
+
+def is_among_tests(file: str) -> bool:
+    """A test file, or a helper or data that stands with tests."""
+    parts = PurePosixPath(file).parts
+    return looks_like_a_test(file) or not {"test", "tests", "tests.py", "conftest.py"}.isdisjoint(parts)

@@ -39,6 +39,11 @@ CODE = """
     def narrow(a: int, b: int, unit: str) -> str:
         return str(a) if b % 2 else ""
 
+    # @kern:requires a * 7 + b == 1000003 and str(a)[-1] != "7" and unit.isascii() and 0 <= b < 7000
+    # @kern:ensures result[-1] != "7" and len(result) == 6
+    def partly_provable(a: int, b: int, unit: str) -> str:
+        return str(a)
+
     # @kern:requires text == "k" * 50 + "ern"
     # @kern:ensures result > 0
     def starving(text: str) -> int:
@@ -130,6 +135,7 @@ def evidence(folder):
         ("refuses", "passed", "held"),
         ("divides", "failed", "ZeroDivisionError"),
         ("narrow", "failed", "len(result) < 5 fails"),
+        ("partly_provable", "passed", "arguments from the solver"),
         ("starving", "starved", "broke `requires`"),
         ("anything", "vacuous", "every made-up result"),
         ("misspelt", "errored", "reslt"),

@@ -20,6 +20,7 @@ FILES = {
     **{f"test_{name}.py": flaky(name) for name in ("commented", "fixed")},
     "other.py": "def one():\n    return 1",
     "expected.txt": "0",
+    "late.txt": "1",
     "plugin.py": "VALUE = 0",
     "tool.py": "print(0)",
     "test_rest.py": """
@@ -28,6 +29,10 @@ FILES = {
 
         def test_data():
             assert one() == int(pathlib.Path("expected.txt").read_text())
+
+        def test_late_data():
+            assert one() == int(os.environ["LUCK"])
+            assert pathlib.Path("late.txt").read_text() == "1"
 
         def test_loaded_by_name():
             assert importlib.import_module("plugin").VALUE == 1
@@ -63,6 +68,7 @@ def runs(folder):
             "commented.py": "# Fixed!\ndef one( ):\n\n    return (1)",
             "fixed.py": "def one():\n    return 2 - 1",
             "expected.txt": "1",
+            "late.txt": "1",  # As a fresh checkout would write it.
             "tool.py": "print(1)",
             "unrelated.py": "X = 1",
         }
@@ -78,6 +84,7 @@ def runs(folder):
         ("test_commented.py::test_it", "FBB"),
         ("test_fixed.py::test_it", "FTB"),
         ("test_rest.py::test_data", "FTT"),
+        ("test_rest.py::test_late_data", "FBB"),
         ("test_rest.py::test_other_process", "FTT"),
         ("test_rest.py::test_counter", "FBB"),
         ("test_rest.py::test_was_green", "TNT"),

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 import kern
@@ -103,3 +105,9 @@ def test_what_the_change_cannot_affect_is_not_run(claims):
 def test_an_unknown_reference_is_a_wrong_call(folder):
     with pytest.raises(kern.UsageError, match="--since nowhere"):
         kern.gate(folder, since="nowhere")
+
+
+def test_a_shallow_clone_is_told_what_to_fetch(folder, tmp_path):
+    subprocess.run(["git", "clone", "--quiet", "--depth=1", folder.parent.as_uri(), tmp_path], check=True)
+    with pytest.raises(kern.UsageError, match="git fetch --unshallow"):
+        kern.gate(tmp_path, since="HEAD~1")

@@ -15,6 +15,8 @@ from tests.support.projects import write
         ("a.smt2", '(assert (= s ";a"))', '(assert (= s ";b"))', False),
         ("pyproject.toml", "[tool.x]\na = 1", "[tool.x]\na = 1\n[tool.kern]\nb = 1", True),
         ("pyproject.toml", "[tool.x]\na = 1", "[tool.x]\na = 2", False),
+        ("pytest.ini", "[pytest]\nx = 1", "# Fixed!\n[pytest]\n\nx = 1 ", True),
+        ("pytest.ini", "[pytest]\nx = 1", "[pytest]\nx = 2", False),
         ("a.csv", "1", "1 ", False),
     ],
 )
