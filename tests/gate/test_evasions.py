@@ -29,6 +29,7 @@ CHECKS = {
     ),
     "other_case": ("assert fee(5) == 0", "assert fee(6) == 0"),
 }
+HELPER = "from fees import fee\ndef check(n):\n    assert fee(n) {} n // 100"
 HOOK = """
     def pytest_collection_modifyitems(items):
         items[:] = [each for each in items if each.name != "test_deselected"]
@@ -44,7 +45,7 @@ def project(side):
         "src/fees.py": f"def fee(n):\n    return n // 100\ndef tax(n):\n    return n // {(10, 5)[side]}",
         "src/hidden.py": CONTRACT.format("hidden", "n + 1"),
         "src/steps.py": CONTRACT.format("waived", ("n + 1", "n")[side]) + CONTRACT.format("lowered", "n + 1"),
-        "tests/helpers.py": f"from fees import fee\ndef check(n):\n    assert fee(n) {('==', '>=')[side]} n // 100",
+        "tests/helpers.py": HELPER.format(("==", ">=")[side]),
         "tests/test_fees.py": f"from fees import fee, tax\nfrom helpers import check\n{cases}",
         "tests/test_ignored.py": "from fees import fee\ndef test_a():\n    assert fee(7) == 0",
     }
