@@ -14,7 +14,7 @@ from kern.gateway.errors import UsageError
 from kern.gateway.sources import PathLike
 from kern.gateway.survey import find_configuration, located_in
 from kern.mutation.campaign import Fate, Ruling, campaign
-from kern.mutation.mutants import Mutant, mutants_of
+from kern.mutation.mutants import LAMBDA, Mutant, mutants_of
 from kern.project import git
 from kern.project.configuration import Configuration
 from kern.project.tree import Tree
@@ -143,6 +143,8 @@ def _judge_by_tests(trials: Trials, classifier: Classifier, mutants: Sequence[Mu
         """Changing a loaded function does not change what was computed while modules were imported."""
         mutant, fate = mutants[number], results.get(number, {}).get("fate")
         is_early = trials.runs_on_import(mutant.path, mutant.statement)
+        if mutant.function.endswith(LAMBDA):
+            is_early = trials.calls_on_import(mutant.path, LAMBDA, mutant.statement)
         is_early |= bool(tests[number]) and not mutant.function
         return fate == "needs_import" or (is_early and fate in (None, "survived"))
 

@@ -50,7 +50,13 @@ def campaign(mutants: Sequence[Mutant], judge: Judge, shown: Callable[[str], str
         name = place + (f"#{taken[place]}" if taken[place] > 1 else "")
         outcome, owner = _MEANINGS[ruling.fate]
         details = {
-            "mutant": {"fate": ruling.fate.value, "kind": mutant.kind, "function": mutant.function},
+            "mutant": {
+                "fate": ruling.fate.value,
+                "kind": mutant.kind,
+                "function": mutant.function,
+                "old": mutant.old,
+                "new": mutant.new,
+            },
             "diff": f"--- {path}\n+++ {path}\n{mutant.diff}\n",
             "tests": list(ruling.tests[:_MOST_TESTS]),
         }

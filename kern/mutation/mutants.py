@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from kern.mutation.operators import negated, slips
 
+LAMBDA = "<lambda>"  # The name of one that stands outside any function.
+_GUARD = re.compile(r"(.*\.)?_*(require|ensure|assert\w*|fail|abort|warn)")
 _EXEMPT = re.compile(r"#\s*pragma:\s*no mutate")
 _LOGGING = re.compile(
     r"(self\.)?_*(log|logger|logging)\.(debug|info|warning|error|exception|critical|log)", re.I
@@ -97,11 +99,19 @@ def _faults(site: _Site) -> Iterator[tuple[str, ast.AST]]:
     node, parent = site.node, site.parent
     is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
     if site.is_in_function:
-        yield from () if is_text and site.is_message else slips(node)
+        yield from () if is_text and (site.is_message or _is_guards_message(site)) else slips(node)
         if isinstance(parent, ast.If | ast.While | ast.IfExp) and node is parent.test:
             yield from negated(node)
     elif isinstance(node, ast.Constant) and not is_text and isinstance(parent, _SETTINGS):
         yield from slips(node)
+
+
+def _is_guards_message(site: _Site) -> bool:
+    """As in `require(n > 0, "n must be positive")`."""
+    match site.parent:
+        case ast.Call(called, [*_, last]) if last is site.node and " " in ast.unparse(last):
+            return bool(_GUARD.fullmatch(ast.unparse(called)))
+    return False
 
 
 def _sites(tree: ast.Module) -> Iterator[_Site]:
@@ -127,6 +137,9 @@ def _sites(tree: ast.Module) -> Iterator[_Site]:
                     is_in_function=site.is_in_function or isinstance(node, _FUNCTIONS),
                     is_cached=site.is_cached or any("cache" in ast.unparse(d) for d in node.decorator_list),
                 )
+            elif name == "body" and isinstance(node, ast.Lambda) and not site.is_in_function:
+                lines = range(node.lineno, value.end_lineno + 1)
+                inner = site._replace(scope=(*site.scope, LAMBDA), is_in_function=True, statement=lines)
             children = [] if name in _NOT_BEHAVIOUR else value if isinstance(value, list) else [value]
             pending += [
                 inner._replace(node=each, parent=node) for each in children if isinstance(each, ast.AST)

@@ -56,6 +56,11 @@ class Trials:
     def runs_on_import(self, path: str, lines: Iterable[int]) -> bool:
         return not set(lines).isdisjoint(self._on_import.get(path, {}).get("lines", ()))
 
+    def calls_on_import(self, path: str, function: str, lines: range) -> bool:
+        """For a function on one line with its definition, which importing runs in any case."""
+        called = self._on_import.get(path, {}).get("functions", ())
+        return any(name.endswith(function) and line in lines for name, line in called)
+
     def run(self, changes: list[Message], on_import: bool) -> dict[int, Message]:
         """By each change's "id". With `on_import`, a change is in force before the code is imported."""
         jobs = max(1, min(self._setup.jobs, len(changes)))

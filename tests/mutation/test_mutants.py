@@ -37,6 +37,8 @@ def changes(body):
         ("raise ValueError('no')", {"pass"}),
         ("a.x = True", {"pass", "a.x = False"}),
         ("c: list[1] = 'é'", {"c: list[1] = 'é?'"}),
+        ("require(a, 'no good')", {"pass"}),
+        ("require(a, 'key')", {"pass", "require(a, 'key?')"}),
         ("c = a + 1  # pragma: no mutate", set()),
         ("'Docs.'; assert a > 1; logger.info('a', 1)", set()),
     ],

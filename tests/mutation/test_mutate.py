@@ -27,6 +27,10 @@ def opening():
 @functools.cache
 def rate():
     return 4
+SCALES = {"up": lambda n: n * 30, "down": lambda n: n // 40}
+def sign(n):
+    names = ["zero", "plus"]
+    return names[min(n, 1)]
 """
 TESTS = """\
 import pytest, shop
@@ -37,6 +41,12 @@ def test_limit(): assert (shop.LIMIT, shop.BASE) == (100, 5)
 def test_no_check(opened): shop.unchecked(1), shop.drain(2), shop.first([1]), shop.rate()
 def test_opened(opened): assert opened == 3
 def test_rate(): assert shop.rate() == 4
+def test_scale(): assert shop.SCALES["up"](1) == 30
+@pytest.mark.parametrize("n", range(2, 40))
+def test_sign_runs(n): shop.sign(n)
+def test_sign():
+    try: shop.sign(5)
+    except IndexError: pytest.fail("out of range")
 """
 
 
@@ -80,6 +90,8 @@ def report(folder):
         ("return 6", "caught"),  # While the module is imported.
         ("return 4", "caught"),  # In a fixture that an earlier test set up.
         ("return 5", "caught"),  # Behind a cache that an earlier test filled.
+        ('SCALES = {"up": lambda n: n * 31, "down": lambda n: n // 40}', "caught"),
+        ("return names[min(n, 2)]", "caught"),  # After one test has crashed for each of its parameters.
     ],
 )
 def test_a_mutants_fate(report, change, fate):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -67,7 +68,14 @@ class Investigation:
 
     def _search(self, every: list[AnySpoil]) -> Message | None:
         """A finding, unless every spoil was tried and went unnoticed."""
-        results, promising = self._together(every)
+        every = list(filter(self._can_take, every))
+        sharing = {n: each for n, each in enumerate(every) if isinstance(each, Spoil) and not each.is_skipped}
+        results, promising = self._together({n: each for n, each in sharing.items() if each.leaves_effects})
+        if not promising:
+            more, promising = self._together(
+                {n: each for n, each in sharing.items() if not each.leaves_effects}
+            )
+            results |= more
         for place in [*promising, *range(len(every))]:
             if place in results:
                 continue
@@ -81,6 +89,12 @@ class Investigation:
             results[place] = result["faults"]
         self._unnoticed += [(every[place], faults) for place, faults in sorted(results.items())]
         return None
+
+    def _can_take(self, spoil: AnySpoil) -> bool:
+        return not isinstance(spoil, Spoil) or any(
+            spoil.can_affect(function) and spoil.only_call in (None, call)
+            for function, call in self._seen["calls"]
+        )
 
     def _run_here(self, spoil: AnySpoil | None) -> tuple[list[Message], Spoiler]:
         spoiler = Spoiler(self._roles, spoil if isinstance(spoil, Spoil) else None, lambda: False)
@@ -115,17 +129,18 @@ class Investigation:
             return {"faults": [{"kind": "late" if lost.is_late else "left", "is_deliberate": False}]}
         return result
 
-    def _together(self, every: list[AnySpoil]) -> tuple[dict[int, list[Message]], list[int]]:
-        """Saves forks: the spoils that change only results share one, if the test still passes after them.
+    def _together(self, group: dict[int, Spoil]) -> tuple[dict[int, list[Message]], list[int]]:
+        """Saves forks: spoils share one, if the test still passes after them and calls the same functions.
 
         Returns the faults of those that went unnoticed, and the one that did not, for it to be confirmed.
+        Leaving a call out is never among them, since an earlier run may have had its effect already.
         """
-        mild = [place for place, each in enumerate(every) if isinstance(each, Spoil) and each.leaves_effects]
+        functions = {function for function, _ in self._seen["calls"]}
 
         def attempts(tell: Tell) -> None:
             with self._bench.replay.shielded():
-                for place in mild:
-                    faults, spoiler = self._run_here(every[place])
+                for place, spoil in group.items():
+                    faults, spoiler = self._run_here(spoil)
                     is_noticed = bool(live_check(faults, self._seen["lines"]))
                     tell(
                         {
@@ -142,12 +157,12 @@ class Investigation:
                         or monotonic() > self._deadline
                     ):
                         return
-                is_unharmed = not self._run_here(None)[0]
-            tell({"is_unharmed": is_unharmed})
+                faults, spoiler = self._run_here(None)
+            tell({"is_unharmed": not faults and functions == {function for function, _ in spoiler.calls}})
 
         told: list[Message] = []
         with suppress(Lost):
-            told.extend(self._in_fork(attempts) if len(mild) > len(_BASIC) else ())
+            told.extend(self._in_fork(attempts) if len(group) > len(_BASIC) else ())
         if told and told[-1].get("is_unharmed"):
             return {each["place"]: each["faults"] for each in told[:-1] if each["took"]}, []
         return {}, [each["place"] for each in told if each.get("is_noticed")]
@@ -177,7 +192,7 @@ class Investigation:
         meddling = spoils.meddling(values.ALTERED, seen["names"])
         yield from (*_TELLING[1:], meddling, *spoils.EXTREMES, *spoils.EFFECTS)
         yield from (spoils.echoing(0), spoils.echoing(-1), spoils.planted(seen["literals"]))
-        yield from (spoils.meddling(each, []) for each in (values.EMPTIED, values.LOWERED, values.RAISED))
+        yield from (spoils.meddling(each, []) for each in (values.LOWERED, values.RAISED, values.EMPTIED))
         for literal in seen["literals"][:_MOST_LITERALS]:
             yield spoils.returning("one of the test's own values returned", literal)
         for error in exceptions_named([*seen["names"], "RuntimeError"], self._roles):
@@ -199,8 +214,13 @@ class Investigation:
                 spoil._replace(only_function=function) for spoil in dict.fromkeys([*chosen, spoils.SKIPPED])
             )
         calls = list(dict.fromkeys(identity for _, identity in self._seen["calls"]))
+        made = Counter(function for function, _ in set(map(tuple, self._seen["calls"])))
+        covered = {
+            call for f, call in self._seen["calls"] if made[f] == 1 and f in functions[:_MOST_FUNCTIONS]
+        }
         for call in dict.fromkeys(calls[:-4:-1] + calls[:2]) if len(calls) > len(functions) else ():
-            yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
+            if call not in covered:
+                yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
 
     def _doubt(self, results: list[tuple[AnySpoil, list[Message]]]) -> str | None:
         """Why the spoils may have missed what the test checks."""

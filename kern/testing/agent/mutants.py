@@ -29,6 +29,8 @@ from .statements import statements_in
 
 _GRACE_SECONDS = 1.0
 _MOST_LIKELY = 5
+# The search for a check that notices gives up after this many crashes, and one test function after these.
+_MOST_CRASHES, _MOST_CRASHES_OF_ONE = 20, 3
 
 
 class Catchers:
@@ -73,7 +75,7 @@ class _Runner:
                     self._report({"event": "judging"})
                 if "fate" in message:
                     return message
-                ran += "allow" in message
+                ran = message.get("ran", ran)
                 if faults := message.get("faults"):
                     check = next(filter(is_check, faults), None)
                     is_late = any(each["kind"] == "late" for each in faults)
@@ -95,15 +97,20 @@ class _Runner:
             tell({"fate": "needs_import"})
             return
         items, baseline = self._recorder.items, self._plan["baseline"]
+        crashes: Counter[str] = Counter()
         with self._replay.shielded():
-            for name, following in zip(tests, [*tests[1:], ""]):
+            for place, (name, following) in enumerate(zip(tests, [*tests[1:], ""])):
+                if crashes[function := name.partition("[")[0]] == _MOST_CRASHES_OF_ONE:
+                    self._replay.tear_down(items[name], items.get(following))
+                    continue
                 seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
-                tell({"allow": seconds + _GRACE_SECONDS})
+                tell({"allow": seconds + _GRACE_SECONDS, "ran": place + 1})
                 faults = self._replay.run(items[name], items.get(following), seconds, seed)
                 faults = [each for each in faults if each["kind"] != "skip"]
                 if faults:
                     tell({"faults": faults})
-                if is_fatal(faults) or any(map(is_check, faults)):
+                    crashes[function] += 1
+                if is_fatal(faults) or any(map(is_check, faults)) or sum(crashes.values()) == _MOST_CRASHES:
                     self._replay.tear_down(items[name])
                     return
 
@@ -130,12 +137,14 @@ class ImportedMutantRunner(_Runner):
         super().__init__(recorder, tell)
         self._mutant = mutant
         self._change_imports(mutant)
+        gc.disable()  # Until the tests are collected, nearly all that is made is kept.
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._report({})
         self._replay = Replay(self._recorder, session.config)
         gc.freeze()
+        gc.enable()
         self._report(self._judge(session))
         return True
 
@@ -150,7 +159,7 @@ class ImportedMutantRunner(_Runner):
             if not self._mutant["is_whole"]:
                 return result
             if result["fate"] == "caught":
-                return {**result, "shortcut": first[: result["ran"]]}
+                return {**result, "shortcut": first}
         result = self._run([name for name in items if name not in skipped], None)
         return result if result["fate"] != "survived" or not session.testsfailed else {"fate": "unimportable"}
 

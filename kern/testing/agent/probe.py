@@ -14,13 +14,23 @@ from .channel import Message
 from .investigation import Investigation
 from .recorder import Recorder
 from .screening import screen
+from .statements import statements_in
 from .wires import wire_up
+
+
+def prepare(recorder: Recorder) -> None:
+    """All that can be done while the real run goes on, and once for every fork."""
+    gc.disable()
+    wire_up(recorder.roles)
+    for file in {str(item.path) for item in recorder.items.values() if item.path.suffix == ".py"}:
+        statements_in(file)
+    gc.freeze()
+    gc.enable()
 
 
 def probe(recorder: Recorder, config: pytest.Config, green: Message) -> None:
     bench = Bench(recorder, config, green)
     bench.report()
-    wire_up(recorder.roles)
     gc.freeze()  # Or each fork would copy every page that the collector touches.
     for name in screen(bench):
         bench.report(name, Investigation(bench, name).run())

@@ -11,7 +11,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .channel import Message
-from .roles import CODE, Roles
+from .roles import Roles
 from .statements import statements_in
 
 
@@ -35,9 +35,6 @@ class Reach:
             threading.settrace(earlier)
 
     def _call(self, frame: FrameType, _event: str, _argument: object) -> Any:
-        # Reading `f_code` runs every audit hook, so most frames are turned away without it.
-        if self._role == CODE and self._roles.of_file(frame.f_globals.get("__file__")) != CODE:
-            return self.on_other_call and self.on_other_call(frame)
         if self._roles.of_frame(frame) != self._role:
             return self.on_other_call and self.on_other_call(frame)
         if frame.f_code.co_filename.startswith("<"):

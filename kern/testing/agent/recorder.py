@@ -98,7 +98,9 @@ class Recorder:
         session.items[:] = [item for item in ours if item.nodeid not in done]
         self._send(
             "listed",
-            tests={item.nodeid: item.location[1] for item in session.items},
+            tests={}
+            if self.plan.get("mutants")
+            else {item.nodeid: item.location[1] for item in session.items},
             reach=self._reach and self._reach.to_message(),
         )
 

@@ -51,8 +51,8 @@ class Reimporter:
 
     def _load_pytest(self) -> None:
         """And the installed plugins, unless that would load the project too."""
-        for name in default_plugins:
-            import_module(f"_pytest.{name}")
+        for name in (*(f"_pytest.{each}" for each in default_plugins), "doctest"):
+            import_module(name)
 
         def rehearse(tell: Tell) -> None:
             _load_plugins(self._plan["arguments"])

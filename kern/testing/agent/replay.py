@@ -17,6 +17,7 @@ from _pytest.assertion import util as assertion_util
 from _pytest.runner import runtestprotocol
 
 from .channel import Message
+from .direct import has_idle_hooks, is_plain, run_directly
 from .faults import signals
 from .recorder import Recorder, Wrapper
 from .roles import TEST
@@ -51,6 +52,7 @@ class Replay:
         config.pluginmanager.unregister(recorder)
         config.pluginmanager.register(self)
         vars(config.option).update(maxfail=0, usepdb=False)
+        self._has_idle_hooks = has_idle_hooks(config)
         sys.settrace(None)  # Such as coverage's.
         threading.settrace(None)
         list(recorder.roles.modules(TEST))  # Each module's role is then known to every fork.
@@ -90,16 +92,24 @@ class Replay:
             examples.globs.update(names)
         return self._faults
 
-    def tear_down(self, item: Any) -> None:
+    def tear_down(self, item: Any, following: pytest.Item | None = None) -> None:
         """So that fixtures release what they hold."""
-        pytest.CallInfo.from_call(lambda: item.session._setupstate.teardown_exact(None), "teardown")
+        pytest.CallInfo.from_call(lambda: item.session._setupstate.teardown_exact(following), "teardown")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         self.phase = "setup"
         assertion_util._reprcompare = None  # Nobody reads the diff.
-        runtestprotocol(item, log=False, nextitem=nextitem)
+        if self._has_idle_hooks and is_plain(item):
+            for phase, error in run_directly(item, nextitem, self._in_phase):
+                self._faults += signals(error, phase, self._recorder.roles)
+        else:
+            runtestprotocol(item, log=False, nextitem=nextitem)
         return True
+
+    def _in_phase(self, phase: str) -> AbstractContextManager[None]:
+        self.phase = phase
+        return nullcontext() if phase == "setup" else self.observer()  # Each fixture is observed by itself.
 
     @pytest.hookimpl(tryfirst=True, optionalhook=True)
     def pytest_timeout_set_timer(self) -> bool:
@@ -116,14 +126,12 @@ class Replay:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Wrapper:
-        self.phase = "call"
-        with self.observer():
+        with self._in_phase("call"):
             yield
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Wrapper:
-        self.phase = "teardown"
-        with self.observer():
+        with self._in_phase("teardown"):
             yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -31,6 +31,8 @@ class Roles:
         self._known: dict[object, str] = {}
 
     def of_frame(self, frame: FrameType) -> str:
+        if self._known.get(frame.f_globals.get("__file__")) == LIBRARY:
+            return LIBRARY  # Most frames, without `f_code`: reading that runs every audit hook.
         return self.of_code(frame.f_code, frame.f_globals)
 
     def of_code(self, code: CodeType, namespace: dict[str, Any]) -> str:

@@ -1,11 +1,13 @@
-"""Clearing most tests cheaply, one after another in a shared fork. It accuses none."""
+"""Clearing most tests cheaply, the quick ones in turn in a shared fork. It accuses none."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from . import spoils
 from .bench import GRACE_SECONDS, Bench, noticed
@@ -18,33 +20,60 @@ from .spoils import Spoil, Spoiler
 from .wires import Wire
 
 _MOST_CALLS = 100
+_SLOW_SECONDS = 0.1  # Beyond its set-up. A fork costs less than the extra run that sharing one calls for.
+
+
+class _Attempt(NamedTuple):
+    cleared: Message
+    is_last: bool  # No other simple spoil would do better.
+    is_fatal: bool
+    spoiled: list[str]
 
 
 def screen(bench: Bench) -> list[str]:
     """Returns the tests that it could not clear."""
-    pending, suspects = deque(bench.green), []
+    slow = {
+        name: None
+        for name, each in bench.green.items()
+        if each["seconds"] > _SLOW_SECONDS + bench.setup_seconds
+    }
+    pending, suspects = deque(name for name in bench.green if name not in slow), []
+
+    def settle(name: str, cleared: Message) -> None:
+        bench.report(name, cleared)
+        suspects.extend([] if cleared else [name])
+
     while pending:
         try:
-            for message in in_fork(partial(_screen_in_fork, bench, list(pending)), bench.timeout):
+            for message in in_fork(partial(_screen_in_turn, bench, list(pending)), bench.timeout):
                 if "cleared" in message:
-                    name = pending.popleft()
-                    bench.report(name, message["cleared"])
-                    suspects += [] if message["cleared"] else [name]
+                    settle(pending.popleft(), message["cleared"])
         except Lost:
-            suspects += [pending.popleft()] if pending else []
-            bench.report()
+            if pending:
+                settle(pending.popleft(), {})
+    for name in slow:
+        settle(name, _screen_one(partial(_attempt_in_fork, bench, name), None)[0].cleared)
     return suspects
 
 
-def _screen_in_fork(bench: Bench, pending: list[str], tell: Tell) -> None:
-    Wire.most_calls = _MOST_CALLS
+def _seconds(bench: Bench, name: str) -> float:
+    return float(0.2 + 10 * bench.green[name]["seconds"] + 2 * bench.setup_seconds)
+
+
+def _allowance(bench: Bench, name: str) -> float:
+    return min(3 * _seconds(bench, name), 2 * bench.timeout) + GRACE_SECONDS
+
+
+def _screen_in_turn(bench: Bench, pending: list[str], tell: Tell) -> None:
+    telling: dict[str, Spoil | None] = {}  # By test function, which parameters and subclasses share.
     with bench.replay.shielded():
         for name, following in zip(pending, [*pending[1:], None]):
-            seconds = 0.2 + 10 * bench.green[name]["seconds"] + 2 * bench.setup_seconds
-            tell({"allow": min(3 * seconds, 2 * bench.timeout) + GRACE_SECONDS})
-            cleared, faults = _screen_one(bench, name, following, seconds)
-            tell({"cleared": cleared})
-            if is_fatal(faults):
+            tell({"allow": _allowance(bench, name)})
+            function = getattr(bench.items[name], "originalname", name)
+            last, spoil = _screen_one(partial(_attempt, bench, name, following), telling.get(function))
+            telling[function] = spoil if last.cleared else None
+            tell({"cleared": last.cleared})
+            if last.is_fatal:
                 return
 
 
@@ -55,28 +84,46 @@ def _spoils(called: list[str]) -> Iterator[Spoil]:
     yield from (spoils.ONE_SIDE, spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE)
 
 
-def _screen_one(
-    bench: Bench, name: str, following: str | None, seconds: float
-) -> tuple[Message, list[Message]]:
+def _screen_one(attempt: Callable[[Spoil, bool], _Attempt], likely: Spoil | None) -> tuple[_Attempt, Spoil]:
     called: list[str] = []
-    for spoil in _spoils(called):
-        # What a shared fixture makes stays sound, since later tests get it too.
-        spoiler = Spoiler(bench.roles, spoil, lambda: bench.replay.phase == "shared")
-        faults = bench.run(name, following, seconds, spoiler)
-        called += spoiler.spoiled
-        check = next(filter(is_check, faults), None)
-        if not spoiler.was_called or (is_fatal(faults) and not check):
+    others = (each for each in _spoils(called) if each != likely)
+    for number, spoil in enumerate(chain([likely] if likely else [], others)):
+        result = attempt(spoil, number == 0)
+        called += result.spoiled
+        if result.is_last:
             break
-        if not (check and spoiler.spoiled):
-            continue
-        # After an earlier attempt, the check might be one that fails any second run.
-        is_first = spoil is spoils.ALTERED
-        lookout = Lookout(in_doubt(check), may_end_it=is_first)
-        if lookout.unreached or not is_first:
-            bench.replay.observer = lookout.tracing
-            unspoiled = bench.run(name, following, seconds, None)
-            bench.replay.observer = nullcontext
-            if is_fatal(unspoiled) or (unspoiled and not is_first):
-                return {}, unspoiled
-        return {} if lookout.unreached else noticed(spoil.description, list(spoiler.spoiled), check), faults
-    return {}, faults
+    return result, spoil
+
+
+def _attempt_in_fork(bench: Bench, name: str, spoil: Spoil, _is_first: bool) -> _Attempt:
+    def work(tell: Tell) -> None:
+        with bench.replay.shielded():
+            result = _attempt(bench, name, None, spoil, is_first=True)
+        tell({"attempt": result})
+
+    bench.report()
+    try:
+        [message] = in_fork(work, _allowance(bench, name))
+    except Lost:
+        return _Attempt({}, is_last=True, is_fatal=True, spoiled=[])
+    return _Attempt(*message["attempt"])
+
+
+def _attempt(bench: Bench, name: str, following: str | None, spoil: Spoil, is_first: bool) -> _Attempt:
+    Wire.most_calls, seconds = _MOST_CALLS, _seconds(bench, name)
+    # What a shared fixture makes stays sound, since later tests get it too.
+    spoiler = Spoiler(bench.roles, spoil, lambda: bench.replay.phase == "shared")
+    faults = bench.run(name, following, seconds, spoiler)
+    check, spoiled = next(filter(is_check, faults), None), list(spoiler.spoiled)
+    if not (check and spoiled):
+        return _Attempt({}, not spoiler.was_called or is_fatal(faults), is_fatal(faults), spoiled)
+    # After an earlier attempt, the check might be one that fails any second run.
+    lookout = Lookout(in_doubt(check), may_end_it=is_first)
+    if lookout.unreached or not is_first:
+        bench.replay.observer = lookout.tracing
+        unspoiled = bench.run(name, following, seconds, None)
+        bench.replay.observer = nullcontext
+        if is_fatal(unspoiled) or (unspoiled and not is_first):
+            return _Attempt({}, True, is_fatal(faults + unspoiled), spoiled)
+    cleared = {} if lookout.unreached else noticed(spoil.description, spoiled, check)
+    return _Attempt(cleared, True, is_fatal(faults), spoiled)

@@ -47,6 +47,13 @@ class Spoil(NamedTuple):
     def leaves_effects(self) -> bool:
         return not (self.is_skipped or self.after or self.error)
 
+    def can_affect(self, function: str) -> bool:
+        name = function.rpartition(".")[2]
+        is_idle = (self.spares_plumbing and name in _PLUMBING) or (
+            self.after is _disguise and name != "__init__"
+        )
+        return not is_idle and self.only_function in (None, function)
+
 
 def varied(description: str, variation: values.Variation) -> Spoil:
     return Spoil(description, lambda value, _: variation(value))

@@ -60,14 +60,17 @@ class Standby:
         }
 
     def _wait_and_probe(self, descriptor: int, config: pytest.Config) -> None:
-        with open(descriptor, "rb") as orders:
-            given = json.loads(orders.readline() or "{}")
         try:
+            try:
+                from .probe import prepare, probe
+
+                prepare(self._recorder)
+            finally:  # Until the orders come, the channel is the real run's.
+                with open(descriptor, "rb") as orders:
+                    given = json.loads(orders.readline() or "{}")
             if green := given.get("green"):
                 for name in given["imports"]:
                     import_module(name)
-                from .probe import probe
-
                 probe(self._recorder, config, green)
         except Exception:
             send(self._recorder.channel, {"event": "broken", "traceback": traceback.format_exc()})

@@ -61,7 +61,7 @@ class Watch:
 
     def _other_call(self, frame: FrameType) -> None:
         module = str(frame.f_globals.get("__name__"))
-        if module in _MOCKS and self._is_from_test(frame.f_back):
+        if module in _MOCKS and ("uses_mocks" in self._seen or self._is_from_test(frame.f_back)):
             self._seen["uses_mocks"] = True
         elif frame.f_back and self._roles.of_frame(frame.f_back) == TEST:
             is_installed = "-packages" in str(frame.f_globals.get("__file__"))

@@ -1,0 +1,73 @@
+"""Running a plain test without pytest's hooks and reports, which cost more than most tests do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import pytest
+
+_HOOKS = ("setup", "call", "teardown", "makereport")
+# Their hooks do nothing for a plain test, or nothing that a second run needs.
+_IDLE_PLUGINS = (
+    "_pytest",
+    __name__.partition(".")[0],
+    "_hypothesis_pytestplugin",
+    "pytest_cov",
+    "pytest_timeout",
+)
+_PLAIN_ITEMS = ("_pytest.python", "_pytest.unittest", "_pytest.doctest")
+_MARKS_OF_HOOKS = {"skip", "skipif", "xfail", "hypothesis"}
+# Parameters, xunit's set-up and these are the only fixtures of pytest's own that no hook serves.
+_PLAIN_FIXTURES = (*_PLAIN_ITEMS, "_pytest.monkeypatch")
+
+Phase = Callable[[str], AbstractContextManager[None]]
+Raised = tuple[str, BaseException]  # With its phase.
+
+
+def has_idle_hooks(config: pytest.Config) -> bool:
+    callers = (getattr(config.hook, f"pytest_runtest_{name}") for name in _HOOKS)
+    homes = {str(each.function.__module__) for caller in callers for each in caller.get_hookimpls()}
+    logging: Any = config.pluginmanager.getplugin("logging-plugin")
+    sets_level = logging is not None and logging.log_level is not None
+    return not sets_level and all(home.partition(".")[0] in _IDLE_PLUGINS for home in homes)
+
+
+def is_plain(item: Any) -> bool:
+    if type(item).__module__ not in _PLAIN_ITEMS or "request" in item._fixtureinfo.argnames:
+        return False
+    fixtures = (each for same_name in item._fixtureinfo.name2fixturedefs.values() for each in same_name)
+    marks = {each.name for each in item.iter_markers()}
+    return all(map(_is_plain_fixture, fixtures)) and marks.isdisjoint(_MARKS_OF_HOOKS)
+
+
+def _is_plain_fixture(definition: Any) -> bool:
+    home = str(getattr(definition.func, "__module__", ""))
+    # Through `request`, a fixture can ask for any other.
+    return home in _PLAIN_FIXTURES if home.startswith("_pytest.") else "request" not in definition.argnames
+
+
+def run_directly(item: Any, following: pytest.Item | None, phase: Phase) -> list[Raised]:
+    def attempt(name: str, step: Callable[[], None]) -> list[Raised]:
+        os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} ({name})".replace("\0", "(null)")
+        try:
+            with phase(name):
+                step()
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            raise
+        except BaseException as error:
+            return [(name, error)]
+        return [(name, each.value) for each in vars(item).pop("_excinfo", None) or ()]  # From unittest.
+
+    capture, state = item.config.pluginmanager.getplugin("capturemanager"), item.session._setupstate
+    if not item._request:
+        item._initrequest()
+    try:
+        with capture.item_capture("call", item) if capture else nullcontext():
+            raised = attempt("setup", lambda: state.setup(item)) or attempt("call", item.runtest)
+            raised += attempt("teardown", lambda: state.teardown_exact(following))
+    finally:
+        item._request, item.funcargs = False, None
+    return raised
