@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kern.gateway.bundling import bundle
     from kern.gateway.errors import ContractError, UsageError
     from kern.gateway.gating import gate
     from kern.gateway.log import log
@@ -28,6 +29,7 @@ __all__ = [
     "Source",
     "UsageError",
     "Verdict",
+    "bundle",
     "check",
     "gate",
     "join",
@@ -48,6 +50,7 @@ _HOMES = {
     "gateway.testing": ["test"],
     "gateway.mutating": ["mutate"],
     "gateway.gating": ["gate"],
+    "gateway.bundling": ["bundle"],
     "gateway.log": ["log"],
 }
 

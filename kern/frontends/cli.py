@@ -32,6 +32,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 _EXIT_USAGE, _EXIT_NOTHING_MEASURED, _EXIT_INTERRUPTED = 2, 3, 130
 _MCP_PORT = 8765
+_PATH = click.Path(readable=False)  # For the shell to complete. The library says what is wrong with one.
 
 
 def _output(
@@ -81,10 +82,10 @@ _shared = _with(
     click.option("--strict", is_flag=True, help="Give N when that check is undecided, not a warning."),
 )
 _python = click.option(
-    "--python", metavar="PATH", help="The project's interpreter or venv.  [default: kern's own]"
+    "--python", type=_PATH, help="The project's interpreter or venv.  [default: kern's own]"
 )
 _pytest = _with(
-    click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[PYTEST ARGS]..."),
+    click.argument("arguments", nargs=-1, type=_PATH, metavar="[PYTEST ARGS]..."),
     _reporting,
     _limits("For each test.", "For each pytest process."),
     _python,
@@ -92,16 +93,17 @@ _pytest = _with(
         "--source",
         "sources",
         multiple=True,
-        metavar="PATH",
+        type=_PATH,
         help="The code under test, if kern's guess is wrong. Repeatable.",
     ),
     click.option("--jobs", type=int, metavar="N", help="Pytest processes to run at once.  [default: 1]"),
 )
 # With -h, click would take the h out of pytest's -khello.
 _PASSING_ON = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_jobs = click.option("--jobs", type=int, metavar="N", help="Claims to work on at once.  [default: all cores]")
 _scheduler = click.option("--scheduler", metavar="ADDRESS", help="Search on this dask cluster; check here.")
 _solving = _with(
-    click.option("--jobs", type=int, metavar="N", help="Claims to work on at once.  [default: all cores]"),
+    _jobs,
     _scheduler,
     click.option(
         "--no-cache",
@@ -130,8 +132,8 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--certificate", metavar="PATH", help="Keep the proofs and counterexamples, for `kern check`.")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=_PATH)
+@click.option("--certificate", type=_PATH, help="Keep the proofs and counterexamples, for `kern check`.")
 @_shared
 @_solving
 def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None:
@@ -143,16 +145,17 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 
 
 @main.command()
-@click.argument("contract")
-@click.argument("certificate")
+@click.argument("contract", metavar="CONTRACT|BUNDLE", type=_PATH)
+@click.argument("certificate", required=False, type=_PATH)
 @_shared
-def check(contract: str, certificate: str, **options: Any) -> None:
-    """Check a stored certificate again, with no solver."""
+@_jobs
+def check(contract: str, certificate: str | None, **options: Any) -> None:
+    """Check a stored certificate, or a whole bundle, again with no solver."""
     _run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, metavar="FILE...")
+@click.argument("paths", nargs=-1, required=True, metavar="FILE...", type=_PATH)
 @_shared
 @_solving
 def join(paths: Sequence[str], **options: Any) -> None:
@@ -193,15 +196,24 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
     _run(partial(kern.mutate, *arguments), [], [*arguments], **options)
 
 
+_project = _with(
+    _reporting,
+    _limits("For each claim or test.", "For each process."),
+    click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away."),
+    click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml."),
+    _python,
+    click.option("--jobs", type=int, metavar="N", help="Claims, and pytest processes, at once."),
+    click.option(
+        "--no-cache", "cache", flag_value=False, default=True, help="Spare no work that was done before."
+    ),
+    _scheduler,
+    click.option("--strict", is_flag=True, help="Give N when a vacuity check is undecided, not a warning."),
+)
+
+
 @main.command()
-@click.argument("folder", default=".")
-@_reporting
-@_limits("For each claim or test.", "For each process.")
-@click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away.")
-@click.option("--config", metavar="PATH", help="In place of kern.toml or pyproject.toml.")
-@_python
-@click.option("--jobs", type=int, metavar="N", help="Contracts, and pytest processes, at once.")
-@click.option("--strict", is_flag=True, help="Give N when a vacuity check is undecided, not a warning.")
+@click.argument("folder", default=".", type=_PATH)
+@_project
 def gate(folder: str, **options: Any) -> None:
     """Every claim of the project: proofs, tests and history, joined."""
     kept = (os.path.join(folder, name) for name in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite"))
@@ -209,8 +221,18 @@ def gate(folder: str, **options: Any) -> None:
 
 
 @main.command()
+@click.argument("archive", metavar="OUT.zip", type=_PATH)
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=_PATH)
+@click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
+@_project
+def bundle(archive: str, paths: Sequence[str], **options: Any) -> None:
+    """Gate the project, or prove the contracts given, and seal the evidence for `kern check`."""
+    _run(partial(kern.bundle, archive), paths, [archive, options["config"]], **options)
+
+
+@main.command()
 @click.argument("claim", required=False)
-@click.option("--folder", default=".", metavar="PATH", help="The project.  [default: here]")
+@click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
 def log(claim: str | None, folder: str, format_name: str) -> None:
     """Show what `kern gate` has on record about a claim, or about all."""
@@ -298,7 +320,10 @@ def _run(
         _stop("kern: interrupted; no verdict", _EXIT_INTERRUPTED)
     except Exception as problem:
         report = own_fault(problem)
-    _deliver(report, format_name, outputs)
+    try:
+        _deliver(report, format_name, outputs)
+    except Exception as problem:
+        _deliver(own_fault(problem), format_name, outputs)
 
 
 def _contract(path: str) -> Input:

@@ -22,9 +22,9 @@ def require_writable(path: PathLike, inputs: Iterable[object]) -> None:
         raise UsageError(f"{path}: writing there would overwrite a contract, or another file of this run")
 
 
-def write_whole(path: PathLike, text: str) -> None:
+def write_whole(path: PathLike, content: str | bytes) -> None:
     """Readers see the old file or the new one, never a part. Raises `OSError`."""
-    data = text.encode("utf-8", errors="backslashreplace")
+    data = content if isinstance(content, bytes) else content.encode("utf-8", errors="backslashreplace")
     if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device cannot be replaced.
         Path(path).write_bytes(data)
         return

@@ -155,10 +155,14 @@ def read_file(path: PathLike, limit: int) -> str:
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES) -> str:
-    """Bytes that are not UTF-8 are kept: harmless in a comment, and a located error elsewhere."""
     data = stream.read(limit + 1)
     if len(data) > limit:
         raise _too_large(name, limit)
+    return decoded(data)
+
+
+def decoded(data: bytes) -> str:
+    """Bytes that are not UTF-8 are kept: harmless in a comment, and a located error elsewhere."""
     return data.decode("utf-8-sig", errors="surrogateescape")
 
 

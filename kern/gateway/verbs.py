@@ -61,7 +61,7 @@ def prove(
         cache_in(cache),
         scheduler,
     )
-    decided = _decide(found, options, jobs, memory)
+    decided = decide_all(found, options, jobs, memory)
     claims = [claim for each in decided for claim in each.claims]
     if certificate is not None:
         try:
@@ -70,25 +70,34 @@ def prove(
             claims.append(
                 fault(str(certificate), f"the certificate could not be written: {problem.strerror}")
             )
-    return _report(claims, decided, options)
+    return report_of(claims, decided, options)
 
 
 def check(
     contract: Input,
-    certificate: PathLike,
+    certificate: PathLike | None = None,
     *,
     timeout: float = DEFAULT_TIMEOUT,
     memory: int = DEFAULT_MEMORY,
+    jobs: int | None = None,
     allow_vacuous: bool = False,
     strict: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Check a stored certificate against `contract`, with no solver. One that is rejected gives N."""
+    """Check a stored certificate against `contract`, or a bundle alone, with no solver. A rejection is N."""
     if not isinstance(contract, Source) and Path(contract).is_dir():
         raise UsageError(f"{contract}: a certificate is for one contract, and this is a folder")
     options = Options(timeout, allow_vacuous, strict, progress=progress)
-    decided = _decide(expand([contract]), options, 1, memory, read_file(certificate, MAX_CERTIFICATE_BYTES))
-    return _report(decided[0].claims, decided, options)
+    if certificate is None:
+        if isinstance(contract, Source) or Path(contract).suffix.lower() in (".smt2", ".py"):
+            raise UsageError("give a contract with its certificate, or a bundle alone")
+        from kern.gateway.unsealing import check_bundle
+
+        _require_sense(options, jobs, memory)
+        return check_bundle(contract, options, jobs, memory)
+    stored = read_file(certificate, MAX_CERTIFICATE_BYTES)
+    decided = decide_all(expand([contract]), options, jobs, memory, stored)
+    return report_of(decided[0].claims, decided, options)
 
 
 def join(
@@ -111,34 +120,37 @@ def join(
     )
     found = expand(contracts, with_reports=True)
     reported = {each: read_report(*load_report(each)) for each in found if is_report(each)}
-    decided = _decide([each for each in found if each not in reported], options, jobs, memory)
+    decided = decide_all([each for each in found if each not in reported], options, jobs, memory)
     name = " + ".join(each.name if isinstance(each, Source) else str(each) for each in found)
     evidence = [one for each in decided for claim in each.claims for one in claim.evidence]
     evidence += [one for each in reported.values() for one in each]
-    return _report([Claim(name=name, evidence=tuple(evidence))], decided, options)
+    return report_of([Claim(name=name, evidence=tuple(evidence))], decided, options)
 
 
 def cache_in(folder: PathLike | None) -> Cache | None:
     return None if folder is None else Cache(Path(folder))
 
 
-def _decide(
+def _require_sense(options: Options, jobs: int | None, memory: int) -> None:
+    require_limits(options.timeout, memory, jobs)
+    if options.allow_vacuous and options.strict:
+        raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
+
+
+def decide_all(
     contracts: list[Path | Source],
     options: Options,
     jobs: int | None,
     memory: int,
     certificate: str | None = None,
 ) -> list[Decided]:
-    require_limits(options.timeout, memory, jobs)
-    if options.allow_vacuous and options.strict:
-        raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
-
+    _require_sense(options, jobs, memory)
     decided = decide(contracts, lambda each: (load(each), certificate), options, jobs, memory)
     if decided and not any(each.claims for each in decided):
         raise ContractError("no function here has a `# @kern:` marker", load(contracts[0]).name, 1, 1)
     return decided
 
 
-def _report(claims: list[Claim], decided: list[Decided], options: Options) -> Report:
+def report_of(claims: list[Claim], decided: list[Decided], options: Options) -> Report:
     warnings = [_TRUST_WARNING] if options.trust_solver else []
     return Report(claims=tuple(claims), warnings=(*warnings, *(w for each in decided for w in each.warnings)))

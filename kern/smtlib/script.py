@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from kern.logic.errors import IllFormed
 from kern.logic.limits import MAX_SORT_SIZE
@@ -94,8 +94,8 @@ def read_script(text: str) -> Script:
             exactly(node, "(reset)", 1)
             unchecked += state.unchecked
             state = _State(script.queries)
-        elif isinstance(node, Group):
-            state.run(node)
+        else:
+            state.run(cast(Group, node))
     if not script.queries:
         lines = text.rstrip().split("\n")
         raise ReadError("this contract asks nothing: it has no (check-sat)", len(lines), len(lines[-1]) + 1)

@@ -72,7 +72,7 @@ class Worker:
             process = subprocess.Popen(
                 [
                     sys.executable,
-                    "-P",
+                    "-I",  # Nothing in the working folder or on PYTHONPATH is run as it starts.
                     "-c",
                     _BOOT,
                     self._service,

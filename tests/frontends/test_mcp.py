@@ -18,13 +18,9 @@ from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
 from kern.frontends.cli import main
-from tests.support.processes import HARD, children, eventually, is_running, read, solvers_under
+from tests.support.contracts import DOUBLE, FAILS, HARD, HOLDS, VACUOUS, X
+from tests.support.processes import children, eventually, is_running, read, solvers_under
 
-X = "(declare-const x Int)\n"
-HOLDS = X + "(assert (> x 1))\n(assert (not (> x 0)))\n(check-sat)"
-FAILS = X + "(assert (> x -1))\n(assert (not (> x 0)))\n(check-sat)"
-VACUOUS = X + "(assert (> x x))\n(assert (not (> x 0)))\n(check-sat)"
-DOUBLE = "# @kern:ensures result == 2 * x\ndef double(x: int) -> int:\n    return x + x\n"
 TESTS = """from shop import double
 
 def test_real():

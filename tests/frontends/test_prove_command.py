@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from kern.frontends.cli import main
 from kern.gateway import sources, verbs
-from tests.support.processes import HARD
+from tests.support.contracts import HARD
 
 HOLDS = """; café, 价格
 (declare-const |größe| Int)

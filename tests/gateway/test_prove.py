@@ -6,7 +6,7 @@ import pytest
 
 import kern
 from kern import Source
-from tests.support.processes import HARD
+from tests.support.contracts import HARD
 
 X = "(declare-const x Int)\n"
 HOLDS = X + "(assert (> x 1))\n(assert (not (> x 0)))\n(check-sat)\n"

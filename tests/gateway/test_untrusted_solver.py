@@ -7,10 +7,7 @@ import pytest
 import kern
 from kern import Source
 from kern.gateway import desk
-
-X = "(declare-const x Int)\n"
-HOLDS = X + "(assert (> x 1))\n(assert (not (> x 0)))\n(check-sat)"
-FAILS = X + "(assert (> x -1))\n(assert (not (> x 0)))\n(check-sat)"
+from tests.support.contracts import FAILS, HOLDS
 
 
 @pytest.fixture

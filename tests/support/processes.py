@@ -3,12 +3,6 @@
 import time
 from pathlib import Path
 
-# Too hard for any solver: the least solution has 16 digits.
-HARD = (
-    "(declare-const a Int)(declare-const b Int)(declare-const c Int)\n"
-    "(assert (= (+ (* a a a) (* b b b) (* c c c)) 33))\n(check-sat)\n"
-)
-
 
 def eventually(condition):
     for _ in range(1200):

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.support.processes import HARD, children, eventually, read, solvers_under
+from tests.support.contracts import HARD
+from tests.support.processes import children, eventually, read, solvers_under
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 

@@ -1,0 +1,127 @@
+"""`bundle`: what the command of that name does."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from kern.checker.certificate import write_certificate
+from kern.gateway.bundle_format import MANIFEST, Contract, predicate, report_members
+from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
+from kern.gateway.contracts import Decided, Options, Progress
+from kern.gateway.errors import UsageError
+from kern.gateway.outputs import require_writable, write_whole
+from kern.gateway.project_proofs import keeping_proofs
+from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, expand, load
+from kern.gateway.verbs import cache_in, decide_all, report_of
+from kern.project.archive import Damaged, packed
+from kern.verdict.claims import Report
+
+
+def bundle(
+    archive: PathLike,
+    *contracts: Input,
+    folder: PathLike = ".",
+    since: str | None = None,
+    config: Input | None = None,
+    python: PathLike | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    jobs: int | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Prove `contracts`, or with none gate `folder`, and seal the evidence in the zip file `archive`.
+
+    It is written whatever the verdict. The rest is as for `gate`. Raises `UsageError`.
+    """
+    if Path(archive).suffix.lower() != ".zip":
+        raise UsageError(f"{archive}: the bundle to write comes first, and its name ends in .zip")
+    require_writable(archive, contracts)
+    if contracts:
+        if (since, config, python) != (None, None, None):
+            raise UsageError("--since, --config and --python are for a project, and contracts were given")
+        options = Options(
+            timeout, False, strict, False, True, progress, cache_in(folder if cache else None), scheduler
+        )
+        decided = decide_all(expand(contracts), options, jobs, memory)
+        report = report_of([claim for each in decided for claim in each.claims], decided, options)
+        proofs = [(each.source.name, each) for each in decided if each.source]
+    else:
+        from kern.gateway.gating import gate
+
+        with keeping_proofs(folder) as proofs:
+            report = gate(
+                folder,
+                since=since,
+                config=config,
+                python=python,
+                timeout=timeout,
+                memory=memory,
+                jobs=jobs,
+                strict=strict,
+                cache=cache,
+                scheduler=scheduler,
+                progress=progress,
+            )
+    try:
+        members, listed = _contract_members(proofs)
+        members |= report_members(report, listed)
+        write_whole(archive, packed(members, predicate(report, members[MANIFEST])))
+    except (OSError, Damaged) as problem:
+        why = problem.strerror if isinstance(problem, OSError) else ": ".join(filter(None, problem.faults[0]))
+        unwritten = fault(str(archive), f"the bundle could not be written: {why}")
+        return replace(report, claims=(*report.claims, unwritten))
+    return report
+
+
+def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, bytes], list[Contract]]:
+    """Files keep their places relative to each other, so that imports find the same modules."""
+    files = {Path(path): _bytes(text) for _, each in proofs for path, text in each.imported.items() if text}
+    for path in {Path(path) for _, each in proofs for path in each.imported} - files.keys():
+        files[path] = path.read_bytes()
+    sources = [(name, each.source, each.entries) for name, each in proofs if each.source and each.claims]
+    files |= {_place(source): _as_saved(source) for _, source, _ in sources if isinstance(source, FileSource)}
+    top = _top(files)
+    members = {_member("contracts", path.relative_to(top)): data for path, data in files.items()}
+    listed = []
+    for number, (name, source, entries) in enumerate(sources, 1):
+        if isinstance(source, FileSource):
+            member = _member("contracts", _place(source).relative_to(top))
+        else:
+            member = f"texts/{number}/contract{'.py' if name.lower().endswith('.py') else '.smt2'}"
+            members[member] = _bytes(source.text)
+        listed.append(Contract(name, member, f"certificates/{member.removeprefix('contracts/')}.json"))
+        members[listed[-1].certificate] = write_certificate(entries).encode()
+    return members, listed
+
+
+def _place(source: Source) -> Path:
+    return Path(os.path.realpath(source.name))
+
+
+def _top(files: Mapping[Path, bytes]) -> Path:
+    """Above any package, whose folder's name is part of its modules' names."""
+    top = Path(os.path.commonpath([path.parent for path in files] or [Path("/")]))
+    return top.parent if top / "__init__.py" in files else top
+
+
+def _member(folder: str, path: Path) -> str:
+    return f"{folder}/{path.as_posix()}".encode(errors="backslashreplace").decode()
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _as_saved(source: Source) -> bytes:
+    """The file's own bytes, so that its digest can be compared. If it has changed, what was proved."""
+    with suppress(OSError, UsageError):
+        if (file := Path(source.name)).is_file():
+            data = file.read_bytes()
+            if load(Source(decoded(data), source.name)).text == source.text:
+                return data
+    return _bytes(source.text)

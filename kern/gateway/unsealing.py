@@ -1,0 +1,103 @@
+"""Checking a bundle: its digests, and then each proof and counterexample, with no solver."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from kern.gateway import wording
+from kern.gateway.bundle_format import Contract, read_sealed
+from kern.gateway.contracts import Options
+from kern.gateway.dispatch import decide
+from kern.gateway.errors import ContractError, UsageError
+from kern.gateway.sources import PathLike, SealedSource, Source, decoded, load
+from kern.project.archive import Archive, Damaged
+from kern.verdict.belnap import Verdict
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence, Outcome
+
+_MOST_FAULTS_NAMED = 100
+_TESTS_WARNING = (
+    "test results are as the bundle reports them; only proofs and counterexamples were checked again"
+)
+
+
+def check_bundle(path: PathLike, options: Options, jobs: int | None, memory: int) -> Report:
+    try:
+        stream = open(path, "rb")  # noqa: SIM115 (only a failure to open it is the caller's)
+    except OSError as problem:
+        raise UsageError(f"{path}: {problem.strerror}") from None
+    with stream:
+        try:
+            return _checked(Archive(stream), options, jobs, memory)
+        except Damaged as problem:
+            named = problem.faults[:_MOST_FAULTS_NAMED]
+            return Report(
+                claims=tuple(_rejection(f"{path}:{m}" if m else str(path), why) for m, why in named)
+            )
+
+
+def _rejection(name: str, why: str) -> Claim:
+    return Claim(name=name, evidence=(wording.observed(Outcome.UNCHECKED, f"the bundle is rejected: {why}"),))
+
+
+def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) -> Report:
+    sealed, contracts = read_sealed(archive)
+
+    @cache
+    def modules() -> dict[str, str]:
+        names = [name for name in archive.digests if name.endswith(".py")]
+        return {f"/{name}": archive.read(name).decode(errors="surrogateescape") for name in names}
+
+    def opened(contract: Contract) -> tuple[Source, str]:
+        text = load(Source(decoded(archive.read(contract.member)), contract.name)).text
+        source = SealedSource(text, contract.name, place=f"/{contract.member}", files=modules())
+        return source, decoded(archive.read(contract.certificate))
+
+    try:
+        decided = decide(contracts, opened, options, jobs, memory)
+    except ContractError as problem:
+        raise Damaged((problem.path, f"line {problem.line} is ill-formed: {problem.message}")) from None
+    fresh = {claim.name: claim for each in decided for claim in each.claims}
+    if len(fresh) < sum(len(each.claims) for each in decided):
+        raise Damaged(("", "two of its contracts have the same name"))
+    claims = _with_fresh_proofs(sealed, fresh)
+    has_tests = any(each.source == "test" for claim in claims for each in claim.evidence)
+    warnings = [
+        *sealed.warnings,
+        *(w for each in decided for w in each.warnings),
+        *[_TESTS_WARNING] * has_tests,
+    ]
+    return Report(claims=tuple(claims), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _with_fresh_proofs(sealed: Report, fresh: Mapping[str, Claim]) -> list[Claim]:
+    """What the report says of a proof gives way to what the checker says now. Sealed doubt stays."""
+    renewed: dict[int, Evidence] = {}
+    faults: list[Claim] = []
+    for claim in sealed.claims:
+        for said in claim.evidence:
+            if id(said) in renewed or not _needs_checking(said, claim):
+                continue
+            absent = wording.rejected("the bundle holds no contract for this claim")
+            found = fresh[said.part].evidence[0] if said.part in fresh else absent
+            renewed[id(said)] = replace(found, origin=said.origin, part=said.part)
+            if found.outcome is not said.outcome:  # A claim of its own, which nothing can waive.
+                faults.append(
+                    _rejection(
+                        f"{said.part} as sealed", f"its report says {said.outcome}, which was not confirmed"
+                    )
+                )
+    claims = [replace(c, evidence=tuple(renewed.get(id(e), e) for e in c.evidence)) for c in sealed.claims]
+    told = {(each.part, each.source) for claim in claims for each in claim.evidence}
+    untold = [
+        claim for name, claim in fresh.items() if any((name, e.source) not in told for e in claim.evidence)
+    ]
+    return [*claims, *untold, *faults]
+
+
+def _needs_checking(evidence: Evidence, claim: Claim) -> bool:
+    """What an earlier run saw has no certificate. It stands only where it adds doubt."""
+    if evidence.details.get("basis") == "history" and claim.verdict is not Verdict.T:
+        return False
+    is_support = evidence.verdict is Verdict.T and evidence.source != "test"
+    return is_support or evidence.outcome in (Outcome.PROVED, Outcome.REFUTED)
