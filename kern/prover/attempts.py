@@ -111,9 +111,10 @@ class Attempts:
 
     def _replay(self, solver: Solver, given: dict[Any, Step]) -> Iterator[Event]:
         allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)
-        yield {"stage": "replaying the proof", "seconds": allowed.remaining}
+        yield {"stage": "reading the proof", "seconds": allowed.remaining}
         with suppress(OutOfTime):
             nodes = solver.proof(allowed)
+            yield {"stage": "replaying the proof", "seconds": allowed.remaining}
             rules = Counter(node.rule for node in nodes)
             replay = Replay(self._builder, given, allowed)
             step = replay.run(nodes)
