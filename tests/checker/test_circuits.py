@@ -96,7 +96,7 @@ def test_the_gates_are_those_that_stored_certificates_name():
     outputs += [
         gate(*three) for gate in (gates.choose, gates.majority) for three in product(inputs, repeat=3)
     ]
-    operands = ["u", "v", "#x5", "#xE", "#xF", "#xB", "(bvor v #x1)", "(bvand u #x7)"]
+    operands = ["u", "v", "#x5", "#xE", "#xF", "#xB", "(bvor v #xE)", "(bvand u #x7)"]
     texts = [filled(form, 4, "u", "v") for form in WORD_FORMS]
     texts += [f"(bvmul {left} {right})" for left, right in product(operands, repeat=2)]
     for term in map(world.term, texts):
@@ -104,4 +104,8 @@ def test_the_gates_are_those_that_stored_certificates_name():
         outputs += [bit for word in words for bit in circuits.bits(word)]
         outputs += [circuits.formula(each) for each in subterms(term) if is_predicate(each)]
     written = json.dumps([list(map(table.refer, outputs)), table.rows])
-    assert hashlib.sha256(written.encode()).hexdigest()[:16] == "948a89d25f4ac83c"
+    assert hashlib.sha256(written.encode()).hexdigest()[:16] == "2f4359327b38bddb"
+
+
+def test_a_predicate_is_a_formula_about_words():
+    assert list(map(is_predicate, WORLD.all("w.0 (= w z) (= i j) (bvadd w z)"))) == [True, True, False, False]

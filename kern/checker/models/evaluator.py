@@ -150,7 +150,8 @@ class Evaluator:
             return term.params[0]
         if self._model is not None and term.op == "witness" and not values:
             return self._constant(self._model.witnesses.get(term) or self.domains.default(term.sort))
-        raise Undetermined(f"the value depends on a {'variable' if term.op == 'free' else term.op}")
+        what = {"free": "a variable", "element": "an element"}.get(term.op, f"a {term.op}")
+        raise Undetermined(f"the value depends on {what}")
 
     def _record(self, constructor: Constructor, fields: Values) -> Record:
         return self._records.setdefault((constructor, fields), Record(constructor, fields))

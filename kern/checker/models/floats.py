@@ -179,7 +179,7 @@ def _square_root(term: Term, mode: str, x: Float) -> Float:
     # With two bits to spare, all numbers strictly between `root` and `root + 1` round alike.
     unit = _TWO ** (_floor_log2(x.rational()) // 2 - x.precision - 1)
     square = x.rational() / unit**2
-    root = isqrt(square.numerator // square.denominator)
+    root = isqrt(int(square))
     return _round(term, mode, (root if root * root == square else root + Fraction(1, 2)) * unit)
 
 

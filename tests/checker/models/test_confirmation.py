@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from kern.checker.models import evaluator
@@ -28,6 +30,7 @@ MODELS = [
     ("(< i j)", {"j": "1"}),
     ("(and (= (f 1) 5) (= (f 2) 3))", {"f": ["1 5", "(+ $i 1)"]}),
     ("(distinct c d)", {"size": 2, **TWO}),
+    ("(distinct c d)", {"size": 10**6, **TWO}),
     ("(forall ((n U)) (or (= n c) (= n d)))", {"size": 2, **TWO}),
     ("(= (div i 0) (top empty) 7)", {"choices": ["(div 0 0) 7", "(top empty) 7"]}),
     (SOME_NOT_P, {"P": "(< $i 3)", "witnesses": ["unP 3"]}),
@@ -52,13 +55,13 @@ def test_a_false_assertion_is_named():
 LOOP = "(define-fun-rec loop ((n Int)) Int (+ (loop n) 1))"
 ZEROS = "(fp.min (_ +zero 2 2) (_ -zero 2 2))"
 FORGERIES = {
-    "a Real for an Int": ("(assert (< 0 i 1))", {"i": "0.5"}, "malformed"),
+    "a Real for an Int": ("(assert (< 0 i 1))", {"i": "0.5"}, "malformed: .*"),
     "a row of another sort": ("(assert (< 0 (f 0) 1))", {"f": ["0 0.5", "0"]}, "another sort"),
-    "a row too short": ("(assert (= (g 0 0) 1))", {"g": ["0 1", "0"]}, "malformed"),
+    "a row too short": ("(assert (= (g 0 0) 1))", {"g": ["0 1", "0"]}, "malformed: .*"),
     "two rows for one argument": (
         "(assert (distinct (f 2) (f (+ 1 1))))",
         {"f": ["2 0", "(+ 1 1) 1", "0"]},
-        "false",
+        "false under the model",
     ),
     "a meaning in terms of itself": ("(assert (< i i))", {"i": "(+ i 1)"}, "another symbol"),
     "a free variable": ("(assert (< i 0))", {"i": "?i"}, "another symbol"),
@@ -69,49 +72,64 @@ FORGERIES = {
         {"size": 1, **TWO},
         "no such element",
     ),
+    "an element of a sort with no size": ("(assert (distinct c d))", TWO, "no such element"),
+    "a meaning in terms of a witness": ("(assert (< i 0))", {"i": "unP"}, "another symbol"),
+    "a quantifier for a meaning": ("(assert p)", {"p": "(forall ((n Bool)) true)"}, "another symbol"),
     "an empty sort": ("(assert (forall ((n U)) false))", {"size": 0}, "size is wrong"),
-    "an enormous sort": ("(assert (forall ((n U)) true))", {"size": 10**12}, "size is wrong"),
-    "a choice where there is none": ("(assert (= (div 4 2) 3))", {"choices": ["(div 4 2) 3"]}, "false"),
+    "an enormous sort": ("(assert (forall ((n U)) true))", {"size": 10**6 + 1}, "size is wrong"),
+    "a choice where there is none": (
+        "(assert (= (div 4 2) 3))",
+        {"choices": ["(div 4 2) 3"]},
+        "false under the model",
+    ),
     "a choice of a proper field": (
         "(assert (= (top (put 1 s)) 2))",
         {"choices": ["(top (put 1 empty)) 2"]},
-        "false",
+        "false under the model",
     ),
     "two choices for one division": (
         "(assert (distinct (div 1 0) (div (- 2 1) 0)))",
         {"choices": ["(div 1 0) 1", "(div (- 2 1) 0) 2"]},
-        "false",
+        "false under the model",
     ),
     "a choice of another sort": (
         "(assert (< 0 (div 1 0) 1))",
         {"choices": ["(div 1 0) 0.5"]},
-        "another sort",
+        "another sort than its symbol",
     ),
     "a choice in terms of itself": (
         "(assert (< (div 1 0) 0))",
         {"choices": ["(div 1 0) (div 1 0)"]},
-        "constant",
+        "not a constant",
     ),
     "a choice that is not allowed": (
         f"(assert (fp.isNaN {ZEROS}))",
         {"choices": [f"{ZEROS} (_ NaN 2 2)"]},
-        "false",
+        "false under the model",
     ),
     "a witness that shows nothing": (
         f"(assert {SOME_NOT_P})",
         {"P": "true", "witnesses": ["unP 3"]},
-        "false",
+        "false under the model",
     ),
-    "a witness of another sort": (f"(assert {SOME_NOT_P})", {"witnesses": ["unP 0.5"]}, "another sort"),
+    "a witness of another sort": (
+        f"(assert {SOME_NOT_P})",
+        {"witnesses": ["unP 0.5"]},
+        "another sort than its symbol",
+    ),
     "a quantifier taken on trust": (
         "(assert (forall ((n Int)) (< n (f 0))))",
         {"f": "99"},
-        "no proof was found",
+        "no proof was found that it holds in the model",
     ),
     "a table for a defined function": (LOOP, {"loop": "0"}, "has a definition already"),
     "a definition with no measure": (LOOP, {}, "may not terminate"),
-    "a definition with no proof": (LOOP, {"measures": [("loop", "$i")]}, "must terminate"),
-    "a call that never returns": (f"{LOOP} (assert (= (loop 0) 0))", {"measures": [("loop", "$i")]}, "calls"),
+    "a definition with no proof": (LOOP, {"measures": [("loop", "$i")]}, "must terminate, and no proof .*"),
+    "a call that never returns": (
+        f"{LOOP} (assert (= (loop 0) 0))",
+        {"measures": [("loop", "$i")]},
+        "calls or cases, and no proof .*",
+    ),
 }
 
 
@@ -119,7 +137,7 @@ FORGERIES = {
 def test_a_forged_model_is_rejected(monkeypatch, contract, meanings, reason):
     monkeypatch.setattr(evaluator, "MAX_FRAMES", 1000)
     world = World(contract)
-    with pytest.raises(Rejected, match=reason):
+    with pytest.raises(Rejected, match=f"{reason}$"):
         confirm(world.obligation, model_of(world, **meanings))
 
 
@@ -187,6 +205,19 @@ def test_the_remainder_has_the_model_s_witnesses_and_keeps_its_arrays_and_defini
         "(not (and (forall ((?1 Int)) true) (forall ((?2 Int)) (= (h 7) (select a ?2))) "
         "(forall ((?3 Int)) (or false (= U!0 U!0)))))",
     ]
+
+
+def test_a_sort_that_is_only_quantified_over_has_its_universe_stated():
+    world = World("(assert (forall ((m U) (n Int)) (P n)))")
+    rest, _ = remainder(world.obligation, world.model(), world.evaluator(world.model()))
+    assert show_term(rest.assertions[0]) == "(forall ((?1 U)) (= ?1 U!0))"
+
+
+def test_a_model_gives_no_meaning_to_a_witness_with_arguments():
+    world = World()
+    obligation = replace(world.obligation, assertions=world.all("(witness 0 (forall ((n Bool)) (P $i)) i)"))
+    with pytest.raises(Rejected, match=r"a witness has arguments$"):
+        confirm(obligation, world.model())
 
 
 CONTRADICTORY = World(

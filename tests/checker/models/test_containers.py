@@ -28,7 +28,7 @@ def test_arrays_are_equal_when_they_agree_at_every_index(left, right, are_equal)
 
 
 def test_an_array_is_not_its_element():
-    assert array(0) != 0
+    assert (array(0) == 0) is False
 
 
 @pytest.mark.parametrize("later", [0, 1, 100])

@@ -45,3 +45,15 @@ def test_a_sort_has_its_size_and_a_default(text, size):
 def test_without_a_model_a_declared_sort_has_no_size(text):
     with pytest.raises(Undetermined, match="size of the sort U"):
         Domains(WORLD.terms, WORLD.signature, None).size(sort_of(text))
+
+
+def test_a_declared_sort_that_a_model_leaves_out_has_one_element():
+    assert Domains(WORLD.terms, WORLD.signature, {}).size(sort_of("U")) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["0", "0.0", "#x0", '""', "false", "(element 0 c)", "((as const (Array Bool Int)) 0)", "empty"]
+)
+def test_the_defaults_that_stored_models_rely_on(text):
+    term = WORLD.term(text)
+    assert Domains(WORLD.terms, WORLD.signature, {}).default(term.sort) is term

@@ -86,6 +86,77 @@ def test_z3_agrees_on_every_bit_vector_operator(form, random):
     assert decide(f"(assert (not (and {' '.join(claims)})))") == "unsat"
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("(+ (ite true 1 i) (ite false i 20))", 21),
+        ("(distinct 1 2 3)", True),
+        ("(distinct 1 2 1)", False),
+        ("(=> false p)", True),
+        ("(=> true true)", True),
+        ("(=> true false)", False),
+        ("(and true false p)", False),
+        ("(and true true)", True),
+        ("(or false true p)", True),
+        ("(or false false)", False),
+        ("(top (rest (put 1 (put 2 empty))))", 2),
+        ("(exists ((m Bool) (n Color) (o Bool)) (and m (= n green) (not o)))", True),
+    ],
+)
+def test_a_value_needs_no_model_if_evaluation_from_the_left_meets_no_unknown(text, value):
+    assert WORLD.value(text) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("i", "depends on i"),
+        ("(element 0 c)", "depends on an element"),
+        ("unP", "depends on a witness"),
+        ("?i", "depends on a variable"),
+        ("(top empty)", "another constructor's value open"),
+        ("(forall ((n (_ BitVec 13))) true)", "too many cases to try"),
+    ],
+)
+def test_any_other_is_undetermined_without_one(text, reason):
+    with pytest.raises(Undetermined, match=f"{reason}$"):
+        WORLD.value(text)
+
+
+def test_a_model_gives_elements_and_plain_witnesses_their_values():
+    model = WORLD.model()
+    model.witnesses[WORLD.term("unP")] = WORLD.term("7")
+    assert [WORLD.value(text, model) for text in ("(element 1 c)", "unP", "unR.0")] == [1, 7, 0]
+    for text in ("unR.i", "?i"):
+        with pytest.raises(Undetermined, match="depends on a"):
+            WORLD.value(text, model)
+
+
+@pytest.mark.parametrize(("offered", "chosen"), [("+zero", "+zero"), ("-zero", "-zero"), ("NaN", "+zero")])
+def test_a_choice_is_taken_only_if_the_standard_allows_it_and_is_noted_once(offered, chosen):
+    either, model = "(fp.min (_ +zero 2 2) (_ -zero 2 2))", WORLD.model()
+    model.choices = [WORLD.all(f"{either} (_ {offered} 2 2)")]
+    under_model, expected = WORLD.evaluator(model), WORLD.value(f"(_ {chosen} 2 2)")
+    assert under_model.value(WORLD.term(either)) == expected
+    assert [(term, value) for term, _, value in under_model.chosen] == [(WORLD.term(either), expected)]
+
+
+def test_one_case_past_the_limit_is_too_many():
+    model = WORLD.model()
+    model.sizes[WORLD.term("c").sort] = 4097
+    with pytest.raises(Undetermined, match="too many cases"):
+        WORLD.value("(forall ((n U)) false)", model)
+
+
+def test_each_value_has_the_whole_allowance_of_cases(monkeypatch):
+    monkeypatch.setattr(evaluator, "MAX_FRAMES", 3)
+    shared = WORLD.evaluator()
+    assert shared.value(WORLD.term("(exists ((n Color)) (= n blue))"))
+    assert not shared.value(WORLD.term("(exists ((n Color)) false)"))
+    with pytest.raises(Undetermined, match="more than 3"):
+        shared.value(WORLD.term("(exists ((n (_ BitVec 2))) false)"))
+
+
 def test_a_table_gives_its_first_matching_row_and_then_its_term():
     model = WORLD.model(g=["1 2 10", "1 2 20", "(- $j $i)"])
     assert [WORLD.value(f"(g {args})", model) for args in ("1 2", "5 2")] == [10, 3]

@@ -72,6 +72,8 @@ def test_fields_and_identity():
         ("fp.fma", ("RNE", GREATEST, GREATEST, MINUS_INFINITY), MINUS_INFINITY),
         ("fp.fma", ("RNE", GREATEST, half(2), half(-65504)), GREATEST),
         ("fp.fma", ("RNE", MINUS_ZERO, ONE, MINUS_ZERO), MINUS_ZERO),
+        ("fp.fma", ("RNE", MINUS_ZERO, half(-1), MINUS_ZERO), ZERO),
+        ("fp.sqrt", ("RNE", half(Fraction(2, 2**24))), half(Fraction(1448, 2**22))),
         ("fp.sqrt", ("RNE", MINUS_ZERO), MINUS_ZERO),
         ("fp.sqrt", ("RNE", MINUS_INFINITY), NAN),
         ("fp.sqrt", ("RTP", TINY), half("1/4096")),
@@ -136,6 +138,11 @@ def test_only_vast_exponents_are_undetermined():
     assert apply("fp.add", "RNE", one, zero) == one
     with pytest.raises(Undetermined, match="exponent"):
         apply("fp.add", "RNE", one, tiny)
+
+
+def test_the_limit_on_exponents_is_inclusive(monkeypatch):
+    monkeypatch.setattr("kern.checker.models.floats.MAX_SCALE", 24)
+    assert TINY.rational() == Fraction(1, 2**24)
 
 
 def test_an_algebraic_argument_must_be_rational():
@@ -230,7 +237,7 @@ def test_rounding_at_and_between_neighbours(mode):
     sizes = [Fraction(n, 64) for n in (0, 1, 2, 3, 6, 15, 64, 68, 72, 76, 88)] + [
         Fraction(n) for n in (14, 15, 99)
     ]
-    for real in [*sizes, *(-size for size in sizes), Fraction(1, 3), Fraction(5, 7)]:
+    for real in [*sizes, *(-size for size in sizes), Fraction(1, 3), Fraction(5, 6)]:
         assert z3_agrees("to_fp", mode, real, params=SMALL), real
     for bits in range(1, 28):
         assert z3_agrees("fp.sqrt", mode, Float.from_bits(bits, *SMALL)), bits

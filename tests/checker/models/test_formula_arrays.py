@@ -29,7 +29,7 @@ def test_such_a_model_is_confirmed_for_its_own_contract_and_no_other(tmp_path):
     [
         ("m", lambda t, s: t.bound(0, INT), "no proof was found"),
         ("m", lambda t, s: t.apply("select", t.call(s["m"]), t.bound(0, INT)), "another symbol"),
-        ("m", lambda t, s: t.bound(1, INT), "unbound"),
+        ("m", lambda t, s: t.bound(1, INT), "unbound$"),
         ("m", lambda t, s: t.bound(0, BOOL), "malformed"),
         ("n", lambda t, s: t.bound(0, INT), "not an array"),
         ("f", lambda t, s: t.bound(0, INT), "malformed"),
@@ -48,3 +48,10 @@ def test_an_array_cannot_have_two_meanings():
     zeros = Table([], terms.make("const", (terms.number(0, INT),), (INT,)))
     with pytest.raises(Rejected, match="not an array to be chosen"):
         confirm(obligation, Model(functions={array: zeros}, arrays={array: terms.bound(0, INT)}))
+
+
+def test_the_formula_is_over_the_index_s_sort():
+    obligation = read_script("(declare-const m (Array Bool Int))(check-sat)").queries[0].obligation()
+    terms, array = obligation.terms, obligation.signature.functions["m"]
+    element = terms.apply("ite", terms.bound(0, BOOL), terms.number(1, INT), terms.number(2, INT))
+    assert confirm(obligation, Model(arrays={array: element})).value(terms.true)

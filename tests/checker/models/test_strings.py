@@ -30,8 +30,14 @@ def test_a_literal_is_its_text():
         ("str.<", ("\uffff", "\U00010000"), True),
         ("str.<", ("a", "a"), False),
         ("str.<=", ("", ""), True),
+        ("str.++", ("a", "b"), "ab"),
+        ("str.is_digit", ("1",), True),
+        ("str.is_digit", ("a",), False),
+        ("str.to_code", ("a",), 97),
+        ("str.from_code", (0,), "\0"),
         ("str.at", ("abc", -1), ""),
         ("str.at", ("abc", 3), ""),
+        ("str.at", ("abc", 0), "a"),
         ("str.substr", ("abc", -1, 3), ""),
         ("str.substr", ("abc", 0, -1), ""),
         ("str.substr", ("abc", 1, HUGE), "bc"),
@@ -40,6 +46,7 @@ def test_a_literal_is_its_text():
         ("str.suffixof", ("abc", "bc"), False),
         ("str.contains", ("", ""), True),
         ("str.indexof", ("abc", "", 3), 3),
+        ("str.indexof", ("abc", "a", 0), 0),
         ("str.indexof", ("abc", "", 4), -1),
         ("str.indexof", ("abc", "c", -1), -1),
         ("str.indexof", ("abc", "", HUGE), -1),
@@ -49,6 +56,10 @@ def test_a_literal_is_its_text():
         ("str.replace", ("aaa", "a", "x"), "xaa"),
         ("str.replace_all", ("abc", "", "x"), "abc"),
         ("str.replace_all", ("aaaaa", "aa", "a"), "aaa"),
+        ("str.replace_re", ("abc", apply("str.to_re", ""), "x"), "xabc"),
+        ("str.replace_re", ("abcb", apply("str.to_re", "b"), "x"), "axcb"),
+        ("str.replace_re", ("abc", apply("str.to_re", "d"), "x"), "abc"),
+        ("str.replace_re_all", ("abcb", apply("str.to_re", "b"), "x"), "axcx"),
         ("str.is_digit", ("٣",), False),
         ("str.is_digit", ("12",), False),
         ("str.to_code", ("",), -1),
@@ -72,9 +83,18 @@ def test_numerals_longer_than_python_converts():
 
 @pytest.mark.parametrize("call", [("str.++", "aaa", "bbb"), ("str.replace_all", "aaa", "a", "bb")])
 def test_a_string_past_the_limit_is_undetermined(monkeypatch, call):
+    monkeypatch.setattr(strings, "MAX_LENGTH", 6)
+    assert len(apply(*call)) == 6
     monkeypatch.setattr(strings, "MAX_LENGTH", 5)
     with pytest.raises(Undetermined, match="characters"):
         apply(*call)
+
+
+def test_a_numeral_past_the_limit_is_undetermined(monkeypatch):
+    monkeypatch.setattr(strings, "MAX_NUMERAL_DIGITS", 2)
+    assert apply("str.to_int", "99") == 99
+    with pytest.raises(Undetermined, match="more than 2 digits"):
+        apply("str.to_int", "100")
 
 
 def literal(value):
