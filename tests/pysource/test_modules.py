@@ -2,8 +2,9 @@ import ast
 
 import pytest
 
-from kern.pysource import modules
+from kern.pysource import files
 from kern.pysource.errors import Unsupported
+from kern.pysource.files import Disk, Sealed
 from kern.pysource.functions import Translation
 from kern.pysource.modules import Defined, Module
 from kern.pysource.replay import Replay
@@ -50,7 +51,23 @@ def test_a_name_outside_the_project_is_its_full_name(tmp_path):
 
 
 def test_a_file_past_the_limit_is_not_imported(tmp_path, monkeypatch):
-    monkeypatch.setattr(modules, "MAX_FILE_BYTES", 5)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 5)
     module = read(write(tmp_path, FILES | {"main.py": "from shop.tax.rates import RATE"}) / "main.py")
     with pytest.raises(Unsupported, match="cannot be read: it is too large"):
         module.look_up("RATE", module.tree)
+
+
+def test_the_files_that_were_read_stand_in_for_a_disk_that_has_changed(tmp_path):
+    source, path, disk = (
+        b"from .tax.rates import RATE",
+        write(tmp_path.resolve(), FILES) / "shop/main.py",
+        Disk(),
+    )
+
+    def rate(disk):
+        module = Module(source, path, disk=disk)
+        return module.dotted_name, module.look_up("RATE", module.tree).node.value
+
+    assert rate(disk) == ("shop.main", 7)
+    write(tmp_path, {"shop/tax/rates.py": "RATE = 8", "shop/__init__.py": None})
+    assert (rate(Sealed(disk.found)), rate(Disk())) == (("shop.main", 7), ("main", 8))

@@ -69,6 +69,9 @@ def z3_satisfies(formula):
         (("re.*", NONE), "", True),
         (("re.+", NONE), NONE, True),
         (("re.*", ANY), ALL, True),
+        (("re.*", ("re.range", "\1", LAST)), ALL, False),
+        (("re.loop", "a", 3, 3), "aaa", True),
+        (("re.++", ("re.union", "ab", "ac"), "d"), ("re.union", "abd", "acd"), True),
         (("re.comp", ""), ("re.+", ANY), True),
         (("re.*", ("re.union", "a", "b")), ("re.*", ("re.++", ("re.*", "a"), ("re.*", "b"))), True),
         (("re.inter", ("re.*", "aa"), ("re.*", "aaa")), ("re.*", "aaaaaa"), True),
@@ -77,6 +80,43 @@ def z3_satisfies(formula):
 def test_equality_is_of_languages(left, right, equal):
     assert (language(left) == language(right)) is equal
     assert len({language(left), language(right)}) == (1 if equal else 2)
+
+
+@pytest.mark.parametrize(
+    ("expression", "simpler"),
+    [
+        (("re.++", NONE, "a"), NONE),
+        (("re.++", "a", NONE), NONE),
+        (("re.++", "", "a", ""), "a"),
+        (("re.comp", ("re.comp", "a")), "a"),
+        (("re.*", ("re.*", "a")), ("re.*", "a")),
+    ],
+)
+def test_what_is_plainly_equal_takes_no_steps(monkeypatch, expression, simpler):
+    left, right = language(expression), language(simpler)
+    monkeypatch.setattr(regexes, "MAX_STEPS", 0)
+    assert left == right
+
+
+AMBIGUOUS = ("re.++", ("re.*", ("re.union", "a", "aa", "aaa")), "b")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "steps"),
+    [
+        (lambda regex: "a" * 50 in regex, False, 33),
+        (lambda regex: list(regex.matches("a" * 50 + "cb")), [(51, 52)], 125),
+        (lambda regex: regex == language(("re.++", ("re.*", "a"), "b")), True, 142),
+    ],
+)
+def test_a_question_takes_so_many_steps_and_no_fewer(monkeypatch, question, answer, steps):
+    """Backtracking would take exponentially many, and scanning afresh from each start quadratically many."""
+    regex = language(AMBIGUOUS)
+    monkeypatch.setattr(regexes, "MAX_STEPS", steps)
+    assert question(regex) == answer
+    monkeypatch.setattr(regexes, "MAX_STEPS", steps - 1)
+    with pytest.raises(Undetermined, match="steps"):
+        question(regex)
 
 
 def test_nothing_is_the_empty_language():
@@ -182,7 +222,7 @@ def test_replacement_follows_the_definition(expression, word):
 
 
 def test_a_language_is_not_its_word():
-    assert language("a") != "a"
+    assert (language("a") == "a") is False
 
 
 def test_a_word_past_the_budget_makes_no_expression(monkeypatch):
