@@ -1,0 +1,1 @@
+"""The soundness campaign: kern against other solvers, forged certificates and a fuzzer."""

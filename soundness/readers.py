@@ -1,0 +1,101 @@
+"""kern's readers, called as its processes call them. Each must answer any bytes without raising."""
+
+import io
+import json
+import signal
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import kern.checker.models.confirmation  # The judge imports it late, and the fuzzer has to see it now.
+from kern.gateway.bundle_format import MANIFEST, REPORT, read_sealed
+from kern.gateway.python_judge import PythonJudge
+from kern.gateway.script_judge import ScriptJudge
+from kern.gateway.sources import Source, load, read_stream
+from kern.project.archive import Archive, Damaged, packed
+from kern.testing.junit.reports import read_report
+
+# Of CPU time, for an input of a few kilobytes, with the fuzzer's tracing on.
+_HANG_SECONDS = 10
+SEPARATOR = b"\n\f\n"  # Between a contract and its certificate, or two members of a bundle.
+
+
+class Hang(BaseException):
+    pass
+
+
+def _text(data: bytes) -> str:
+    return load(Source(read_stream(io.BytesIO(data), "input"))).text
+
+
+def _script(data: bytes) -> None:
+    judge = ScriptJudge()
+    for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
+        for part in ("answer", "assumptions"):
+            judge.obligation(query, part)
+
+
+def _python(data: bytes) -> None:
+    """Only as far as the obligation: a counterexample is replayed by running the function."""
+    judge = PythonJudge()
+    for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
+        if "unsupported" not in judge.describe(query, "answer"):
+            for part in ("answer", "unrolled 2"):
+                judge.obligation(query, part)
+
+
+def _certificate(data: bytes) -> None:
+    contract, _, certificate = data.partition(SEPARATOR)
+    judge = ScriptJudge()
+    reply = judge.read(_text(contract), None, read_stream(io.BytesIO(certificate), "certificate"))
+    for query, _ in enumerate(() if reply.get("rejected") else reply.get("queries", ())):
+        json.dumps(judge.verify(query, "answer", None))
+
+
+def _junit(data: bytes) -> None:
+    json.dumps([evidence.to_dict() for evidence in read_report(data, "report.xml")])
+
+
+def _archive(data: bytes) -> None:
+    """As far as its report. Its contracts and certificates go to the readers above."""
+    with TemporaryFile() as stream, suppress(Damaged):
+        stream.write(data)
+        stream.flush()
+        read_sealed(Archive(stream))
+
+
+def _bundle(data: bytes) -> None:
+    """Changed members with digests to match, which changed bytes of a zip never have."""
+    manifest, _, report = data.partition(SEPARATOR)
+    _archive(packed({MANIFEST: manifest, REPORT: report}, {}))
+
+
+READERS: dict[str, Callable[[bytes], None]] = {
+    "smt2": _script,
+    "py": _python,
+    "certificate": _certificate,
+    "xml": _junit,
+    "zip": _archive,
+    "members": _bundle,
+}
+
+
+def _give_up(*_: object) -> None:
+    raise Hang(f"no answer in {_HANG_SECONDS} s")
+
+
+def fault(reader: str, data: bytes) -> str | None:
+    """What went wrong and where, if anything did."""
+    signal.signal(signal.SIGPROF, _give_up)
+    signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS)
+    try:
+        READERS[reader](data)
+    except (Exception, Hang) as problem:
+        frames = traceback.extract_tb(problem.__traceback__)
+        last = [frame for frame in frames if frame.filename.startswith(kern.__path__[0])][-1:] or frames[-1:]
+        return f"{reader}: {type(problem).__name__} in {Path(last[0].filename).name}, {last[0].name}"
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return None
