@@ -98,6 +98,8 @@ class _Gate:
         self._check_patterns(survey)
         scope = Scope(survey, configuration, change and change.files)
         proofs = prove_files(survey, scope.contracts, self._options, self._jobs, self._setup.memory)
+        # So far none of the project's code has run, which could edit what was to be proved or compared.
+        flags = lost_contracts(change, self._setup) if change else []
         tested = Tested(self._setup, survey.tree, scope.tests_left_out)
         if scope.overlooks(survey.tree.own(tested.usage.modules)):
             tested = Tested(self._setup, survey.tree, ())
@@ -118,7 +120,7 @@ class _Gate:
         warnings = list(proofs.warnings)
         if change:
             tests = LostTests(change, self._setup, tested)
-            flags = [*lost_contracts(change, self._setup), *lost_settings(change, claims), *tests.flags()]
+            flags += [*lost_settings(change, claims), *tests.flags()]
             claims = flagged(claims, flags, configuration)
             warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
         elif not any("::" not in name for name in tested.claims):  # Else some names are not known.

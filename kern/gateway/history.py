@@ -32,6 +32,7 @@ class History:
         self._started = started
         self._prints = Fingerprints(survey.tree)
         self._markers = cache(self._markers_in)
+        self._edited = cache(lambda code: set(filter(self._is_fresh, code)))
         self._written = self._tree.own(tested.usage.written)
         self._listing = digest(
             [f for f in self._tree.files if not f.endswith(".py") and f not in self._written]
@@ -81,7 +82,7 @@ class History:
     def _note(
         self, subject: str, evidence: Evidence, code: frozenset[str], key: object, used: Iterable[str] = ()
     ) -> None:
-        if edited := {each for each in code if self._is_fresh(each)}:
+        if edited := self._edited(code):
             self.unsettled |= edited - self._written
         environment = self._tested.usage.environment
         inputs = {f: self._prints.of_file(f) for f in used if f not in code and not self._is_state(f)}

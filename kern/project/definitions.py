@@ -35,7 +35,7 @@ class Definitions:
         """`types` are those of the code's values. A class's methods count only once they are named."""
         found = self._closure([(file, each) for each in code])
         classes = self._closure([(file, each) for each in types])
-        while True:
+        while any(isinstance(each.node, ast.ClassDef) for each in (*classes, *found)):
             nodes = (*code, *(_shell(each.node) for each in found))
             named = {n.attr for each in nodes for n in ast.walk(each) if isinstance(n, ast.Attribute)}
             members = (
@@ -48,8 +48,9 @@ class Definitions:
                 if name in named or name in _TESTS_OF_A_VALUE
             )
             if not (added := [each for each in members if each not in found]):
-                return found
+                break
             found = [*dict.fromkeys([*found, *added, *self._closure([(e.file, e.node) for e in added])])]
+        return found
 
     def meaning(self, file: str, code: Sequence[ast.AST], types: Sequence[ast.AST] = ()) -> str:
         """A digest of what is reached, which stays the same if `file` is renamed."""
@@ -105,8 +106,6 @@ class Definitions:
 
 def _affected(statement: ast.stmt) -> Iterator[str]:
     is_definition = isinstance(statement, (*_FUNCTIONS, ast.ClassDef))
-    if isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
-        yield statement.name
     for node in ast.walk(statement):
         match node:
             case ast.Global(names):
@@ -115,9 +114,11 @@ def _affected(statement: ast.stmt) -> Iterator[str]:
                 owner, _, ast.Store() | ast.Del()
             ):
                 yield from (dotted[0] for dotted in _dotted_names(owner) if dotted[0] != "self")
-            case _ if is_definition:
+            case _ if is_definition and node is not statement:
                 pass
-            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name) | ast.ClassDef(name):
+            case ast.Name(name, ast.Store() | ast.Del()):
+                yield name
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
                 yield name
             case ast.Expr(ast.Call(ast.Attribute(owner)) | ast.Call(ast.Name("setattr"), [owner, *_])):
                 yield from (dotted[0] for dotted in _dotted_names(owner))
@@ -149,7 +150,7 @@ def _dotted_names(code: ast.AST) -> list[_Dotted]:
 
 def _without_docstrings(code: ast.AST) -> str:
     text = ast.dump(code)
-    for node in ast.walk(code):
+    for node in (code, *getattr(code, "body", ())):
         if isinstance(node, (*_FUNCTIONS, ast.ClassDef)) and ast.get_docstring(node) is not None:
             text = text.replace(ast.dump(node.body[0]) + ", ", "", 1)
     return text

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 _NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 # With these, code can run a file that no import statement names.
 _LOADERS = {"subprocess", "importlib", "runpy", "pkgutil", "pexpect", "__import__", "exec", "system"}
 
@@ -19,6 +20,8 @@ class Tree:
         self.is_own_folder = cache(self._is_own_folder)
         self.syntax = cache(self._syntax)
         self.closure = cache(self._closure)
+        self._own_name = cache(self._name_if_own)
+        self._statements = cache(self._statements_in)
         self._imports = cache(self._imported)
         self._names = cache(self._names_in)
         self._texts = cache(self._texts_in)
@@ -59,8 +62,11 @@ class Tree:
 
     def own(self, paths: Iterable[str]) -> set[str]:
         """Those of these absolute paths that are the project's."""
-        inside = (Path(each).relative_to(self.root) for each in paths if Path(each).is_relative_to(self.root))
-        return {str(each) for each in inside if self.is_own_folder(each.parent)}
+        return {name for name in map(self._own_name, paths) if name}
+
+    def _name_if_own(self, path: str) -> str | None:
+        inside = Path(path).relative_to(self.root) if Path(path).is_relative_to(self.root) else None
+        return str(inside) if inside and self.is_own_folder(inside.parent) else None
 
     def _syntax(self, file: str) -> ast.Module | None:
         try:
@@ -98,11 +104,11 @@ class Tree:
     def _nodes(self, file: str) -> Iterable[ast.AST]:
         return ast.walk(tree) if file.endswith(".py") and (tree := self.syntax(file)) else ()
 
-    def _statements(self, file: str) -> Iterator[ast.AST]:
-        pending: list[ast.AST] = [tree] if file.endswith(".py") and (tree := self.syntax(file)) else []
-        while pending:
-            yield (node := pending.pop())
-            pending += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr))
+    def _statements_in(self, file: str) -> list[ast.AST]:
+        found: list[ast.AST] = [tree] if file.endswith(".py") and (tree := self.syntax(file)) else []
+        for node in found:
+            found += (each for field in _BLOCKS for each in getattr(node, field, ()))
+        return found
 
     def _texts_in(self, file: str) -> set[str]:
         constants = (each.value for each in self._nodes(file) if isinstance(each, ast.Constant))

@@ -38,7 +38,8 @@ _SECONDS_FOR_A_DRAW = 5.0  # The first text that Hypothesis draws has it read al
 _OTHER_RESULTS: tuple[object, ...] = (None, 0, 1, -1, 10**30, -(10**30), 0.5, "", "?", [], [1, 0], (), {})
 
 # The same texts as by default, without the seconds that it takes to try the codec on every character.
-st.register_type_strategy(str, st.text(st.characters(exclude_categories=["Cs"])))
+# As a function, so that Unicode is read only if a text is drawn.
+st.register_type_strategy(str, lambda _: st.text(st.characters(exclude_categories=["Cs"])))
 
 
 class _Violation(Exception):
