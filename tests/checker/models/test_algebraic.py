@@ -1,6 +1,7 @@
 import math
 import operator
 from fractions import Fraction
+from itertools import islice, product
 
 import pytest
 import z3
@@ -18,9 +19,6 @@ def root(low, high, *coefficients):
 
 def radical(number, degree=2):
     return root(0, number + 1, -number, *[0] * (degree - 1), 1)
-
-
-TWO, THREE, SIX = radical(2), radical(3), radical(6)
 
 
 @pytest.mark.parametrize(
@@ -46,47 +44,74 @@ def test_an_interval_must_hold_exactly_one_root(params):
 
 
 @pytest.mark.parametrize(
-    ("left", "right"),
+    "pair",
     [
-        (root(0, 1, -1, 3), Fraction(1, 3)),
-        (root(-1, 1, 0, -1, 0, 1), 0),
-        (root(0, 2, 1, -2, 1), 1),
-        (root(0, 2, 4, 0, -4, 0, 1), TWO),
-        (root(0, 2, 2, 0, -1, 0, 0), TWO),
-        (root(1, 2, -4, 6, 0, -3, 1), TWO),
-        (root(Fraction(-3, 2), -1, -2, 0, 1), -TWO),
-        (root(0, 1, -1, 0, 2), 1 / TWO),
-        (root(3, 4, 1, 0, -10, 0, 1), TWO + THREE),
-        (TWO * THREE, SIX),
-        (TWO * THREE - SIX, 0),
-        (TWO * THREE / SIX / 7, Fraction(1, 7)),
-        (Fraction(1) * SIX / -TWO, -THREE),
-        (1 / (THREE - TWO), sum([TWO, THREE])),
-        (math.prod([radical(2, 3)] * 3), 2),
-        (TWO * TWO / 3, Fraction(2, 3)),
-        (0 / TWO, 0),
+        lambda: (root(0, 1, -1, 3), Fraction(1, 3)),
+        lambda: (root(-1, 1, 0, -1, 0, 1), 0),
+        lambda: (root(0, 2, 1, -2, 1), 1),
+        lambda: (root(0, 2, 4, 0, -4, 0, 1), radical(2)),
+        lambda: (root(0, 2, 2, 0, -1, 0, 0), radical(2)),
+        lambda: (root(1, 2, -4, 6, 0, -3, 1), radical(2)),
+        lambda: (root(Fraction(-3, 2), -1, -2, 0, 1), -radical(2)),
+        lambda: (root(0, 1, -1, 0, 2), 1 / radical(2)),
+        lambda: (root(3, 4, 1, 0, -10, 0, 1), radical(2) + radical(3)),
+        lambda: (radical(2) * radical(3), radical(6)),
+        lambda: (radical(2) * radical(3) - radical(6), 0),
+        lambda: (radical(2) * radical(3) / radical(6) / 7, Fraction(1, 7)),
+        lambda: (Fraction(1) * radical(6) / -radical(2), -radical(3)),
+        lambda: (1 / (radical(3) - radical(2)), sum([radical(2), radical(3)])),
+        lambda: (math.prod([radical(2, 3)] * 3), 2),
+        lambda: (radical(2) * radical(2) / 3, Fraction(2, 3)),
+        lambda: (root(-3, -1, -4, 0, 1), -2),
+        lambda: (root(0, 2, 0, -2, 0, 1), radical(2)),
+        lambda: (root(-2, 0, 0, 2, 0, -1), -radical(2)),
+        lambda: (root(1, 2, 2, -2, -1, 1), radical(2)),
+        lambda: (root(0, 1, -1, 0, 0, 2), 1 / radical(2, 3)),
+        lambda: (root(0, 1, Fraction(-1, 3), 0, Fraction(2, 3)), radical(2) / 2),
+        lambda: (3 - radical(2), root(1, 2, 7, -6, 1)),
+        lambda: (radical(2) / 2 + radical(2) / 3, 5 / radical(18)),
+        lambda: ((radical(2) * radical(3) + 1) / (7 * radical(6) + 7), Fraction(1, 7)),
+        lambda: (0 / radical(2), 0),
     ],
 )
-def test_equal_numbers_behave_alike(left, right):
+def test_equal_numbers_behave_alike(pair):
+    left, right = pair()
     assert left == right
     assert right == left
     assert right <= left <= right
+    assert right >= left >= right
     assert not left < right
     assert not left > right
     assert (hash(left), bool(left), math.floor(left)) == (hash(right), bool(right), math.floor(right))
 
 
+def test_unequal_numbers_are_ordered():
+    rising = [-radical(2), -1, Fraction(7, 5), radical(2), radical(3), radical(2) + radical(3)]
+    for (i, left), (j, right) in product(enumerate(rising), repeat=2):
+        for compare in (operator.eq, operator.lt, operator.le, operator.gt, operator.ge):
+            assert compare(left, right) is compare(i, j)
+    assert list(map(math.floor, rising)) == [-2, -1, 1, 1, 1, 3]
+    assert len(set(map(hash, rising))) == len(rising)
+    assert (radical(2) == "2") is False
+
+
+def test_the_roots_of_one_polynomial_differ_and_each_cancels_against_itself():
+    low, high, again = (root(*ends, 1, -4, 1) for ends in [(0, 1), (3, 4), (1, 9)])
+    assert (low + high, low * high) == (4, 1)
+    assert (high - again, type(high - again)) == (0, Fraction)
+
+
 def test_a_hidden_zero_cannot_divide():
     with pytest.raises(ZeroDivisionError):
-        _ = TWO / (TWO * THREE - SIX)
+        _ = radical(2) / (radical(2) * radical(3) - radical(6))
 
 
 def test_close_numbers_are_told_apart():
     below = Fraction(math.isqrt(2 * 10**600), 10**300)
-    assert below < TWO < below + Fraction(1, 10**300)
-    assert math.floor(TWO * THREE - SIX - Fraction(1, 10**300)) == -1
+    assert below < radical(2) < below + Fraction(1, 10**300)
+    assert math.floor(radical(2) * radical(3) - radical(6) - Fraction(1, 10**300)) == -1
     assert radical(10**80 + 1) != 10**40
-    assert math.prod([TWO - 1] * 300) > 0
+    assert math.prod([radical(2) - 1] * 300) > 0
 
 
 def test_several_roots_of_degree_eight():
@@ -104,9 +129,57 @@ def test_too_much_precision_is_undetermined(monkeypatch):
 
 
 def test_display():
-    assert (TWO.coefficients, TWO.low, TWO.high) == ((-2, 0, 1), 1, 2)
-    assert (TWO + THREE).coefficients == (1, 0, -10, 0, 1)
-    assert (-TWO).approximate(6) == Fraction("-1.414214")
+    assert (radical(2).coefficients, radical(2).low, radical(2).high) == ((-2, 0, 1), 1, 2)
+    assert (radical(2) + radical(3)).coefficients == (1, 0, -10, 0, 1)
+    assert (-radical(2)).approximate(6) == Fraction("-1.414214")
+
+
+@pytest.mark.parametrize(
+    ("number", "coefficients"),
+    [
+        (lambda: 1 / (radical(2) + 3), (1, -6, 7)),
+        (lambda: radical(2, 3) * 2, (-16, 0, 0, 1)),
+        (lambda: radical(2) / 100 + Fraction(1, 3), (4991, -30000, 45000)),
+        (lambda: radical(2) * radical(3) / radical(6), (-1, 0, 1)),
+    ],
+)
+def test_a_description_names_the_number_and_no_other(number, coefficients):
+    described = number()
+    assert described.coefficients == coefficients
+    assert root(described.low, described.high, *coefficients) == described
+
+
+def test_the_highest_degree_is_allowed(monkeypatch):
+    monkeypatch.setattr(algebraic, "MAX_DEGREE", 3)
+    assert math.floor(radical(9, 3)) == 2
+    with pytest.raises(Undetermined, match="degree 1 to 3"):
+        radical(9, 4)
+
+
+@pytest.mark.parametrize("square", [2, 3, 99, 10**9 + 7])
+def test_every_bit_of_a_root_is_exact(square):
+    above, below = (algebraic._Root((-square, 0, 1), *ends) for ends in [(0, square), (-square, 0)])
+    for bits in (0, 1, 2, 3, 64, 7, 200):
+        expected = math.isqrt(square << 2 * bits)
+        assert (above.scaled_floor(bits), below.scaled_floor(bits)) == (expected, -expected - 1)
+
+
+def test_an_estimate_is_never_further_off_than_it_says():
+    for polynomial, numerator in product([(-2, 0, 1), (1, -3, 0, 5, -1), (0, 0, 0, 0, 0, 1)], range(-40, 41)):
+        value, error = algebraic._estimate(polynomial, numerator, 3, 1)
+        exact = sum(each * Fraction(numerator, 8) ** power for power, each in enumerate(polynomial))
+        assert abs(value - 2 * exact) <= error
+
+
+@pytest.mark.parametrize("squares", [(2,), (2, 3), (99, 10**9 + 7, 5), (7, 11, 13, 17)])
+@pytest.mark.parametrize("factor", [1, -1000])
+def test_an_enclosure_holds_the_number_and_a_bound_exceeds_it(squares, factor):
+    number = {tuple(algebraic._Root((-each, 0, 1), 0, each) for each in squares): factor}
+    square = factor**2 * math.prod(squares)
+    assert square <= algebraic._bound(number) ** 2
+    for bits, centre, radius in islice(algebraic._enclosures(number), 3):
+        assert (abs(centre) - radius) ** 2 <= square << 2 * bits <= (abs(centre) + radius) ** 2
+        assert radius << bits // 2 < abs(centre)
 
 
 def z3_value(number):
@@ -153,13 +226,13 @@ def test_agrees_with_z3(combine, left, right):
 
 def test_a_product_with_too_many_terms_is_undetermined(monkeypatch):
     monkeypatch.setattr(algebraic, "MAX_PRODUCT_TERMS", 4)
-    assert (TWO + 1) * (TWO - 1) == 1
+    assert (radical(2) + 1) * (radical(2) - 1) == 1
     with pytest.raises(Undetermined, match="more than 4 terms"):
-        _ = (TWO + THREE + 1) * (TWO - 1)
+        _ = (radical(2) + radical(3) + 1) * (radical(2) - 1)
 
 
 def test_a_quotient_that_cannot_be_bounded_in_time_is_undetermined(monkeypatch):
-    huge = 1 / (TWO - Fraction(math.isqrt(2 * 10**40), 10**20))
+    huge = 1 / (radical(2) - Fraction(math.isqrt(2 * 10**40), 10**20))
     assert math.floor(huge / 10**20) == 5
     monkeypatch.setattr(algebraic, "MAX_PRECISION_BITS", 64)
     with pytest.raises(Undetermined, match="precision"):
@@ -169,4 +242,4 @@ def test_a_quotient_that_cannot_be_bounded_in_time_is_undetermined(monkeypatch):
 def test_a_polynomial_of_too_high_a_degree_is_not_displayed(monkeypatch):
     monkeypatch.setattr(algebraic, "MAX_DISPLAY_DEGREE", 3)
     with pytest.raises(Undetermined, match="degree above 3"):
-        _ = (TWO + THREE).coefficients
+        _ = (radical(2) + radical(3)).coefficients
