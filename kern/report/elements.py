@@ -16,11 +16,13 @@ def element(tag: str, /, *children: Content, **attributes: object) -> Element:
     given = {key: _text(str(value)) for key, value in attributes.items() if value is not None}
     made = Element(tag, {key.rstrip("_").replace("_", "-"): value for key, value in given.items()})
     for child in children:
+        if child is None:  # Not by its truth: every verdict but T is false.
+            continue
         if isinstance(child, Element):
             made.append(child)
-        elif child and len(made):
+        elif len(made):
             made[-1].tail = (made[-1].tail or "") + _text(child)
-        elif child:
+        else:
             made.text = (made.text or "") + _text(child)
     return made
 

@@ -34,7 +34,7 @@ class Finding:
 
     @property
     def message(self) -> str:
-        """A few printable lines, of less than 2,000 bytes."""
+        """A few short, printable lines."""
         claim, evidence = self.claim, self.evidence
         part = f" {evidence.part}" if evidence.part not in ("", claim.name) else ""
         said = printable(f"{evidence.outcome}{part}: {evidence.message}")
@@ -44,7 +44,8 @@ class Finding:
         if claim.verdict is Verdict.B and evidence.verdict is Verdict.F:
             lines.append("this conflicts with other evidence, which says that the claim holds")
         if "diff" in evidence.details:
-            lines.append("injected: " + " ".join(evidence.details["diff"].split("\n")[3:-1]))
+            added = [each[1:].strip() for each in evidence.details["diff"].split("\n")[3:] if each[:1] == "+"]
+            lines.append(f"injected: {' '.join(added)}")
         if claim.waiver:
             lines.append(f"waived: {claim.waiver}")
         return "\n".join([lines[0], *(shortened(printable(each), _LONGEST_VALUES) for each in lines[1:])])
@@ -53,8 +54,8 @@ class Finding:
 def findings(report: Report) -> Iterator[Finding]:
     """Those of the worst claims first. An observation that several claims share comes once."""
     seen: dict[int, Evidence] = {}
-    for claim in worst_first(report.claims):
-        for evidence in causes(claim) if claim.waiver or is_counted(claim) else ():
+    for claim in worst_first(filter(is_faulted, report.claims)):
+        for evidence in causes(claim):
             if id(evidence) not in seen:
                 seen[id(evidence)] = evidence
                 yield Finding(claim, evidence, *place(claim, evidence))
@@ -65,12 +66,17 @@ def is_counted(claim: Claim) -> bool:
     return not claim.waiver and bool(claim.requires or not claim.is_skipped)
 
 
+def is_faulted(claim: Claim) -> bool:
+    """Not T, and not just a deliberate skip."""
+    return claim.verdict is not Verdict.T and bool(claim.waiver or is_counted(claim))
+
+
 def is_reported(claim: Claim) -> bool:
     return any(each.details.get("basis") == "reported" for each in claim.evidence)
 
 
 def worst_first(claims: Iterable[Claim]) -> list[Claim]:
-    return sorted(claims, key=lambda claim: (bool(claim.waiver), -severity(claim.verdict)))
+    return sorted(claims, key=lambda claim: (not is_counted(claim), -severity(claim.verdict)))
 
 
 def causes(claim: Claim) -> list[Evidence]:
@@ -79,9 +85,11 @@ def causes(claim: Claim) -> list[Evidence]:
         return []
     doubts = [each for each in claim.evidence if each.verdict is not Verdict.T]
     needed = [e for e in doubts if e.verdict is not Verdict.N or (e.source, e.origin) not in claim.optional]
-    # A skip is a cause only where it leaves its source with nothing.
+    # A skip is a cause only where it leaves its source with nothing, and no other cause speaks of that test.
     ran = {(each.source, each.origin) for each in claim.evidence if each.outcome is not Outcome.SKIPPED}
-    found = [e for e in needed if e.outcome is not Outcome.SKIPPED or (e.source, e.origin) not in ran]
+    found = [each for each in needed if each.outcome is not Outcome.SKIPPED]
+    explained = {each.part for each in found}
+    found += [e for e in needed if (e.source, e.origin) not in ran and e.part not in explained]
     message = "something that this claim needs was not measured"
     unexplained = Evidence(source="test", outcome=Outcome.UNKNOWN, owner=Owner.HARNESS, message=message)
     return sorted(found or doubts or [unexplained], key=lambda each: -severity(each.verdict))
@@ -107,4 +115,5 @@ def place(claim: Claim, evidence: Evidence) -> tuple[str | None, int | None]:
 
 def lines_at_fault(evidence: Evidence) -> list[int]:
     details = evidence.details
-    return [details["goal"]["line"]] if "goal" in details else list(details.get("clashing_lines", ()))
+    line = details.get("goal", details).get("line")
+    return [line] if line else list(details.get("clashing_lines", ()))

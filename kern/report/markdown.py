@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from kern.report.findings import is_counted, worst_first
+from kern.report.findings import is_counted, is_faulted, worst_first
 from kern.report.grid import cell, sources, tally
 from kern.report.summary import MEANINGS, summary
 from kern.report.terminal import printable, printable_lines, shortened
 from kern.report.text import plain_asides, plain_claim
-from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
 
 MOST_BYTES = 60_000  # GitHub takes 65,535 in a comment or a check run.
@@ -27,7 +26,7 @@ def render(report: Report) -> str:
         *_table(claims),
     ]
     closing = [block(asides)] if (asides := plain_asides(report)) else []
-    faulted = [each for each in claims if each.waiver or (is_counted(each) and each.verdict is not Verdict.T)]
+    faulted = list(filter(is_faulted, claims))
     sections = (f"### {each.verdict} {_code(each.name)}\n\n{block(plain_claim(each))}" for each in faulted)
     room = MOST_BYTES - _FRAME_BYTES - len("".join(opening + closing).encode())
     return "".join(chain(opening, _fitting(sections, len(faulted), room, "claims that are not T"), closing))

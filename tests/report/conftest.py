@@ -18,6 +18,11 @@ _PROJECT = {
         # @kern:ensures result > x
         def double(x: int) -> int:
             return 2 * x
+
+
+        # @kern:ensures result == 0
+        def rounded(x: int) -> int:
+            return int(x * 0.0)
     """,
     "test_bank.py": """
         import pytest
@@ -58,8 +63,11 @@ def real_reports(tmp_path_factory):
             "prove": kern.prove(".", jobs=1),
             "check": kern.check("holds.smt2", "holds.cert"),
             "join": kern.join("holds.smt2", "junit.xml", trust_solver=True),
+            "bundle": kern.bundle("sealed.zip", "holds.smt2", "fails.smt2", jobs=1),
+            "check a bundle": kern.check("sealed.zip"),
             "test": kern.test(),
             "mutate": kern.mutate("-k", "withdraw"),
         }
+        Path("sealed.zip").unlink()
         Path("bank.py").write_text(Path("bank.py").read_text().replace("result > x", "result >= x"))
         return reports | {"gate": kern.gate(since="HEAD", jobs=1)}

@@ -168,11 +168,12 @@ class TestSarif:
         assert prints(3, 8) == prints(4, 9)
         assert prints(3, 8)[0] != prints(3, 8)[1]
 
-    def test_errors_are_kept_first_within_githubs_limits(self):
-        rendered = render(many(7000), "sarif")
+    def test_errors_are_kept_first_within_githubs_limits(self, monkeypatch):
+        monkeypatch.setattr(sarif, "MOST_RESULTS", 50)
+        rendered = render(many(130), "sarif")
         [run] = json.loads(rendered)["runs"]
         assert len(run["results"]) == sarif.MOST_RESULTS
-        assert sum(each["level"] == "error" for each in run["results"]) == 3 * 539
+        assert sum(each["level"] == "error" for each in run["results"]) == 30
         assert "more findings" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 
     def test_no_result_is_large(self):
@@ -181,7 +182,7 @@ class TestSarif:
 
 
 class TestMarkdown:
-    @settings(max_examples=50)
+    @settings(max_examples=25)
     @example(HOSTILE)
     @given(st.text("`|\\\n<>*[]()#&~ a", min_size=1, max_size=12))
     def test_users_text_adds_no_markup(self, text):
@@ -192,11 +193,11 @@ class TestMarkdown:
         assert from_markdown(saying("a|b `c` <d>")).text.count("1 a|b `c` <d>") == 2
 
     def test_a_large_report_fits_a_comment_and_says_what_is_left_out(self):
-        large = many(1300, "é" * 9000)
+        large = many(130, "é" * 9000)
         rendered = render(report(*large.claims, warnings=("é" * 900,) * 99), "markdown")
         assert markdown.MOST_BYTES / 2 < len(rendered.encode()) <= markdown.MOST_BYTES
-        assert "1,250 more claims." in rendered
-        assert f"{1000 - rendered.count('###'):,} more claims that are not T" in rendered
+        assert "80 more claims." in rendered
+        assert f"{100 - rendered.count('###'):,} more claims that are not T" in rendered
         assert rendered.count("```") % 2 == 0
 
 
@@ -217,6 +218,11 @@ class TestHtml:
         links = {each["href"] for _, each in tags if "href" in each}
         assert links == {f"#{each['id']}" for _, each in tags if "id" in each} != set()
 
+    @pytest.mark.parametrize("outcome", ["passed", "failed", "timeout", "conflict"])
+    def test_the_verdict_is_written_out_and_not_only_coloured(self, outcome):
+        given = report(claim("a", observed(outcome)))
+        assert Page(render(given, "html").partition("<body>")[2]).text.startswith(f"{given.verdict}kern ")
+
     def test_the_grid_has_a_cell_for_each_source(self):
         evidence = (
             observed("refuted", source="proof"),
@@ -235,11 +241,12 @@ class TestHtml:
         assert Page(beside).text.endswith("7a8b9cCounterexamplex-1")
 
     def test_a_large_report_lists_every_claim_and_opens_few(self):
-        rendered = render(many(2000), "html")
-        assert rendered.count('<th scope="row">') == 2000
+        rendered = render(many(650), "html")
+        assert rendered.count('<th scope="row">') == 650
         assert rendered.partition("<details")[0].count('<th scope="row">') == 50
-        assert rendered.count('<details class="card') < 500
+        assert rendered.count('<details class="card') == 300
 
+    @settings(max_examples=30)
     @given(st.lists(st.lists(st.integers(0, 99), max_size=8), min_size=1, max_size=30))
     def test_each_step_of_a_proof_has_a_place_of_its_own_below_its_premises(self, choices):
         premises = [

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from kern.report.elements import element, serialised
-from kern.report.findings import causes, is_counted, worst_first
+from kern.report.findings import causes, is_counted, is_faulted, worst_first
 from kern.report.grid import cell, counted, sources
 from kern.report.html.cards import badge, card, chip, has_graph
 from kern.report.summary import MEANINGS, asides, headline, summary
@@ -27,27 +27,30 @@ _OPEN_ROWS, _FOLDED_ROWS, _MOST_CARDS, _MOST_GRAPHS = 50, 500, 300, 50
 
 
 def render(report: Report) -> str:
-    claims = sorted(worst_first(report.claims), key=lambda claim: not is_counted(claim))
-    faulted = [each for each in claims if each.waiver or (is_counted(each) and each.verdict is not Verdict.T)]
-    held = [each for each in claims if each.verdict is Verdict.T and not each.waiver and _says_more(each)]
+    claims = worst_first(report.claims)
+    faulted = list(filter(is_faulted, claims))
+    held = [each for each in claims if each.verdict is Verdict.T and _says_more(each)]
     held.sort(key=lambda claim: not has_graph(claim))
-    shown = {"Findings": faulted[:_MOST_CARDS], "What holds": held[:_MOST_CARDS]}
-    carded = [claim for each in shown.values() for claim in each]
+    carded = faulted[:_MOST_CARDS] + held[:_MOST_CARDS]
     anchors = {id(claim): f"claim-{number}" for number, claim in enumerate(carded, 1)}
-    drawn = {id(claim) for claim in [each for each in carded if has_graph(each)][:_MOST_GRAPHS]}
-    sections = [_section("Claims", *_grids(claims, anchors))]
-    for (heading, some), total in zip(shown.items(), (len(faulted), len(held)), strict=True):
-        cards = [
-            card(each, anchors[id(each)], id(each) in drawn, is_open=some is not shown["What holds"] or not n)
-            for n, each in enumerate(some)
-        ]
-        rest = f"{total - len(some):,} more are in the grid above, and in full in the JSON report."
-        if cards:
-            sections.append(_section(heading, *cards, element("p", rest) if total > len(some) else None))
-    if groups := asides(report):
-        sections.append(_section("Also", *(_aside(heading, each) for heading, each in groups.items())))
-    body = element("body", element("main", *_opening(report), *sections))
-    return f"<!doctype html>\n{serialised(element('html', _head(report), body, lang='en'), 'html')}\n"
+    drawn = set(map(id, list(filter(has_graph, carded))[:_MOST_GRAPHS]))
+
+    def cards(some: Sequence[Claim], opened: int) -> Iterator[Element]:
+        for number, claim in enumerate(some[:_MOST_CARDS]):
+            yield card(claim, anchors[id(claim)], id(claim) in drawn, number < opened)
+        if (rest := len(some) - _MOST_CARDS) > 0:
+            yield element("p", f"{rest:,} more are in the grid above, and in full in the JSON report.")
+
+    main = element(
+        "main",
+        *_opening(report),
+        _section("Claims", *_grids(claims, anchors)),
+        _section("Findings", *cards(faulted, _OPEN_ROWS)),
+        _section("What holds", *cards(held, 1)),
+        _section("Also", *(_aside(heading, each) for heading, each in asides(report).items())),
+    )
+    page = element("html", _head(report), element("body", main), lang="en")
+    return f"<!doctype html>\n{serialised(page, 'html')}\n"
 
 
 def _says_more(claim: Claim) -> bool:
@@ -94,8 +97,8 @@ def _opening(report: Report) -> Iterator[Element]:
         yield element("p", element("b", "Warning: "), warning, class_="warning N")
 
 
-def _section(heading: str, *content: Element | None) -> Element:
-    return element("section", element("h2", heading), *content)
+def _section(heading: str, *content: Element) -> Element | None:
+    return element("section", element("h2", heading), *content) if content else None
 
 
 def _grids(claims: Sequence[Claim], anchors: Mapping[int, str]) -> Iterator[Element]:

@@ -1,17 +1,15 @@
+"""Too slow for `make test`, so run by .ci/check-reports."""
+
 import json
 
 import pytest
-from click.testing import CliRunner
 from jsonschema import Draft202012Validator
 
-import kern
-from kern.frontends.cli import main
 from kern.report.findings import findings
 from kern.report.formats import FORMATS, render
 from kern.report.json import schema
-from tests.support.reports import HOSTILE, claim, observed, report, saying
 
-VERBS = ["prove", "check", "join", "test", "mutate", "gate"]
+VERBS = ["prove", "check", "join", "bundle", "check a bundle", "test", "mutate", "gate"]
 
 
 def closed(part):
@@ -34,24 +32,6 @@ def test_the_real_reports_reach_most_of_the_schema(real_reports):
     assert keys >= {"proof", "counterexample", "clashing_lines", "probe", "mutant", "witness", "attachments"}
 
 
-def test_the_schema_is_sound_and_has_every_outcome():
-    Draft202012Validator.check_schema(schema())
-    every = report(*(claim("a", observed(each, later_key=1)) for each in kern.Outcome))
-    for each in (every, saying(HOSTILE)):
-        Draft202012Validator(schema()).validate(json.loads(render(each, "json")))
-
-
-@pytest.mark.parametrize(
-    "change",
-    [{"verdict": "T"}, {"outcome": "fine"}, {"owner": None}, {"counterexample": {"x": 1}}, {"message": None}],
-)
-def test_the_schema_refuses_wrong_evidence(change):
-    document = report(claim("a", observed("timeout"))).to_dict()
-    [evidence] = document["claims"][0]["evidence"]
-    document["claims"][0]["evidence"] = [{k: v for k, v in (evidence | change).items() if v is not None}]
-    assert not Draft202012Validator(schema()).is_valid(document)
-
-
 @pytest.mark.parametrize("verb", VERBS)
 @pytest.mark.parametrize("format_name", FORMATS)
 def test_every_format_names_what_is_at_fault(real_reports, verb, format_name):
@@ -66,6 +46,7 @@ def test_findings_stand_on_the_lines_at_fault(real_reports):
 
     assert places("prove") == {
         ("refuted", "bank.py", 2),
+        ("unsupported", "bank.py", 15),
         ("refuted", "fails.smt2", 3),
         ("conflict", "fails.smt2", 4),
         ("vacuous", "empty.smt2", 2),
@@ -73,10 +54,3 @@ def test_findings_stand_on_the_lines_at_fault(real_reports):
     assert places("test") == {("failed", "test_bank.py", 9), ("vacuous", "test_bank.py", 11)}
     assert places("gate") >= {("failed", "test_bank.py", 9), ("unknown", "bank.py", 9)}
     assert places("join") == {("errored", "junit.xml", None)}
-
-
-def test_one_run_writes_every_format(tmp_path):
-    outputs = [f"--output={name}={tmp_path / name}" for name in FORMATS]
-    done = CliRunner().invoke(main, ["prove", "-", *outputs], input="(assert true)(check-sat)")
-    assert done.exit_code == 1
-    assert all("refuted" in (tmp_path / name).read_text() for name in FORMATS)

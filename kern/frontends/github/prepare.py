@@ -1,0 +1,100 @@
+"""The first step: reads the inputs and fetches the base. It has the token, and runs no project code."""
+
+import glob
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from kern.frontends.github import credentials, history, results
+from kern.frontends.github.state import Plan
+from kern.gateway.errors import ContractError, UsageError
+from kern.gateway.sources import Source, may_have_markers
+from kern.gateway.survey import find_configuration
+from kern.project.configuration import Configuration
+from kern.project.git import GitError, run_git
+from kern.project.revisions import checked_out
+
+
+def main(state: Path) -> int:
+    plan, token = Plan(), given("token")
+    try:
+        _read_inputs(plan)
+        history.require_the_head(plan.folder)
+        if not plan.contracts:
+            _find_base(plan, token)
+            credentials.redact(plan, token)
+    except UsageError as problem:
+        results.of_error(problem, plan).save(state)
+    plan.secret_variables = credentials.variables_holding(token)
+    plan.save(state)
+    return 0
+
+
+def given(name: str) -> str:
+    return os.environ.get(f"KERN_ACTION_{name.upper().replace('-', '_')}", "").strip()
+
+
+def _read_inputs(plan: Plan) -> None:
+    plan.folder = os.path.realpath(given("working-directory") or ".")
+    if not os.path.isdir(plan.folder):
+        raise UsageError(f"working-directory: {given('working-directory')}: no such folder")
+    with suppress(GitError):  # Contracts can be proved without a repository.
+        plan.prefix = os.fsdecode(run_git(plan.folder, "rev-parse", "--show-prefix").removesuffix(b"\n"))
+    if (policy := given("on-inconclusive") or "warn") not in ("warn", "fail"):
+        raise UsageError(f"on-inconclusive: write warn or fail, not {policy!r}")
+    plan.fails_if_inconclusive = policy == "fail"
+    plan.python = given("python") or "python3"
+    kinds = {"timeout": float, "memory": int, "jobs": int}
+    plan.limits = {name: _number(name, kind) for name, kind in kinds.items() if given(name)}
+    patterns = filter(None, map(str.strip, given("contract").split("\n")))
+    plan.contracts = [path for pattern in patterns for path in _matching(pattern, Path(plan.folder))]
+
+
+def _number(name: str, kind: type) -> Any:
+    try:
+        return kind(given(name))
+    except ValueError:
+        raise UsageError(f"{name}: {given(name)!r} is not a {'whole ' * (kind is int)}number") from None
+
+
+def _matching(pattern: str, folder: Path) -> list[str]:
+    """A glob gives the contracts among what it matches, and in the folders that it matches."""
+    if os.path.lexists(folder / pattern):
+        return [pattern]
+    matched = {
+        p for each in (pattern, f"{pattern}/**") for p in glob.glob(each, root_dir=folder, recursive=True)
+    }
+    found = [
+        path
+        for path in sorted(matched)
+        if path.lower().endswith(".smt2") or (path.endswith(".py") and may_have_markers(folder / path))
+    ]
+    if not found:
+        hint = "; give one path or glob on each line" if " " in pattern or "," in pattern else ""
+        raise UsageError(f"contract: {pattern} matches no contract{hint}")
+    return found
+
+
+def _find_base(plan: Plan, token: str) -> None:
+    """A change is judged by the configuration that it starts from, so that it cannot excuse itself."""
+    try:
+        plan.base = history.base_commit(plan.folder, given("base"), credentials.for_git(plan.folder, token))
+        if plan.base is None:
+            return
+        proposed, _ = find_configuration(Path(plan.folder), None)  # If ill-formed, it must not be merged.
+        used, source = _configuration_at(plan.folder, plan.base)
+    except GitError as problem:
+        advice = "run actions/checkout first; `fetch-depth: 0` makes fetching needless"
+        raise UsageError(f"the base could not be read: {problem} ({advice})") from None
+    plan.configuration = source.text, source.name
+    if vars(proposed) | {"text": ""} != vars(used) | {"text": ""}:
+        plan.warnings.append("kern's configuration differs from the base's, and the base's was used")
+
+
+def _configuration_at(folder: str, commit: str) -> tuple[Configuration, Source]:
+    with checked_out(folder, commit) as copy:
+        try:
+            return find_configuration(Path(copy), None)
+        except ContractError as problem:  # Its lines are not those of the checkout.
+            raise UsageError(f"the base's configuration is ill-formed: {problem}") from None
