@@ -14,6 +14,11 @@ def case(body="", attributes='classname="cart" name="tax"'):
     return f"<testcase {attributes}>{body}</testcase>"
 
 
+def from_old_playwright(cause):
+    text = f"\n  a.spec.js:4:1 > tax ---\n\n    {cause}\n\n      4 | test('tax', ...)"
+    return case(f'<failure message="a.spec.js:4:1 tax" type="FAILURE">{text}</failure>')
+
+
 def join(*texts):
     return kern.join(*(kern.Source(text, f"{number}.xml") for number, text in enumerate(texts)))
 
@@ -41,6 +46,20 @@ def join(*texts):
         (case('<failure type="testTimeoutFailure"/>'), "timeout"),
         (case('<failure message="Timeout"/>', 'name="tax" status="fail"'), "timeout"),
         (case('<failure message="Test timed out in 5000ms."/>'), "timeout"),
+        (case('<failure>Error: thrown: "Exceeded timeout of 50 ms for a hook.</failure>'), "timeout"),
+        (case("<failure>Error: no db\n    at _callCircusHook (init.js:1:4)</failure>"), "errored"),
+        (case("<failure>Error: no db\n    at _callCircusTest (init.js:1:4)</failure>"), "failed"),
+        (case("<failure/>", 'name=" Test execution failure: could be caused by test hooks."'), "errored"),
+        (case("<failure>Timeout of 50ms exceeded. For async tests</failure>"), "timeout"),
+        (case("""<error message='"beforeAll" hook timeout of 300ms exceeded.'/>"""), "timeout"),
+        (from_old_playwright("Test timeout of 300ms exceeded."), "timeout"),
+        (from_old_playwright("Error: browserType.launch: Executable doesn't exist"), "errored"),
+        (from_old_playwright("Error: worker process exited unexpectedly (code=3)"), "errored"),
+        (from_old_playwright("Error: expect(received).toBe(expected)"), "failed"),
+        (case('<failure type="test timeout"/>'), "timeout"),
+        (case('<failure type="test abort"/>'), "errored"),
+        (case('<failure type="java.lang.AssertionError"/>', 'name="@BeforeClass check"'), "errored"),
+        (case('<skipped message="TEST_CASE tagged with !mayfail"/><failure/>'), "skipped"),
         (case("<flakyFailure/>"), "conflict"),
         (case("<flakyError/>"), "conflict"),
         (case("<failure/>") + case(), "conflict"),
@@ -72,6 +91,8 @@ def test_a_case_beside_a_pass(other, outcome):
         (f'<testsuite name="pytest">{PASS}{PASS}</testsuite>', "B"),
         (f'<testsuite name="pytest">{case()}{case("<failure/>")}</testsuite>', "F"),
         (suite(PASS + PASS), "T"),
+        (f'<testsuites name="jest tests"><testsuite tests="0">{PASS}</testsuite></testsuites>', "N"),
+        (f'<testsuites name="jest tests"><testsuite tests="1">{PASS}{case()}</testsuite></testsuites>', "T"),
         (suite(f'{case()}<testsuite name="inner">{case("<failure/>")}</testsuite>'), "F"),
         (f'<testsuites>{case("<failure/>")}<testsuite failures="0">{PASS}</testsuite></testsuites>', "F"),
         ('<j:testsuite xmlns:j="urn:j"><j:testcase name="a"><j:failure/></j:testcase></j:testsuite>', "F"),

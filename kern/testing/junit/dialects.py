@@ -36,19 +36,26 @@ _UNMEASURED_TYPES = {
 # Fixed words that a runner itself puts first, where its format has no field for the cause.
 _RUNNER_TIMEOUT = re.compile(
     r"Timeout$|(Error: )?((Test|Hook) timed out in|Timeout of|Test timeout of) \d+ ?ms"
-    r'|(Error: )?thrown: "Exceeded timeout of|Failed: Timeout \(?>'
+    r'|(Error: )?thrown: "Exceeded timeout of|Failed: Timeout \(?>|"(before|after)All" hook timeout of'
 )
-_RUNNER_DEATH = re.compile(r"(SEGFAULT|Subprocess aborted|ILLEGAL|Subprocess killed)$|worker '\w+' crashed")
+_RUNNER_DEATH = re.compile(
+    r"(SEGFAULT|Subprocess aborted|ILLEGAL|Subprocess killed)$|worker '\w+' crashed"
+    r"|(Error: )?(worker process exited unexpectedly|browserType\.launch: )"
+)
 # Cases that stand for a file, a class or a hook, and not for a test.
 _NOT_A_TEST = re.compile(
     r'.*"(before|after) (all|each)" hook|(initializationError|executionError|classMethod|TestMain)$'
+    r"|@(Before|After)[A-Z]\w+ |.*Test execution failure: could be caused by test hooks"
 )
+_JEST_HOOK_FRAME = re.compile(r"^ +at _callCircusHook \(", re.MULTILINE)
+_PLAYWRIGHT_PLACE = re.compile(r"\S+\.[cm]?[jt]sx?:\d+:\d+ ")
+_CATCH2_MAY_FAIL = "TEST_CASE tagged with !mayfail"
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def read_case(case: Element) -> tuple[Outcome, str]:
     failure, error, skipped = (case.find(tag) for tag in ("failure", "error", "skipped"))
-    if skipped is not None and skipped.get("type") == "todo":
+    if skipped is not None and (skipped.get("type") == "todo" or skipped.get("message") == _CATCH2_MAY_FAIL):
         return Outcome.SKIPPED, f"expected to fail: {said(skipped)}"
     if failure is not None:
         outcome = _unmeasured(failure) or (Outcome.FAILED if _is_a_test(case, failure) else Outcome.ERRORED)
@@ -69,6 +76,9 @@ def read_case(case: Element) -> tuple[Outcome, str]:
 
 def said(element: Element) -> str:
     text = element.get("message") or "".join(element.itertext())
+    if element.get("type") == "FAILURE" and _PLAYWRIGHT_PLACE.match(text):
+        # Older Playwright names the test here, and again in a heading above the cause.
+        text = (element.text or "").strip().partition("\n\n")[2] or text
     return headline(text) or element.get("type") or "the report gives no reason"
 
 
@@ -83,7 +93,8 @@ def _unmeasured(problem: Element) -> Outcome | None:
 def _is_a_test(case: Element, failure: Element) -> bool:
     name, group = case.get("name", ""), case.get("classname", "")
     is_file = _SCRIPT.search(name) and (name == group or failure.get("message") == "test failed")
-    return not (is_file or _NOT_A_TEST.match(name) or group == "Test suite failed to run")
+    is_hook = _NOT_A_TEST.match(name) or _JEST_HOOK_FRAME.search(failure.text or "")
+    return not (is_file or is_hook or group == "Test suite failed to run")
 
 
 def _by_attributes(case: Element) -> tuple[Outcome, str]:

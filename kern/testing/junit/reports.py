@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from kern.testing.excerpts import excerpt, headline
 from kern.testing.junit.dialects import PROBLEMS, read_case, said
@@ -29,6 +29,8 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
     if root.tag not in _SUITES and root.find("testsuite") is None:
         cause = f"this is not a JUnit report: it starts with <{headline(root.tag)}>, not <testsuites>"
         return [_reported(path, "", Outcome.ERRORED, cause)]
+    if root.get("name") == "jest tests":
+        _mark_todos(root)
     tests = defaultdict(list)
     for name, case in _cases(root, ()):
         tests[name].append(case)
@@ -45,6 +47,15 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
     if not evidence and not gaps:
         gaps = ["the report holds no test"]
     return evidence + [_reported(path, "", Outcome.ERRORED, gap) for gap in gaps]
+
+
+def _mark_todos(root: Element) -> None:
+    """jest-junit writes a todo as a pass, but does not count it. They show where nothing else passed."""
+    for suite in root.iter("testsuite"):
+        passes = _count(suite, "tests") - sum(_count(suite, key) for key in ("failures", "errors", "skipped"))
+        for case in suite.iter("testcase") if "tests" in suite.attrib and passes <= 0 else ():
+            if read_case(case)[0] is Outcome.PASSED:
+                SubElement(case, "skipped", message="a todo")
 
 
 def _is_suite(element: Element) -> bool:
