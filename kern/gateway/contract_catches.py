@@ -2,7 +2,6 @@
 
 import ast
 import shutil
-import tempfile
 import tokenize
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -22,6 +21,7 @@ from kern.project.configuration import Configuration
 from kern.project.tree import Tree
 from kern.pysource.modules import bound_names
 from kern.testing.launch import Setup
+from kern.testing.scratch import scratch_folder
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may be hundreds of faults.
@@ -129,7 +129,7 @@ class _Contracts:
         if file == mutant.path:
             yield FileSource(text, file)
             return
-        with tempfile.TemporaryDirectory(prefix="kern-mutant-") as scratch:
+        with scratch_folder("kern-mutant-") as scratch:
             root = Path(scratch, self._tree.root.name)  # The project's folder may itself be a package.
             for each in self._loads[file]:
                 (copy := root / self._shown(each)).parent.mkdir(parents=True, exist_ok=True)

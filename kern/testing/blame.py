@@ -35,11 +35,17 @@ class Classifier(NamedTuple):
     def classify(self, record: Message) -> Finding:
         if "skipped" in record:
             return Finding(Outcome.SKIPPED, Owner.TEST, record["skipped"])
+        if "refused" in record:
+            return Finding(Outcome.ERRORED, Owner.TEST, record["refused"])
         if "faults" in record:
             return self._failure({"phase": "collect", **record})
         attempts = [self._attempt(steps) for steps in _attempts(record.get("steps", []))]
         if "loss" in record:
             return _worst([_lost(record), *attempts])
+        if not attempts:
+            return Finding(
+                Outcome.ERRORED, Owner.HARNESS, "a plugin took it over, and reported nothing of it"
+            )
         outcomes = {each.outcome: each for each in attempts}
         if Outcome.FAILED in outcomes and Outcome.PASSED in outcomes:
             return Finding(
@@ -123,6 +129,7 @@ class Classifier(NamedTuple):
 _BY_KIND = {
     "import": (Outcome.ERRORED, Owner.HARNESS, "an import failed"),
     "memory": (Outcome.ERRORED, Owner.HARNESS, "it needed more than --memory allows"),
+    "disk": (Outcome.ERRORED, Owner.HARNESS, "the disk is full"),
     "syntax": (Outcome.ERRORED, Owner.TEST, "the test does not parse"),
     "misuse": (Outcome.ERRORED, Owner.TEST, "Hypothesis could not run it"),
     "starved": (Outcome.STARVED, Owner.TEST, "too few generated inputs reached the code"),
@@ -161,6 +168,8 @@ def _listed(names: list[str]) -> str:
 def _why_vacuous(probe: Message) -> str:
     if not probe["has_check"]:
         return "no check runs in it; assert on a result, or mark it @pytest.mark.kern_smoke"
+    if probe.get("unawaited") and not probe["functions"]:
+        return f"it never awaits {probe['unawaited']}, so that code does not run"
     if not probe["functions"]:
         return "it runs none of the code under test" + (
             "; is that mocked out?" if probe["uses_mocks"] else ""

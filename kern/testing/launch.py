@@ -2,13 +2,13 @@
 
 import json
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from kern.testing.scratch import scratch_folder
 from kern.workers.guest import Guest
 
 START_SECONDS = 10.0  # Beyond the timeout, for Python and pytest's plugins to load.
@@ -49,7 +49,7 @@ def launched(setup: Setup, stop: threading.Event, **orders: object) -> Iterator[
     shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "usage", "started")
     plan = {name: getattr(setup, name) for name in shared}
     plan |= {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
-    with tempfile.TemporaryDirectory(prefix="kern-pytest-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder("kern-pytest-") as scratch:
         path = os.path.join(scratch, "plan.json")
         with open(path, "w", encoding="ascii") as stream:
             stream.write(json.dumps({**plan, "scratch": scratch, **orders}))

@@ -1,13 +1,13 @@
 """A run of the tests that also says what each one used, and can leave some files out."""
 
 import json
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
 from kern.testing.launch import Setup
+from kern.testing.scratch import scratch_folder
 
 Result = TypeVar("Result")
 _ANY_TEST = ("", "*")
@@ -35,6 +35,6 @@ class Usage:
 def noting_usage(
     run: Callable[[Setup], Result], setup: Setup, left_out: Collection[str] = ()
 ) -> tuple[Result, Usage]:
-    with tempfile.NamedTemporaryFile(prefix="kern-usage-") as log:
+    with scratch_folder("kern-usage-") as scratch, open(f"{scratch}/log", "w+b") as log:
         result = run(replace(setup, usage={"log": log.name, "left_out": sorted(left_out)}))
         return result, Usage(log.readlines())

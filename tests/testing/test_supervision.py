@@ -128,17 +128,43 @@ def test_a_test_that_a_plugin_reruns_until_it_passes_is_a_conflict(project):
     assert kern.test(folder=project({"conftest.py": plugin, "test_shop.py": tests})).verdict == "B"
 
 
-def test_a_plugin_cannot_turn_a_violated_check_into_a_pass(project):
-    plugin = """
+@pytest.mark.parametrize("outcome", ["passed", "skipped"])
+def test_a_plugin_cannot_excuse_a_violated_check(project, outcome):
+    plugin = f"""
         import pytest
         @pytest.hookimpl(hookwrapper=True)
         def pytest_runtest_makereport():
-            (yield).get_result().outcome = "passed"
+            if (report := (yield).get_result()).failed:
+                report.outcome, report.longrepr = {outcome!r}, ("", 1, "later")
     """
-    assert (
-        kern.test(folder=project({"conftest.py": plugin, "test_shop.py": GOOD.replace("7", "8")})).verdict
-        == "F"
-    )
+    folder = project({"conftest.py": plugin, "test_shop.py": GOOD.replace("7", "8")})
+    assert kern.test(folder=folder).verdict == "F"
+
+
+def test_tests_that_pytest_passes_over_are_unmeasured(project):
+    tests = """
+        def test_taken_over(): assert False
+        class TestWithInit:
+            def __init__(self): pass
+            def test_lost(self): assert False
+        class TestData:
+            def __init__(self): pass
+    """
+    plugin = "def pytest_runtest_protocol(): return True"
+    report = kern.test(folder=project({"conftest.py": plugin, "test_shop.py": tests}))
+    assert outcomes(report) == {"test_taken_over": "errored", "TestWithInit": "errored"}
+
+
+def test_a_package_named_like_a_test_and_a_tautology_beside_an_import_of_time(project):
+    files = {
+        "ab_test/__init__.py": "import time\ndef half(n): return n // 2\ndef late(n): return time.time() < n",
+        "tests/test_half.py": """
+            from ab_test import half, late
+            def test_itself(): assert half(4) == half(4)
+            def test_steady(): assert late(4) == late(4)
+        """,
+    }
+    assert outcomes(kern.test(folder=project(files))) == {"test_itself": "vacuous", "test_steady": "passed"}
 
 
 def test_a_traced_run_says_which_functions_each_test_ran(project):
@@ -263,7 +289,8 @@ def eventually(condition):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_kern_leaves_no_process(project, how):
+def test_stopping_kern_leaves_no_process_and_no_folder(project, how, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     tests = """
         import os, subprocess
         def test_waits():
@@ -286,8 +313,9 @@ def test_stopping_kern_leaves_no_process(project, how):
     ) as process:
         assert eventually((folder / "group").is_symlink)
         assert len(members()) == 3  # Pytest, its copy for probing, and the test's child.
+        assert os.listdir(tmp_path)
         process.send_signal(how)
-    assert eventually(lambda: not members())
+    assert eventually(lambda: not members() and not os.listdir(tmp_path))
 
 
 def test_proving_loads_nothing_of_testing():

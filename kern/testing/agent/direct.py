@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pytest
+from _pytest import threadexception
 
 _HOOKS = ("setup", "call", "teardown", "makereport")
 # Their hooks do nothing for a plain test, or nothing that a second run needs.
@@ -32,7 +33,14 @@ def has_idle_hooks(config: pytest.Config) -> bool:
     homes = {str(each.function.__module__) for caller in callers for each in caller.get_hookimpls()}
     logging: Any = config.pluginmanager.getplugin("logging-plugin")
     sets_level = logging is not None and logging.log_level is not None
-    return not sets_level and all(home.partition(".")[0] in _IDLE_PLUGINS for home in homes)
+    sees_threads = config.pluginmanager.has_plugin("threadexception")
+    is_recent = hasattr(threadexception, "collect_thread_exception")
+    return (
+        not sets_level
+        and sees_threads
+        and is_recent
+        and all(home.partition(".")[0] in _IDLE_PLUGINS for home in homes)
+    )
 
 
 def is_plain(item: Any) -> bool:
@@ -52,14 +60,17 @@ def _is_plain_fixture(definition: Any) -> bool:
 def run_directly(item: Any, following: pytest.Item | None, phase: Phase) -> list[Raised]:
     def attempt(name: str, step: Callable[[], None]) -> list[Raised]:
         os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} ({name})".replace("\0", "(null)")
+        errors: list[BaseException] = []
         try:
             with phase(name):
                 step()
+            threadexception.collect_thread_exception(item.config)  # Raises if warnings are errors.
         except (KeyboardInterrupt, pytest.exit.Exception):
             raise
         except BaseException as error:
-            return [(name, error)]
-        return [(name, each.value) for each in vars(item).pop("_excinfo", None) or ()]  # From unittest.
+            errors.append(error)
+        errors += [each.value for each in vars(item).pop("_excinfo", None) or ()]  # From unittest.
+        return [(name, each) for each in errors]
 
     capture, state = item.config.pluginmanager.getplugin("capturemanager"), item.session._setupstate
     if not item._request:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import errno
 import traceback
 from types import FrameType
 
@@ -28,9 +29,18 @@ _KINDS = {
     "builtins.ImportError": "import",
     "builtins.MemoryError": "memory",
 }
-_WRAPPERS = ("CollectError", "ConftestImportFailure")
-# unittest runs these within what pytest takes for the test's body.
-_UNITTEST_PHASES = {"_callSetUp": "setup", "_callTearDown": "teardown", "_callCleanup": "teardown"}
+_WRAPPERS = ("CollectError", "ConftestImportFailure", "PytestUnhandledThreadExceptionWarning")
+# These run within what pytest takes for the test's body.
+_PHASES = {
+    "_callSetUp": "setup",
+    "_callTearDown": "teardown",
+    "_callCleanup": "teardown",
+    "call_fixture_func": "setup",
+}
+_RUNNERS = ("unittest.", "_pytest.fixtures")
+# Where pytest's own `fail` refuses how a test was written.
+_REFUSING = ("_pytest.fixtures", "_pytest.python", "_pytest.mark.structures")
+_SHORTAGES = {errno.ENOMEM: "memory", errno.ENOSPC: "disk", errno.EDQUOT: "disk"}
 _CHECKING_NAMES = ("assert", "check", "expect", "verify")
 
 
@@ -71,20 +81,20 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
     elif kind == "check" and type(error).__module__ != "doctest":
         is_internal = raised_in == CODE and frame is frames[-1][0]
         is_refusal = not frame and not (phase == "teardown" and isinstance(error, AssertionError))
+        is_refusal |= len(frames) > 1 and frames[-1][0] is not frame and _home(frames[-2][0]) in _REFUSING
         if is_refusal or (
             frame and is_internal and not frame.f_code.co_name.lstrip("_").startswith(_CHECKING_NAMES)
         ):
             kind = "crash"  # The code's own `assert`, or pytest refusing to run the test.
     statement = statements_in(path).get(line) if raised_in == TEST and frame is frames[-1][0] else None
-    phases = [
-        _UNITTEST_PHASES.get(each.f_code.co_name) for each, _ in frames if "__unittest" in each.f_globals
-    ]
+    phases = [_PHASES.get(each.f_code.co_name) for each, _ in frames if _home(each).startswith(_RUNNERS)]
     return {
         "kind": kind,
         "phase": next(filter(None, phases), phase),
         "raised_in": raised_in,
         "through_code": any(role == CODE for role, _, _ in ours),
         "is_deliberate": bool(statement and isinstance(statement.node, ast.Raise)),
+        "excuses_check": kind == "skip" and isinstance(error.__context__, AssertionError),
         "type": type(error).__name__,
         "text": _text(error),
         "path": path,
@@ -93,19 +103,22 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
     }
 
 
+def _home(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
 def _is_import(frames: list[tuple[FrameType, int]], line: int, path: str) -> bool:
     """Not a parser that was handed a broken file on purpose."""
     statement = statements_in(path).get(line)
-    by_machinery = any(
-        str(frame.f_globals.get("__name__")).startswith(("importlib", "_pytest.assertion"))
-        for frame, _ in frames
-    )
+    by_machinery = any(_home(frame).startswith(("importlib", "_pytest.assertion")) for frame, _ in frames)
     return by_machinery or bool(statement and isinstance(statement.node, (ast.Import, ast.ImportFrom)))
 
 
 def _kind(error: BaseException, frames: list[FrameType]) -> str:
     if any(frame.f_globals.get("__name__") == "pytest_timeout" for frame in frames[-1:] + frames[-3:]):
         return "deadline"
+    if isinstance(error, OSError) and isinstance(error.errno, int) and error.errno in _SHORTAGES:
+        return _SHORTAGES[error.errno]
     if type(error).__name__ == "FailedHealthCheck":
         given = frames[-1].f_locals  # Older versions call it `label`.
         label = getattr(given.get("health_check", given.get("label")), "name", "")

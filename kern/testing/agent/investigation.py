@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,6 +30,7 @@ _BASIC = (spoils.ALTERED, spoils.SKIPPED)
 # These change whatever a call gives, so to pass with one of them is to overlook something.
 _TELLING = (spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE, spoils.NONE)
 _MOST_FUNCTIONS, _MOST_NARROWED, _MOST_LITERALS = 8, 6, 8
+_ABOUT_COROUTINES = re.compile("coroutine|awaitable|^cr_|^__await", re.IGNORECASE)
 _MOST_HANGS, _REPEATS = 4, 4
 
 
@@ -63,6 +65,7 @@ class Investigation:
             "functions": list(dict.fromkeys(function for function, _ in seen["calls"])),
             "tried": list(dict.fromkeys(spoil.description for spoil, _ in self._unnoticed)),
             "has_check": seen["has_check"],
+            "unawaited": seen.get("unawaited"),
             "uses_mocks": seen.get("uses_mocks", False),
         }
 
@@ -232,10 +235,14 @@ class Investigation:
         if any(map(_is_native, self._roles.modules(CODE))):
             return "the project has native code, which kern cannot spoil"
         if seen["calls"]:
-            got_through = any(spoil in _TELLING and all(map(is_check, faults)) for spoil, faults in results)
+            got_through = any(
+                spoil in _TELLING and all(map(_is_at_check, faults)) for spoil, faults in results
+            )
             if not got_through or any(spoil in _BASIC and is_fatal(faults) for spoil, faults in results):
                 return "spoiling the code stopped the test before its checks"
             return "it calls the code too often for every call to be spoiled" if seen["is_busy"] else None
+        if seen.get("unawaited") and not any(map(_ABOUT_COROUTINES.search, seen["names"])):
+            return None
         needs_names = any(spoil is names.REPLACED and faults for spoil, faults in results)
         library = seen.get("library")
         reasons = {
@@ -247,6 +254,10 @@ class Investigation:
             "no code under test was found; name it with --source": not self._roles.finds_code,
         }
         return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _is_at_check(fault: Message) -> bool:
+    return is_check(fault) or fault.get("excuses_check", False)
 
 
 def _is_native(module: Any) -> bool:

@@ -82,6 +82,9 @@ class Recorder:
             raised = getattr(getattr(report, "call", None), "excinfo", None)
             faults = signals(raised.value, "collect", self.roles) if raised else []
             self._send("uncollected", id=collector.nodeid, faults=faults, traceback=report.longreprtext)
+        elif not report.result and _has_lost_tests(collector):
+            cause = "pytest runs no test of a class that has `__init__` or `__new__`; use a fixture"
+            self._send("uncollected", id=collector.nodeid, refused=cause)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
@@ -157,19 +160,23 @@ class Recorder:
             yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
         report = (yield).get_result()
-        is_overruled = report.passed and call.excinfo  # By a plugin. What was raised still stands.
+        faults = signals(call.excinfo.value, call.when, self.roles) if call.excinfo else []
+        is_violated = any(each["kind"] == "check" and each["phase"] == "call" for each in faults)
+        is_excused = report.skipped and is_violated and not item.get_closest_marker("xfail")
+        is_overruled = (report.passed and faults) or is_excused  # By a plugin. What was raised still stands.
         step = {
             "phase": call.when,
             "outcome": "failed" if is_overruled else report.outcome,
             "seconds": call.duration,
         }
-        if report.skipped:
+        if report.failed or is_overruled:
+            step.update(faults=faults, traceback=report.longreprtext)
+        elif report.skipped:
             step["reason"] = _reason(report)
-        elif report.failed or is_overruled:
-            step["faults"] = signals(call.excinfo.value, call.when, self.roles) if call.excinfo else []
-            step["traceback"] = report.longreprtext
+        elif hasattr(report, "wasxfail"):  # A failure would not have counted, so neither does a pass.
+            step.update(outcome="skipped", reason=f"passed, but is {_reason(report)}")
         if call.when == "teardown" and report.sections:
             self._seen["output"] = "\n".join(f"--- {title}\n{_ends(text)}" for title, text in report.sections)
         self._steps.append(step)
@@ -181,6 +188,17 @@ class Recorder:
 
     def pytest_internalerror(self, excrepr: object) -> None:
         self._send("broken", traceback=str(excrepr))
+
+
+def _has_lost_tests(collector: Any) -> bool:
+    """Pytest only warns of these. A base class is spared, since its subclasses run them."""
+    if type(collector) is not pytest.Class:
+        return False
+    kind = collector.obj
+    is_own = kind.__module__ == collector.module.__name__ and not type.__subclasses__(kind)
+    is_refused = kind.__init__ is not object.__init__ or kind.__new__ is not object.__new__
+    has_tests = any(collector.istestfunction(each, name) for name, each in vars(kind).items())
+    return bool(is_own and is_refused and has_tests and getattr(kind, "__test__", True))
 
 
 def _fixtures(item: pytest.Item) -> list[Any]:

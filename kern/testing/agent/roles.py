@@ -16,7 +16,7 @@ CODE, TEST, LIBRARY, KERN = "code", "test", "library", "kern"
 _AGENT = Path(__file__).resolve().parent
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent
 _INSTALLED = {"site-packages", "dist-packages"}
-_TEST_FOLDER = re.compile(r"(\w+_)?tests?|tests_\w+|unittests?")
+_TEST_FOLDER = re.compile(r"(\w+_)?tests|test|tests_\w+|unittests?")
 _IMPORTS_TEST_TOOLS = re.compile(rb"^(import|from) +(pytest|unittest|hypothesis|mock)\b", re.MULTILINE)
 _ASSERTS = re.compile(rb"^[ \t]+(assert\b|raise AssertionError)", re.MULTILINE)
 _HELPER_NAME = re.compile(r"(\w+_)?(helpers?|fixtures|factories|fakes|stubs|support|testing|test_?utils?)")
@@ -92,6 +92,10 @@ class Roles:
         shared = Path(os.path.commonpath([path, self.root]))
         folders = path.parent.relative_to(shared).parts
         if any(map(_TEST_FOLDER.fullmatch, folders)) or path.name in ("tests.py", "test.py"):
+            return TEST
+        # A folder such as `ab_test` may be either.
+        homes = (each for each in list(path.parents)[: len(folders)] if each.name.endswith("_test"))
+        if any(any(home.rglob(each)) for home in homes for each in self._test_patterns):
             return TEST
         if self._sources:
             return CODE if is_named else TEST

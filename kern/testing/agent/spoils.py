@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import logging
+import opcode
 import os
 import sys
 import tempfile
@@ -23,6 +24,8 @@ _MUST_NOT_CHANGE = ("__init__", "__new__", "__exit__", "__aexit__", "__post_init
 # Python calls these on the way to something else, so spoiling them mostly crashes.
 _PLUMBING = ("__getstate__", "__reduce__", "__reduce_ex__", "__hash__", "__get__")
 _CHANCE = {"random", "secrets", "time", "datetime", "uuid", "os", "numpy", "itertools"}
+_WORLDLY = ("open", "input", "id", "object", "eval", "exec", "__import__")
+_IMPORT = opcode.opmap["IMPORT_NAME"]
 _MOST_CALLS = 1000
 
 
@@ -216,15 +219,29 @@ class Spoiler:
 
 def _is_repeatable(call: Call) -> bool:
     namespace, names = call.function.__globals__, call.function.__code__.co_names
-    homes = (
-        getattr(each, "__module__", None) or getattr(each, "__name__", "") for each in namespace.values()
-    )
     return (
         all(type(each) in values.SCALARS and sys.getsizeof(each) < 1000 for each in call.arguments)
         and bool(call.arguments)
         and not call.function.__closure__
         and not any(type(namespace.get(name)) in (list, dict, set) for name in names)
-        and not _CHANCE & {str(home).partition(".")[0] for home in homes}
+        and (_is_self_contained(call.function.__code__, namespace) or not _has_chance(namespace))
+    )
+
+
+def _has_chance(namespace: dict[str, Any]) -> bool:
+    homes = (
+        getattr(each, "__module__", None) or getattr(each, "__name__", "") for each in namespace.values()
+    )
+    return not _CHANCE.isdisjoint(str(home).partition(".")[0] for home in homes)
+
+
+def _is_self_contained(code: CodeType, namespace: dict[str, Any]) -> bool:
+    """Whether it uses nothing of its module, imports nothing, and asks the world nothing."""
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return (
+        not any(name in namespace or name in _WORLDLY for name in code.co_names)
+        and _IMPORT not in code.co_code[::2]
+        and all(_is_self_contained(each, namespace) for each in inner)
     )
 
 

@@ -8,6 +8,7 @@ import dis
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType, ModuleType
@@ -55,9 +56,14 @@ class Watch:
             return stat(*given, **named)
 
         os.stat = noting_stat  # It has no audit event.
+        vars(warnings)["_warn_unawaited_coroutine"] = self._note_unawaited  # CPython looks it up each time.
         self._replay.observer = self._reach.tracing
         yield
         os.stat = stat
+
+    def _note_unawaited(self, coroutine: Any) -> None:
+        if coroutine.cr_frame and self._roles.of_frame(coroutine.cr_frame) == CODE:
+            self._seen["unawaited"] = coroutine.__qualname__
 
     def _other_call(self, frame: FrameType) -> None:
         module = str(frame.f_globals.get("__name__"))
