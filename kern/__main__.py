@@ -1,3 +1,3 @@
-from kern.frontends.cli import main
+from kern.frontends.start import main
 
-main(prog_name="kern")
+main()

@@ -19,6 +19,8 @@ from kern.logic.sorts import BOOL
 from kern.logic.table import TableReader, expect, read_number
 from kern.logic.terms import Term
 
+_LEFT_OUT: list[Any] = [[]] * 4
+
 
 class Proved(NamedTuple):
     rules: Counter[str]  # How many steps used each rule.
@@ -50,26 +52,26 @@ def check_proof(obligation: Obligation, proof: object) -> Proved:
 
 
 def _check_step(context: Context, table: TableReader, clauses: list[Clause], step: Any) -> Clause:
-    require(type(step) is list and 1 <= len(step) <= 4, "this is not a step")
-    name, references, earlier, numbers = step + [[]] * (4 - len(step))
-    require(expect(name, str) in RULES, "there is no such rule")
-    for number in expect(earlier, list):
-        if type(number) is not int or not 1 <= number <= len(clauses):
+    if type(step) is not list or not 1 <= len(step) <= 4:
+        raise Rejected("this is not a step")
+    name, references, earlier, numbers = step + _LEFT_OUT[len(step) :]
+    if expect(name, str) not in RULES:
+        raise Rejected("there is no such rule")
+    premises = []
+    for number in () if earlier == [] else expect(earlier, list):
+        if type(number) is not int or not 0 < number <= len(clauses):
             raise Rejected("a premise is not an earlier step")
-    return apply_rule(
-        context,
-        name,
-        tuple(map(table.term, expect(references, list))),
-        tuple([clauses[number - 1] for number in earlier]),
-        tuple(map(read_number, expect(numbers, list))),
-    )
+        premises.append(clauses[number - 1])
+    read = () if numbers == [] else tuple(map(read_number, expect(numbers, list)))
+    return apply_rule(context, name, table.terms(references), tuple(premises), read)
 
 
 def apply_rule(
     context: Context, name: str, terms: tuple[Term, ...], premises: tuple[Clause, ...], numbers: Numbers
 ) -> Clause:
     """The clause that a step derives. Raises `Rejected` or `IllFormed`."""
-    require(_fits(name, len(terms), bool(premises), bool(numbers)), "the arguments do not fit this rule")
+    if not _fits(name, len(terms), bool(premises), bool(numbers)):
+        raise Rejected("the arguments do not fit this rule")
     keywords: dict[str, Any] = {}
     if premises:
         keywords["premises"] = premises

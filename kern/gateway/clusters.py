@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from kern.gateway import desk
+from kern.gateway import SOLVER_SERVICE, desk
 from kern.gateway.errors import UsageError
 from kern.workers.remote import Cluster, RemoteWorker
 
@@ -22,4 +22,4 @@ def desks_on(address: str, memory_mb: int) -> Iterator[tuple[Callable[[], desk.D
         raise UsageError(f"--scheduler {address}: {problem}; write it like tcp://HOST:8786") from None
     with closing(cluster):
         capacity = min(_MOST_DESKS, cluster.threads or desk.cores())
-        yield lambda: desk.Desk(memory_mb, RemoteWorker(cluster, desk.SOLVER_SERVICE, memory_mb)), capacity
+        yield lambda: desk.Desk(memory_mb, RemoteWorker(cluster, SOLVER_SERVICE, memory_mb)), capacity

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
 from kern.gateway.errors import ContractError
 from kern.gateway.sources import FileSource, SealedSource, Source, is_python, line_of
 from kern.workers.process import Message, Service, Worker
@@ -14,8 +15,6 @@ from kern.workers.process import Message, Service, Worker
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-JUDGE_SERVICE = "kern.gateway.judge"
-SOLVER_SERVICE = "kern.prover.service"
 _MOST_DESKS = 256
 
 

@@ -6,7 +6,6 @@ and so sort-checked, anew.
 """
 
 import reprlib
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from kern.logic import sorts
@@ -17,7 +16,6 @@ from kern.logic.obligation import Signature
 from kern.logic.operators import MAX_CODE_POINT, OPERATORS
 from kern.logic.sorts import Sort
 from kern.logic.terms import Term, Terms
-from kern.logic.walk import postorder
 
 Expected = TypeVar("Expected")
 _LARGEST_EXACT_IN_JSON = 2**53
@@ -88,20 +86,22 @@ class TableWriter:
 
     def refer(self, root: Term) -> int:
         """The number of `root`'s row, written now if it is new."""
-        numbers = self._numbers
-        if root not in numbers:
-            for term in postorder([root], self._unwritten):
-                if term.op == "not":
-                    numbers[term] = -numbers[term.negated]
-                    continue
-                params = list(map(self._write, _kinds(term.op, len(term.params)), term.params))
-                self.rows.append([term.op, params, *[numbers[arg] for arg in term.args]])
+        numbers, pending = self._numbers, [root]
+        while root not in numbers:
+            term = pending[-1].atom
+            inside = (*term.args, term.params[0]) if term.op == "witness" else term.args
+            if unwritten := [part for part in inside if part not in numbers]:
+                pending += reversed(unwritten)
+                continue
+            pending.pop()
+            if term not in numbers:
+                kinds = _kinds(term.op, len(term.params)) if term.params else ()
+                params = list(map(self._write, kinds, term.params))
+                self.rows.append([term.op, params, *map(numbers.__getitem__, term.args)])
                 numbers[term] = len(self.rows)
+                if term.sort is sorts.BOOL:
+                    numbers[term.negated] = -len(self.rows)
         return numbers[root]
-
-    def _unwritten(self, term: Term) -> Iterable[Term]:
-        inside = (*term.args, term.params[0]) if term.op == "witness" else term.args
-        return [part for part in inside if part not in self._numbers]
 
     def _write(self, kind: str, param: Any) -> Any:
         match kind:
@@ -135,12 +135,20 @@ class TableReader:
             raise IllFormed(f"there is no term {reprlib.repr(reference)}")
         return self._terms[reference]
 
-    def _read_row(self, terms: Terms, row: object) -> Term:
-        match row:
-            case [str(op), list(params), *args] if op in OPERATORS:
-                read = tuple(map(self._read, _kinds(op, len(params)), params))
-                return terms.make(op, tuple(map(self.term, args)), read)
-        raise IllFormed("not a known operator with parameters and arguments")
+    def terms(self, references: Any) -> tuple[Term, ...]:
+        known, found = self._terms, []
+        for each in references if type(references) is list else expect(references, list):
+            found.append(known[each] if type(each) is int and each in known else self.term(each))
+        return tuple(found)
+
+    def _read_row(self, terms: Terms, row: Any) -> Term:
+        if type(row) is not list or len(row) < 2 or type(row[0]) is not str or row[0] not in OPERATORS:
+            raise IllFormed("not a known operator with parameters and arguments")
+        op, params = row[0], row[1]
+        if params == [] and not OPERATORS[op].params:
+            return terms.make(op, self.terms(row[2:]))
+        read = tuple(map(self._read, _kinds(op, len(expect(params, list))), params))
+        return terms.make(op, self.terms(row[2:]), read)
 
     def _read(self, kind: str, data: object) -> Any:
         match kind, data:

@@ -68,15 +68,16 @@ class Terms:
         term = self._table.get(key)
         if term is not None:
             return term
-        sort = OPERATORS[op].result(tuple([arg.sort for arg in args]), params)
-        if op == "not":
-            return args[0].negated
-        loose, free = _CLOSED, op == "free"
+        loose, free, sorts = _CLOSED, op == "free", []
         for arg in args:
+            sorts.append(arg.sort)
             if arg.has_free:
                 free = True
             if arg.loose and not arg.loose <= loose:
                 loose = loose | arg.loose if loose else arg.loose
+        sort = OPERATORS[op].result(tuple(sorts), params)
+        if op == "not":
+            return args[0].negated
         if op == "bound":
             loose = frozenset([params])
         elif op == "forall":

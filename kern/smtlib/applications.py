@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from lark import Token
-
 from kern.logic.derived import STANDARD, build
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import DATATYPE, PARAMETER, REAL, Sort, specialise
@@ -13,9 +11,10 @@ from kern.logic.terms import Term, Terms
 from kern.smtlib.coercion import Coercion
 from kern.smtlib.literals import NEGATIVE_NUMBER, read_number
 from kern.smtlib.macros import Macros
+from kern.smtlib.scanner import Group, Node, Token
 from kern.smtlib.scope import Macro, Member, Recursive, Scope
 from kern.smtlib.sort_reader import read_sort
-from kern.smtlib.syntax import Group, Node, error, exactly, integer, items, numeral, symbol, unknown
+from kern.smtlib.syntax import error, exactly, integer, items, numeral, symbol, unknown
 from kern.smtlib.theories import OPERATOR_NAMES
 
 # Operators of other languages, for which no SMT-LIB name is a near miss.

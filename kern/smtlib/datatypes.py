@@ -6,9 +6,10 @@ from kern.logic.errors import IllFormed
 from kern.logic.sorts import DATATYPE, PARAMETER, Sort, parts, user_sort
 from kern.logic.symbols import Constructor, Datatype
 from kern.logic.walk import postorder
+from kern.smtlib.scanner import Group, Node
 from kern.smtlib.scope import Member, Scope, SortName
 from kern.smtlib.sort_reader import parameters, read_sort
-from kern.smtlib.syntax import Group, Node, distinct_names, error, exactly, items, numeral, symbol
+from kern.smtlib.syntax import distinct_names, error, exactly, items, numeral, symbol
 
 
 class _Written(NamedTuple):

@@ -3,11 +3,10 @@
 import re
 from fractions import Fraction
 
-from lark import Token
-
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import INT, REAL, bit_vector
 from kern.logic.terms import Term, Terms
+from kern.smtlib.scanner import Token
 from kern.smtlib.syntax import decoded, error, integer
 
 NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")

@@ -8,7 +8,8 @@ from kern.logic.sorts import DECLARED, Sort
 from kern.logic.symbols import Datatype, Function
 from kern.logic.terms import Term
 from kern.smtlib import theories
-from kern.smtlib.syntax import Node, ReadError, error, symbol, unknown
+from kern.smtlib.scanner import Node
+from kern.smtlib.syntax import ReadError, error, symbol, unknown
 
 
 class SortName(NamedTuple):
@@ -72,7 +73,7 @@ class Scope:
         owns = theories.owns_sort if is_sort else theories.owns_operator
         if owns(name, self.logic) or name in self.used_as_standard:
             raise error(node, f"`{name}` is built into SMT-LIB and cannot be redefined; choose another name")
-        self.latest = table[name] = Entry(name, meaning, node.line or 1, self.latest)
+        self.latest = table[name] = Entry(name, meaning, node.line, self.latest)
 
     def use_standard_sort(self, name: str) -> None:
         self.used_as_standard.add(name)

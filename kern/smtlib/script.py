@@ -11,11 +11,10 @@ from kern.logic.sorts import BOOL, DECLARED, Sort, user_sort
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
 from kern.smtlib import datatypes
+from kern.smtlib.scanner import Group, Node
 from kern.smtlib.scope import Entry, Recursive, Scope, SortName, signature_at
 from kern.smtlib.sort_reader import parameters, read_sort
 from kern.smtlib.syntax import (
-    Group,
-    Node,
     ReadError,
     distinct_names,
     error,
@@ -236,14 +235,12 @@ class _State:
         for (function, variables), body in zip(read, bodies, strict=True):
             definitions[function] = Definition(self._reader.read(body, function.range, variables), group)
 
-    def _assertion(self, node: Node, line: int | None, previous: Assertion | None) -> Assertion:
+    def _assertion(self, node: Node, line: int, previous: Assertion | None) -> Assertion:
         goal_was_named = "goal" in self._scope.symbols
         lines = self._reader.conjunct_lines = {}
         term = self._reader.read(node, BOOL)
         self._reader.conjunct_lines = {}
-        return Assertion(
-            term, line or 1, previous, not goal_was_named and "goal" in self._scope.symbols, lines
-        )
+        return Assertion(term, line, previous, not goal_was_named and "goal" in self._scope.symbols, lines)
 
     def _assert(self, command: Group) -> None:
         self._last = self._assertion(exactly(command, "(assert TERM)", 2)[1], command.line, self._last)
@@ -270,7 +267,7 @@ class _State:
         for literal in literals:
             last = self._assertion(literal, literal.line, last)
         moment = self._scope.latest
-        query = Query(command.line or 1, self._status, len(literals), last, moment, self._reader, self._terms)
+        query = Query(command.line, self._status, len(literals), last, moment, self._reader, self._terms)
         self._queries.append(query)
         self._status = None
 
@@ -297,7 +294,7 @@ class _State:
     def _return_to(self, level: _Level, command: Group) -> None:
         self._last = level.last
         if not self._global_declarations:
-            self._scope.restore(level.moment, command.line or 1)
+            self._scope.restore(level.moment, command.line)
 
 
 def _level_count(command: Group) -> int:

@@ -6,8 +6,9 @@ from kern.logic import sorts
 from kern.logic.errors import IllFormed
 from kern.logic.limits import MAX_SORT_SIZE
 from kern.logic.sorts import Sort
+from kern.smtlib.scanner import Group, Node
 from kern.smtlib.scope import Scope, SortName
-from kern.smtlib.syntax import Group, Node, error, exactly, items, numeral, symbol, unknown
+from kern.smtlib.syntax import error, exactly, items, numeral, symbol, unknown
 from kern.smtlib.theories import NAMED_SORTS
 
 

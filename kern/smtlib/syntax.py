@@ -1,40 +1,16 @@
 """Text to S-expressions that know their place, and errors that point at one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
-from typing import Any
-
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from kern.logic.limits import MAX_NUMERAL_DIGITS
 from kern.logic.numerals import parse_integer
+from kern.smtlib.scanner import Group, Node, Token, scan
 
 # What Python's "surrogateescape" makes of bytes that are not UTF-8.
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
+UNDECODED = re.compile("[\udc80-\udcff]")
+NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
 _RESERVED = frozenset(["!", "_", "as", "exists", "forall", "let", "match", "par"])
-
-
-class Group:
-    """A parenthesised list."""
-
-    __slots__ = ("column", "items", "line")
-    type = "GROUP"
-
-    def __init__(self, opening: Token, items: list[Node]) -> None:
-        self.line = opening.line
-        self.column = opening.column
-        self.items = items
-
-    def starts_with(self, word: str) -> bool:
-        return bool(self.items) and is_word(self.items[0], word)
-
-
-Node = Token | Group
 
 
 class ReadError(Exception):
@@ -47,7 +23,7 @@ class ReadError(Exception):
 
 
 def error(node: Node, message: str) -> ReadError:
-    return ReadError(message, node.line or 1, node.column or 1)
+    return ReadError(message, node.line, node.column)
 
 
 def unknown(node: Node, what: str, name: str, known: Iterable[str]) -> ReadError:
@@ -67,8 +43,8 @@ def is_word(node: Node, word: str) -> bool:
 
 def decoded(node: Token) -> str:
     """What stands between a token's quotes or bars."""
-    if _UNDECODED.search(node):
-        raise error(node, _NOT_UTF8)
+    if UNDECODED.search(node):
+        raise error(node, NOT_UTF8)
     return node[1:-1]
 
 
@@ -118,42 +94,9 @@ def distinct_names(nodes: Iterable[Node]) -> list[str]:
     return list(names)
 
 
-class _Builder(Transformer[Token, list[Node]]):
-    """Runs inside the parser, so that no tree is ever walked by recursion."""
-
-    def script(self, children: list[Node]) -> list[Node]:
-        return children
-
-    def group(self, children: list[Any]) -> Group:
-        return Group(children[0], children[1:])
-
-
-@cache
-def _parser() -> Lark:
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, start="script", parser="lalr", lexer="basic", transformer=_Builder())
-
-
 def parse(text: str) -> list[Node]:
-    try:
-        nodes: Any = _parser().parse(text)
-    except UnexpectedCharacters as problem:
-        raise ReadError(_describe(text, problem.pos_in_stream or 0), problem.line, problem.column) from None
-    except UnexpectedToken as problem:
-        if problem.token.type != "$END":
-            raise error(problem.token, "this `)` closes nothing") from None
-        opening = next(value for value in problem.state.value_stack if isinstance(value, Token))
-        raise error(opening, "this `(` is never closed") from None
-    return list(nodes)
+    if (nodes := scan(text)) is None:
+        from kern.smtlib.diagnosis import diagnose
 
-
-def _describe(text: str, position: int) -> str:
-    character = text[position]
-    if character == "\0" or _UNDECODED.match(character):
-        return _NOT_UTF8
-    if character in '"|':
-        return f"this {character} is never closed"
-    if character in "0123456789#":
-        word = re.split(r"[\s();]", text[position : position + 40])[0]
-        return f"`{word}` is not a number; write numbers like 12, 0.5, #x1F or #b101, and comments after `;`"
-    return f"unexpected character `{character}` (U+{ord(character):04X})"
+        raise diagnose(text)
+    return nodes

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from lark import Token
-
 from kern.logic.binding import shift
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import BOOL, DATATYPE, Sort
@@ -13,9 +11,10 @@ from kern.logic.terms import Term, Terms
 from kern.logic.walk import Recursion, run
 from kern.smtlib.applications import Applications
 from kern.smtlib.literals import read_literal
+from kern.smtlib.scanner import Group, Node, Token
 from kern.smtlib.scope import Scope
 from kern.smtlib.sort_reader import read_sort
-from kern.smtlib.syntax import Group, Node, distinct_names, error, exactly, is_word, items, symbol, unknown
+from kern.smtlib.syntax import distinct_names, error, exactly, is_word, items, symbol, unknown
 
 Patterns = tuple[tuple[Term, ...], ...]
 
@@ -113,7 +112,7 @@ class TermReader:
         for arg in written:
             args.append(self._atom(arg) if isinstance(arg, Token) else (yield self._term(arg)))
         if head == "and":
-            self.conjunct_lines.update(zip(args, (arg.line or 1 for arg in written), strict=True))
+            self.conjunct_lines.update(zip(args, (arg.line for arg in written), strict=True))
         return self.applications.apply(head, args, self._locals)
 
     def _is_local(self, node: Node) -> bool:

@@ -4,8 +4,6 @@ import json
 import os
 import selectors
 import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,10 +11,10 @@ from time import monotonic
 from typing import Any, Protocol
 
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
+from kern.workers.children import Child, child_for
 
 Message = dict[str, Any]
 
-_BOOT = "import sys; sys.path[:] = sys.argv[4:]; from kern.workers.serve import serve; serve(*sys.argv[1:4])"
 _LONGEST_WAIT = 3600.0  # Selectors refuse very long timeouts.
 # Time past its own allowance, after which a stage that has not stopped by itself is killed.
 _GRACE_SECONDS = 1.0
@@ -37,7 +35,7 @@ class Service(Protocol):
 
     def interrupt(self) -> None: ...
 
-    def kill(self) -> object: ...
+    def kill(self) -> None: ...
 
     def stream(self, request: Message, deadline: float) -> Iterator[Message]: ...
 
@@ -48,52 +46,23 @@ class Worker:
     def __init__(self, service: str, memory_mb: int) -> None:
         self._service = service
         self._memory_mb = memory_mb
-        self._process: subprocess.Popen[bytes] | None = None
-        self._lifeline = -1
+        self._process: Child | None = None
         self._lock = threading.Lock()
         self._is_closed = False
         self._deadline = 0.0
         self.session: object = None  # What the caller has told this process; None again once it is killed.
 
-    def start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> Child:
         with self._lock:
             if self._is_closed:
                 raise WorkerFailed("the run was stopped")
             if self._process is None:
                 try:
-                    self._process = self._spawn()
+                    self._process = child_for(self._service)
+                    os.write(self._process.requests, b"%d\n" % self._memory_mb)
                 except OSError as problem:
                     raise WorkerFailed(f"its process could not be started: {problem}") from None
             return self._process
-
-    def _spawn(self) -> "subprocess.Popen[bytes]":
-        theirs, ours = os.pipe()
-        try:
-            process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-I",  # Nothing in the working folder or on PYTHONPATH is run as it starts.
-                    "-c",
-                    _BOOT,
-                    self._service,
-                    str(theirs),
-                    str(self._memory_mb),
-                    *sys.path,
-                ],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                pass_fds=[theirs],
-                start_new_session=True,  # Ctrl-C goes to kern alone, which then kills its workers.
-            )
-        except OSError:
-            os.close(ours)
-            raise
-        finally:
-            os.close(theirs)
-        self._lifeline = ours
-        return process
 
     def interrupt(self) -> None:
         """From any thread: ends the process for good. Whoever is using the worker gets `WorkerFailed`."""
@@ -102,15 +71,11 @@ class Worker:
             if self._process:
                 self._process.kill()
 
-    def kill(self) -> int | None:
+    def kill(self) -> None:
         with self._lock:
             process, self._process, self.session = self._process, None, None
-        if process is None:
-            return None
-        os.close(self._lifeline)
-        with process:
-            process.kill()
-        return process.returncode
+        if process:
+            process.close()
 
     def ask(self, request: Message, deadline: float) -> Message:
         """For requests with one reply."""
@@ -140,23 +105,20 @@ class Worker:
             if not is_idle:
                 self.kill()
 
-    def _lines(self, process: "subprocess.Popen[bytes]", request: bytes) -> Iterator[bytes]:
-        if process.stdin is None or process.stdout is None:
-            return
+    def _lines(self, process: Child, request: bytes) -> Iterator[bytes]:
         unsent, received = memoryview(request), bytearray()
-        os.set_blocking(process.stdin.fileno(), False)
-        with selectors.DefaultSelector() as selector:
-            selector.register(process.stdin, selectors.EVENT_WRITE)
-            selector.register(process.stdout, selectors.EVENT_READ)
+        with selectors.PollSelector() as selector:
+            selector.register(process.requests, selectors.EVENT_WRITE)
+            selector.register(process.replies, selectors.EVENT_READ)
             while (remaining := self._deadline - monotonic()) > 0:
                 for key, _ in selector.select(min(remaining, _LONGEST_WAIT)):
-                    if key.fileobj is process.stdin:
+                    if key.fd == process.requests:
                         try:
                             unsent = unsent[os.write(key.fd, unsent) :]
                         except BrokenPipeError:
                             return
                         if not unsent:
-                            selector.unregister(process.stdin)
+                            selector.unregister(process.requests)
                         continue
                     if not (chunk := os.read(key.fd, 1 << 20)):
                         return
@@ -169,10 +131,8 @@ class Worker:
                         raise WorkerFailed("its answer is larger than a certificate may be")
         raise WorkerTimedOut
 
-    def _cause_of_death(self, process: "subprocess.Popen[bytes]") -> str:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(1)
-        code = process.returncode or 0
+    def _cause_of_death(self, process: Child) -> str:
+        code = process.exit_code()
         how = f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
         return f"its process {how}; it crashed, or needed more than the {self._memory_mb} MB of --memory"
 

@@ -8,24 +8,26 @@ import resource
 import signal
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 
 # Z3 recurses over terms, which may nest hundreds of thousands deep. Pages are used only when reached.
 _STACK_BYTES = 1 << 30
+_blocks_in_use = 0
 
 
-def serve(service: str, lifeline: str, memory_mb: str) -> None:
+def serve(service: str, lifeline: str | int, preloaded: Sequence[str] = ()) -> None:
+    """The first line of input is the memory limit in MB. Each later one is a request."""
     _die_with_parent(int(lifeline))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
-        limit = (int(memory_mb) << 20) + _STACK_BYTES
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not pass for a reply.
     threading.stack_size(_STACK_BYTES)
-    threading.Thread(target=_answer_requests, args=(service, int(memory_mb), replies)).start()
+    answering = threading.Thread(target=_answer_requests, args=(service, preloaded, replies))
+    answering.start()
+    answering.join()
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -43,22 +45,44 @@ def _die_with_parent(lifeline: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _answer_requests(service: str, memory_mb: int, replies: BinaryIO) -> None:
+def _limit_memory(megabytes: int) -> None:
+    with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
+        limit = (megabytes << 20) + _STACK_BYTES
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def _answer_requests(service: str, preloaded: Sequence[str], replies: BinaryIO) -> None:
     def send(reply: dict[str, Any]) -> None:
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
 
-    # Terms and steps live until their request ends, so frequent collections would find nothing.
-    gc.set_threshold(200_000, 50, 50)
+    gc.disable()
+    requests, memory_mb = os.fdopen(0, "rb"), 0
     try:
         handle = import_module(service).handle
-        for line in sys.stdin.buffer:
+        for module in preloaded:
+            import_module(module)
+        _limit_memory(memory_mb := int(requests.readline()))
+        gc.freeze()
+        # Terms and steps live until their request ends, so frequent collections would find nothing.
+        gc.set_threshold(200_000, 50, 50)
+        gc.enable()
+        for line in requests:
             for reply in handle(json.loads(line)):
                 send(reply)
             send({"end": True})
+            _tidy()
     except MemoryError:
         send({"fault": f"it needed more than the {memory_mb} MB of --memory"})
     except Exception as problem:
         send({"fault": f"a fault in kern: {type(problem).__name__}: {problem}"})
     finally:
         os._exit(0)
+
+
+def _tidy() -> None:
+    """Terms refer to each other, so only the collector frees them. It runs while the caller is busy."""
+    global _blocks_in_use
+    if sys.getallocatedblocks() > _blocks_in_use * 3 // 2:
+        gc.collect()
+        _blocks_in_use = sys.getallocatedblocks()

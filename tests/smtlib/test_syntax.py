@@ -1,7 +1,12 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lark import UnexpectedInput
 
+from kern.smtlib import diagnosis
+from kern.smtlib.scanner import scan
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import ReadError, parse
 from tests.support.errors import located_error
@@ -92,3 +97,59 @@ def test_a_garbled_script_is_read_or_refused_and_never_crashes(random):
     except ReadError as problem:
         outcome = min(problem.line, problem.column)
     assert outcome >= 1
+
+
+def flattened(nodes):
+    for node in nodes:
+        if node.type == "GROUP":
+            yield "OPEN", "(", node.line, node.column
+            yield from flattened(node.items)
+            yield "CLOSE"
+        else:
+            yield node.type, str(node), node.line, node.column
+
+
+PIECES = [
+    "(",
+    "(",
+    ")",
+    ")",
+    " ",
+    " ",
+    "\n",
+    "\r",
+    "\t",
+    "\ufeff",
+    ";",
+    '"',
+    "|",
+    "#x",
+    "#b",
+    ":",
+    ".",
+    "0",
+    "12",
+    "a",
+    "é",
+    "٣",
+    "-",
+    "{",
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.booleans())
+def test_the_scanner_reads_what_the_grammar_does(text, is_wrapped):
+    text = f"({text}\n)" if is_wrapped else text
+    try:
+        tokens = diagnosis.parser().parse(text).scan_values(lambda _: True)
+        expected = ["CLOSE" if t.type == "CLOSE" else (t.type, str(t), t.line, t.column) for t in tokens]
+    except UnexpectedInput:
+        expected = None
+    nodes = scan(text)
+    assert (None if nodes is None else list(flattened(nodes))) == expected
+
+
+def test_text_that_only_the_scanner_refuses_is_a_fault_and_no_verdict():
+    with pytest.raises(ValueError, match="scanner refused"):
+        diagnosis.diagnose("(check-sat)")

@@ -4,8 +4,9 @@ from kern.checker.models.evaluator import Evaluator
 from kern.logic.binding import instantiate
 from kern.logic.obligation import Model, Table
 from kern.logic.sorts import BOOL, INT, REAL, array, bit_vector
+from kern.smtlib.scanner import Group
 from kern.smtlib.script import read_script
-from kern.smtlib.syntax import Group, numeral, parse
+from kern.smtlib.syntax import numeral, parse
 
 DECLARATIONS = """
 (declare-sort U 0)
