@@ -1,0 +1,94 @@
+"""Each solver's time and peak memory on one file. Linux only."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple
+
+import kern
+from kern.gateway.calls import DEFAULT_MEMORY
+from kern.gateway.desk import Desk, seated_at
+from kern.workers.process import Worker, WorkerFailed, WorkerTimedOut
+
+Z3 = str(Path(sys.executable).with_name("z3"))
+SMALL = str(Path(__file__).parent.parent / "contracts/fixed/withdraw.smt2")
+STAGES = {
+    "reading": "parse",
+    "preparing": "parse",
+    "solving": "solve",
+    "reading the model": "solve",
+    "searching": "search",
+    "reading the proof": "read the DAG",
+    "replaying the proof": "replay",
+    "checking": "check",
+}
+
+
+class Run(NamedTuple):
+    answer: str | None  # "sat" or "unsat", if decided.
+    seconds: float
+    megabytes: int
+    stages: dict[str, float]
+
+
+def peak_megabytes(*workers: Worker) -> int:
+    """Summed, since this was last asked."""
+    total = 0
+    for worker in workers:
+        process = Path(f"/proc/{worker.start().pid}")
+        total += int((process / "status").read_text().partition("VmHWM:")[2].split()[0])
+        (process / "clear_refs").write_text("5")
+    return total >> 10
+
+
+def run_z3(file: str, timeout: float) -> Run:
+    start = monotonic()
+    with subprocess.Popen([Z3, file], stdout=subprocess.PIPE, text=True) as process:
+        (alarm := threading.Timer(timeout, process.kill)).start()
+        answers = [word for word in process.stdout.read().split() if word in ("sat", "unsat")]
+        usage = os.wait4(process.pid, 0)[2]
+        alarm.cancel()
+    return Run(next(iter(answers), None), monotonic() - start, usage.ru_maxrss >> 10, {})
+
+
+class Cvc5:
+    def __init__(self) -> None:
+        self.worker = Worker("cvc5_service", DEFAULT_MEMORY)
+
+    def run(self, file: str, timeout: float) -> Run:
+        self.worker.ask({"file": SMALL}, monotonic() + 60)  # A new process must not count against it.
+        peak_megabytes(self.worker)
+        start = monotonic()
+        with suppress(WorkerFailed, WorkerTimedOut):
+            answer = self.worker.ask({"file": file}, start + timeout)["answer"]
+            if answer in ("sat", "unsat"):
+                return Run(answer, monotonic() - start, peak_megabytes(self.worker), {})
+        return Run(None, monotonic() - start, 0, {})
+
+
+class Kern:
+    """As one `kern prove --jobs 1 --no-cache` of all the files works: with one pair of workers."""
+
+    def __init__(self) -> None:
+        self.desk = Desk(DEFAULT_MEMORY)
+
+    def run(self, verb, *files: str, **options) -> Run:
+        marks = []
+        with seated_at(self.desk):
+            peak_megabytes(self.desk.judge, self.desk.solver)
+            start = monotonic()
+            report = verb(*files, progress=lambda line: marks.append((line, monotonic())), **options)
+        end, stages = monotonic(), Counter()
+        for (line, began), (_, ended) in zip(marks, [*marks[1:], ("", end)], strict=True):
+            stages[STAGES.get(line.rpartition(": ")[2], "solve")] += ended - began
+        answer = {"T": "unsat", "F": "sat"}.get(report.verdict)
+        return Run(answer, end - start, peak_megabytes(self.desk.judge, self.desk.solver), dict(stages))
+
+    def warm(self) -> None:
+        """After a file that was not decided, whose cost is left out, and with it that of a restart."""
+        self.run(kern.prove, SMALL)
