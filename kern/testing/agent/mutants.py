@@ -100,7 +100,8 @@ class _Runner:
         crashes: Counter[str] = Counter()
         with self._replay.shielded():
             for place, (name, following) in enumerate(zip(tests, [*tests[1:], ""])):
-                if crashes[function := name.partition("[")[0]] == _MOST_CRASHES_OF_ONE:
+                function = name.partition("[")[0]
+                if crashes[function] == _MOST_CRASHES_OF_ONE:
                     self._replay.tear_down(items[name], items.get(following))
                     continue
                 seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
