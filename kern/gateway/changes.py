@@ -38,8 +38,8 @@ class Change(NamedTuple):
             details={"change": loss.change, **({"witness": dict(loss.witness)} if loss.witness else {})},
         )
 
-    def touches(self, survey: Survey, file: str, as_test: bool = False) -> bool:
-        return not survey.tree.closure(file, as_test).isdisjoint(self.files)
+    def touches(self, survey: Survey, file: str) -> bool:
+        return not survey.tree.closure(file).isdisjoint(self.files)
 
 
 _Question = tuple[str, Callable[[Desk], Loss | None]]

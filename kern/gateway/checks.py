@@ -3,9 +3,10 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from kern.gateway.survey import Survey
+from kern.project.definitions import Definitions
 from kern.project.tree import Tree, is_among_tests
 from kern.pysource.functions import AnyFunction
 
@@ -28,16 +29,20 @@ def definition_of(tree: Tree, test: str) -> AnyFunction | None:
     return node if isinstance(node, AnyFunction) else None
 
 
-def checks_of(survey: Survey, test: str) -> Checks:
-    if (node := definition_of(survey.tree, test)) is None:
-        return Checks()
-    file, *classes, _ = test.split("::")
-    helpers = [
-        each.node
-        for each in survey.definitions.reached(file, node.body, [ast.Name(name) for name in classes])
-        if isinstance(each.node, AnyFunction) and (each.file == file or is_among_tests(each.file))
-    ]
-    return Checks(check for each in {node, *helpers} for check in _checks(each.body, True))
+class CheckReader:
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._definitions = tree, Definitions(tree, is_among_tests)
+        self._own = cache(lambda function: list(_checks(function.body, True)))
+
+    def of(self, test: str) -> Checks:
+        if (node := definition_of(self._tree, test)) is None:
+            return Checks()
+        file, *classes, _ = test.split("::")
+        reached = self._definitions.reached(file, node.body, [ast.Name(name) for name in classes])
+        functions = dict.fromkeys(
+            [node, *(each.node for each in reached if isinstance(each.node, AnyFunction))]
+        )
+        return Checks(check for each in functions for check in self._own(each))
 
 
 def _checks(block: Sequence[ast.AST], is_certain: bool) -> Iterator[Check]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from kern.gateway.base_tests import BaseTests, Ran
 from kern.gateway.changes import Change
-from kern.gateway.checks import Checks, checks_of, definition_of
+from kern.gateway.checks import CheckReader, Checks, definition_of
 from kern.gateway.gate_tests import Tested
 from kern.gateway.weakening import Loss
 from kern.project.tree import Tree, is_among_tests, looks_like_a_test
@@ -94,13 +94,16 @@ class LostTests:
     def _gutted(self) -> Iterator[tuple[str, Loss]]:
         """Checks that moved to another test are not lost."""
         change, gained = self._change, Checks()
+        before, after = CheckReader(change.base.tree), CheckReader(change.now.tree)
         pairs: dict[str, tuple[Checks, Checks]] = {}
         for name in dict.fromkeys(each.partition("[")[0] for each in self._ran if "::" in each):
-            if change.touches(change.now, name.partition("::")[0], as_test=True):
-                pairs[name] = old, new = checks_of(change.base, name), checks_of(change.now, name)
-                gained += new - old
+            file = name.partition("::")[0]
+            if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
+                pairs[name] = old, new = before.of(name), after.of(name)
+                gained.update(new - old)
         for name, (old, new) in pairs.items():
-            lost, added = old - new - gained, new - old
+            lost = Checks({each: n - gained[each] for each, n in (old - new).items() if n > gained[each]})
+            added = new - old
             if sum(each.is_exact for each in lost.elements()) > sum(e.is_exact for e in added.elements()):
                 shown = next(each.text for each in lost if each.is_exact)
                 yield name, Loss("gutted", f"this test no longer checks `{shown[:200]}`")

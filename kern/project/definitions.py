@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import cache
 from typing import NamedTuple
@@ -25,32 +25,30 @@ class Definition(NamedTuple):
 
 
 class Definitions:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, follows: Callable[[str], bool] = lambda _: True) -> None:
+        """It `follows` imports only into some files."""
+        self._tree, self._follows = tree, follows
         self._index = cache(self._index_of)
         self._uses = cache(lambda node: _dotted_names(_shell(node)))
+        self._attributes = cache(lambda node: _attributes(_shell(node)))
+        self._members = cache(_members)
         self._text = cache(lambda node: _without_docstrings(_shell(node)))
 
     def reached(self, file: str, code: Sequence[ast.AST], types: Sequence[ast.AST] = ()) -> list[Definition]:
         """`types` are those of the code's values. A class's methods count only once they are named."""
-        found = self._closure([(file, each) for each in code])
-        classes = self._closure([(file, each) for each in types])
-        while any(isinstance(each.node, ast.ClassDef) for each in (*classes, *found)):
-            nodes = (*code, *(_shell(each.node) for each in found))
-            named = {n.attr for each in nodes for n in ast.walk(each) if isinstance(n, ast.Attribute)}
-            members = (
-                Definition(home, f"{owner}.{name}", statement)
-                for home, owner, node in (*classes, *found)
-                if isinstance(node, ast.ClassDef)
-                for statement in node.body
-                if not isinstance(statement, ast.AnnAssign)
-                for name in _affected(statement)
-                if name in named or name in _TESTS_OF_A_VALUE
-            )
-            if not (added := [each for each in members if each not in found]):
-                break
-            found = [*dict.fromkeys([*found, *added, *self._closure([(e.file, e.node) for e in added])])]
-        return found
+        seen: set[tuple[str, _Dotted]] = set()
+        found = dict.fromkeys(added := self._closure([(file, each) for each in code], seen))
+        classes = self._closure([(file, each) for each in types], set())
+        named = _TESTS_OF_A_VALUE.union(*map(self._attributes, code))
+        unnamed = [member for each in classes for member in self._members(each)]
+        while added or any(name in named for name, _ in unnamed):
+            named.update(*(self._attributes(each.node) for each in added))
+            unnamed += [member for each in added for member in self._members(each)]
+            used = [each for name, each in unnamed if name in named]
+            unnamed = [each for each in unnamed if each[0] not in named]
+            used += self._closure([(each.file, each.node) for each in used], seen)
+            found |= dict.fromkeys(added := [each for each in used if each not in found])
+        return list(found)
 
     def meaning(self, file: str, code: Sequence[ast.AST], types: Sequence[ast.AST] = ()) -> str:
         """A digest of what is reached, which stays the same if `file` is renamed."""
@@ -59,9 +57,11 @@ class Definitions:
             texts["" if each.file == file else each.file, each.name].append(self._text(each.node))
         return digest(sorted(texts.items()))
 
-    def _closure(self, code: Iterable[tuple[str, ast.AST]]) -> list[Definition]:
+    def _closure(
+        self, code: Iterable[tuple[str, ast.AST]], seen: set[tuple[str, _Dotted]]
+    ) -> list[Definition]:
+        """Apart from what the uses already `seen` lead to."""
         pending = [(file, dotted) for file, node in code for dotted in self._uses(node)]
-        seen: set[tuple[str, _Dotted]] = set()
         found: dict[Definition, None] = {}
         while pending:
             if (use := pending.pop()) in seen:
@@ -71,8 +71,9 @@ class Definitions:
             index = self._index(file)
             for node, source in (*index.get(name, ()), *index.get("*", ())):
                 if source is None:
-                    found[Definition(file, name, node)] = None
-                    pending += [(file, each) for each in self._uses(node)]
+                    if (definition := Definition(file, name, node)) not in found:
+                        found[definition] = None
+                        pending += [(file, each) for each in self._uses(node)]
                     continue
                 is_star = source[-1] == "*"
                 if not is_star:  # So that a name which comes to stand for another is seen.
@@ -82,7 +83,7 @@ class Definitions:
 
     def _within_modules(self, dotted: _Dotted) -> Iterator[tuple[str, _Dotted]]:
         for cut in range(1, len(dotted) + 1):
-            for file in sorted(self._tree.modules_named(".".join(dotted[:cut]))):
+            for file in sorted(filter(self._follows, self._tree.modules_named(".".join(dotted[:cut])))):
                 if rest := dotted[cut : cut + _MOST_DOTS]:
                     yield file, rest
                 else:
@@ -122,6 +123,17 @@ def _affected(statement: ast.stmt) -> Iterator[str]:
                 yield name
             case ast.Expr(ast.Call(ast.Attribute(owner)) | ast.Call(ast.Name("setattr"), [owner, *_])):
                 yield from (dotted[0] for dotted in _dotted_names(owner))
+
+
+def _members(definition: Definition) -> list[tuple[str, Definition]]:
+    file, owner, node = definition
+    body = node.body if isinstance(node, ast.ClassDef) else ()
+    statements = (each for each in body if not isinstance(each, ast.AnnAssign))
+    return [(n, Definition(file, f"{owner}.{n}", each)) for each in statements for n in _affected(each)]
+
+
+def _attributes(code: ast.AST) -> set[str]:
+    return {each.attr for each in ast.walk(code) if isinstance(each, ast.Attribute)}
 
 
 def _shell(node: ast.AST) -> ast.AST:
