@@ -256,6 +256,7 @@ def _by_place(module: CodeType) -> Iterator[tuple[object, CodeType]]:
     pending = [module]
     while pending:
         code = pending.pop()
-        taken[place := (code.co_name, code.co_firstlineno)] += 1
+        place = (code.co_name, code.co_firstlineno)
+        taken[place] += 1
         yield (place, taken[place]), code
         pending += [each for each in code.co_consts if isinstance(each, CodeType)]
