@@ -16,7 +16,7 @@ from timing import Timed, timed
 # Each is tried alone: a file, a text whose first occurrence changes, and what it becomes.
 FAULTS = {
     "toolz": [
-        ("toolz/itertoolz.py", "return next(iter(seq))", "return list(seq)[-1]"),
+        ("toolz/itertoolz.py", "return tail(1, seq)[0]", "return tail(2, seq)[0]"),
         ("toolz/dicttoolz.py", "rv.update(d)", "rv.updat(d)"),
         ("toolz/functoolz.py", "data = func(data)", "func(data)"),
     ],
@@ -28,7 +28,7 @@ FAULTS = {
     "cachetools": [
         ("src/cachetools/__init__.py", "self.__currsize += diffsize", "self.__currsize += 2 * diffsize"),
         ("src/cachetools/__init__.py", "self.__order.move_to_end(key)", "self.__order[key]"),
-        ("src/cachetools/keys.py", "return _HashedTuple(args)", "return list(args)"),
+        ("src/cachetools/keys.py", "return key + tuple(map(type, args))", "return key"),
     ],
 }
 # Pytest's own word on each test. A failure in any phase or subtest stands.
@@ -46,10 +46,10 @@ def run(command: list[str], folder: Path) -> Timed:
     return timed(command, str(folder), **({"PYTHONPATH": "src"} if (folder / "src").is_dir() else {}))
 
 
-def outcomes(python: str, folder: Path) -> tuple[Counter[tuple[str, str]], Counter[str]]:
+def outcomes(python: str, folder: Path, *options: str) -> tuple[Counter[tuple[str, str]], Counter[str]]:
     """How often pytest says one thing and kern another, and what the probe found."""
     theirs = json.loads(run([python, "-c", LISTING], folder).output.splitlines()[-1])
-    report = json.loads(run([KERN, "test", "--python", python, "--format", "json"], folder).output)
+    report = json.loads(run([KERN, "test", "--python", python, "--format", "json", *options], folder).output)
     ours = {claim["name"]: claim["evidence"][0] for claim in report["claims"]}
     pairs, findings = Counter(), Counter()
     for name in sorted(ours.keys() | theirs.keys()):
@@ -88,7 +88,7 @@ def with_faults(python: str, library: str) -> list[object]:
         with unpacked(library) as folder:
             text = (folder / file).read_text()
             (folder / file).write_text(text.replace(old, new, 1))
-            found, _ = outcomes(python, folder)
+            found, _ = outcomes(python, folder, "--no-probe")
         if not any(theirs == "failed" for theirs, _ in found):
             raise SystemExit(f"no test of {library} fails with {new!r}")
         pairs += found
