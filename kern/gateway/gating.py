@@ -19,7 +19,7 @@ from kern.gateway.lost_settings import lost_settings
 from kern.gateway.lost_tests import LostTests
 from kern.gateway.project_proofs import prove_files
 from kern.gateway.scope import Scope
-from kern.gateway.sources import Input, PathLike
+from kern.gateway.sources import Input, PathLike, Source
 from kern.gateway.sparing import Sparing
 from kern.gateway.survey import Survey, find_configuration, located_in
 from kern.project import git, revisions
@@ -70,7 +70,7 @@ def gate(
             commit = git.branch_point(setup.folder, since)
             changed = revisions.changed_files(setup.folder, commit)
             with revisions.checked_out(setup.folder, commit) as copy:
-                base = Survey(Tree(copy), configuration if config else _configuration_in(copy))
+                base = Survey(Tree(copy), _configuration_in(copy, setup.folder, config) or configuration)
                 now = Survey(Tree(setup.folder, changed), configuration)
                 files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
                 report = run.report(now, Change(base, now, files, since))
@@ -80,9 +80,16 @@ def gate(
         return replace(report, details={**report.details, "since": compared})
 
 
-def _configuration_in(base: str) -> Configuration:
+def _configuration_in(copy: str, folder: str, given: Input | None) -> Configuration | None:
+    """The base's own. None for one that is given from outside the history, which holds for both sides."""
+    if given is not None:
+        if isinstance(given, Source):
+            return None
+        given = os.path.join(copy, os.path.relpath(os.path.realpath(given), folder))
+        if not os.path.isfile(given):
+            return None
     try:
-        return find_configuration(Path(base), None)[0]
+        return find_configuration(Path(copy), given)[0]
     except UsageError:  # It allowed nothing, so it is as if there were none.
         return Configuration()
 

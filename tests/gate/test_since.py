@@ -111,3 +111,10 @@ def test_a_shallow_clone_is_told_what_to_fetch(folder, tmp_path):
     subprocess.run(["git", "clone", "--quiet", "--depth=1", folder.parent.as_uri(), tmp_path], check=True)
     with pytest.raises(kern.UsageError, match="git fetch --unshallow"):
         kern.gate(tmp_path, since="HEAD~1")
+
+
+def test_a_given_configuration_is_compared_with_its_own_past(tmp_path):
+    commit(write(tmp_path, {"ci/gate.toml": "", "a.smt2": "(assert true)(check-sat)"}))
+    write(tmp_path, {"ci/gate.toml": 'exclude = ["a.smt2"]'})
+    [claim] = kern.gate(tmp_path, since="HEAD", config=tmp_path / "ci/gate.toml").claims
+    assert (claim.name, claim.evidence[0].details["change"]) == ("a.smt2", "removed")
