@@ -4,7 +4,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: install run-example test lint figures check-install formal format clean
+.PHONY: install run-example test lint figures check-self check-install check-reports check-action
+.PHONY: formal canfail soundness bench evidence format clean
 
 install: $(VENV)/.installed
 
@@ -12,6 +13,10 @@ $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	$(BIN)/python -m compileall -q kern
+	touch $@
+
+$(VENV)/.installed-measure: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev,measure]'
 	touch $@
 
 run-example: install
@@ -30,11 +35,32 @@ lint: install
 figures: install
 	$(BIN)/python evidence/figures.py
 
+check-self:
+	.ci/check-self
+
 check-install:
 	.ci/check-install
 
+check-reports:
+	.ci/check-reports $(ARGS)
+
+check-action:
+	.ci/check-action $(ARGS)
+
 formal: install
 	.ci/check-formal $(SUBJECTS)
+
+canfail: install
+	$(BIN)/python .ci/canfail $(ONLY)
+
+soundness: $(VENV)/.installed-measure
+	PYTHON=$(BIN)/python soundness/run $(ARGS)
+
+bench: $(VENV)/.installed-measure
+	$(BIN)/python evidence/bench.py "$(or $(CORPUS),$(error name a folder of benchmarks: make bench CORPUS=DIR))"
+
+evidence: $(VENV)/.installed-measure
+	$(BIN)/python evidence/regenerate.py $(if $(CORPUS),"$(CORPUS)")
 
 format: install
 	$(BIN)/ruff check --fix-only .

@@ -90,4 +90,5 @@ def main() -> None:
         arguments.counts.write_text(json.dumps(counts))
 
 
-main()
+if __name__ == "__main__":
+    main()

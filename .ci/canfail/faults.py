@@ -1,0 +1,348 @@
+"""The faults, by the command that must pass without them and fail with each. See docs/checks.md."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from edits import Edit, Fault, append, delete, replace
+
+# Targets that judge nothing.
+NOT_CHECKS = {"$(VENV)/.installed", "$(VENV)/.installed-measure", "bench", "evidence", "format", "clean"}
+# Checks that .ci/run need not run.
+OUTSIDE_CI = {"soundness"}
+
+_BELNAP = "kern/verdict/belnap.py"
+_RULES = "kern/checker/rules/__init__.py"
+_WORKFLOW = ".github/workflows/ci.yml"
+_JOIN_PASSES = append(_BELNAP, "\n\ndef join(verdicts):\n    return Verdict.T")
+
+
+def _forbidden_imports() -> Iterator[Fault]:
+    """One for each contract of import-linter's."""
+    root = Path(__file__).parents[2]
+    settings = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
+    for contract in settings["tool"]["importlinter"]["contracts"]:
+        if contract["type"] == "layers":
+            importer, imported = (f"kern.{contract['layers'][place]}" for place in (-1, 0))
+        else:
+            importer, imported = contract["source_modules"][0], contract["forbidden_modules"][0]
+        edit = append(f"{importer.replace('.', '/')}/injected.py", f"import {imported}  # noqa: F401")
+        reason = f"{re.escape(contract['name'])} BROKEN"
+        yield Fault(f"{importer} imports {imported}", "lint-imports", reason, edit)
+
+
+def _lean(text: str) -> Edit:
+    return append("formal/Kern/Injected.lean", text)
+
+
+FAULTS = {
+    "make lint": [
+        Fault("an assert as a guard", "ruff check", "S101", append(_BELNAP, "\n\nassert Verdict.T")),
+        Fault("unformatted code", "ruff format", "would be reformatted", append(_BELNAP, "\n\nLIMIT  =  1")),
+        Fault("a wrong type", "mypy", r"belnap.py.*\[assignment\]", append(_BELNAP, '\n\nLIMIT: int = "1"')),
+        *_forbidden_imports(),
+    ],
+    "make figures": [
+        Fault(
+            "a figure that was edited by hand",
+            "figures.py",
+            "docs/formal.md.*disagrees with its result",
+            replace("docs/formal.md", r"(?<=five verdicts \| )", "9"),
+        ),
+        Fault(
+            "a figure that was never measured",
+            "figures.py",
+            "README.md.*has no result",
+            append("README.md", '[1](evidence/results/lean_agreement.json "invented")'),
+        ),
+    ],
+    "make test PYTEST_ADDOPTS=tests/verdict": [
+        Fault("a join that always passes", "pytest", "FAILED tests/verdict/", _JOIN_PASSES),
+    ],
+    "make run-example": [
+        Fault(
+            "a false contract",
+            "kern prove",
+            "F contracts/fixed/withdraw.smt2",
+            append("contracts/fixed/withdraw.smt2", "(reset-assertions)(assert true)(check-sat)"),
+        ),
+        Fault(
+            "a red test where the story shows a green one",
+            "expect 0 pytest",
+            "expected exit code 0, not 1",
+            append("examples/bank/1-lost-guard/test_bank.py", "    assert False"),
+        ),
+        Fault(
+            "a refutation that exits with 0",
+            "expect 1 kern gate",
+            "expected exit code 1, not 0",
+            append("kern/verdict/claims.py", "_EXIT_CODES[Verdict.F] = 0"),
+        ),
+        Fault(
+            "a conflict that exits with 0",
+            "expect 4 kern gate",
+            "expected exit code 4, not 0",
+            append("kern/verdict/claims.py", "_EXIT_CODES[Verdict.B] = 0"),
+        ),
+        Fault(
+            "a fix that does not fix",
+            "expect 0 kern gate",
+            "expected exit code 0, not 4",
+            replace("examples/bank/3-fixed/bank.py", "amount <= 0 or ", ""),
+        ),
+        Fault(
+            "no assertion for the story to show",
+            "grep assert",
+            r"are a conflict.\s+make: ",
+            replace("examples/bank/2-weak-test/test_bank.py", "assert ", ""),
+        ),
+        Fault(
+            "no guard for the story to show",
+            "grep 'if '",
+            r"The guard is back.\s+make: ",
+            replace("examples/bank/3-fixed/bank.py", "if ", "while "),
+        ),
+    ],
+    "make check-self": [
+        Fault(
+            "a helper that breaks its contract",
+            "kern gate",
+            r"(?m)^[FB] .*twos_complement",
+            replace("kern/checker/integers.py", r"if 2 \* pattern < modulus", "if 2 * pattern <= modulus"),
+        ),
+        Fault(
+            "a test that cannot fail",
+            "kern gate",
+            r"(?m)^N .*test_nothing",
+            append("tests/verdict/test_injected.py", "def test_nothing():\n    pass"),
+        ),
+    ],
+    "make check-install": [
+        Fault(
+            "metadata that names a missing file",
+            "pip wheel",
+            "MISSING.md",
+            replace("pyproject.toml", 'readme = "README.md"', 'readme = "MISSING.md"'),
+        ),
+        Fault(
+            "dependencies that cannot be met",
+            "pip install",
+            "ResolutionImpossible|No matching distribution found for lark",
+            replace("pyproject.toml", r"\ndependencies = \[", r'\g<0>"lark<1",'),
+        ),
+        Fault(
+            "a module left out of the wheel",
+            "kern prove",
+            "(Import|ModuleNotFound)Error[^\n]*belnap",
+            replace(
+                "pyproject.toml", r"\[tool.hatch.build.targets.wheel]", r'\g<0>\nexclude = ["belnap.py"]'
+            ),
+        ),
+        Fault(
+            "a module that the wheel has and git ignores",
+            "kern prove",
+            "(?s)proved.*(Import|ModuleNotFound)Error[^\n]*belnap",
+            append("kern/verdict/.gitignore", "belnap.py"),
+        ),
+        Fault(
+            "a certificate that cannot be read back",
+            "kern check",
+            "it is not a kern certificate",
+            append("kern/checker/certificate.py", 'def write_certificate(entries): return "{}"'),
+        ),
+    ],
+    "make check-reports ARGS='-k test_every_outcome_and_hostile_text'": [
+        Fault(
+            "SARIF that breaks its schema",
+            "pytest",
+            "ValidationError: '2.0.0' is not one of",
+            replace("kern/report/sarif.py", '"version": "2.1.0"', '"version": "2.0.0"'),
+        ),
+    ],
+    "make check-action ARGS='-k test_a_pull_request_cannot_waive_its_own_fault'": [
+        Fault(
+            "an input that the action does not have",
+            "actionlint",
+            'input "contracts" is not defined',
+            replace(_WORKFLOW, " contract:", " contracts:"),
+        ),
+        Fault(
+            "a step with no shell",
+            "vendor.github-actions",
+            r"action.yml::\$.runs",
+            replace("action.yml", " +shell: bash\n", ""),
+        ),
+        Fault(
+            "a workflow whose name is a number",
+            "vendor.github-workflows",
+            r"ci.yml::\$.name",
+            replace(_WORKFLOW, "name: CI", "name: 1"),
+        ),
+        Fault("an unquoted variable", "shellcheck", "SC2086", append(".ci/check-install", "echo $1")),
+        Fault("no README for the wheel", "pip wheel", "Readme file does not exist", delete("README.md")),
+        Fault(
+            "a failure that lets the job pass",
+            "pytest",
+            "FAILED tests/action/",
+            replace("kern/frontends/github/publish.py", r'int\(result.conclusion == "failure"\)', "0"),
+        ),
+    ],
+    "make formal SUBJECTS=circuits": [
+        Fault(
+            "an unsound definition in Lean",
+            "lake build",
+            "error: Kern/Resolution.lean.*`grind` failed",
+            replace("formal/Kern/Resolution.lean", r"others.all", "others.any"),
+        ),
+        Fault("a sorry", "lake build", "declaration uses .sorry.", _lean("theorem gap : False := sorry")),
+        Fault("an axiom", "Audit.lean", "rests on the axiom given", _lean("axiom given : False")),
+        Fault(
+            "a definition that runs as other code",
+            "Audit.lean",
+            "shown runs as other code",
+            _lean("def hidden := 1\n@[implemented_by hidden] def shown := 2"),
+        ),
+        Fault(
+            "a theorem that is not pinned", "diff", r"\+loose: \[\]", _lean("theorem loose : True := trivial")
+        ),
+        Fault(
+            "a theorem whose axioms differ from its pin",
+            "diff",
+            r"\+Kern.join_semilattice: \[propext\]",
+            replace("formal/axioms.txt", r"(?<=join_semilattice: \[)propext", ""),
+        ),
+        Fault(
+            "a strict comparator",
+            "formal.tie",
+            r"Circuits .* differ .*\n  bvule",
+            append("kern/checker/circuits.py", 'PREDICATES["bvule"] = lambda g, t, a, b: -g.at_most(b, a)'),
+        ),
+        Fault(
+            "a comparison of nothing",
+            "formal.tie",
+            "too few cases",
+            append("formal/tie/circuits.py", "def small_words(): return []"),
+        ),
+    ],
+    "make formal SUBJECTS=verdicts": [
+        Fault(
+            "a gap that T hides",
+            "formal.tie",
+            "Every small claim: kern and Lean differ",
+            append("kern/verdict/claims.py", "Claim.verdict = property(lambda claim: claim.join)"),
+        ),
+    ],
+    "make formal SUBJECTS='resolve farkas'": [
+        Fault(
+            "a resolution that accepts anything",
+            "formal.tie",
+            "`resolve` step.* differ",
+            append(
+                _RULES,
+                'RULES["resolve"] = lambda context, *literals, premises=(): literals',
+            ),
+        ),
+        Fault(
+            "a weak bound that is rounded as a strict one",
+            "formal.tie",
+            "`farkas` step.* differ",
+            append(
+                "kern/checker/polynomials.py",
+                "def round_bound(step, constant, strict): return (constant // step + 1) * step",
+            ),
+        ),
+    ],
+    "make soundness ARGS='--verdicts 8 --only Booleans --timeout 20'": [
+        Fault(
+            "a contract that is misread",
+            "-m soundness",
+            "FINDING .*kern says unsat and cvc5 says sat",
+            append(
+                "kern/smtlib/script.py",
+                "def read_script(text, read=read_script):\n"
+                '    return read(text.replace("(check-sat)", "(assert false)(check-sat)"))',
+            ),
+        ),
+    ],
+    "make soundness ARGS='--steps 10 --only ^symmetry'": [
+        Fault(
+            "an unsound rule",
+            "-m soundness",
+            "FINDING .*symmetry: the clause does not follow",
+            append(_RULES, 'RULES["symmetry"] = lambda context, a, b: (context.terms.equal(b, a),)'),
+        ),
+    ],
+    "make soundness ARGS='--forgeries 20 --only Booleans --timeout 20'": [
+        Fault(
+            "a kernel that accepts any proof",
+            "-m soundness",
+            "FINDING .*a forged proof is accepted",
+            append("kern/checker/kernel.py", "def check_proof(*_): return Proved(Counter(), [])"),
+        ),
+    ],
+    "make soundness ARGS='--fuzz 20 --only xml'": [
+        Fault(
+            "a reader that crashes",
+            "-m soundness",
+            "FINDING .*xml: IndexError",
+            append("kern/testing/junit/reports.py", "def read_report(data, name): return [][0]"),
+        ),
+    ],
+    "make canfail ONLY=figures": [
+        Fault(
+            "a target with no fault",
+            ".ci/canfail",
+            "test -f LICENSE has no fault",
+            append("Makefile", "licence:\n\ttest -f LICENSE"),
+        ),
+        Fault(
+            "a line of a script with no fault",
+            ".ci/canfail",
+            "check-install.*--version has no fault",
+            append(".ci/check-install", "env/bin/kern --version"),
+        ),
+        Fault(
+            "a check that CI leaves out",
+            ".ci/canfail",
+            "does not run make lint",
+            replace(".ci/run", "make lint\n", ""),
+        ),
+        Fault(
+            "a failure that CI ignores",
+            ".ci/canfail",
+            "passes though make lint fails",
+            replace(".ci/run", "make lint\n", "set +e\nmake lint\n"),
+        ),
+        Fault(
+            "a script with no pipefail",
+            ".ci/canfail",
+            "check-install does not set",
+            replace(".ci/check-install", "set -euo pipefail", "set -eu"),
+        ),
+        Fault(
+            "a Makefile with no pipefail",
+            ".ci/canfail",
+            "Makefile lets a pipeline hide",
+            replace("Makefile", "-euo pipefail", "-eu"),
+        ),
+        Fault(
+            "a check that cannot fail",
+            ".ci/canfail",
+            "never measured: it passed",
+            replace("Makefile", "evidence/figures.py", r"\g<0> || true"),
+        ),
+        Fault(
+            "a check that fails for another reason",
+            ".ci/canfail",
+            "never measured: it failed, but not with",
+            replace("evidence/figures.py", "has no result", "is odd"),
+        ),
+        Fault(
+            "a check that always fails",
+            ".ci/canfail",
+            "make figures fails with no fault",
+            replace("evidence/figures.py", r"\nROOT =", r"\nsys.exit(1)\g<0>"),
+        ),
+    ],
+}
