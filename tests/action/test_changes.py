@@ -22,6 +22,14 @@ def test_an_ill_formed_configuration_fails_on_either_side(job, where, said):
     assert said in done.commands[0]
 
 
+def test_the_step_with_the_token_quotes_nothing_that_the_change_links_to(job, tmp_path):
+    job.open_pull_request(FINE, {"a.md": "a"})
+    (tmp_path / "private").write_text("not for the report")
+    (job.workspace / "kern.toml").symlink_to(tmp_path / "private")
+    job.prepare()
+    assert [each.name for each in job.state.iterdir()] == ["plan.json"]
+
+
 def test_later_work_on_the_base_is_no_change_and_needs_no_history(job):
     job.open_pull_request(FINE, {"a.md": "a"}, {"kern.toml": 'exclude = ["other.smt2"]\n'})
     plan = job.prepare()

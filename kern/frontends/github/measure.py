@@ -9,9 +9,11 @@ import kern
 from kern.frontends.github import results
 from kern.frontends.github.state import Plan, Result
 from kern.gateway.errors import UsageError
+from kern.gateway.survey import find_configuration
 from kern.report.findings import is_counted
 from kern.verdict.claims import Claim, Report
 
+_SET_ASIDE = "kern's configuration differs from the base's, and the base's was used"
 _WIDENED = "the change left nothing to measure, so the whole project was gated"
 
 
@@ -21,12 +23,26 @@ def main(state: Path) -> int:
     plan = Plan.load(state)
     os.chdir(plan.folder)
     try:
+        plan.warnings += _about_the_proposed_configuration(plan)
+    except UsageError as problem:  # Once merged, it would fail every later change.
+        results.of_error(problem, replace(plan, configuration=None)).save(state)
+        return 0
+    try:
         report = kern.prove(*plan.contracts, **plan.limits) if plan.contracts else _gate(plan)
     except UsageError as problem:
         results.of_error(problem, plan).save(state)
     else:
         results.of_report(report, plan, state).save(state)
     return 0
+
+
+def _about_the_proposed_configuration(plan: Plan) -> list[str]:
+    """Read in this step, since it may be a link to something that the step with the token could quote."""
+    if not plan.configuration:
+        return []
+    given = (None, kern.Source(*plan.configuration))
+    proposed, used = (find_configuration(Path(), each)[0] for each in given)
+    return [_SET_ASIDE] * (proposed != used)
 
 
 def _gate(plan: Plan) -> Report:

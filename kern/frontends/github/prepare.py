@@ -9,9 +9,8 @@ from typing import Any
 from kern.frontends.github import credentials, history, results
 from kern.frontends.github.state import Plan
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import Source, may_have_markers
+from kern.gateway.sources import may_have_markers
 from kern.gateway.survey import find_configuration
-from kern.project.configuration import Configuration
 from kern.project.git import GitError, run_git
 from kern.project.revisions import checked_out
 
@@ -80,21 +79,16 @@ def _find_base(plan: Plan, token: str) -> None:
     """A change is judged by the configuration that it starts from, so that it cannot excuse itself."""
     try:
         plan.base = history.base_commit(plan.folder, given("base"), credentials.for_git(plan.folder, token))
-        if plan.base is None:
-            return
-        proposed, _ = find_configuration(Path(plan.folder), None)  # If ill-formed, it must not be merged.
-        used, source = _configuration_at(plan.folder, plan.base)
+        plan.configuration = _configuration_at(plan.folder, plan.base) if plan.base else None
     except GitError as problem:
         advice = "run actions/checkout first; `fetch-depth: 0` makes fetching needless"
         raise UsageError(f"the base could not be read: {problem} ({advice})") from None
-    plan.configuration = source.text, source.name
-    if vars(proposed) | {"text": ""} != vars(used) | {"text": ""}:
-        plan.warnings.append("kern's configuration differs from the base's, and the base's was used")
 
 
-def _configuration_at(folder: str, commit: str) -> tuple[Configuration, Source]:
+def _configuration_at(folder: str, commit: str) -> tuple[str, str]:
     with checked_out(folder, commit) as copy:
         try:
-            return find_configuration(Path(copy), None)
+            _, source = find_configuration(Path(copy), None)
         except ContractError as problem:  # Its lines are not those of the checkout.
             raise UsageError(f"the base's configuration is ill-formed: {problem}") from None
+    return source.text, source.name
