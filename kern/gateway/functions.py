@@ -114,6 +114,28 @@ class FunctionRun(ContractRun):
             return "no arguments meet `requires`, so any `ensures` would hold"
         return "the function never returns for arguments that meet `requires`, so any `ensures` would hold"
 
+    def _constant_that_would_do(self, constants: list[int]) -> str:
+        """Only a warning rests on this, so it is kept unchecked, and is in no certificate."""
+        if self._certificate is not None or not constants:
+            return ""
+        cache = self._options.cache
+        question = f"{constants} {self._ask('obligation', 'wrong_result').get('obligation')}" if cache else ""
+        if cache and (kept := cache.get(question)) in ["none", *map(str, constants)]:
+            return str(kept).replace("none", "")
+        found = ""
+        for constant in constants:
+            part = f"wrong_result {int(constant)}"
+            answers = self._solve(part, False).answers
+            self._entry.pop(part, None)
+            if answers == {"unsat"}:
+                found = str(constant)
+                break
+            if "sat" not in answers:
+                return ""
+        if cache:
+            cache.put(question, found or "none")
+        return found
+
     def _with_remarks(
         self, evidence: Evidence, find: Callable[[str, bool], Findings], described: Message
     ) -> Evidence:
@@ -122,13 +144,12 @@ class FunctionRun(ContractRun):
         self._deadline = min(self._deadline, monotonic() + _SECONDS_FOR_A_REMARK)
         with suppress(WorkerFailed, WorkerTimedOut):
             terminates = terminates or "proved" in find("termination", True).checked
-            for constant in described["constants"] if described["has_ensures"] else ():
-                if find(f"wrong_result {int(constant)}", False).answers == {"unsat"}:
-                    self._decided.warnings.append(
-                        f"{self._name}: `return {constant}` would meet this contract too"
-                    )
-                    break
-                self._entry.pop(f"wrong_result {int(constant)}", None)
+            if described["has_ensures"] and (
+                constant := self._constant_that_would_do(described["constants"])
+            ):
+                self._decided.warnings.append(
+                    f"{self._name}: `return {constant}` would meet this contract too"
+                )
         remark = (
             "it terminates"
             if terminates

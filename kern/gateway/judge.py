@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kern.workers.garbage import tidy
+
 _judge: object = None
 
 
@@ -10,6 +12,8 @@ def handle(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     global _judge
     task = request.pop("task")
     if task == "read":
+        _judge = None
+        tidy()
         # Each is slow to import, and a run may need only one.
         if request.pop("is_python"):
             from kern.gateway.python_judge import PythonJudge

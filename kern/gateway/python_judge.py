@@ -23,6 +23,7 @@ from kern.pysource.errors import SourceError, Unsupported
 from kern.pysource.files import Disk, Sealed
 from kern.pysource.functions import AnyFunction, Translation, contracted
 from kern.pysource.modules import Module
+from kern.workers.garbage import tidy
 
 Message = dict[str, Any]
 # Long chains of `elif` and `and` nest, and the worker's stack has room for them.
@@ -60,6 +61,7 @@ class PythonJudge:
         self._reached = query + 1
         self._translations.clear()
         self._obligations.clear()
+        tidy()
         described = self._described(query, part)
         found = self._disk.found if wants_imported else {}
         fresh = {path: data for path, data in found.items() if self._sent.get(path) != data}

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from kern.checker.certificate import read_json
@@ -10,43 +11,59 @@ from kern.checker.rejection import Rejected
 from kern.gateway.entries import StoredEntries, as_entry, proof_graph, proof_summary
 from kern.logic.errors import IllFormed
 from kern.logic.obligation import Obligation
+from kern.logic.terms import Terms
 from kern.logic.transport import read_model, write_obligation
 from kern.smtlib.script import Query, read_script
 from kern.smtlib.syntax import ReadError
 from kern.smtlib.vacuity import assumptions
+from kern.workers.garbage import tidy
 
 Message = dict[str, Any]
+_SPARE_TERMS = 20_000
 
 
 class ScriptJudge:
     def __init__(self) -> None:
         self._queries: list[Query] = []
+        self._in_hand = -1  # The query whose obligations are kept.
 
     def read(self, text: str, path: str | None, certificate: str | None) -> Message:
         try:
             self._queries, warnings = read_script(text)
         except ReadError as problem:
             return {"error": [str(problem), problem.line, problem.column]}
+        self._text = text
+        self._terms_read = {query.terms: len(query.terms) for query in self._queries}
         self._stored = StoredEntries(certificate, len(self._queries))
         queries = [{"line": query.line, "status": query.status} for query in self._queries]
         return {"queries": queries, "warnings": warnings, "rejected": self._stored.refusal}
 
     def obligation(self, query: int, part: str) -> Message:
         """`part` is "answer" for the whole query, or "assumptions"."""
-        asked, reply = self._queries[query], Message()
+        obligation, reply = self._obligation(query, part), Message()
         if part == "assumptions":
-            obligation, reply["lines"] = assumptions(asked)
-            reply["goal_lines"] = [goal.line for goal in asked.goals()]
-        else:
-            obligation = asked.obligation()
+            reply = {
+                "lines": self._assumed_lines,
+                "goal_lines": [goal.line for goal in self._queries[query].goals()],
+            }
         return reply | {"obligation": json.dumps(write_obligation(obligation))}
 
     def _obligation(self, query: int, part: str) -> Obligation:
-        return (
-            assumptions(self._queries[query])[0]
-            if part == "assumptions"
-            else self._queries[query].obligation()
-        )
+        if query != self._in_hand:
+            self._in_hand = -1
+            self._drop_old_terms(self._queries[query].terms)
+            self._assumed, self._assumed_lines = assumptions(self._queries[query])
+            asserted = tuple(each.term for each in self._queries[query].assertions())
+            self._whole, self._in_hand = replace(self._assumed, assertions=asserted), query
+            if query:
+                tidy()
+        return self._assumed if part == "assumptions" else self._whole
+
+    def _drop_old_terms(self, terms: Terms) -> None:
+        """Each proof adds its terms to the script's. Reading the script again is the one way to lose them."""
+        if len(terms) > 2 * self._terms_read[terms] + len(self._text) // 4 + _SPARE_TERMS:
+            self._queries = read_script(self._text).queries
+            self._terms_read = {query.terms: len(query.terms) for query in self._queries}
 
     def verify(self, query: int, part: str, entry: str | None, draws: bool = False) -> Message:
         """Checks `entry`, or with None the certificate's. Replies `proved`, `satisfied` or `rejected`."""
@@ -69,7 +86,7 @@ class ScriptJudge:
             "proved": proof_summary(obligation, proved) | {"premise_lines": premise_lines} | graph,
             "uses_goal": any(goal.term in premises for goal in goals),
             "goal_lines": [goal.line for goal in goals],
-            "assumes": bool(assumptions(self._queries[query])[1] or obligation.signature.definitions),
+            "assumes": bool(self._assumed_lines or obligation.signature.definitions),
         }
 
     def _verify_model(self, query: int, part: str, data: Message) -> Message:

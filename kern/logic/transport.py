@@ -14,17 +14,14 @@ Data = dict[str, Any]
 
 
 def write_obligation(obligation: Obligation) -> Data:
+    """Only the functions that it uses are named, so that other declarations do not change it."""
     signature, table = obligation.signature, TableWriter()
     quantifiers = subterms(*obligation.assertions) if obligation.patterns else ()
-    return {
+    data: Data = {
         "sorts": signature.sorts,
         "datatypes": [
             [write_sort(sort), [[c.name, c.selectors, list(map(write_sort, c.fields))] for c in constructors]]
             for sort, constructors in signature.datatypes.values()
-        ],
-        "functions": [
-            [name, list(map(write_sort, domain)), write_sort(result)]
-            for name, domain, result in signature.functions.values()
         ],
         "definitions": [
             [function.name, table.refer(body), [member.name for member in group]]
@@ -37,6 +34,11 @@ def write_obligation(obligation: Obligation) -> Data:
             if term in obligation.patterns and _in_scope(signature, obligation.patterns[term])
         ],
         "terms": table.rows,
+    }
+    used = [row[1][0] for row in table.rows if row[0] == "function"] + [f.name for f in signature.definitions]
+    functions = (signature.functions[name] for name in dict.fromkeys(used))
+    return data | {
+        "functions": [[f.name, list(map(write_sort, f.domain)), write_sort(f.range)] for f in functions]
     }
 
 

@@ -11,6 +11,11 @@ _MOST_ENTRIES = 50_000
 _OURS = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]+\.tmp)?")
 
 
+def _plain_file(path: str, flags: int) -> int:
+    """A repository can put anything here, such as a link or a pipe."""
+    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)
+
+
 class Cache:
     """A cache that cannot be read or written is an empty one."""
 
@@ -18,24 +23,21 @@ class Cache:
         self._folder = project.absolute() / ".kern" / "cache"
         self._has_grown = False
 
-    def _file(self, question: str) -> Path:
-        return self._folder / sha256(question.encode()).hexdigest()
+    def _file(self, question: str) -> str:
+        return f"{self._folder}/{sha256(question.encode()).hexdigest()}"
 
     def get(self, question: str) -> str | None:
-        file = self._file(question)
-        with suppress(OSError, ValueError):
-            if file.is_file() and not file.is_symlink() and file.stat().st_size <= MOST_BYTES:
-                answer = file.read_text(encoding="utf-8")
-                with suppress(OSError):
-                    os.utime(file)
-                return answer
+        with suppress(OSError, ValueError), open(self._file(question), "rb", opener=_plain_file) as file:
+            with suppress(OSError):
+                os.utime(file.fileno())
+            return file.read(min(os.fstat(file.fileno()).st_size, MOST_BYTES)).decode()
         return None
 
     def put(self, question: str, answer: str) -> None:
         if len(answer) > MOST_BYTES // 4:
             return
         file = self._file(question)
-        draft = file.with_suffix(f".{os.urandom(8).hex()}.tmp")
+        draft = Path(f"{file}.{os.urandom(8).hex()}.tmp")
         with suppress(OSError, ValueError):
             if not self._folder.is_dir():
                 self._folder.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from math import inf
 from typing import Any
 
 from kern.checker.models.operations import Undetermined
@@ -29,8 +30,10 @@ from kern.prover.z3.solver import Configuration, Solver
 Event = dict[str, Any]
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
 _SHARE_FOR_REPLAY = 0.75
-_SLOW_PROOF_SECONDS = 0.3
-_SHRINKING_SECONDS, _SMALL_INTEGER, _MOST_VALUES_READ = 0.5, 20, 60
+_SALVAGING = 5  # What is left of a proof is a better start than the contract, so it gets more effort.
+# Replaying and checking a step of Z3's takes about 200 units, so a search for a shorter proof gets a fifth.
+_MANY_STEPS, _SEARCHING_FOR_A_STEP = 3000, 40
+_SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 50_000, 20, 60
 
 
 class Attempts:
@@ -49,11 +52,14 @@ class Attempts:
     def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
         if endless := self._recursion.endless:
             yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
-        finished: set[int] = set()  # Ways that more time would not help.
-        for number, (configuration, share) in enumerate(attempts):
-            if number < start or id(configuration) in finished or not self._is_useful(configuration):
+        spent: dict[
+            int, float
+        ] = {}  # By way, the effort that was too little. Infinite if no more would help.
+        for number, (configuration, share, effort) in enumerate(attempts):
+            way = id(configuration)
+            if number < start or spent.get(way, 0) >= effort or not self._is_useful(configuration):
                 continue
-            allowed = self._deadline.within(self._deadline.remaining * share)
+            allowed = self._deadline.within(self._deadline.remaining * share, effort)
             yield {
                 "attempt": number,
                 "stage": "solving" if configuration else "searching",
@@ -62,11 +68,14 @@ class Attempts:
             try:
                 yield from self._with_z3(configuration, allowed) if configuration else self._alone(allowed)
             except OutOfTime:
-                yield {"answer": "timeout"}
+                if effort < inf and allowed.remaining:
+                    spent[way] = effort
+                elif effort == inf or not self._deadline.remaining:
+                    yield {"answer": "timeout"}
                 continue
             except Z3Error as problem:
                 yield {"answer": "error", "reason": f"Z3 failed: {problem}"}
-            finished.add(id(configuration))
+            spent[way] = inf
 
     def _is_useful(self, configuration: Configuration | None) -> bool:
         if not self._deadline.remaining:
@@ -84,10 +93,9 @@ class Attempts:
     def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
         given = self._given | self._recursion.axioms if configuration.proofs else self._given
         with closing(Solver(self._obligation, configuration)) as solver:
-            before = allowed.remaining
             answer = solver.check(list(given), allowed)
             if answer == "unknown":
-                allowed.check()
+                allowed.check(solver.effort_spent())
                 if solver.reason() in ("timeout", "canceled"):
                     raise OutOfTime
                 yield {"answer": answer, "reason": solver.reason()}
@@ -101,28 +109,42 @@ class Attempts:
             else:
                 self._is_unsat = True
                 yield {"answer": answer}
-                # A proof that took long to find takes far longer to replay, so a short search may pay.
-                if configuration.proofs and (spent := before - allowed.remaining) > _SLOW_PROOF_SECONDS:
-                    yield {"stage": "searching", "seconds": spent}
-                    with suppress(OutOfTime):
-                        yield from self._alone(self._deadline.within(spent / 2))
-                if configuration.proofs and not self.found:
-                    yield from self._replay(solver, given)
+                if configuration.proofs:
+                    yield from self._replay(solver, given, allowed.effort)
 
-    def _replay(self, solver: Solver, given: dict[Any, Step]) -> Iterator[Event]:
+    def _replay(self, solver: Solver, given: dict[Any, Step], effort: float) -> Iterator[Event]:
+        """Raises `OutOfTime` if it is worth trying again with more than `effort` to search with."""
         allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)
         yield {"stage": "reading the proof", "seconds": allowed.remaining}
-        with suppress(OutOfTime):
-            nodes = solver.proof(allowed)
+        try:
+            proof = solver.proof(allowed)
+            # Z3 rewrites all of an assertion, however little of it the contradiction needs.
+            if len(proof) > _MANY_STEPS and proof.is_mostly_rewriting():
+                yield {"stage": "searching", "seconds": allowed.remaining}
+                with suppress(OutOfTime):
+                    yield from self._alone(
+                        allowed.within(allowed.remaining / 8, _SEARCHING_FOR_A_STEP * len(proof))
+                    )
+                if self.found:
+                    return
+                yield {"stage": "reading the proof", "seconds": allowed.remaining}
+            nodes = proof.nodes(allowed)
             yield {"stage": "replaying the proof", "seconds": allowed.remaining}
             rules = Counter(node.rule for node in nodes)
-            replay = Replay(self._builder, given, allowed)
+            # The longer a proof, the more is lost by giving it up over one hard step.
+            effort += _SEARCHING_FOR_A_STEP * len(nodes)
+            replay = Replay(self._builder, given, allowed, effort)
             step = replay.run(nodes)
             if step is None:
                 yield {"answer": "unsat", "rules": rules, "holes": replay.missing()}
-                step = search(self._builder, (), replay.salvage(nodes), allowed.within(allowed.remaining / 2))
-            if step:
-                yield self._proved(step, rules)
+                rest = allowed.within(allowed.remaining / 2, _SALVAGING * effort)
+                step = search(self._builder, (), replay.salvage(nodes), rest)
+        except OutOfTime:
+            if effort < inf and allowed.remaining:
+                raise
+            return
+        if step:
+            yield self._proved(step, rules)
 
     def _proved(self, step: Step, rules: Counter[str]) -> Event:
         self.found = step
@@ -133,7 +155,10 @@ class Attempts:
             reader = solver.model()
             model = reader.read()
             limits = _smaller_integers(self._obligation, model)
-            if limits and solver.check(limits, allowed.within(_SHRINKING_SECONDS)) == "sat":
+            if (
+                limits
+                and solver.check(limits, allowed.within(_SHRINKING_SECONDS, _SHRINKING_EFFORT)) == "sat"
+            ):
                 reader = solver.model()
                 model = reader.read()
         except (Foreign, IllFormed) as problem:

@@ -1,5 +1,6 @@
 """Which ways to try, in which order, and for how long."""
 
+from math import inf
 from typing import NamedTuple
 
 from kern.logic.obligation import Obligation
@@ -12,9 +13,16 @@ from kern.prover.z3.solver import Configuration
 class Attempt(NamedTuple):
     configuration: Configuration | None  # None: kern's own search, on the assertions as they stand.
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
+    effort: float = inf
 
 
 _DEEP, _MANY_NESTED = 5000, 200
+_LARGE = 1000  # Terms. With more, even a short try with proofs on costs more than Z3's whole answer.
+# The first rounds end by effort, and their share of the time is only a backstop.
+_SHORT_ROUNDS = ((1 / 60, 100_000), (1 / 40, 400_000), (1 / 20, 1_600_000))
+_LEAD = 4  # The likeliest way gets this many times as much.
+_EFFORT_FOR_A_TERM = 30
+_LONG_SHARES = (1 / 4, 2 / 3, 1)
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 INCREMENTAL = Configuration("simple_solver", False, {})
@@ -27,25 +35,38 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     ops = {term.op for term in used}
     # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
     old, new = (_proving(simplex, used, ops) for simplex in ("2", "6"))
-    opening = []
+    size = _EFFORT_FOR_A_TERM * len(used)
+    glance = [Attempt(old, 1 / 60, 30_000 + size)] * (len(used) < _LARGE)
+    # With proofs off Z3 is quickest to find a model. Once it says unsat, those ways are passed over.
+    answer = [Attempt(_FASTEST, 1 / 8)]
+    ways = [old, _PREPROCESSED, None, new, INCREMENTAL, _FASTEST]
     if any(map(is_text_or_float, used)):
-        ways = [_FASTEST, None, new, INCREMENTAL]
+        opening, ways = answer, [None, new, _FASTEST, INCREMENTAL]
     elif obligation.signature.definitions:
-        ways = [_FASTEST, old, new, None]
+        opening, ways = answer, [old, new, None, _FASTEST]
     elif not ops.isdisjoint(["ubv_to_int", "int_to_bv"]):  # Z3 goes through the bits, and seldom comes back.
-        ways = [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
+        opening, ways = [], [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
-        opening = [Attempt(old, 1 / 1000), Attempt(None, 1 / 30)]
-        ways = [_FASTEST, None, old, _PREPROCESSED, INCREMENTAL]
+        opening = [Attempt(old, 1 / 300, 5_000 + size)] * (len(used) < _LARGE)
+        opening += [
+            Attempt(_FASTEST, 1 / 30, 200_000 + size),
+            Attempt(None, 1 / 20, 1_000_000 + size),
+            *answer,
+        ]
+        ways = [None, _PREPROCESSED, old, INCREMENTAL, _FASTEST]
     else:
-        ways = [old, _FASTEST, _PREPROCESSED, None, new, INCREMENTAL]
+        opening = [*glance, *answer]
+        if "forall" in ops:  # Among many axioms, preprocessing finds those that are only definitions.
+            ways[:2] = _PREPROCESSED, old
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
-        opening = [Attempt(None, 1 / 5)]
-    # Whatever ran out of time runs again, with a larger part of what is left. The fastest way
-    # starts with more, since it is the likeliest to find a model.
-    shares = (1 / 20, 1 / 4, 2 / 3, 1)
-    return opening + [Attempt(way, max(s, 1 / 8) if way is _FASTEST else s) for s in shares for way in ways]
+        opening = [Attempt(None, 1 / 5), *answer]
+    # Whatever ran out runs again with more.
+    weighted = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
+    short = [
+        Attempt(way, n * share, n * effort + size) for share, effort in _SHORT_ROUNDS for way, n in weighted
+    ]
+    return opening + short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
 
 
 def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:

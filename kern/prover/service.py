@@ -10,6 +10,11 @@ from kern.prover.attempts import Attempts, Event
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
+from kern.workers.garbage import tidy
+
+
+def idle() -> None:
+    tidy()
 
 
 def handle(request: dict[str, Any]) -> Iterator[Event]:

@@ -1,6 +1,7 @@
 """The names in scope at one point of a script."""
 
 import dataclasses
+from functools import lru_cache
 from typing import NamedTuple
 
 from kern.logic.obligation import Definition, Signature
@@ -93,6 +94,7 @@ class Scope:
         return unknown(node, what, name, known)
 
 
+@lru_cache(maxsize=1)  # Check-sats often come many to one set of declarations.
 def signature_at(moment: Entry | None) -> Signature:
     entries = []
     while moment is not None:

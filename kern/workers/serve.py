@@ -13,9 +13,10 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 
+from kern.workers.garbage import collect_seldom
+
 # Z3 recurses over terms, which may nest hundreds of thousands deep. Pages are used only when reached.
 _STACK_BYTES = 1 << 30
-_blocks_in_use = 0
 
 
 def serve(service: str, lifeline: str | int, preloaded: Sequence[str] = ()) -> None:
@@ -59,30 +60,20 @@ def _answer_requests(service: str, preloaded: Sequence[str], replies: BinaryIO) 
     gc.disable()
     requests, memory_mb = os.fdopen(0, "rb"), 0
     try:
-        handle = import_module(service).handle
+        served = import_module(service)
         for module in preloaded:
             import_module(module)
         _limit_memory(memory_mb := int(requests.readline()))
-        gc.freeze()
-        # Terms and steps live until their request ends, so frequent collections would find nothing.
-        gc.set_threshold(200_000, 50, 50)
-        gc.enable()
+        collect_seldom()
         for line in requests:
-            for reply in handle(json.loads(line)):
+            for reply in served.handle(json.loads(line)):
                 send(reply)
             send({"end": True})
-            _tidy()
+            if hasattr(served, "idle"):  # What a service can do while the caller is busy with its answer.
+                served.idle()
     except MemoryError:
         send({"fault": f"it needed more than the {memory_mb} MB of --memory"})
     except Exception as problem:
         send({"fault": f"a fault in kern: {type(problem).__name__}: {problem}"})
     finally:
         os._exit(0)
-
-
-def _tidy() -> None:
-    """Terms refer to each other, so only the collector frees them. It runs while the caller is busy."""
-    global _blocks_in_use
-    if sys.getallocatedblocks() > _blocks_in_use * 3 // 2:
-        gc.collect()
-        _blocks_in_use = sys.getallocatedblocks()

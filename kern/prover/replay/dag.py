@@ -43,11 +43,11 @@ class _Replayed(NamedTuple):
 
 
 class Replay:
-    def __init__(self, builder: Builder, given: dict[Term, Step], deadline: Deadline) -> None:
+    def __init__(self, builder: Builder, given: dict[Term, Step], deadline: Deadline, effort: float) -> None:
         self._builder = builder
         self._terms = builder.terms
         self._deadline = deadline
-        self._ladder = Ladder(builder, deadline)
+        self._ladder = Ladder(builder, deadline, effort)
         self._units = dict(given)
         self._done: dict[Node, _Replayed] = {}
         self.holes: list[Node] = []

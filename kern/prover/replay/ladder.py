@@ -1,6 +1,7 @@
 """Proofs of Z3's coarse steps, by the cheapest means that works."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from kern.checker.rejection import Rejected
 from kern.checker.rules import Clause
@@ -27,7 +28,9 @@ _ROUNDS_FOR_A_GOAL = 2000
 
 
 class Ladder:
-    def __init__(self, builder: Builder, deadline: Deadline) -> None:
+    def __init__(self, builder: Builder, deadline: Deadline, effort: float) -> None:
+        """Raises `OutOfTime` later on, once searches have spent `effort` in vain."""
+        self._effort = effort
         self._builder = builder
         self._terms = builder.terms
         self._deadline = deadline
@@ -75,12 +78,16 @@ class Ladder:
     def _search(self, goal: Clause, rounds: int, share: float) -> Step | None:
         if not self.may_search:
             return None
-        allowed = self._deadline.within(self._deadline.remaining * share)
-        try:
-            return self._by_direction(goal, lambda clause: search(self._builder, clause, [], allowed, rounds))
-        except OutOfTime:
+        allowed = self._deadline.within(self._deadline.remaining * share, self._effort)
+        step = None
+        with suppress(OutOfTime):
+            step = self._by_direction(goal, lambda clause: search(self._builder, clause, [], allowed, rounds))
+        if step is None:
             self._deadline.check()
-            return None
+            self._effort = allowed.effort
+            if self._effort < 0:
+                raise OutOfTime
+        return step
 
     def _at_sight(self, goal: Clause) -> Step | None:
         builder = self._builder

@@ -1,7 +1,7 @@
 """The search itself: find a model of the clauses, have a theory refute it, and repeat."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 
 from kern.checker.rules import Clause
@@ -16,18 +16,24 @@ from kern.prover.search.nonlinear import Products
 from kern.prover.search.state import State
 from kern.prover.search.words import suits_integers
 
+_EFFORT_FOR_A_TERM = 15  # In each round.
+
 
 def search(
     builder: Builder, goal: Clause, given: Sequence[Step], deadline: Deadline, rounds: int = 10**9
 ) -> Step | None:
     """A step for `goal` from the steps `given`, or None if the theories run out of lemmas or `rounds`."""
+    is_cut_short = False
     if suits_integers([*goal, *(literal for step in given for literal in step.clause)]):
-        with suppress(OutOfTime):
-            if step := _search(
-                State(builder, deadline.within(deadline.remaining / 2), True), goal, given, rounds
-            ):
+        try:
+            if step := _search(State(builder, deadline.half(), True), goal, given, rounds):
                 return step
-    return _search(State(builder, deadline, False), goal, given, rounds)
+        except OutOfTime:
+            is_cut_short = True
+    step = _search(State(builder, deadline, False), goal, given, rounds)
+    if step is None and is_cut_short:
+        raise OutOfTime
+    return step
 
 
 def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> Step | None:
@@ -56,6 +62,7 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
             if not state.has_theories:
                 return None
             state.justify()
+            deadline.check(_EFFORT_FOR_A_TERM * len(state.relevant) + len(state.clauses) // 4)
             before = state.progress
             for place, stage in enumerate(stages(round)):
                 for check in stage:

@@ -8,6 +8,7 @@ import pysolvers
 from kern.prover.deadline import Deadline
 
 _CONFLICTS_BETWEEN_CLOCK_CHECKS = 5_000
+_EFFORT_FOR_A_CONFLICT = 30
 
 
 class Sat:
@@ -50,6 +51,7 @@ class Sat:
             answer = pysolvers.cadical195_solve_lim(self._solver, [], 0)
             if answer:  # 1 for a model, -1 for none, 0 when the budget ran out.
                 return list(pysolvers.cadical195_model(self._solver)) if answer > 0 else None
+            deadline.check(_EFFORT_FOR_A_CONFLICT * _CONFLICTS_BETWEEN_CLOCK_CHECKS)
 
     def proof(self) -> Iterator[tuple[int, list[int], list[int]]]:
         """The derived clauses that the empty one rests on, the empty one first: number, literals, hints."""

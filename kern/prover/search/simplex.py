@@ -11,6 +11,7 @@ from kern.prover.deadline import Deadline
 
 Form = tuple[tuple[int, int], ...]  # Variables with coprime whole coefficients, the first positive.
 _PIVOTS_BEFORE_BLANDS_RULE = 200
+_EFFORT_FOR_A_PIVOT = 300
 
 
 class Constraint(NamedTuple):
@@ -162,7 +163,7 @@ class Simplex:
             limit = self._violated(basic) if basic in self._rows else None
             if limit is None:
                 continue
-            deadline.check()
+            deadline.check(_EFFORT_FOR_A_PIVOT)
             row, rising = self._rows[basic], self.values[basic] < limit.value
             blockers = {v: (self._upper if (c > 0) == rising else self._lower).get(v) for v, c in row.items()}
             free = [

@@ -11,6 +11,8 @@ from kern.prover.deadline import Deadline
 from kern.prover.search.axioms import axioms_of
 from kern.prover.search.clauses import Clauses
 
+_EFFORT_FOR_A_GATE, _EFFORT_FOR_A_CLAUSE = 30, 30
+
 
 class State:
     def __init__(self, builder: Builder, deadline: Deadline, words_as_integers: bool) -> None:
@@ -65,6 +67,7 @@ class State:
         if key in self._added:
             return False
         self._added.add(key)
+        self.deadline.check(_EFFORT_FOR_A_CLAUSE)
         self.clauses.add(step.clause, step)
         self.progress += 1
         return True
@@ -132,7 +135,7 @@ class State:
                 self._define(gate)
                 pending += gate.args
                 if len(self._gates) % 1024 == 0:
-                    self.deadline.check()
+                    self.deadline.check(1024 * _EFFORT_FOR_A_GATE)
 
     def justify(self) -> None:
         """Finds `literals` and `relevant` for the current model."""

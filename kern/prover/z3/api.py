@@ -33,11 +33,11 @@ _PROTOTYPES = {
     "u>p": "mk_bv_sort",
     "uu>p": "mk_fpa_sort",
     "p>v": "set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
-    "func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list",
+    "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list",
     "p>i": "get_ast_kind get_sort_kind solver_check",
     "p>u": "get_app_num_args get_decl_num_parameters get_index_value get_quantifier_num_bound "
     "get_bv_sort_size fpa_get_ebits fpa_get_sbits ast_vector_size model_get_num_sorts "
-    "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity",
+    "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity stats_size",
     "p>b": "is_quantifier_forall is_lambda is_algebraic_number is_string is_as_array fpa_is_numeral_nan",
     "p>s": "get_symbol_string get_numeral_string solver_get_reason_unknown",
     "pp>v": "solver_assert solver_set_params",
@@ -45,7 +45,9 @@ _PROTOTYPES = {
     "ast_vector_get model_get_sort func_interp_get_entry func_entry_get_arg get_algebraic_number_lower "
     "get_algebraic_number_upper get_datatype_sort_constructor get_datatype_sort_recognizer",
     "pu>i": "get_decl_parameter_kind get_decl_int_parameter",
-    "pu>s": "get_decl_rational_parameter",
+    "pu>s": "get_decl_rational_parameter stats_get_key",
+    "pu>b": "stats_is_uint",
+    "pu>u": "stats_get_uint_value",
     "sp>p": "mk_numeral",
     "up>p": "mk_bound mk_sign_ext mk_int2bv mk_bit2bool mk_u32string mk_pattern mk_constructor_list "
     "mk_and mk_or mk_distinct mk_add mk_mul mk_seq_concat mk_re_concat mk_re_union mk_re_intersect",
@@ -87,7 +89,7 @@ def _library() -> ctypes.CDLL:
 def _function(name: str, arguments: int) -> Any:
     takes, gives = _PROTOTYPE_OF.get(name, "p" * arguments + ">p").split(">")
     # Giving up the interpreter's lock is a third of the cost of a short call.
-    prototype = ctypes.PYFUNCTYPE if name.startswith("get_") else ctypes.CFUNCTYPE
+    prototype = ctypes.PYFUNCTYPE if name.startswith(("get_", "mk_")) else ctypes.CFUNCTYPE
     return prototype(_TYPES[gives], ctypes.c_void_p, *(_TYPES[t] for t in takes))((f"Z3_{name}", _library()))
 
 
@@ -128,8 +130,8 @@ class Z3:
         return result
 
     def make(self, name: str, *args: object) -> Pointer:
-        made: Pointer = self.call("mk_" + name, *args)
-        return made
+        made: Pointer = _function("mk_" + name, len(args))(self._context, *args)
+        return made or self.call("mk_" + name, *args)  # What failed is called again, for its error.
 
     def hold(self, kind: str, pointer: Pointer) -> Pointer:
         """Z3 frees anything but a term at the next call, unless it is held."""

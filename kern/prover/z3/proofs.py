@@ -1,5 +1,6 @@
 """Z3's proof DAG as plain nodes over kern's terms."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,8 @@ from kern.prover.z3.api import Pointer
 from kern.prover.z3.reader import Foreign, Reader
 
 _NODES_BETWEEN_CLOCK_CHECKS = 1024
+_REWRITING = ("rewrite", "monotonicity", "trans")
+_Shapes = dict[Pointer, tuple[Pointer, list[Pointer], Pointer]]  # Each step's rule, premises and fact.
 
 
 class Node:
@@ -28,24 +31,42 @@ class Node:
         self.hints = hints  # Coefficients of a lemma, or the terms of an instance or a skolemisation.
 
 
-def read_proof(reader: Reader, root: Pointer, deadline: Deadline) -> list[Node]:
-    """Every step, after its premises."""
-    shapes: dict[Pointer, tuple[Pointer, list[Pointer], Pointer]] = {}
-    declaration_of, arguments, name = reader.declaration, reader.arguments, reader.name
+class Proof:
+    """Its steps are counted at once. Reading what they say costs several times as much."""
 
-    def premises(ast: Pointer) -> list[Pointer]:
-        if not len(shapes) % _NODES_BETWEEN_CLOCK_CHECKS:
-            deadline.check()
-        declaration, above = declaration_of(ast), arguments(ast)
-        fact = above.pop() if above else 0
-        if (
-            name(declaration) == "proof-bind"
-        ):  # What is proved under a binder is read as about free variables.
-            above, fact = [reader.z3.call("get_quantifier_body", fact)], 0
-        shapes[ast] = (declaration, above, fact)
-        return above
+    def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
+        self._reader = reader
+        self._shapes = shapes = _Shapes()
+        declaration_of, arguments, name = reader.declaration, reader.arguments, reader.name
 
-    order = list(postorder([root], premises))
+        def premises(ast: Pointer) -> list[Pointer]:
+            if not len(shapes) % _NODES_BETWEEN_CLOCK_CHECKS:
+                deadline.check()
+            declaration, above = declaration_of(ast), arguments(ast)
+            fact = above.pop() if above else 0
+            # What is proved under a binder is read as about free variables.
+            if name(declaration) == "proof-bind":
+                above, fact = [reader.z3.call("get_quantifier_body", fact)], 0
+            shapes[ast] = (declaration, above, fact)
+            return above
+
+        self._order = list(postorder([root], premises))
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def is_mostly_rewriting(self) -> bool:
+        uses = Counter(declaration for declaration, _, _ in self._shapes.values())
+        rewriting = sum(count for each, count in uses.items() if self._reader.name(each) in _REWRITING)
+        return rewriting > 0.8 * len(self)
+
+    def nodes(self, deadline: Deadline) -> list[Node]:
+        """Every step, after its premises."""
+        return _read_nodes(self._reader, self._shapes, self._order, deadline)
+
+
+def _read_nodes(reader: Reader, shapes: _Shapes, order: list[Pointer], deadline: Deadline) -> list[Node]:
+    arguments, name = reader.arguments, reader.name
     skolems: dict[Pointer, list[Pointer]] = {}
     for ast in order:
         declaration, _, fact = shapes[ast]

@@ -8,7 +8,7 @@ from kern.logic.terms import Term
 from kern.prover.deadline import Deadline
 from kern.prover.z3.api import Z3, pointers
 from kern.prover.z3.models import ModelReader
-from kern.prover.z3.proofs import Node, read_proof
+from kern.prover.z3.proofs import Proof
 from kern.prover.z3.reader import Reader
 from kern.prover.z3.writer import Writer
 
@@ -65,14 +65,30 @@ class Solver:
         parameters = z3.hold("params", z3.make("params"))
         milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
         z3.call("params_set_uint", parameters, z3.symbol("timeout"), milliseconds)
+        z3.call(
+            "params_set_uint",
+            parameters,
+            z3.symbol("rlimit"),
+            int(deadline.effort) if deadline.effort < 2**32 else 0,
+        )
         z3.call("params_set_bool", parameters, z3.symbol("ctrl_c"), False)
         z3.call("solver_set_params", self._solver, parameters)
 
     def reason(self) -> str:
         return str(self._z3.call("solver_get_reason_unknown", self._solver).decode(errors="replace"))
 
-    def proof(self, deadline: Deadline) -> list[Node]:
-        return read_proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
+    def effort_spent(self) -> int:
+        call = self._z3.call
+        counts = self._z3.hold("stats", call("solver_get_statistics", self._solver))
+        places = (i for i in range(call("stats_size", counts)) if call("stats_is_uint", counts, i))
+        return sum(
+            call("stats_get_uint_value", counts, i)
+            for i in places
+            if call("stats_get_key", counts, i) == b"rlimit count"
+        )
+
+    def proof(self, deadline: Deadline) -> Proof:
+        return Proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
 
     def model(self) -> ModelReader:
         return ModelReader(

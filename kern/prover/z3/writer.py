@@ -1,6 +1,7 @@
 """kern's terms as Z3's. Z3 never sees the contract's text, or even its names."""
 
 from itertools import count
+from typing import cast
 
 from kern.checker.models.domains import Domains
 from kern.logic.numerals import show_rational
@@ -134,10 +135,14 @@ class Writer:
         return self.z3.make(how, next(self._names), len(domain), domain, self.sort(function.range))
 
     def term(self, root: Term) -> Pointer:
-        asts = self.asts
-        for term in postorder([root], lambda term: [arg for arg in term.args if arg not in asts]):
-            if term not in asts:
-                asts[term] = self._write(term, [asts[arg] for arg in term.args])
+        asts, pending = self.asts, [root]
+        while pending:
+            term = pending[-1]
+            args = list(map(asts.get, term.args))
+            if None in args:
+                pending += [arg for arg in reversed(term.args) if arg not in asts]
+            elif pending.pop() not in asts:
+                asts[term] = self._write(term, cast("list[Pointer]", args))
         return asts[root]
 
     def _write(self, term: Term, args: list[Pointer]) -> Pointer:
