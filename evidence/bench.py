@@ -14,6 +14,7 @@ from record import record, table
 import kern
 
 Results = dict[str, Run]  # Of one file, by contender.
+ANSWERS = ("unsat", "sat")
 PLOT = Path(__file__).parent.parent / "docs/images/cactus.svg"
 # The first that matches the file's logic.
 THEORIES = {
@@ -72,19 +73,18 @@ def _cell(results: list[Results], ours: str, answer: str) -> str:
 
 def tables(groups: dict[str, list[Results]]) -> dict[str, list[str]]:
     solvers, stages = ("z3", "cvc5", "kern"), list(dict.fromkeys(STAGES.values()))
-    decided = [
-        ["Theory", "Files", *(f"{each} {what}" for what in ("decides", "peak MB") for each in solvers)]
-    ]
-    against = [["Theory", "kern, unsat", "cvc5, unsat", "kern, sat", "cvc5, sat"]]
-    by_stage = [["Theory", *stages]]
+    decided = [["Theory", "Unsat: Z3", "cvc5", "kern", "Sat: Z3", "cvc5", "kern"]]
+    against = [["Theory", "Unsat: kern", "cvc5", "Sat: kern", "cvc5"]]
+    by_stage, memory = [["Theory", *stages]], [["Theory", "Z3", "cvc5", "kern"]]
     for theory, results in groups.items():
         runs = {name: [each[name] for each in results if each[name].answer] for name in solvers}
-        peaks = [max((run.megabytes for run in each), default=0) for each in runs.values()]
-        decided.append([theory, len(results), *map(len, runs.values()), *peaks])
-        against.append([theory, *(_cell(results, n, a) for a in ("unsat", "sat") for n in ("kern", "cvc5"))])
+        decided.append([theory, *(sum(r.answer == a for r in runs[n]) for a in ANSWERS for n in solvers)])
+        against.append([theory, *(_cell(results, name, a) for a in ANSWERS for name in ("kern", "cvc5"))])
         seconds = sum((Counter(run.stages) for run in runs["kern"]), Counter())
         by_stage.append([theory, *(f"{seconds[stage]:.1f}" for stage in stages)])
-    return {"decided": table(*decided), "ratios": table(*against), "stages": table(*by_stage)}
+        memory.append([theory, *(max((run.megabytes for run in each), default=0) for each in runs.values())])
+    named = {"decided": decided, "ratios": against, "stages": by_stage, "memory": memory}
+    return {name: table(*rows) for name, rows in named.items()}
 
 
 def plot(results: list[Results]) -> None:
@@ -145,11 +145,19 @@ def main() -> None:
     for file, runs in measured.items():
         if len({run.answer for run in runs.values()} - {None}) > 1:
             sys.exit(f"{file}: the solvers disagree")
+        if runs["kern"].answer and not runs["check"].answer:
+            sys.exit(f"{file}: its certificate did not check again")
     theories = {file: theory_of(file) for file in files}
     groups = {theory: [measured[f] for f in files if theories[f] == theory] for theory in reversed(THEORIES)}
     groups = {theory: each for theory, each in groups.items() if each} | {"all": list(measured.values())}
     plot(groups["all"])
     figures = {"files": len(files), "timeout": f"{given.timeout:g}", **headlines(measured), **tables(groups)}
+    ruled = [
+        each
+        for f, each in measured.items()
+        if theories[f] != "strings, floats" and each["z3"].answer == "unsat"
+    ]
+    figures["proved"] = f"{sum(bool(each['kern'].answer) for each in ruled)} of the {len(ruled)}"
     record("bench", f"python evidence/bench.py CORPUS --timeout {given.timeout:g}", figures, ["cvc5"])
 
 

@@ -86,7 +86,7 @@ class Kern:
         end, stages = monotonic(), Counter()
         for (line, began), (_, ended) in zip(marks, [*marks[1:], ("", end)], strict=True):
             stages[STAGES.get(line.rpartition(": ")[2], "solve")] += ended - began
-        answer = {"T": "unsat", "F": "sat"}.get(report.verdict)
+        answer = {"proved": "unsat", "refuted": "sat"}.get(report.claims[0].evidence[0].outcome)
         return Run(answer, end - start, peak_megabytes(self.desk.judge, self.desk.solver), dict(stages))
 
     def warm(self) -> None:

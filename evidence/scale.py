@@ -79,6 +79,15 @@ def start_up() -> dict[str, object]:
     return {"cold_ms": round(1000 * ours), "cold_z3_ms": round(1000 * theirs), "cold": f"{ours / theirs:.1f}"}
 
 
+def words() -> dict[str, object]:
+    rows = [("Contract", "32 bits", "64 bits")]
+    for wide in sorted(EXAMPLES.glob("fixed/*_64.smt2")):
+        name = wide.stem.removesuffix("_64")
+        commands = [[*KERN, str(wide.with_stem(f"{name}_{bits}"))] for bits in (32, 64)]
+        rows.append((f"`{name}`", *(f"{each:.1f} s" for each in side_by_side(*commands, ".", ROUNDS))))
+    return {"words": table(*rows)}
+
+
 def jobs() -> dict[str, object]:
     with TemporaryDirectory() as scratch:
         files = [(copy, file) for copy in range(COPIES) for file in EXAMPLES.glob("*/*.smt2")]
@@ -120,4 +129,4 @@ def growth() -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    record("scale", "python evidence/scale.py", start_up() | jobs() | growth())
+    record("scale", "python evidence/scale.py", start_up() | words() | jobs() | growth())
