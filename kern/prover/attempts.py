@@ -15,13 +15,14 @@ from kern.logic.sorts import INT
 from kern.logic.terms import Term
 from kern.logic.transport import write_model
 from kern.logic.walk import subterms
-from kern.prover.builder import Builder, Step, write_proof
+from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import Attempt, plan
 from kern.prover.premises import premises
 from kern.prover.recursion import analyse
 from kern.prover.replay.dag import Replay
 from kern.prover.search.loop import search
+from kern.prover.writing import write_proof
 from kern.prover.z3.api import Z3Error
 from kern.prover.z3.models import complete
 from kern.prover.z3.reader import Foreign

@@ -1,15 +1,11 @@
 """Steps of a certificate under construction. The checker's own rules compute their clauses."""
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
-from typing import Any
 
 from kern.checker.rules import RULES, Clause, Context
 from kern.checker.rules.registry import Numbers
 from kern.logic.obligation import Obligation
-from kern.logic.table import TableWriter, write_number
 from kern.logic.terms import Term
-from kern.logic.walk import postorder
 
 
 class Step:
@@ -117,18 +113,3 @@ def definition_size(formula: Term) -> int:
     if formula.op in ("=", "ite") and formula.args[1].sort.kind == "Bool":
         return 4
     return 3 if formula.op == "=>" else 0
-
-
-def write_proof(last: Step) -> dict[str, Any]:
-    """The steps that `last` rests on, as the checker reads them."""
-    table, steps = TableWriter(), []
-    numbers: dict[Step, int] = {}
-    for step in postorder([last], attrgetter("premises")):
-        row: list[Any] = [step.rule, list(map(table.refer, step.terms))]
-        if step.premises or step.numbers:
-            row.append([numbers[premise] for premise in step.premises])
-        if step.numbers:
-            row.append(list(map(write_number, step.numbers)))
-        steps.append(row)
-        numbers[step] = len(steps)
-    return {"terms": table.rows, "steps": steps}

@@ -21,6 +21,7 @@ _LARGE = 1000  # Terms. With more, even a short try with proofs on costs more th
 # The first rounds end by effort, and their share of the time is only a backstop.
 _SHORT_ROUNDS = ((1 / 60, 100_000), (1 / 40, 400_000), (1 / 20, 1_600_000))
 _LEAD = 4  # The likeliest way gets this many times as much.
+_SEARCH_SHARE = 1 / 3  # Unlike Z3, kern's own search counts all its effort, so it seldom needs the backstop.
 _EFFORT_FOR_A_TERM = 30
 _LONG_SHARES = (1 / 4, 2 / 3, 1)
 _PREPROCESSED = Configuration("solver", True, {})
@@ -48,10 +49,10 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         opening, ways = [], [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
     elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
-        opening = [Attempt(old, 1 / 300, 5_000 + size)] * (len(used) < _LARGE)
+        opening = [Attempt(old, 1 / 60, 5_000 + size)] * (len(used) < _LARGE)
         opening += [
             Attempt(_FASTEST, 1 / 30, 200_000 + size),
-            Attempt(None, 1 / 20, 1_000_000 + size),
+            Attempt(None, _SEARCH_SHARE, 1_000_000 + size),
             *answer,
         ]
         ways = [None, _PREPROCESSED, old, INCREMENTAL, _FASTEST]
@@ -64,7 +65,9 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     # Whatever ran out runs again with more.
     weighted = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
     short = [
-        Attempt(way, n * share, n * effort + size) for share, effort in _SHORT_ROUNDS for way, n in weighted
+        Attempt(way, n * share if way else _SEARCH_SHARE, n * effort + size)
+        for share, effort in _SHORT_ROUNDS
+        for way, n in weighted
     ]
     return opening + short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
 

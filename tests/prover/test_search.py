@@ -6,11 +6,12 @@ from itertools import combinations, product
 import pytest
 
 from kern.checker.kernel import check_proof
-from kern.prover.builder import Builder, write_proof
+from kern.prover.builder import Builder
 from kern.prover.deadline import Deadline
 from kern.prover.premises import premises
 from kern.prover.search.loop import search
 from kern.prover.search.sat import Sat
+from kern.prover.writing import write_proof
 from kern.smtlib.script import read_script
 
 
