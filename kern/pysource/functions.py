@@ -11,7 +11,7 @@ from kern.logic.terms import Term
 from kern.pysource.annotations import declared_type, unknown_of
 from kern.pysource.calls import defaults_of, parameters
 from kern.pysource.errors import SourceError, Unsupported
-from kern.pysource.modules import Defined, Module
+from kern.pysource.modules import Module
 from kern.pysource.paths import Violation
 from kern.pysource.statements import Statements
 from kern.pysource.values import Fixed, Items, Value
@@ -56,8 +56,7 @@ class Translation:
             raise Unsupported(function, "code that nests too deep, or is defined by itself") from None
 
     def _translate(self, module: Module, function: ast.FunctionDef, unrolling: int | None) -> None:
-        if module.look_up(function.name, function) != Defined(module, function):
-            raise Unsupported(function, f"`{function.name}`, which is rebound")
+        module.look_up(function.name, function)  # Refuses a name that is rebound.
         if function.args.vararg or function.args.kwarg:
             raise Unsupported(function, "*args or **kwargs")
         self._module, self._function = module, function

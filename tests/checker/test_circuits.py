@@ -107,5 +107,9 @@ def test_the_gates_are_those_that_stored_certificates_name():
     assert hashlib.sha256(written.encode()).hexdigest()[:16] == "2f4359327b38bddb"
 
 
+def test_a_bit_of_a_word_is_that_output_of_its_circuit():
+    assert Circuits(WORLD.terms).formula(WORLD.term("(bit 1 (bvnot w))")) is -WORLD.term("w.1")
+
+
 def test_a_predicate_is_a_formula_about_words():
     assert list(map(is_predicate, WORLD.all("w.0 (= w z) (= i j) (bvadd w z)"))) == [True, True, False, False]

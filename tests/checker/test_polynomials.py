@@ -126,3 +126,8 @@ def test_a_product_kept_whole_equals_only_itself(monkeypatch):
     monkeypatch.setattr(polynomials, "_MAX_DEGREE", 1)
     assert Polynomials().difference(*WORLD.all("(* i j) (* i k)"))
     assert not Polynomials().difference(*WORLD.all("(* 2 (* i j)) (+ (* i j) (* i j))"))
+
+
+def test_a_bound_is_remembered_with_its_strictness():
+    shared, sides = Polynomials(), WORLD.all("i j")
+    assert [shared.bound(*sides, strict).constant for strict in (True, False, True)] == [1, 0, 1]

@@ -32,7 +32,7 @@ def test_a_written_term_reads_back_as_itself(random):
         "w.1",
         "?p",
         "(element 3 c)",
-        "(forall ((n (_ FloatingPoint 2 3))) p)",
+        "(forall ((n (Array (_ BitVec 2) (_ FloatingPoint 2 3)))) p)",
         "9" * 5000,
         r'"\ud83d\ude00"',
     ],

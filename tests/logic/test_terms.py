@@ -44,6 +44,7 @@ def test_a_term_knows_its_loose_and_free_variables():
         lambda: TERMS.forall([REAL], WORLD.term("(P $i)")),
         lambda: TERMS.forall([INT], WORLD.term("i")),
         lambda: TERMS.make("forall", (TERMS.true,)),
+        lambda: TERMS.make("selector", WORLD.all("s"), (*WORLD.term("empty").params, 0)),
         lambda: TERMS.bit_vector(4, 2),
         lambda: TERMS.bit_vector(-1, 2),
         lambda: WORLD.term("(bit 2 w)"),

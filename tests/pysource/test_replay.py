@@ -64,3 +64,15 @@ def test_a_run_that_is_given_up_refutes_nothing(body, ensures):
 def test_only_a_function_can_fail():
     module = Module(b"K = 1 // 0", None)
     assert Replay().failure(module.look_up("K", module.tree), {}, 100) is None
+
+
+def test_one_replay_judges_each_call_afresh():
+    source = f"{PRELUDE}# @kern:ensures result < 6\ndef f(n): return share(n)\n"
+    module, replay = Module(source.encode(), None), Replay()
+    function = Defined(module, module.tree.body[-1])
+    assert [replay.failure(function, {"n": n}, 0) is None for n in (-1, 2, 1, 2)] == [
+        False,
+        True,
+        False,
+        True,
+    ]

@@ -39,3 +39,9 @@ def test_what_only_a_proof_holds_is_printed_under_a_name_of_its_own():
     shown = [show_term(term) for term in WORLD.all("?i ?j unR.0 unR.1 unP")]
     assert len(set(shown)) == 5
     assert [name[:2] for name in shown] == ["?v", "?v", "?w", "?w", "?w"]
+
+
+@pytest.mark.parametrize("sort", ["(_ BitVec 4)", "(Option (Array Int U))", "(_ FloatingPoint 2 3)"])
+def test_a_sort_is_printed_as_it_was_written(sort):
+    formula = f"(forall ((?1 {sort})) p)"
+    assert show_term(WORLD.term(formula)) == formula

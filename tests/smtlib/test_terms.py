@@ -116,6 +116,7 @@ def test_patterns_are_kept_apart_from_the_meaning():
         ("(and p ‸:named)", "attributes go in (! TERM"),
         ("(let ((m 1) (n ‸m)) p)", "unknown name `m`"),
         ("(let ((n 1) (‸n 2)) p)", "bound twice"),
+        ("(let ((‸1 2)) p)", "expected a name"),
         ("(let ‸() p)", "expected a list of (NAME TERM)"),
         ("(let ((‸true false)) true)", "cannot be bound"),
         ("(let ((P p)) (‸P 1))", "`P` is a variable here"),

@@ -71,6 +71,7 @@ def test_an_interval_must_hold_exactly_one_root(params):
         lambda: (3 - radical(2), root(1, 2, 7, -6, 1)),
         lambda: (radical(2) / 2 + radical(2) / 3, 5 / radical(18)),
         lambda: ((radical(2) * radical(3) + 1) / (7 * radical(6) + 7), Fraction(1, 7)),
+        lambda: (radical(2, 3) * (radical(2, 3) + 1), radical(4, 3) + radical(2, 3)),
         lambda: (0 / radical(2), 0),
     ],
 )

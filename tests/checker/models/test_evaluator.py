@@ -92,6 +92,8 @@ def test_z3_agrees_on_every_bit_vector_operator(form, random):
         ("(+ (ite true 1 i) (ite false i 20))", 21),
         ("(distinct 1 2 3)", True),
         ("(distinct 1 2 1)", False),
+        ("((_ is red) red)", True),
+        ("((_ is red) blue)", False),
         ("(=> false p)", True),
         ("(=> true true)", True),
         ("(=> true false)", False),

@@ -20,7 +20,7 @@ WORLD = World()
         ("(concat #b10 #b1 #b011)", 0b101011),
         ("(to_int (- 0.5))", -1),
         ("(and (<= 1 1) (<= 1 2) (not (<= 2 1)))", True),
-        ("(bit 1 #x2)", True),
+        ("(bit 1 #x6)", True),
         ("(bit 1 #xD)", False),
         ("((_ extract 2 1) #xC)", 2),
         ("(bvnot #x3)", 12),

@@ -44,6 +44,7 @@ def test_a_literal_is_its_text():
         ("str.substr", ("abc", HUGE, 1), ""),
         ("str.prefixof", ("ab", "abc"), True),
         ("str.suffixof", ("abc", "bc"), False),
+        ("str.suffixof", ("bc", "abc"), True),
         ("str.contains", ("", ""), True),
         ("str.indexof", ("abc", "", 3), 3),
         ("str.indexof", ("abc", "a", 0), 0),
