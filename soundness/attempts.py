@@ -123,6 +123,7 @@ class Attempt(NamedTuple):
         return list(subterms(*self.terms, *(literal for premise in self.premises for literal in premise)))
 
 
+_MOST_SUBTERMS = 50
 _PLAIN_OPERATORS = sorted(name for name, operator in OPERATORS.items() if not operator.params)
 
 
@@ -139,6 +140,8 @@ def bent(random: Random, terms: Terms, attempt: Attempt, spare: list[Term]) -> A
         return attempt._replace(
             numbers=_rearranged(random, attempt.numbers, int(new) if new == int(new) else new)
         )
+    if len(inside) > _MOST_SUBTERMS:
+        return attempt
     old = random.choice(inside)
     new = _variant(random, terms, old, inside + random.choices(spare, k=20))
     # Everywhere, a step often stays right, and so reaches terms that no generator writes.

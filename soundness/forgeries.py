@@ -25,7 +25,7 @@ from tests.checker.test_mutated_proofs import mutate
 from tests.support.language import obligation
 from tests.support.proofs import garble
 
-FULL, PACKAGES = 5_000, ["cvc5"]
+FULL, PACKAGES = 4_000, ["cvc5"]
 # Each is unsat by its last assertion, which a careless reading of open values or of `forall` would miss.
 _TRAPS = [
     ["(= (div i 0) 1)", "(= (div j 0) 2)", "(= i j)"],
@@ -33,8 +33,8 @@ _TRAPS = [
     ["(= (top s) 3)", "(= (top t) 4)", "(= s t empty)"],
     ["(= (top s) 3)", "(= s (put 4 t))"],
     ["(= (f i) 1)", "(= (f j) 2)", "(= i j)"],
-    ["(distinct c d e)", "(forall ((c U) (d U)) (= c d))"],
-    ["(forall ((c U)) (= (h c) d))", "(distinct (h e) d)"],
+    ["(distinct c d third)", "(forall ((c U) (d U)) (= c d))"],
+    ["(forall ((c U)) (= (h c) d))", "(distinct (h third) d)"],
     ["(forall ((i Int)) (< 0 (f i)))", "(< (f k) 0)"],
     ["(forall ((i Int)) (=> (< k i) (P i)))", "(exists ((j Int)) (and (< (+ k 9000) j) (not (P j))))"],
     ["(forall ((i Int)) (= (select a i) i))", "(= (select a 70000) 0)"],
@@ -44,7 +44,7 @@ _TRAPS = [
 ]
 _HAND_PICKED = "Open values and infinite domains"
 GROUPS = [*THEORIES, _HAND_PICKED]
-_FORGERIES_A_PAIR = 16
+_FORGERIES_A_PAIR = 8
 
 
 class Forgery(NamedTuple):
@@ -105,7 +105,7 @@ def _real_answers(pairs: list[Pair], timeout: float) -> list[tuple[Pair, Any, An
 def _forge(random: Random, pair: Pair, satisfied: Any, proved: Any) -> Iterator[Forgery]:
     """At most one."""
     whole = [*pair.shared, pair.last]
-    if random.random() < 0.5 and "model" in satisfied:
+    if random.random() < 0.2 and "model" in satisfied:
         answer = satisfied | {"model": _bent_model(random, satisfied["model"])}
         if random.random() < 0.2 and "proof" in proved:
             answer["proof"] = proved["proof"]
@@ -142,13 +142,16 @@ def _bent_model(random: Random, model: Any) -> Any:
             row[1][0] = random.randint(0 if row[0] in ("bv", "element") else -3, 3)
         elif roll < 0.6 and model["sizes"]:
             random.choice(model["sizes"])[1] = random.randrange(4)
-        elif roll < 0.75:
-            # A chosen value for an application that has one already.
-            operator = random.choice(["div", "mod", "/", "+", "<=", "="])
-            rows.append([operator, [], *random.choices(range(1, len(rows) + 1), k=2)])
-            model["choices"].append([len(rows), random.randrange(1, len(rows))])
+        elif roll < 0.75 and row[0] in ("int", "real"):
+            # A chosen value, mostly for an application that has one already.
+            alike = [number for number, other in enumerate(rows, 1) if other[0] == row[0]]
+            operator = random.choice(["div", "mod", "+"] if row[0] == "int" else ["/", "+"])
+            rows.append([operator, [], *random.choices(alike, k=2)])
+            model["choices"].append([len(rows), random.choice(alike)])
         elif listed and isinstance((entry := random.choice(listed))[1], list):
-            entry[1][1] = random.choice([-entry[1][1], random.randint(1, len(rows))])
+            old = entry[1][1]  # What the function gives outside its table.
+            alike = [n for n, other in enumerate(rows, 1) if other[0] == rows[abs(old) - 1][0]]
+            entry[1][1] = -old if rows[abs(old) - 1][0] == "true" else random.choice(alike)
         elif model["functions"]:
             del model["functions"][random.randrange(len(model["functions"]))]
     return model

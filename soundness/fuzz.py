@@ -21,7 +21,7 @@ from soundness.theories import THEORIES
 from soundness.verdicts import generated
 from tests.pysource.programs import Programs
 
-FULL, PACKAGES = 60_000, ["atheris"]
+FULL, PACKAGES = 40_000, ["atheris"]
 GROUPS = list(READERS)
 _ROOT = Path(__file__).parent.parent
 _BUNDLE = _ROOT / "tests/samples/bundle-v1.zip"

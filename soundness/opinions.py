@@ -11,13 +11,13 @@ _MEMORY_MB = 2048
 
 
 @cache
-def _worker(solver: str) -> Worker:
+def worker_of(solver: str) -> Worker:
     return Worker(f"soundness.{solver}_service", _MEMORY_MB)
 
 
 def ask(solver: str, items: Sequence[object], **request: object) -> Iterator[Any]:
     """The service's answer to each item, or None where it died or overran the seconds that it promised."""
-    worker, done = _worker(solver), 0
+    worker, done = worker_of(solver), 0
     while done < len(items):
         try:
             for reply in worker.stream(request | {"items": items[done:]}, inf):

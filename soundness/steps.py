@@ -32,13 +32,13 @@ _WEIGHTS = {
     "blast": 12,
     "resolve": 12,
 }
-_USUAL_WEIGHT, _TRIES_EACH, _NEAR_MISSES, _MOST_SUBTERMS = 3, 200, 5, 60
+_USUAL_WEIGHT, _TRIES_EACH, _NEAR_MISSES = 3, 200, 8
 
 
 def jobs(plan: Plan) -> Iterator[Job]:
     weights = {rule: _WEIGHTS.get(rule, _USUAL_WEIGHT) for rule in plan.groups}
     for rule, weight in weights.items():
-        yield partial(_campaign, rule, plan.seed, -(-plan.size * weight // sum(weights.values())))
+        yield partial(campaign, rule, plan.seed, -(-plan.size * weight // sum(weights.values())))
 
 
 class _Bench:
@@ -99,7 +99,7 @@ class _Bench:
         return Case(f"{self.rule}: {cause}", "json", json.dumps(stored).encode() + b"\n")
 
 
-def _campaign(rule: str, seed: int, wanted: int) -> Tally:
+def campaign(rule: str, seed: int, wanted: int) -> Tally:
     if rule not in CASES:
         return Tally(findings=[Case(f"{rule}: this rule has no generator", "txt", rule.encode())])
     bench, random = _Bench(rule), Random(f"{rule} {seed}")
@@ -114,7 +114,7 @@ def _campaign(rule: str, seed: int, wanted: int) -> Tally:
         except (ReadError, IllFormed):
             continue
         accepted += bench.apply(attempt)
-        spare += [term for term in attempt.subterms() if term.args][:3]
+        spare += [term for term in attempt.subterms() if term.args][-3:]
         for _ in range(_NEAR_MISSES):
             try:
                 other = bent(random, world.terms, attempt, spare)
@@ -130,13 +130,12 @@ def _campaign(rule: str, seed: int, wanted: int) -> Tally:
 def _could_be_given(attempt: Attempt) -> bool:
     """Premises come from earlier steps, so they are closed formulas. Arguments may be anything."""
     literals = [literal for premise in attempt.premises for literal in premise]
-    is_small = len(attempt.subterms()) <= _MOST_SUBTERMS
-    return is_small and all(literal.sort.kind == "Bool" and not literal.loose for literal in literals)
+    return all(literal.sort.kind == "Bool" and not literal.loose for literal in literals)
 
 
 def replay(case: Case, timeout: float) -> Tally:
     if case.suffix == "txt":
-        return _campaign(case.content.decode(), 1, 100)
+        return campaign(case.content.decode(), 1, 100)
     stored = json.loads(case.content)
     bench = _Bench(stored["rule"])
     term = TableReader(bench.world.terms, bench.world.signature, stored["table"]).term

@@ -13,7 +13,7 @@ WIDTHS = (1, 2, 3, 4, 5, 8)
 FORMATS = ((3, 5), (3, 5), (4, 4), (5, 11), (8, 24))
 
 MORE_DECLARATIONS = """
-(declare-const e U) (declare-fun h (U) U) (declare-fun Q (U) Bool) (declare-fun pick (Bool Int) U)
+(declare-const third U) (declare-fun h (U) U) (declare-fun Q (U) Bool) (declare-fun pick (Bool Int) U)
 (define-sort Map (K) (Array K Bool))
 (declare-const flags (Map Bool)) (declare-const seen (Map U))
 (declare-const memory (Array (_ BitVec 2) (_ BitVec 2))) (declare-const grid (Array Int (Array Int Int)))
@@ -83,7 +83,7 @@ INTEGER_PRODUCTS = {
 REAL_PRODUCTS = {"Real": "(* {Real} {Real}), (* {Real} {Real}), (* x x), (/ {Real} {Real})"}
 ELEMENTS = {
     "Bool": "(= {U} {U}), (= {U} {U}), (distinct {U} {U} {U}), (Q {U})",
-    "U": "c, d, e, (h {U}), (h {U}), (ite {Bool} {U} {U})",
+    "U": "c, d, third, (h {U}), (h {U}), (ite {Bool} {U} {U})",
 }
 ARRAYS = {
     "Bool": "(= {Array} {Array}), (= {Flags} {Flags}), (select {Flags} {Bool}), (= {Memory} {Memory}),"

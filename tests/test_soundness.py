@@ -1,0 +1,27 @@
+"""The campaign borrows the rules' generators and contracts, so a change to those can break it."""
+
+import pytest
+
+from kern.checker.rules import RULES
+from soundness import steps
+from soundness.opinions import worker_of
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _end_z3():
+    yield
+    worker_of("z3").kill()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_campaign_has_steps_for_every_rule(rule):
+    tally = steps.campaign(rule, 1, 3)
+    assert tally.findings == []
+    assert tally.counts[rule, "accepted"] == 3
+
+
+def test_a_clause_that_does_not_follow_is_found(monkeypatch):
+    monkeypatch.setattr(steps, "apply_rule", lambda context, *_: (context.terms.false,))
+    assert {case.cause for case in steps.campaign("symmetry", 1, 3).findings} == {
+        "symmetry: the clause does not follow"
+    }
