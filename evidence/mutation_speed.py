@@ -1,4 +1,4 @@
-"""Time `kern mutate` and mutmut on a whole library, one process each: python evidence/mutation_speed.py"""
+"""Time `kern mutate` and mutmut on whole libraries, one process each: python evidence/mutation_speed.py"""
 
 import json
 import os
@@ -9,22 +9,23 @@ from libraries import KERN, PYTEST, VERSIONS, interpreter, unpacked
 from record import record, table
 from timing import Timed, timed
 
-LIBRARY, MUTMUT = "inflection", "3.10.0"
+MUTMUT = "3.10.0"
+SOURCES = {"cachetools": "src", "inflection": "inflection"}
 
 
-def with_kern(python: str, folder: Path) -> tuple[Timed, int, int]:
+def with_kern(python: str, folder: Path, source: str) -> tuple[Timed, int, int]:
     """With how many mutants it made, and how many of them it ran no test for."""
-    run = timed([KERN, "mutate", "--python", python, "--source", LIBRARY, "--format", "json"], str(folder))
+    run = timed([KERN, "mutate", "--python", python, "--source", source, "--format", "json"], str(folder))
     report = json.loads(run.output)
     if report["mutation"]["unjudged"]:
         raise SystemExit(f"kern left mutants unjudged: {report['mutation']}")
     return run, len(report["claims"]), report["mutation"]["unreached"]
 
 
-def with_mutmut(python: str, folder: Path) -> tuple[Timed, int, int]:
+def with_mutmut(python: str, folder: Path, source: str) -> tuple[Timed, int, int]:
     settings = {
-        "source_paths": [LIBRARY],
-        "also_copy": [each for each in os.listdir(folder) if each != LIBRARY],
+        "source_paths": [source],
+        "also_copy": [each for each in os.listdir(folder) if each != source],
     }
     with (folder / "pyproject.toml").open("a") as stream:
         stream.write("\n[tool.mutmut]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items()))
@@ -38,11 +39,12 @@ def with_mutmut(python: str, folder: Path) -> tuple[Timed, int, int]:
 
 if __name__ == "__main__":
     python, rows = interpreter(PYTEST, f"mutmut=={MUTMUT}"), []
-    for name, tool in [("kern", with_kern), (f"mutmut {MUTMUT}", with_mutmut)]:
-        with unpacked(LIBRARY) as folder:
-            run, count, untested = tool(python, folder)
-        each = [f"{1000 * seconds / count:.0f} ms" for seconds in (run.wall, run.cpu)]
-        rows.append([name, count, untested, f"{run.cpu:.0f} s", *each])
-    heading = ["Tool", "Mutants", "Run against no test", "CPU in all", "Wall per mutant", "CPU per mutant"]
-    figures = {"library": f"{LIBRARY} {VERSIONS[LIBRARY]}", "side_by_side": table(heading, *rows)}
-    record("mutation_speed", "python evidence/mutation_speed.py", figures)
+    for library, source in SOURCES.items():
+        for name, tool in [("kern", with_kern), (f"mutmut {MUTMUT}", with_mutmut)]:
+            with unpacked(library) as folder:
+                run, count, untested = tool(python, folder, source)
+            each = [f"{1000 * seconds / count:.0f} ms" for seconds in (run.wall, run.cpu)]
+            rows.append([f"{library} {VERSIONS[library]}", name, count, untested, *each])
+            print(*rows[-1], flush=True)
+    heading = ["Library", "Tool", "Mutants", "Run against no test", "Wall per mutant", "CPU per mutant"]
+    record("mutation_speed", "python evidence/mutation_speed.py", {"side_by_side": table(heading, *rows)})

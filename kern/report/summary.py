@@ -19,7 +19,11 @@ def summary(report: Report) -> str:
         has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
         return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
     waived = sum(bool(claim.waiver) for claim in report.claims)
-    return _outcomes(report) + f"; {waived} of the claims waived" * bool(waived)
+    spared = len(report.details.get("spared", ()))
+    asides = f"; {waived} of the claims waived" * bool(
+        waived
+    ) + f"; {spared} of the generated tests not repeated" * bool(spared)
+    return _outcomes(report) + asides
 
 
 def _outcomes(report: Report) -> str:
