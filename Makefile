@@ -4,8 +4,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: install run-example test lint figures check-self check-install check-reports check-action
-.PHONY: formal canfail soundness bench evidence format clean
+.PHONY: install run-example test lint figures check-coverage check-self check-install check-reports
+.PHONY: check-action formal canfail soundness bench evidence format clean
 
 install: $(VENV)/.installed
 
@@ -34,6 +34,9 @@ lint: install
 
 figures: install
 	$(BIN)/python evidence/figures.py
+
+check-coverage:
+	.ci/check-coverage
 
 check-self:
 	.ci/check-self

@@ -11,7 +11,7 @@ from time import monotonic
 
 from discovery import Command, checks, recipes, script_checks, scripts
 from edits import Fault
-from faults import FAULTS, NOT_CHECKS, OUTSIDE_CI
+from faults import FAULTS, NARROWINGS, NOT_CHECKS, OUTSIDE_CI
 from scratch import Ran, Scratch
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -113,6 +113,8 @@ def main() -> None:
     _require_none(_unregistered())
     with TemporaryDirectory(prefix="kern-canfail-") as folder:
         scratch = Scratch(ROOT, Path(folder))
+        for narrow in NARROWINGS:
+            narrow(scratch.root)
         _require_none(_hidden_failures(scratch))
         _require_none(problem for target in targets for problem in _unshown(scratch, target))
     print(f"Each of {sum(len(CHECKS[target]) for target in targets)} checks can fail.")

@@ -11,9 +11,10 @@ from edits import Edit, Fault, append, delete, replace
 NOT_CHECKS = {"$(VENV)/.installed", "$(VENV)/.installed-measure", "bench", "evidence", "format", "clean"}
 # Checks that .ci/run need not run.
 OUTSIDE_CI = {"soundness"}
+# Made in the copy before anything runs, where a command's arguments cannot narrow it.
+NARROWINGS = [replace(".coveragerc", r"\[report]", r"\g<0>\ninclude = kern/verdict/*")]
 
 _BELNAP = "kern/verdict/belnap.py"
-_RULES = "kern/checker/rules/__init__.py"
 _WORKFLOW = ".github/workflows/ci.yml"
 _JOIN_PASSES = append(_BELNAP, "\n\ndef join(verdicts):\n    return Verdict.T")
 
@@ -59,6 +60,20 @@ FAULTS = {
     ],
     "make test PYTEST_ADDOPTS=tests/verdict": [
         Fault("a join that always passes", "pytest", "FAILED tests/verdict/", _JOIN_PASSES),
+    ],
+    "make check-coverage PYTEST_ADDOPTS='-k verdict'": [
+        Fault(
+            "a test that fails under coverage",
+            "coverage run",
+            "FAILED tests/verdict/test_injected.py",
+            append("tests/verdict/test_injected.py", "def test_fails():\n    assert False"),
+        ),
+        Fault(
+            "a branch that no test takes, though each line runs",
+            "coverage report",
+            r"(?s)belnap.py[^\n]*\d->.*less than fail-under=100",
+            append(_BELNAP, "if len(Verdict):  # pragma: no branch\n    LIMIT = 1"),
+        ),
     ],
     "make run-example": [
         Fault(
@@ -108,7 +123,7 @@ FAULTS = {
         Fault(
             "a helper that breaks its contract",
             "kern gate",
-            r"(?m)^[FB] .*twos_complement",
+            r"(?m)^[FB] integer helpers",
             replace("kern/checker/integers.py", r"if 2 \* pattern < modulus", "if 2 * pattern <= modulus"),
         ),
         Fault(
@@ -239,7 +254,7 @@ FAULTS = {
             "formal.tie",
             "`resolve` step.* differ",
             append(
-                _RULES,
+                "kern/checker/rules/__init__.py",
                 'RULES["resolve"] = lambda context, *literals, premises=(): literals',
             ),
         ),
@@ -270,10 +285,13 @@ FAULTS = {
             "an unsound rule",
             "-m soundness",
             "FINDING .*symmetry: the clause does not follow",
-            append(_RULES, 'RULES["symmetry"] = lambda context, a, b: (context.terms.equal(b, a),)'),
+            append(
+                "kern/checker/rules/equality.py",
+                "@rule\ndef symmetry(context, a, b): return (context.terms.equal(b, a),)",
+            ),
         ),
     ],
-    "make soundness ARGS='--forgeries 20 --only Booleans --timeout 20'": [
+    "make soundness ARGS='--forgeries 60 --only Open --timeout 20'": [
         Fault(
             "a kernel that accepts any proof",
             "-m soundness",
