@@ -1,12 +1,26 @@
 """Where the `kern` command starts. Most of a small proof's time is imports, so workers get a head start."""
 
 import gc
+import os
 import sys
 
 from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
 
+_EXIT_INTERRUPTED = 130
+
 
 def main() -> None:
+    """Exit 1 means refuted, so neither a closed stream nor Ctrl-C may end a run that way."""
+    for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it lasts as long as the process)
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(_EXIT_INTERRUPTED)
+
+
+def _run() -> None:
     gc.disable()  # Loading modules makes no garbage.
     import dataclasses  # noqa: F401 (slow to load, and the forks need it too)
     import json  # noqa: F401
@@ -19,8 +33,16 @@ def main() -> None:
     if command != ["check"] and "--scheduler" not in words:
         services[SOLVER_SERVICE] = []
     with spares(services if command in (["prove"], ["join"], ["check"]) else {}):
+        import click
+
         from kern.frontends import cli
 
         gc.freeze()
         gc.enable()
-        cli.main(prog_name="kern")
+        try:
+            sys.exit(cli.main(prog_name="kern", standalone_mode=False))
+        except click.Abort:  # Click's word for Ctrl-C, on which it would exit with 1.
+            sys.exit(_EXIT_INTERRUPTED)
+        except click.ClickException as problem:
+            problem.show()
+            sys.exit(problem.exit_code)

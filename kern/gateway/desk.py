@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from time import monotonic
 from typing import TypeVar
 
 from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
@@ -16,6 +17,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_DESKS = 256
+# Killing its workers wakes a desk at once, unless it waits to read a contract from a pipe or a terminal.
+_LEAVING_SECONDS = 2.0
 
 
 class Desk:
@@ -102,7 +105,7 @@ def at_each_desk(
             problems.append(problem)
             stop()
 
-    threads = [threading.Thread(target=sit, args=[desk]) for desk in desks]
+    threads = [threading.Thread(target=sit, args=[desk], daemon=True) for desk in desks]
     try:
         for thread in threads:
             thread.start()
@@ -110,8 +113,9 @@ def at_each_desk(
             thread.join()
     finally:
         stop()
+        deadline = monotonic() + _LEAVING_SECONDS
         for thread in filter(threading.Thread.is_alive, threads):
-            thread.join()
+            thread.join(max(0, deadline - monotonic()))
         for desk in desks:
             desk.close()
     if problems:
