@@ -22,6 +22,8 @@ class Cache:
     def __init__(self, project: Path) -> None:
         self._folder = project.absolute() / ".kern" / "cache"
         self._has_grown = False
+        # A repository could point it at another store of files named by digest, which trimming would delete.
+        self._is_linked = os.path.islink(self._folder)
 
     def _file(self, question: str) -> str:
         return f"{self._folder}/{sha256(question.encode()).hexdigest()}"
@@ -34,7 +36,7 @@ class Cache:
         return None
 
     def put(self, question: str, answer: str) -> None:
-        if len(answer) > MOST_BYTES // 4:
+        if self._is_linked or len(answer) > MOST_BYTES // 4:
             return
         file = self._file(question)
         draft = Path(f"{file}.{os.urandom(8).hex()}.tmp")

@@ -76,6 +76,18 @@ def test_an_entry_that_is_a_link_is_neither_read_nor_written_through(tmp_path):
     assert (other.read_text(), kept.get("question")) == ("answer", "another")
 
 
+def test_a_cache_that_is_a_link_is_neither_written_nor_trimmed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_BYTES", 400)
+    (tmp_path / ".kern").mkdir()
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store" / ("0" * 64)).write_text("mine" * 1000)
+    (tmp_path / ".kern/cache").symlink_to(tmp_path / "store")
+    kept = cache.Cache(tmp_path)
+    kept.put("question", "answer")
+    kept.trim()
+    assert os.listdir(tmp_path / "store") == ["0" * 64]
+
+
 @pytest.mark.parametrize(("flags", "kept"), [([], [".gitignore", "cache"]), (["--no-cache"], [])])
 def test_the_command_keeps_a_cache_that_git_ignores(tmp_path, monkeypatch, flags, kept):
     monkeypatch.chdir(tmp_path)
