@@ -65,7 +65,10 @@ def read_sealed(archive: Archive) -> tuple[Report, list[Contract]]:
     with malformed(REPORT):
         data, shared = json.loads(archive.read(REPORT)), dict[str, Evidence]()
         claims = tuple(_claim(*pair, shared) for pair in zip(data["claims"], optional, strict=True))
-        report = Report(claims=claims, warnings=tuple(map(_text, data["warnings"])))
+        warnings = list(map(_text, data["warnings"]))
+        if "since" in data:
+            warnings.append(f"the bundle covers only what changed since {_text(data['since']['ref'])}")
+        report = Report(claims=claims, warnings=tuple(warnings))
         if [each["verdict"] for each in (data, *data["claims"])] != [
             report.verdict,
             *(c.verdict for c in claims),
@@ -73,7 +76,17 @@ def read_sealed(archive: Archive) -> tuple[Report, list[Contract]]:
             raise Damaged((REPORT, "its verdicts do not follow from its evidence"))
     if archive.predicate != predicate(report, written):
         raise Damaged((STATEMENT, "it was changed: its result is not that of the report"))
+    _require_each_once(contracts, archive)
     return report, contracts
+
+
+def _require_each_once(contracts: list[Contract], archive: Archive) -> None:
+    """Else a file could lend its digest to a bundle that never checks it. Modules need no entry."""
+    if len({each.name for each in contracts}) < len(contracts):
+        raise Damaged((MANIFEST, "two of its contracts have the same name"))
+    unlisted = archive.digests.keys() - {each.member for each in contracts}
+    if idle := sorted(name for name in unlisted if name.lower().endswith(".smt2")):
+        raise Damaged(*((name, f"it is extra: {MANIFEST} does not list it") for name in idle))
 
 
 def _text(data: object) -> str:
@@ -89,8 +102,8 @@ def _claim(
     return Claim(
         name=_text(data["name"]),
         evidence=tuple(shared.setdefault(json.dumps(each), _evidence(each)) for each in data["evidence"]),
-        path=data["path"] and _text(data["path"]),
-        line=data["line"] and int(data["line"]),
+        path=None if data["path"] is None else _text(data["path"]),
+        line=None if data["line"] is None else int(data["line"]),
         requires=frozenset(map(_text, data.get("requires", ()))),
         optional=optional,
         waiver=_text(data["waiver"]) if "waiver" in data else None,

@@ -1,7 +1,8 @@
 """`bundle`: what the command of that name does."""
 
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from kern.gateway.project_proofs import keeping_proofs
 from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, expand, load
 from kern.gateway.verbs import cache_in, decide_all, report_of
 from kern.project.archive import Damaged, packed
+from kern.pysource.files import LINK
 from kern.verdict.claims import Report
 
 
@@ -47,7 +49,11 @@ def bundle(
         options = Options(
             timeout, False, strict, False, True, progress, cache_in(folder if cache else None), scheduler
         )
-        decided = decide_all(expand(contracts), options, jobs, memory)
+        found = expand(contracts)
+        names = Counter(each.name if isinstance(each, Source) else str(each) for each in found)
+        if repeated := [name for name, count in names.items() if count > 1]:
+            raise UsageError(f"two contracts are named {repeated[0]}; in a bundle each needs its own name")
+        decided = decide_all(found, options, jobs, memory)
         report = report_of([claim for each in decided for claim in each.claims], decided, options)
         proofs = [(each.source.name, each) for each in decided if each.source]
     else:
@@ -81,12 +87,19 @@ def bundle(
 def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, bytes], list[Contract]]:
     """Files keep their places relative to each other, so that imports find the same modules."""
     files = {Path(path): _bytes(text) for _, each in proofs for path, text in each.imported.items() if text}
-    for path in {Path(path) for _, each in proofs for path in each.imported} - files.keys():
-        files[path] = path.read_bytes()
+    reached = {Path(path): Path(path).resolve() for _, each in proofs for path in each.imported}
+    files |= {path: path.read_bytes() for path in set(reached.values()) - files.keys()}
     sources = [(name, each.source, each.entries) for name, each in proofs if each.source and each.claims]
     files |= {_place(source): _as_saved(source) for _, source, _ in sources if isinstance(source, FileSource)}
-    top = _top(files)
+    top = _top({*files, *reached})
     members = {_member("contracts", path.relative_to(top)): data for path, data in files.items()}
+    members |= {
+        _member("contracts", link.relative_to(top)) + LINK: _member(
+            "contracts", real.relative_to(top)
+        ).encode()
+        for link, real in reached.items()
+        if link != real
+    }
     listed = []
     for number, (name, source, entries) in enumerate(sources, 1):
         if isinstance(source, FileSource):
@@ -103,7 +116,7 @@ def _place(source: Source) -> Path:
     return Path(os.path.realpath(source.name))
 
 
-def _top(files: Mapping[Path, bytes]) -> Path:
+def _top(files: Collection[Path]) -> Path:
     """Above any package, whose folder's name is part of its modules' names."""
     top = Path(os.path.commonpath([path.parent for path in files] or [Path("/")]))
     return top.parent if top / "__init__.py" in files else top

@@ -1,8 +1,10 @@
 """Checking a bundle: its digests, and then each proof and counterexample, with no solver."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from pathlib import PurePosixPath
 
 from kern.gateway import wording
 from kern.gateway.bundle_format import Contract, read_sealed
@@ -11,17 +13,17 @@ from kern.gateway.dispatch import decide
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.sources import PathLike, SealedSource, Source, decoded, load
 from kern.project.archive import Archive, Damaged
+from kern.pysource.files import LINK
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
 
 _MOST_FAULTS_NAMED = 100
-_TESTS_WARNING = (
-    "test results are as the bundle reports them; only proofs and counterexamples were checked again"
-)
 
 
 def check_bundle(path: PathLike, options: Options, jobs: int | None, memory: int) -> Report:
+    if os.path.exists(path) and not os.path.isfile(path):  # A zip is read from its end.
+        raise UsageError(f"{path}: a bundle must be a file, not a pipe or a device")
     try:
         stream = open(path, "rb")  # noqa: SIM115 (only a failure to open it is the caller's)
     except OSError as problem:
@@ -45,7 +47,7 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
 
     @cache
     def modules() -> dict[str, str]:
-        names = [name for name in archive.digests if name.endswith(".py")]
+        names = [name for name in archive.digests if name.endswith((".py", LINK))]
         return {f"/{name}": archive.read(name).decode(errors="surrogateescape") for name in names}
 
     def opened(contract: Contract) -> tuple[Source, str]:
@@ -61,13 +63,31 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
     if len(fresh) < sum(len(each.claims) for each in decided):
         raise Damaged(("", "two of its contracts have the same name"))
     claims = _with_fresh_proofs(sealed, fresh)
-    has_tests = any(each.source == "test" for claim in claims for each in claim.evidence)
     warnings = [
         *sealed.warnings,
         *(w for each in decided for w in each.warnings),
-        *[_TESTS_WARNING] * has_tests,
+        *_taken_on_trust(claims),
+        *(f"{c.name} stands for the member {c.member}" for c in contracts if not _is_named_alike(c)),
     ]
     return Report(claims=tuple(claims), warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _taken_on_trust(claims: list[Claim]) -> Iterator[str]:
+    evidence = [each for claim in claims for each in claim.evidence]
+    kinds = {
+        "test results": any(each.source == "test" for each in evidence),
+        "earlier runs": any(each.details.get("basis") == "history" for each in evidence),
+        "waivers": any(claim.waiver for claim in claims),
+    }
+    if held := wording.listed([kind for kind, is_held in kinds.items() if is_held]):
+        yield f"{held} are as the bundle reports them; only proofs and counterexamples were checked again"
+
+
+def _is_named_alike(contract: Contract) -> bool:
+    """Whether one path ends with the other. Not so for text, a link, or a name that is meant to mislead."""
+    folder, *place = contract.member.split("/")
+    pairs = zip(reversed(PurePosixPath(contract.name).parts), reversed(place), strict=False)
+    return folder == "contracts" and all(named in (found, "..") for named, found in pairs)
 
 
 def _with_fresh_proofs(sealed: Report, fresh: Mapping[str, Claim]) -> list[Claim]:
@@ -88,16 +108,19 @@ def _with_fresh_proofs(sealed: Report, fresh: Mapping[str, Claim]) -> list[Claim
                     )
                 )
     claims = [replace(c, evidence=tuple(renewed.get(id(e), e) for e in c.evidence)) for c in sealed.claims]
-    told = {(each.part, each.source) for claim in claims for each in claim.evidence}
-    untold = [
-        claim for name, claim in fresh.items() if any((name, e.source) not in told for e in claim.evidence)
-    ]
+    # A skip tells nothing, and a doubt must not stand in for a refutation or a conflict.
+    counted = [e for claim in claims for e in claim.evidence if e.outcome is not Outcome.SKIPPED]
+    told = {(e.part, e.source, verdict) for e in counted for verdict in (e.verdict, Verdict.N, Verdict.T)}
+    untold = [c for c in fresh.values() if any((c.name, e.source, e.verdict) not in told for e in c.evidence)]
     return [*claims, *untold, *faults]
 
 
 def _needs_checking(evidence: Evidence, claim: Claim) -> bool:
-    """What an earlier run saw has no certificate. It stands only where it adds doubt."""
-    if evidence.details.get("basis") == "history" and claim.verdict is not Verdict.T:
+    """What an earlier run saw has no certificate. It stands only as a doubt on what this run saw."""
+    is_history = evidence.details.get("basis") == "history" and claim.verdict is not Verdict.T
+    if is_history and any(
+        e.part == evidence.part and e.details.get("basis") != "history" for e in claim.evidence
+    ):
         return False
     is_support = evidence.verdict is Verdict.T and evidence.source != "test"
     return is_support or evidence.outcome in (Outcome.PROVED, Outcome.REFUTED)

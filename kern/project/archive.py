@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import struct
 import zipfile
 import zlib
 from collections import Counter
@@ -17,7 +18,16 @@ STATEMENT = "statement.json"
 MOST_MEMBER_BYTES, MOST_BYTES, MOST_MEMBERS = MAX_CERTIFICATE_BYTES, 2**30, 50_000
 _STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 _PREDICATE_TYPE = "https://in-toto.io/attestation/test-result/v0.1"
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class Damaged(Exception):
@@ -89,8 +99,8 @@ class Archive:
             raise Damaged(*faults)
 
     def _statement(self) -> tuple[dict[str, str], object]:
-        with _reading(STATEMENT), malformed(STATEMENT):
-            statement = json.loads(self._zip.read(STATEMENT))
+        with malformed(STATEMENT):
+            statement = json.loads(self._inflated(STATEMENT))
             digests = {each["name"]: each["digest"]["sha256"] for each in statement["subject"]}
             kinds = (statement["_type"], statement["predicateType"])
             if kinds != (_STATEMENT_TYPE, _PREDICATE_TYPE) or len(digests) != len(statement["subject"]):
@@ -104,11 +114,15 @@ class Archive:
             raise Damaged(
                 (name, "it is extra: the statement does not list it" if is_there else "it is missing")
             )
-        with _reading(name), self._zip.open(name) as member:
-            data = member.read(self._zip.getinfo(name).file_size + 1)
+        data = self._inflated(name)
         if hashlib.sha256(data).hexdigest() != self.digests[name]:
             raise Damaged((name, "it was changed: its digest is not the one in the statement"))
         return data
+
+    def _inflated(self, name: str) -> bytes:
+        """No further than the size that it declares, which is within the limits."""
+        with _reading(name), self._zip.open(name) as member:
+            return member.read(self._zip.getinfo(name).file_size + 1)
 
 
 @contextmanager
@@ -124,5 +138,5 @@ def malformed(name: str) -> Iterator[None]:
     """For taking apart a member's JSON, which may have any shape."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         raise Damaged((name, "it is not in the form that kern writes")) from None

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from kern.logic.limits import MAX_FILE_BYTES
 
+LINK = ".link"  # After a sealed file's name: the name was a symbolic link, and this holds where it led.
+
 
 class Disk:
     def __init__(self) -> None:
@@ -33,10 +35,11 @@ class Sealed(Disk):
         self.found = dict(files)
 
     def resolve(self, path: Path) -> Path:
-        return path
+        target = None if path in self.found else self.found.get(Path(f"{path}{LINK}"))
+        return path if target is None else Path("/", target.decode(errors="replace"))
 
     def has(self, path: Path) -> bool:
-        return path in self.found
+        return self.resolve(path) in self.found
 
     def read(self, path: Path) -> bytes:
         return self.found[path]

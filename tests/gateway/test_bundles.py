@@ -3,6 +3,7 @@ import json
 import shutil
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import kern
 from kern.frontends.cli import main
 from kern.gateway import bundle_format, desk
 from kern.project import archive
+from kern.verdict.evidence import Outcome
 from tests.support.contracts import FAILS, HOLDS
 
 PROJECT = {
@@ -140,6 +142,9 @@ def test_a_truncated_bundle_is_n(sealed, tmp_path):
         ("contracts/shop/limits.py", b"10", b"11", "shop/prices.py::capped as sealed"),
         ("certificates/spec.smt2.json", b'"assume"', b'"trust"', "no such rule"),
         ("bundle.json", b'"name": "spec.smt2"', b'"name": "other.smt2"', "holds no contract for this claim"),
+        ("bundle.json", b'"contracts/spec.smt2"', b'"contracts/shop/limits.py"', "does not list it"),
+        ("bundle.json", b'"name": "spec.smt2"', b'"name": "shop/prices.py"', "the same name"),
+        ("report.json", b'"line": 4', b'"line": 1e999', "not in the form"),
         ("bundle.json", b'"version": 1', b'"version": 2', "a newer kern"),
         ("report.json", b'"claims": [', b'"claims": [7, ', "not in the form"),
         ("report.json", b'"verdict": "T"', b'"verdict": "F"', "do not follow"),
@@ -167,13 +172,52 @@ def test_counterexamples_are_confirmed_again(refuted):
     assert json.loads(members["statement.json"])["predicate"]["failedTests"] == ["b:4", "same.py::same"]
 
 
-def test_a_report_that_leaves_out_a_refutation_does_not_hide_it(refuted, tmp_path):
-    path, made = refuted
-    members = members_of(path)
+def checked_with(claims, path, forged):
+    members, report = members_of(path), kern.Report(claims=tuple(claims))
     contracts = [bundle_format.Contract(**each) for each in json.loads(members["bundle.json"])["contracts"]]
-    members |= bundle_format.report_members(kern.Report(claims=made.claims[:1]), contracts)
-    forged = resealed(tmp_path / "forged.zip", members, result="PASSED", failedTests=[])
-    assert kern.check(forged).verdict == "F"
+    members |= bundle_format.report_members(report, contracts)
+    return kern.check(resealed(forged, members, **bundle_format.predicate(report, b"")))
+
+
+def retold(claim, **changes):
+    return replace(claim, evidence=(replace(claim.evidence[0], **changes),))
+
+
+@pytest.mark.parametrize("outcome", [None, Outcome.SKIPPED, Outcome.UNKNOWN])
+def test_a_report_that_leaves_out_or_plays_down_a_refutation_does_not_hide_it(refuted, tmp_path, outcome):
+    path, made = refuted
+    claims = [made.claims[0], *(retold(each, outcome=outcome) for each in made.claims[1:] if outcome)]
+    assert checked_with(claims, path, tmp_path / "forged.zip").verdict == "F"
+
+
+def test_calling_a_refutation_history_does_not_spare_it_the_check(refuted, tmp_path):
+    path, made = refuted
+    invented = retold(made.claims[1], part="c:4", details={"basis": "history"})
+    assert checked_with([*made.claims, invented], path, tmp_path / "forged.zip").claims[3].verdict == "N"
+
+
+def test_waivers_and_names_that_are_not_their_members_get_a_warning(refuted, sealed, tmp_path):
+    path, made = refuted
+    waived = [made.claims[0], *(replace(each, waiver="later") for each in made.claims[1:])]
+    report = checked_with(waived, path, tmp_path / "forged.zip")
+    assert report.verdict == "T"
+    assert any(each.startswith("waivers are as the bundle reports") for each in report.warnings)
+    assert "a stands for the member texts/1/contract.smt2" in report.warnings
+    assert not any("stands for" in each for each in kern.check(sealed[0]).warnings)
+
+
+def test_modules_that_are_reached_through_links_are_found_again(tmp_path):
+    library = {"__init__.py": "", "limits.py": "from shop.base import MOST\n", "base.py": "MOST = 10\n"}
+    write(tmp_path / "elsewhere/shop", library)
+    write(tmp_path / "project", {"prices.py": PROJECT["shop/prices.py"]})
+    (tmp_path / "project/shop").symlink_to(tmp_path / "elsewhere/shop")
+    made = kern.bundle(tmp_path / "out.zip", tmp_path / "project/prices.py", cache=False)
+    assert (made.verdict, kern.check(tmp_path / "out.zip").verdict) == ("T", "T")
+
+
+def test_texts_of_one_name_are_refused_before_any_work(tmp_path):
+    with pytest.raises(kern.UsageError, match="its own name"):
+        kern.bundle(tmp_path / "out.zip", kern.Source(HOLDS), kern.Source(FAILS), cache=False)
 
 
 def test_a_bundle_of_version_1_still_checks():
@@ -197,6 +241,7 @@ def test_a_failed_write_is_n_and_keeps_the_old_bundle(tmp_path, monkeypatch):
         (["bundle", "out.zip", "spec.smt2", "--since", "main"], 2),
         (["check", "spec.smt2"], 2),
         (["check", "absent.zip"], 2),
+        (["check", "/dev/null"], 2),
         (["bundle", "out.zip", "spec.smt2"], 0),
     ],
 )
