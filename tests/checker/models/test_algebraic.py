@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from kern.checker.models import algebraic
 from kern.checker.models.operations import OPERATIONS, Undetermined
+from kern.logic import numerals
 from kern.logic.terms import Terms
 
 
@@ -72,6 +73,10 @@ def test_an_interval_must_hold_exactly_one_root(params):
         lambda: (radical(2) / 2 + radical(2) / 3, 5 / radical(18)),
         lambda: ((radical(2) * radical(3) + 1) / (7 * radical(6) + 7), Fraction(1, 7)),
         lambda: (radical(2, 3) * (radical(2, 3) + 1), radical(4, 3) + radical(2, 3)),
+        lambda: (root(1, 2, -1, -1, 1) * root(1, 2, -1, -1, 1), root(1, 2, -1, -1, 1) + 1),
+        lambda: (math.prod([root(0, 1, -1, 1, 0, 1)] * 3), 1 - root(0, 1, -1, 1, 0, 1)),
+        lambda: (root(50, 200, 1, -100, 1), 50 + radical(2499)),
+        lambda: (radical(2) * radical(3) * 7**30 / (radical(6) * (10**30 + 1)), Fraction(7**30, 10**30 + 1)),
         lambda: (0 / radical(2), 0),
     ],
 )
@@ -111,6 +116,7 @@ def test_close_numbers_are_told_apart():
     below = Fraction(math.isqrt(2 * 10**600), 10**300)
     assert below < radical(2) < below + Fraction(1, 10**300)
     assert math.floor(radical(2) * radical(3) - radical(6) - Fraction(1, 10**300)) == -1
+    assert radical(3) < Fraction(2642885282, 1525870529)  # The difference straddles the first enclosure.
     assert radical(10**80 + 1) != 10**40
     assert math.prod([radical(2) - 1] * 300) > 0
 
@@ -132,7 +138,7 @@ def test_too_much_precision_is_undetermined(monkeypatch):
 def test_display():
     assert (radical(2).coefficients, radical(2).low, radical(2).high) == ((-2, 0, 1), 1, 2)
     assert (radical(2) + radical(3)).coefficients == (1, 0, -10, 0, 1)
-    assert (-radical(2)).approximate(6) == Fraction("-1.414214")
+    assert radical(2).approximate(6) == -(-radical(2)).approximate(6) == Fraction("1.414214")
 
 
 @pytest.mark.parametrize(
@@ -163,6 +169,49 @@ def test_every_bit_of_a_root_is_exact(square):
     for bits in (0, 1, 2, 3, 64, 7, 200):
         expected = math.isqrt(square << 2 * bits)
         assert (above.scaled_floor(bits), below.scaled_floor(bits)) == (expected, -expected - 1)
+
+
+def test_newton_s_guesses_are_never_taken_one_short():
+    for square, bits in product(range(2, 16), (2, 5, 11)):
+        below = algebraic._Root((-square, 0, 1), -square, 0)
+        assert below.scaled_floor(bits) == -math.isqrt((square << 2 * bits) - 1) - 1
+
+
+def test_a_thousand_bits_take_a_few_dozen_comparisons(monkeypatch):
+    two, asked = algebraic._Root((-2, 0, 1), 1, 2), []
+    reaches = two._reaches
+    monkeypatch.setattr(two, "_reaches", lambda *point: asked.append(point) or reaches(*point))
+    assert two.scaled_floor(1000) == math.isqrt(2 << 2000)
+    assert len(asked) < 60
+
+
+@pytest.mark.parametrize("square", [2, 3, 4])
+def test_a_comparison_with_a_root_is_exact_however_rough_the_estimate(square):
+    above, below = (algebraic._Root((-square, 0, 1), *ends) for ends in [(1, 3), (-3, -1)])
+    above._spare_bits = below._spare_bits = 0
+    for numerator, bits in product(range(-30, 31), range(4)):
+        excess = numerator**2 - (square << 2 * bits)
+        assert above._reaches(numerator, bits) == (numerator < 0 or excess <= 0)
+        assert below._reaches(numerator, bits) == (numerator < 0 and excess >= 0)
+
+
+def test_a_fraction_is_as_near_as_was_asked():
+    for number, bits in product([radical(2), 1 / radical(2), radical(3) / radical(2)], (1, 66, 130)):
+        near, margin = number._within(2**bits), Fraction(1, 2**bits)
+        assert near - margin < number < near + margin
+
+
+def test_what_is_plainly_rational_is_a_fraction():
+    assert {type(each) for each in (root(1, 3, -4, 0, 1), radical(2) * radical(2))} == {Fraction}
+
+
+def test_numbers_and_polynomials_are_kept_in_lowest_terms(monkeypatch):
+    assert algebraic._primitive([Fraction(2, 3), 4, 0]) == (1, 6)
+    two = radical(2)
+    monkeypatch.setattr(numerals, "MAX_NUMBER_BITS", 8)
+    assert two * 100 / 100 * 255 > 255
+    with pytest.raises(Undetermined, match="a number has more than"):
+        _ = two * 256
 
 
 def test_an_estimate_is_never_further_off_than_it_says():
@@ -236,6 +285,7 @@ def test_a_quotient_that_cannot_be_bounded_in_time_is_undetermined(monkeypatch):
     huge = 1 / (radical(2) - Fraction(math.isqrt(2 * 10**40), 10**20))
     assert math.floor(huge / 10**20) == 5
     monkeypatch.setattr(algebraic, "MAX_PRECISION_BITS", 64)
+    assert radical(2) > 1
     with pytest.raises(Undetermined, match="precision"):
         math.floor(huge)
 

@@ -87,6 +87,7 @@ def test_fields_and_identity():
         ("fp.max", (MINUS_ZERO, MINUS_ZERO), MINUS_ZERO),
         ("fp.eq", (ZERO, MINUS_ZERO), True),
         ("fp.leq", (NAN, NAN), False),
+        ("fp.isNormal", (half(Fraction(1, 2**14)),), True),
         ("fp.isPositive", (NAN,), False),
     ],
 )

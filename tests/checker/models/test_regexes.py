@@ -121,7 +121,7 @@ def test_a_question_takes_so_many_steps_and_no_fewer(monkeypatch, question, answ
 
 def test_nothing_is_the_empty_language():
     assert language(("re.inter", "a", "b")) == NOTHING
-    assert "" not in NOTHING
+    assert apply("str.in_re", "", NOTHING) is False
 
 
 @pytest.mark.parametrize(
