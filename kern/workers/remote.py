@@ -45,7 +45,8 @@ class Cluster:
         self._client: Any = None
         self._problem, self.threads = "", 0
         try:
-            # With no pickle among the deserializers, a result can only be plain data.
+            # With no pickle among the deserializers, a result can only be plain data. Dask still unpickles
+            # errors and warnings, so a cluster's machines must be trusted not to attack this one.
             self._client = Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False, deserializers=["msgpack"]
             )
