@@ -88,6 +88,8 @@ def root(tmp_path_factory):
         (top / name).write_text(text)
     (top / "root/door").symlink_to(top / "outside")
     (top / "root/linked/spec.smt2").symlink_to(top / "outside/test_secret.py")
+    (top / "root/dangling/.kern").mkdir(parents=True)
+    (top / "root/dangling/.kern/ledger.sqlite").symlink_to(top / "outside/absent")
     return top / "root"
 
 
@@ -179,6 +181,7 @@ def test_a_caller_cannot_loosen_the_check(session, flag):
         ("kern_gate", {"folder": "/"}),
         ("kern_gate", {"folder": "door"}),
         ("kern_gate", {"folder": "linked"}),
+        ("kern_gate", {"folder": "dangling"}),
         ("kern_test", {"folder": "."}),
         ("kern_test", {"folder": "shop", "tests": ["../door/test_secret.py::test_secret"]}),
     ],

@@ -9,15 +9,19 @@ from kern.project.tree import Tree
 _READ_BY_KERN = (".py", ".smt2", ".toml", ".ini", ".cfg", ".xml", ".sqlite")
 
 
-def inside(root: Path, given: str | Path) -> Path:
-    """The real path, which exists. Raises `UsageError`."""
+def _real(root: Path, given: str | Path) -> Path:
     try:
         path = Path(os.path.realpath(root / given))
     except ValueError:
         raise UsageError(f"{given!r} is not a path") from None
     if not path.is_relative_to(root):
         raise UsageError(f"{given}: this is outside the server's root, or is a link that leads there")
-    if not os.path.exists(path):
+    return path
+
+
+def inside(root: Path, given: str | Path) -> Path:
+    """The real path, which exists. Raises `UsageError`."""
+    if not os.path.exists(path := _real(root, given)):
         raise UsageError(f"{given}: no such file or folder under the server's root")
     return path
 
@@ -30,8 +34,9 @@ def project(root: Path, given: str) -> Path:
         place = Path(parent).relative_to(folder)
         folders[:] = [name for name in folders if tree.is_own_folder(place / name) or name == ".kern"]
         for name in [*folders, *(name for name in files if name.lower().endswith(_READ_BY_KERN))]:
-            if os.path.islink(link := Path(parent, name)) and os.path.exists(link):
-                inside(root, link.relative_to(root))
+            # kern would create the file that a dangling link under .kern/ names.
+            if os.path.islink(link := Path(parent, name)) and (os.path.exists(link) or place.name == ".kern"):
+                _real(root, link.relative_to(root))
     return folder
 
 
