@@ -291,12 +291,12 @@ FAULTS = {
             ),
         ),
     ],
-    "make soundness ARGS='--forgeries 60 --only Open --timeout 20'": [
+    "make soundness ARGS='--forgeries 100 --only Booleans --timeout 20'": [
         Fault(
-            "a kernel that accepts any proof",
+            "a premise that is taken on trust",
             "-m soundness",
             "FINDING .*a forged proof is accepted",
-            append("kern/checker/kernel.py", "def check_proof(*_): return Proved(Counter(), [])"),
+            append("kern/checker/rules/boolean.py", "@rule\ndef assume(context, formula): return (formula,)"),
         ),
     ],
     "make soundness ARGS='--fuzz 20 --only xml'": [
