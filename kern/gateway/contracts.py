@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from kern.gateway import wording
 from kern.gateway.desk import Desk
 from kern.gateway.inquiry import Findings, Inquiry
-from kern.gateway.sources import Source
+from kern.gateway.sources import SealedSource, Source
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
 from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
@@ -230,5 +230,8 @@ class ContractRun:
             return evidence
         if "satisfied" in self._verify("assumptions"):
             return evidence
+        # A certificate may come from --allow-vacuous, but a bundle never does.
+        if isinstance(self._source, SealedSource) and (settled := self._goal_unused(checked)):
+            return settled
         unused = "the proof never uses the goal, and " * (not checked["uses_goal"])
         return self._undecided_vacuity(f"{unused}the certificate has no model of them") or evidence

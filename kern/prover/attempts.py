@@ -33,7 +33,7 @@ Event = dict[str, Any]
 _SHARE_FOR_REPLAY = 0.75
 _SALVAGING = 5  # What is left of a proof is a better start than the contract, so it gets more effort.
 # Replaying and checking a step of Z3's takes about 200 units, so a search for a shorter proof gets a fifth.
-_MANY_STEPS, _SEARCHING_FOR_A_STEP = 3000, 40
+_MANY_STEPS, _SEARCHING_FOR_A_STEP, _FEW_ROUNDS = 3000, 40, 8
 _SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 50_000, 20, 60
 
 
@@ -86,9 +86,9 @@ class Attempts:
         # With proofs off Z3 can only add a model, and might unfold an endless definition for ever.
         return configuration.proofs or not (self._is_unsat or self._recursion.endless)
 
-    def _alone(self, allowed: Deadline) -> Iterator[Event]:
+    def _alone(self, allowed: Deadline, rounds: int = 10**9) -> Iterator[Event]:
         given = [*self._given.values(), *self._recursion.axioms.values()]
-        if step := search(self._builder, (), given, allowed):
+        if step := search(self._builder, (), given, allowed, rounds):
             yield self._proved(step, Counter())
 
     def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
@@ -124,7 +124,7 @@ class Attempts:
                 yield {"stage": "searching", "seconds": allowed.remaining}
                 with suppress(OutOfTime):
                     yield from self._alone(
-                        allowed.within(allowed.remaining / 8, _SEARCHING_FOR_A_STEP * len(proof))
+                        allowed.within(allowed.remaining / 8, _SEARCHING_FOR_A_STEP * len(proof)), _FEW_ROUNDS
                     )
                 if self.found:
                     return
@@ -138,7 +138,7 @@ class Attempts:
             step = replay.run(nodes)
             if step is None:
                 yield {"answer": "unsat", "rules": rules, "holes": replay.missing()}
-                rest = allowed.within(allowed.remaining / 2, _SALVAGING * effort)
+                rest = allowed.within(allowed.remaining / 3, _SALVAGING * effort)
                 step = search(self._builder, (), replay.salvage(nodes), rest)
         except OutOfTime:
             if effort < inf and allowed.remaining:

@@ -23,7 +23,10 @@ _SHORT_ROUNDS = ((1 / 60, 100_000), (1 / 40, 400_000), (1 / 20, 1_600_000))
 _LEAD = 4  # The likeliest way gets this many times as much.
 _SEARCH_SHARE = 1 / 3  # Unlike Z3, kern's own search counts all its effort, so it seldom needs the backstop.
 _EFFORT_FOR_A_TERM = 30
+_OLD_SIMPLEX_PACE = 8
 _LONG_SHARES = (1 / 4, 2 / 3, 1)
+# Refining would invent an inverse for each injective function, with no proof.
+_OLD_SIMPLEX = {"smt.arith.solver": "2", "smt.refine_inj_axioms": "false"}
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 INCREMENTAL = Configuration("simple_solver", False, {})
@@ -40,41 +43,48 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     glance = [Attempt(old, 1 / 60, 30_000 + size)] * (len(used) < _LARGE)
     # With proofs off Z3 is quickest to find a model. Once it says unsat, those ways are passed over.
     answer = [Attempt(_FASTEST, 1 / 8)]
-    ways = [old, _PREPROCESSED, None, new, INCREMENTAL, _FASTEST]
+    has_words = any(term.sort.kind == "BitVec" for term in used)
+    ways, long_shots = [old, _PREPROCESSED, None, new, INCREMENTAL, _FASTEST], []
     if any(map(is_text_or_float, used)):
         opening, ways = answer, [None, new, _FASTEST, INCREMENTAL]
     elif obligation.signature.definitions:
         opening, ways = answer, [old, new, None, _FASTEST]
     elif not ops.isdisjoint(["ubv_to_int", "int_to_bv"]):  # Z3 goes through the bits, and seldom comes back.
         opening, ways = [], [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
-    elif "forall" not in ops and any(term.sort.kind == "BitVec" for term in used):
+    elif has_words and "forall" not in ops:
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
         opening = [Attempt(old, 1 / 60, 5_000 + size)] * (len(used) < _LARGE)
-        opening += [
-            Attempt(_FASTEST, 1 / 30, 200_000 + size),
-            Attempt(None, _SEARCH_SHARE, 1_000_000 + size),
-            *answer,
-        ]
+        opening += [Attempt(_FASTEST, 1 / 30, 200_000 + size), Attempt(None, _SEARCH_SHARE, 1_000_000 + size)]
+        opening += [*answer, Attempt(None, _SEARCH_SHARE, 5_000_000 + size)]
         ways = [None, _PREPROCESSED, old, INCREMENTAL, _FASTEST]
+    elif has_words:
+        opening = [*answer, Attempt(None, _SEARCH_SHARE, 1_000_000 + size)]
+    elif "forall" in ops:  # Among many axioms, preprocessing finds those that are only definitions.
+        opening, ways[:2] = [*glance, *answer], (_PREPROCESSED, old)
     else:
-        opening = [*glance, *answer]
-        if "forall" in ops:  # Among many axioms, preprocessing finds those that are only definitions.
-            ways[:2] = _PREPROCESSED, old
+        opening = [*glance, Attempt(INCREMENTAL, 1 / 60, 250_000 + size), *answer]
+        if "<=" in ops and old.settings != _OLD_SIMPLEX:  # What helps most files is the ruin of a few.
+            long_shots = [old._replace(settings=_OLD_SIMPLEX)]
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
         opening = [Attempt(None, 1 / 5), *answer]
-    # Whatever ran out runs again with more.
-    weighted = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
+    return opening + _rounds(ways, long_shots, size, has_answer=bool(opening))
+
+
+def _rounds(
+    ways: list[Configuration | None], long_shots: list[Configuration], size: int, has_answer: bool
+) -> list[Attempt]:
+    """Whatever ran out runs again with more. The first way leads, and long shots get short rounds only."""
+    others = [way for way in [*ways[1:], *long_shots] if way is not _FASTEST or not has_answer]
     short = [
-        Attempt(way, n * share if way else _SEARCH_SHARE, n * effort + size)
+        Attempt(way, times * share if way else _SEARCH_SHARE, times * effort + size)
         for share, effort in _SHORT_ROUNDS
-        for way, n in weighted
+        for way, times in [(ways[0], _LEAD), *((way, 1) for way in others)]
     ]
-    return opening + short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
+    return short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
 
 
 def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
-    # Refining would invent an inverse for each injective function, with no proof.
-    settings = {"smt.arith.solver": simplex, "smt.refine_inj_axioms": "false"}
+    settings = _OLD_SIMPLEX | {"smt.arith.solver": simplex}
     # In a nest of ite, each level's condition is the last one's and one more: a chain in the making.
     has_nests = sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
     if has_nests or simplex != "2" or _has_long_chains(used):  # The fallback differs in this too.
@@ -85,7 +95,8 @@ def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
         and ops.isdisjoint(["forall", "select", "store", "selector", "tester"])
     ):
         settings["smt.relevancy"] = "0"  # It pays only where it holds back instances, axioms and branches.
-    return Configuration("simple_solver", True, settings)
+    is_quick_to_count = simplex == "2" and "<=" in ops and "forall" not in ops
+    return Configuration("simple_solver", True, settings, _OLD_SIMPLEX_PACE if is_quick_to_count else 1)
 
 
 def _depth(used: list[Term]) -> int:

@@ -14,7 +14,7 @@ from kern.frontends.cli import main
 from kern.gateway import bundle_format, desk
 from kern.project import archive
 from kern.verdict.evidence import Outcome
-from tests.support.contracts import FAILS, HOLDS
+from tests.support.contracts import FAILS, HOLDS, VACUOUS
 
 PROJECT = {
     "spec.smt2": "\ufeff" + HOLDS.replace("\n", "\r\n"),
@@ -251,3 +251,14 @@ def test_the_commands(tmp_path, monkeypatch, words, code):
     assert CliRunner().invoke(main, words, catch_exceptions=False).exit_code == code
     assert Path("spec.smt2").read_text() == HOLDS
     assert (CliRunner().invoke(main, ["check", "out.zip"]).exit_code == 0) == (code == 0)
+
+
+def test_a_proof_that_never_uses_its_goal_is_vacuous_in_a_bundle(sealed, tmp_path):
+    kern.prove(kern.Source(VACUOUS), certificate=tmp_path / "cert", allow_vacuous=True)
+    swapped = {
+        "contracts/spec.smt2": VACUOUS.encode(),
+        "certificates/spec.smt2.json": (tmp_path / "cert").read_bytes(),
+    }
+    assert "can never hold" in faults(
+        kern.check(resealed(tmp_path / "forged.zip", members_of(sealed[0]) | swapped))
+    )

@@ -19,12 +19,14 @@ class Configuration(NamedTuple):
     solver: str  # "simple_solver", or "solver" with its preprocessing tactics.
     proofs: bool
     settings: dict[str, str]
+    pace: int = 1  # How many of its resource units make one of effort. Some engines count far faster.
 
 
 class Solver:
     def __init__(self, obligation: Obligation, configuration: Configuration) -> None:
         self._z3 = z3 = Z3(configuration.proofs, configuration.settings)
         self._writer = Writer(z3, obligation)
+        self._pace = configuration.pace
         self._solver = z3.hold("solver", z3.make(configuration.solver))
         if not configuration.proofs:
             self._writer.define_recursive_functions()
@@ -63,13 +65,14 @@ class Solver:
     def _limit(self, deadline: Deadline) -> None:
         z3 = self._z3
         parameters = z3.hold("params", z3.make("params"))
+        units = self._pace * deadline.effort
         milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
         z3.call("params_set_uint", parameters, z3.symbol("timeout"), milliseconds)
         z3.call(
             "params_set_uint",
             parameters,
             z3.symbol("rlimit"),
-            int(deadline.effort) if deadline.effort < 2**32 else 0,
+            int(units) if units < 2**32 else 0,
         )
         z3.call("params_set_bool", parameters, z3.symbol("ctrl_c"), False)
         z3.call("solver_set_params", self._solver, parameters)
@@ -81,11 +84,12 @@ class Solver:
         call = self._z3.call
         counts = self._z3.hold("stats", call("solver_get_statistics", self._solver))
         places = (i for i in range(call("stats_size", counts)) if call("stats_is_uint", counts, i))
-        return sum(
+        units: int = sum(
             call("stats_get_uint_value", counts, i)
             for i in places
             if call("stats_get_key", counts, i) == b"rlimit count"
         )
+        return units // self._pace + 1
 
     def proof(self, deadline: Deadline) -> Proof:
         return Proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
