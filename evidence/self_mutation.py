@@ -24,8 +24,6 @@ SLOW = (
     "derives_only or said_to_terminate or with_z3 or z3_agrees or garbled or the_stack or deep_expressions"
     " or width4 or for_its_own_contract or any_number_of_writes or degree_eight"
 )
-# Run only when named, since its reasons may not yet be all that it needs.
-UNSETTLED = ["checker/models/algebraic"]
 # A module's tests are in the file that mirrors it, unless they are listed here.
 TESTS = {
     "checker/models/operations": ["checker/models/test_numbers", "checker/models/test_floats"],
@@ -87,7 +85,7 @@ def main() -> None:
     reasons = tomllib.loads(REASONS.read_text())
     problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
     counts: dict[str, Counter[str]] = {}
-    for module in options.modules or [each for each in modules() if each not in UNSETTLED]:
+    for module in options.modules or modules():
         bugs = mutate(module, options.keep)
         fates = Counter(fate for fate, _ in bugs)
         print(module, dict(fates), flush=True)

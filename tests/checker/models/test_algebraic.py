@@ -76,7 +76,7 @@ def test_an_interval_must_hold_exactly_one_root(params):
         lambda: (root(1, 2, -1, -1, 1) * root(1, 2, -1, -1, 1), root(1, 2, -1, -1, 1) + 1),
         lambda: (math.prod([root(0, 1, -1, 1, 0, 1)] * 3), 1 - root(0, 1, -1, 1, 0, 1)),
         lambda: (root(50, 200, 1, -100, 1), 50 + radical(2499)),
-        lambda: (radical(2) * radical(3) * 7**30 / (radical(6) * (10**30 + 1)), Fraction(7**30, 10**30 + 1)),
+        lambda: (radical(3) * radical(5) * 7**30 / (radical(15) * (10**30 + 1)), Fraction(7**30, 10**30 + 1)),
         lambda: (0 / radical(2), 0),
     ],
 )
@@ -172,7 +172,7 @@ def test_every_bit_of_a_root_is_exact(square):
 
 
 def test_newton_s_guesses_are_never_taken_one_short():
-    for square, bits in product(range(2, 16), (2, 5, 11)):
+    for square, bits in product(range(2, 16), (2, 5, 12)):
         below = algebraic._Root((-square, 0, 1), -square, 0)
         assert below.scaled_floor(bits) == -math.isqrt((square << 2 * bits) - 1) - 1
 
