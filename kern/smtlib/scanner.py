@@ -49,9 +49,9 @@ def scan(text: str) -> list[Node] | None:
             nodes = group.items
         elif kind == "CLOSE" and outer:
             nodes = outer.pop()
-        elif kind == "CLOSE" or kind == "STRAY" or kind == "END":
-            break
-        else:
+        elif kind == "CLOSE" or kind == "STRAY":
+            return None
+        elif kind != "END":
             written = found[kind]
             if kind != "BLANK":
                 nodes.append(token := Token(written))
@@ -59,4 +59,4 @@ def scan(text: str) -> list[Node] | None:
             if kind in _SPANNING_LINES and "\n" in written:
                 line += written.count("\n")
                 last_newline = found.start(kind) + written.rindex("\n")
-    return nodes if kind == "END" and not outer else None
+    return None if outer else nodes

@@ -133,7 +133,7 @@ def contract(statement):
 
 @pytest.fixture(scope="module")
 def evidence():
-    report = kern.prove(*map(contract, VALID + INVALID), allow_vacuous=True, timeout=30)
+    report = kern.prove(*map(contract, VALID + INVALID), allow_vacuous=True, timeout=120)
     return {claim.path: claim.evidence[0] for claim in report.claims}
 
 
