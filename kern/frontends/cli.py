@@ -3,34 +3,34 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 import kern
-from kern.frontends.progress import progress_line
+from kern.frontends.delivery import (
+    EXIT_INTERRUPTED,
+    EXIT_NOTHING_MEASURED,
+    EXIT_USAGE,
+    echo,
+    print_report,
+    run,
+    stop,
+)
 from kern.gateway.calls import (
     DEFAULT_MAX_DISCARDED,
     DEFAULT_MEMORY,
     DEFAULT_TIMEOUT,
-    fault,
-    own_fault,
     require_limits,
 )
-from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.outputs import require_writable, write_whole
-from kern.gateway.sources import Input, Source, read_stream
-from kern.report.formats import FORMATS, render
-from kern.report.terminal import located, printable
-from kern.verdict.claims import Report
+from kern.gateway.errors import UsageError
+from kern.report.formats import FORMATS
+from kern.report.terminal import printable
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_EXIT_USAGE, _EXIT_NOTHING_MEASURED, _EXIT_INTERRUPTED = 2, 3, 130
 _MCP_PORT = 8765
 _PATH = click.Path(readable=False)  # For the shell to complete. The library says what is wrong with one.
 
@@ -141,7 +141,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 
     PATH is a .smt2 or .py file, a folder of them, or - for SMT-LIB on standard input.
     """
-    _run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
+    run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
 
 
 @main.command()
@@ -151,7 +151,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 @_jobs
 def check(contract: str, certificate: str | None, **options: Any) -> None:
     """Check a stored certificate, or a whole bundle, again with no solver."""
-    _run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
+    run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
 
 
 @main.command()
@@ -163,7 +163,7 @@ def join(paths: Sequence[str], **options: Any) -> None:
 
     A proof with a refutation or a failing test is B, and a proof with something unmeasured is N.
     """
-    _run(kern.join, paths, [], **options)
+    run(kern.join, paths, [], **options)
 
 
 @main.command(context_settings=_PASSING_ON)
@@ -182,7 +182,7 @@ def test(arguments: Sequence[str], **options: Any) -> None:
 
     Other arguments go to pytest, as does everything after --.
     """
-    _run(partial(kern.test, *arguments), [], [*arguments], **options)
+    run(partial(kern.test, *arguments), [], [*arguments], **options)
 
 
 @main.command(context_settings=_PASSING_ON)
@@ -193,7 +193,7 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
 
     No file is changed. Other arguments go to pytest, as does everything after --.
     """
-    _run(partial(kern.mutate, *arguments), [], [*arguments], **options)
+    run(partial(kern.mutate, *arguments), [], [*arguments], **options)
 
 
 _project = _with(
@@ -217,7 +217,7 @@ _project = _with(
 def gate(folder: str, **options: Any) -> None:
     """Every claim of the project: proofs, tests and history, joined."""
     kept = (os.path.join(folder, name) for name in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite"))
-    _run(partial(kern.gate, folder), [], [options["config"], *kept], **options)
+    run(partial(kern.gate, folder), [], [options["config"], *kept], **options)
 
 
 @main.command()
@@ -227,7 +227,7 @@ def gate(folder: str, **options: Any) -> None:
 @_project
 def bundle(archive: str, paths: Sequence[str], **options: Any) -> None:
     """Gate the project, or prove the contracts given, and seal the evidence for `kern check`."""
-    _run(partial(kern.bundle, archive), paths, [archive, options["config"]], **options)
+    run(partial(kern.bundle, archive), paths, [archive, options["config"]], **options)
 
 
 @main.command()
@@ -241,12 +241,12 @@ def log(claim: str | None, folder: str, format_name: str) -> None:
     try:
         entries = kern.log(claim, folder=folder)
     except UsageError as problem:
-        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
+        stop(f"kern: error: {printable(str(problem))}", EXIT_USAGE)
     except KeyboardInterrupt:
-        _stop("kern: interrupted", _EXIT_INTERRUPTED)
+        stop("kern: interrupted", EXIT_INTERRUPTED)
     except Exception as problem:
-        _stop(f"kern: {printable(str(problem))}", _EXIT_NOTHING_MEASURED)
-    _print(entries_report.render(entries, format_name))
+        stop(f"kern: {printable(str(problem))}", EXIT_NOTHING_MEASURED)
+    print_report(entries_report.render(entries, format_name))
 
 
 @main.command()
@@ -290,74 +290,9 @@ def mcp(
             Settings(Path(root).resolve(), python, timeout, memory),
             (_MCP_PORT if port is None else port) if http else None,
             not http if project_code is None else project_code,
-            lambda line: _echo(f"kern: {line}", to_stderr=True),
+            lambda line: echo(f"kern: {line}", to_stderr=True),
         )
     except UsageError as problem:
-        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
+        stop(f"kern: error: {printable(str(problem))}", EXIT_USAGE)
     except KeyboardInterrupt:
-        sys.exit(_EXIT_INTERRUPTED)
-
-
-def _run(
-    verb: Callable[..., Report],
-    paths: Sequence[str],
-    other_files: list[str | None],
-    format_name: str,
-    outputs: list[tuple[str, str]],
-    **options: Any,
-) -> NoReturn:
-    try:
-        for place, (_, path) in enumerate(outputs):
-            require_writable(path, [*paths, *other_files, *(earlier for _, earlier in outputs[:place])])
-        contracts = [_contract(path) for path in dict.fromkeys(paths)]
-        with progress_line(sys.stderr) as progress:
-            report = verb(*contracts, progress=progress, **options)
-    except ContractError as problem:
-        _stop(located(problem), _EXIT_USAGE)
-    except UsageError as problem:
-        _stop(f"kern: error: {printable(str(problem))}", _EXIT_USAGE)
-    except KeyboardInterrupt:
-        _stop("kern: interrupted; no verdict", _EXIT_INTERRUPTED)
-    except Exception as problem:
-        report = own_fault(problem)
-    try:
-        _deliver(report, format_name, outputs)
-    except Exception as problem:
-        _deliver(own_fault(problem), format_name, outputs)
-
-
-def _contract(path: str) -> Input:
-    return Source(read_stream(sys.stdin.buffer, "<stdin>"), "<stdin>") if path == "-" else path
-
-
-def _deliver(report: Report, format_name: str, outputs: list[tuple[str, str]]) -> NoReturn:
-    for name, path in outputs:
-        try:
-            write_whole(path, click.unstyle(render(report, name)))
-        except OSError as problem:
-            unwritten = fault(path, f"the report could not be written: {problem.strerror}")
-            report = replace(report, claims=(*report.claims, unwritten))
-    _print(render(report, format_name))
-    sys.exit(report.exit_code)
-
-
-def _print(rendered: str) -> None:
-    try:
-        _echo(rendered, to_stderr=False)
-    except OSError as problem:
-        # What stays in the buffer would fail again at exit, and change the exit code.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(problem, BrokenPipeError):  # A reader that has seen enough changes no verdict.
-            _stop(f"kern: the report could not be printed: {problem.strerror}", _EXIT_NOTHING_MEASURED)
-
-
-def _echo(message: str, to_stderr: bool) -> None:
-    encoding = (sys.stderr if to_stderr else sys.stdout).encoding or "utf-8"
-    shown = message.encode(encoding, errors="backslashreplace").decode(encoding)
-    click.echo(shown, nl=to_stderr, err=to_stderr, color=False if os.environ.get("NO_COLOR") else None)
-
-
-def _stop(message: str, code: int) -> NoReturn:
-    with suppress(OSError):
-        _echo(message, to_stderr=True)
-    sys.exit(code)
+        sys.exit(EXIT_INTERRUPTED)

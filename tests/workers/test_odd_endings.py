@@ -31,7 +31,7 @@ def test_ctrl_c_ends_the_wait_for_a_pipe(tmp_path):
         assert kern.wait(30) == 130
 
 
-@pytest.mark.parametrize("interrupted", ["main", "_run"])
+@pytest.mark.parametrize("interrupted", ["main", "run"])
 def test_ctrl_c_outside_the_work_is_130_too(monkeypatch, interrupted):
     monkeypatch.setattr(cli, interrupted, lambda *_, **__: signal.default_int_handler(signal.SIGINT, None))
     monkeypatch.setattr(start.gc, "freeze", lambda: None)
