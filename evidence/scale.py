@@ -18,7 +18,7 @@ from timing import timed
 
 KERN = [str(Path(sys.executable).with_name("kern")), "prove", "--no-cache"]
 EXAMPLES = Path(SMALL).parent.parent
-COLD_RUNS, ROUNDS, COPIES = 30, 3, 4
+COLD_RUNS, ROUNDS, COPIES = 30, 3, 2
 
 
 class Watched(NamedTuple):

@@ -53,9 +53,8 @@ class Attempts:
     def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
         if endless := self._recursion.endless:
             yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
-        spent: dict[
-            int, float
-        ] = {}  # By way, the effort that was too little. Infinite if no more would help.
+        # By way, the effort that was too little. Infinite if no more would help.
+        spent: dict[int, float] = {}
         for number, (configuration, share, effort) in enumerate(attempts):
             way = id(configuration)
             if number < start or spent.get(way, 0) >= effort or not self._is_useful(configuration):
