@@ -1,5 +1,6 @@
 """kern's own search, with no Z3: whatever it derives, the checker accepts."""
 
+import os
 import random
 from itertools import combinations, product
 
@@ -75,3 +76,9 @@ def test_lrat_numbers_the_given_clauses_in_order_even_with_units_first():
         known[number] = clause
     sat.close()
     assert clause == []
+
+
+def test_a_closed_solver_keeps_no_file_open():
+    before = os.listdir("/dev/fd")
+    Sat(with_proof=True).close()
+    assert os.listdir("/dev/fd") == before

@@ -1,6 +1,9 @@
 """CaDiCaL, with LRAT proofs. The calls for those are not public in python-sat, so they all stand here."""
 
+import ctypes
+import os
 from collections.abc import Iterator, Sequence
+from io import FileIO
 from tempfile import TemporaryFile
 
 import pysolvers
@@ -9,6 +12,10 @@ from kern.prover.deadline import Deadline
 
 _CONFLICTS_BETWEEN_CLOCK_CHECKS = 5_000
 _EFFORT_FOR_A_CONFLICT = 30
+_stream_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_close_stream = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("fclose", ctypes.CDLL(None)))
 
 
 class Sat:
@@ -25,12 +32,15 @@ class Sat:
         if self._file:
             pysolvers.cadical195_set(self._solver, "lrat", 1)
             pysolvers.cadical195_set(self._solver, "binary", 0)
-            self._trace = pysolvers.cadical195_tracepr(self._solver, self._file)
+            self._lent = FileIO(os.dup(self._file.fileno()), "w", closefd=False)
+            self._trace = pysolvers.cadical195_tracepr(self._solver, self._lent)
         self._started = False
 
     def close(self) -> None:
-        pysolvers.cadical195_del(self._solver, self._file)
+        pysolvers.cadical195_del(self._solver, self._lent if self._file else None)
         if self._file:
+            # python-sat never closes the C stream that it opens, which would leak 4 kB for each proof.
+            _close_stream(_stream_in(self._trace, None))
             self._file.close()
 
     def add(self, clause: Sequence[int]) -> None:
