@@ -14,7 +14,7 @@ from kern.gateway.contracts import Decided, Options, Progress
 from kern.gateway.errors import UsageError
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.project_proofs import keeping_proofs
-from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, expand, load
+from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, encoded, expand, load
 from kern.gateway.verbs import cache_in, decide_all, report_of
 from kern.project.archive import Damaged, packed
 from kern.pysource.files import LINK
@@ -86,7 +86,7 @@ def bundle(
 
 def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, bytes], list[Contract]]:
     """Files keep their places relative to each other, so that imports find the same modules."""
-    files = {Path(path): _bytes(text) for _, each in proofs for path, text in each.imported.items() if text}
+    files = {Path(path): encoded(text) for _, each in proofs for path, text in each.imported.items() if text}
     reached = {Path(path): Path(path).resolve() for _, each in proofs for path in each.imported}
     files |= {path: path.read_bytes() for path in set(reached.values()) - files.keys()}
     sources = [(name, each.source, each.entries) for name, each in proofs if each.source and each.claims]
@@ -106,7 +106,7 @@ def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, byte
             member = _member("contracts", _place(source).relative_to(top))
         else:
             member = f"texts/{number}/contract{'.py' if name.lower().endswith('.py') else '.smt2'}"
-            members[member] = _bytes(source.text)
+            members[member] = encoded(source.text)
         listed.append(Contract(name, member, f"certificates/{member.removeprefix('contracts/')}.json"))
         members[listed[-1].certificate] = write_certificate(entries).encode()
     return members, listed
@@ -126,10 +126,6 @@ def _member(folder: str, path: Path) -> str:
     return f"{folder}/{path.as_posix()}".encode(errors="backslashreplace").decode()
 
 
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
 def _as_saved(source: Source) -> bytes:
     """The file's own bytes, so that its digest can be compared. If it has changed, what was proved."""
     with suppress(OSError, UsageError):
@@ -137,4 +133,4 @@ def _as_saved(source: Source) -> bytes:
             data = file.read_bytes()
             if load(Source(decoded(data), source.name)).text == source.text:
                 return data
-    return _bytes(source.text)
+    return encoded(source.text)

@@ -14,6 +14,7 @@ from kern.checker.models.operations import Undetermined
 from kern.checker.rejection import Rejected
 from kern.gateway.entries import StoredEntries, as_entry, proof_graph, proof_summary
 from kern.gateway.failing_calls import FailingCalls
+from kern.gateway.sources import encoded
 from kern.logic.errors import IllFormed
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
@@ -38,11 +39,11 @@ class PythonJudge:
     ) -> Message:
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
-        self._disk = Disk() if sealed is None else Sealed({Path(k): _bytes(v) for k, v in sealed.items()})
+        self._disk = Disk() if sealed is None else Sealed({Path(k): encoded(v) for k, v in sealed.items()})
         self._reached = 0
         self._sent: dict[Path, bytes] = {}
         try:
-            self._module = Module(_bytes(text), Path(path) if path else None, disk=self._disk)
+            self._module = Module(encoded(text), Path(path) if path else None, disk=self._disk)
             self._functions = contracted(self._module)
         except SourceError as problem:
             return {"error": [str(problem), problem.line, problem.column]}
@@ -129,10 +130,6 @@ class PythonJudge:
             return {"satisfied": found} if (found := calls.find()) else {"spurious": calls.suspect()}
         except (Rejected, IllFormed, Undetermined, Unsupported) as problem:
             return {"rejected": str(problem)}
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
 
 
 def _extent(node: AnyFunction, lines: list[str]) -> Message:

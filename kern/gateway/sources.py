@@ -124,7 +124,7 @@ def _read_bytes(file: Path, most: int) -> bytes:
 def load_report(report: Path | Source) -> tuple[bytes, str]:
     """Its bytes, since XML declares its own encoding, and its name."""
     if isinstance(report, Source):
-        data, name = report.text.encode(errors="surrogateescape"), report.name
+        data, name = encoded(report.text), report.name
     else:
         data, name = _read_bytes(report, MAX_REPORT_BYTES + 1), str(report)
     if len(data) > MAX_REPORT_BYTES:
@@ -164,6 +164,10 @@ def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES) -> str
 def decoded(data: bytes) -> str:
     """Bytes that are not UTF-8 are kept: harmless in a comment, and a located error elsewhere."""
     return data.decode("utf-8-sig", errors="surrogateescape")
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _too_large(name: str, limit: int) -> ContractError:

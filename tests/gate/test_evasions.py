@@ -111,7 +111,7 @@ def test_a_check_that_another_replaced_is_a_warning(report):
         ("a.py", ["test_b.py", "test_notes.py"]),
         ("notes.md", ["test_a.py", "test_b.py"]),
         ("plugin.py", []),
-        ("../shared/money.py", []),
+        ("../library/money.py", []),
         ("../pytest.ini", []),
     ],
 )
