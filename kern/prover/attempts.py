@@ -25,6 +25,7 @@ from kern.prover.search.loop import search
 from kern.prover.writing import write_proof
 from kern.prover.z3.api import Z3Error
 from kern.prover.z3.models import complete
+from kern.prover.z3.proofs import Proof
 from kern.prover.z3.reader import Foreign
 from kern.prover.z3.solver import Configuration, Solver
 
@@ -34,6 +35,8 @@ _SHARE_FOR_REPLAY = 0.75
 _SALVAGING = 5  # What is left of a proof is a better start than the contract, so it gets more effort.
 # Replaying and checking a step of Z3's takes about 200 units, so a search for a shorter proof gets a fifth.
 _MANY_STEPS, _SEARCHING_FOR_A_STEP, _FEW_ROUNDS = 3000, 40, 8
+_MANY_STEPS_FOR_A_TERM = 100
+_STEPS_WORTH_FREEING = 100_000  # With more, Z3 makes room for the replay. With fewer, the answer goes first.
 _SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 50_000, 20, 60
 
 
@@ -43,6 +46,7 @@ class Attempts:
     def __init__(self, obligation: Obligation, deadline: Deadline, is_unsat: bool = False) -> None:
         self._obligation = obligation
         self._deadline = deadline
+        self._size = len(obligation.terms)
         self._builder = Builder(obligation)
         self._given = premises(self._builder, obligation.assertions)
         self._recursion = analyse(self._builder, obligation, deadline)
@@ -55,9 +59,10 @@ class Attempts:
             yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
         # By way, the effort that was too little. Infinite if no more would help.
         spent: dict[int, float] = {}
-        for number, (configuration, share, effort) in enumerate(attempts):
+        for number, attempt in enumerate(attempts):
+            configuration, share, effort, _ = attempt
             way = id(configuration)
-            if number < start or spent.get(way, 0) >= effort or not self._is_useful(configuration):
+            if number < start or spent.get(way, 0) >= effort or not self._is_useful(attempt):
                 continue
             allowed = self._deadline.within(self._deadline.remaining * share, effort)
             yield {
@@ -77,8 +82,9 @@ class Attempts:
                 yield {"answer": "error", "reason": f"Z3 failed: {problem}"}
             spent[way] = inf
 
-    def _is_useful(self, configuration: Configuration | None) -> bool:
-        if not self._deadline.remaining:
+    def _is_useful(self, attempt: Attempt) -> bool:
+        configuration = attempt.configuration
+        if not self._deadline.remaining or (attempt.is_for_an_answer and self._is_unsat):
             return False
         if configuration is None:
             return not self._is_sat
@@ -118,19 +124,18 @@ class Attempts:
         yield {"stage": "reading the proof", "seconds": allowed.remaining}
         try:
             proof = solver.proof(allowed)
-            # Z3 rewrites all of an assertion, however little of it the contradiction needs.
-            if len(proof) > _MANY_STEPS and proof.is_mostly_rewriting():
+            if shortcut := self._shortcut(proof):
                 yield {"stage": "searching", "seconds": allowed.remaining}
                 with suppress(OutOfTime):
-                    yield from self._alone(
-                        allowed.within(allowed.remaining / 8, _SEARCHING_FOR_A_STEP * len(proof)), _FEW_ROUNDS
-                    )
+                    yield from self._alone(allowed.within(allowed.remaining / 8, shortcut[0]), shortcut[1])
                 if self.found:
                     return
                 yield {"stage": "reading the proof", "seconds": allowed.remaining}
-            nodes = proof.nodes(allowed)
+            nodes, rules = proof.nodes(allowed), proof.rules()
+            if len(nodes) > _STEPS_WORTH_FREEING:
+                del proof
+                solver.close()
             yield {"stage": "replaying the proof", "seconds": allowed.remaining}
-            rules = Counter(node.rule for node in nodes)
             # The longer a proof, the more is lost by giving it up over one hard step.
             effort += _SEARCHING_FOR_A_STEP * len(nodes)
             replay = Replay(self._builder, given, allowed, effort)
@@ -145,6 +150,16 @@ class Attempts:
             return
         if step:
             yield self._proved(step, rules)
+
+    def _shortcut(self, proof: Proof) -> tuple[int, int] | None:
+        """The effort and rounds to spend on a search for a shorter proof, if there may well be one."""
+        if len(proof) <= _MANY_STEPS:
+            return None
+        if proof.is_mostly_rewriting():  # Z3 rewrites all of an assertion, however little of it is needed.
+            return _SEARCHING_FOR_A_STEP * len(proof), _FEW_ROUNDS
+        if len(proof) > _MANY_STEPS_FOR_A_TERM * self._size:  # It may have gone through every case.
+            return _SEARCHING_FOR_A_STEP * len(proof) // 8, 10**9
+        return None
 
     def _proved(self, step: Step, rules: Counter[str]) -> Event:
         self.found = step

@@ -1,6 +1,6 @@
 """Steps of a certificate under construction. The checker's own rules compute their clauses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from kern.checker.rules import RULES, Clause, Context
 from kern.checker.rules.registry import Numbers
@@ -49,13 +49,16 @@ class Builder:
         """All the defining clauses of a connective."""
         return [self.case("connective", formula, number) for number in range(definition_size(formula))]
 
-    def substitute(self, step: Step, values: dict[Term, Term]) -> Step:
-        pairs = tuple(term for pair in values.items() if pair[0] is not pair[1] for term in pair)
+    def substitute(self, step: Step, values: dict[Term, Term], known: Mapping[Term, Term] = {}) -> Step:
+        """`known` has what some literals become, which may spare the work."""
+        pairs = tuple([term for pair in values.items() if pair[0] is not pair[1] for term in pair])
         if not pairs:
             return step
-        return Step(
-            RULES["substitute"](self.context, *pairs, premises=(step.clause,)), "substitute", pairs, (step,)
-        )
+        if all(literal in known for literal in step.clause):
+            clause = tuple([known[literal] for literal in step.clause])
+        else:
+            clause = RULES["substitute"](self.context, *pairs, premises=(step.clause,))
+        return Step(clause, "substitute", pairs, (step,))
 
     def derive(self, goal: Iterable[Term], steps: Sequence[Step]) -> Step | None:
         """`goal`, or a part of it, if unit propagation over `steps` refutes its negation."""

@@ -4,6 +4,7 @@ from math import inf
 from typing import NamedTuple
 
 from kern.logic.obligation import Obligation
+from kern.logic.sorts import BOOL, INT, REAL
 from kern.logic.terms import Term
 from kern.logic.walk import subterms
 from kern.prover.search.equalities import is_text_or_float
@@ -14,7 +15,10 @@ class Attempt(NamedTuple):
     configuration: Configuration | None  # None: kern's own search, on the assertions as they stand.
     share: float  # Of the time left, for solving. Replaying a proof may take longer.
     effort: float = inf
+    is_for_an_answer: bool = False  # Passed over once Z3 has said unsat.
 
+
+_Rivals = list[tuple[Configuration | None, int]]  # Each way, with its multiple of a round's effort.
 
 _DEEP, _MANY_NESTED = 5000, 200
 _LARGE = 1000  # Terms. With more, even a short try with proofs on costs more than Z3's whole answer.
@@ -24,6 +28,8 @@ _LEAD = 4  # The likeliest way gets this many times as much.
 _SEARCH_SHARE = 1 / 3  # Unlike Z3, kern's own search counts all its effort, so it seldom needs the backstop.
 _EFFORT_FOR_A_TERM = 30
 _OLD_SIMPLEX_PACE = 8
+_NUMBERS = ("int", "real")
+_NO_EQUATIONS = {"smt.arith.propagate_eqs": "false", "smt.arith.eager_eq_axioms": "false"}
 _LONG_SHARES = (1 / 4, 2 / 3, 1)
 # Refining would invent an inverse for each injective function, with no proof.
 _OLD_SIMPLEX = {"smt.arith.solver": "2", "smt.refine_inj_axioms": "false"}
@@ -44,7 +50,7 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
     # With proofs off Z3 is quickest to find a model. Once it says unsat, those ways are passed over.
     answer = [Attempt(_FASTEST, 1 / 8)]
     has_words = any(term.sort.kind == "BitVec" for term in used)
-    ways, long_shots = [old, _PREPROCESSED, None, new, INCREMENTAL, _FASTEST], []
+    ways, rivals = [old, _PREPROCESSED, None, new, INCREMENTAL, _FASTEST], None
     if any(map(is_text_or_float, used)):
         opening, ways = answer, [None, new, _FASTEST, INCREMENTAL]
     elif obligation.signature.definitions:
@@ -55,32 +61,61 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
         opening = [Attempt(old, 1 / 60, 5_000 + size)] * (len(used) < _LARGE)
         opening += [Attempt(_FASTEST, 1 / 30, 200_000 + size), Attempt(None, _SEARCH_SHARE, 1_000_000 + size)]
-        opening += [*answer, Attempt(None, _SEARCH_SHARE, 5_000_000 + size)]
+        opening += [Attempt(_FASTEST, 1 / 8, 5_000_000 + size)]
+        opening += [Attempt(_PREPROCESSED, 1 / 30, 200_000 + size)] * (len(used) >= _LARGE)
+        opening += [Attempt(None, _SEARCH_SHARE, 5_000_000 + size), *answer]
         ways = [None, _PREPROCESSED, old, INCREMENTAL, _FASTEST]
     elif has_words:
         opening = [*answer, Attempt(None, _SEARCH_SHARE, 1_000_000 + size)]
     elif "forall" in ops:  # Among many axioms, preprocessing finds those that are only definitions.
         opening, ways[:2] = [*glance, *answer], (_PREPROCESSED, old)
     else:
-        opening = [*glance, Attempt(INCREMENTAL, 1 / 60, 250_000 + size), *answer]
-        if "<=" in ops and old.settings != _OLD_SIMPLEX:  # What helps most files is the ruin of a few.
-            long_shots = [old._replace(settings=_OLD_SIMPLEX)]
+        is_differences = "<=" in ops and all(map(_fits_difference_logic, used))
+        # Chains of choices that all give the same in the end take Z3 exponential time.
+        may_be_chains = len(used) < 3 * _LARGE and (is_differences or "<=" not in ops)
+        chains = [Attempt(None, _SEARCH_SHARE, 1_000_000, is_for_an_answer=True)] * may_be_chains
+        opening = [*glance, Attempt(INCREMENTAL, 1 / 60, 250_000 + size), *chains, *answer]
+        if is_differences:  # Preprocessing picks a special solver, which proofs hardly slow.
+            opening = [*opening[:-1] * may_be_chains, Attempt(_PREPROCESSED, 1 / 3)]
+        rivals = _rivals(old, used)
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
         opening = [Attempt(None, 1 / 5), *answer]
-    return opening + _rounds(ways, long_shots, size, has_answer=bool(opening))
-
-
-def _rounds(
-    ways: list[Configuration | None], long_shots: list[Configuration], size: int, has_answer: bool
-) -> list[Attempt]:
-    """Whatever ran out runs again with more. The first way leads, and long shots get short rounds only."""
-    others = [way for way in [*ways[1:], *long_shots] if way is not _FASTEST or not has_answer]
+    if rivals is None:
+        rivals = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
     short = [
-        Attempt(way, times * share if way else _SEARCH_SHARE, times * effort + size)
+        Attempt(way, min(times, _LEAD) * share if way else _SEARCH_SHARE, times * effort + size)
         for share, effort in _SHORT_ROUNDS
-        for way, times in [(ways[0], _LEAD), *((way, 1) for way in others)]
+        for way, times in rivals
     ]
-    return short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
+    return opening + short + [Attempt(way, share) for share in _LONG_SHARES for way in ways]
+
+
+def _rivals(old: Configuration, used: list[Term]) -> _Rivals | None:
+    """For the short rounds on formulas with no quantifier, where these differ from the usual."""
+    sorts = {term.sort for term in used}
+    if INT not in sorts and REAL not in sorts:  # Z3's other ways differ only in their arithmetic.
+        return [(old, _LEAD * _LEAD), (None, 1), (_PREPROCESSED, 1)]
+    if INT not in sorts or any(map(_is_nonlinear, used)):
+        return None
+    # Which way finds the right cuts is a matter of luck, so each gets as much.
+    settings = old.settings | _NO_EQUATIONS | {"smt.relevancy": "2"}
+    ways = [old._replace(settings=settings, pace=4 * _OLD_SIMPLEX_PACE), _PREPROCESSED, old]
+    if any(term.args and term.op in ("function", "select", "selector") for term in used):
+        ways.reverse()  # Another theory needs the equations.
+    return [*((way, _LEAD) for way in ways), (None, 1)]
+
+
+def _is_nonlinear(term: Term) -> bool:
+    unknowns = term.args if term.op == "*" else term.args[1:] * 2 if term.op in ("div", "mod", "/") else ()
+    return sum(arg.op not in _NUMBERS for arg in unknowns) > 1
+
+
+def _fits_difference_logic(term: Term) -> bool:
+    if term.op == "+":
+        return sum(arg.op not in _NUMBERS for arg in term.args) <= 2
+    if term.op == "*":
+        return len(term.args) == 2 and term.args[0].params == (-1,)
+    return not term.args or (term.sort is BOOL and term.op != "function")
 
 
 def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:

@@ -12,8 +12,12 @@ from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
 from kern.workers.garbage import tidy
 
+# Freeing a solver and its proof takes a while, which the checker need not wait for.
+_to_free: list[object] = []
+
 
 def idle() -> None:
+    _to_free.clear()
     tidy()
 
 
@@ -29,7 +33,9 @@ def handle(request: dict[str, Any]) -> Iterator[Event]:
     except OutOfTime:
         yield {"answer": "timeout"}
         return
-    for event in attempts.run(plan(obligation, request["wants_proof"]), request["start"]):
+    events = attempts.run(plan(obligation, request["wants_proof"]), request["start"])
+    _to_free[:] = [events]
+    for event in events:
         yield event
         if "entry" in event or (event.get("answer") == "unsat" and not request["wants_proof"]):
             return

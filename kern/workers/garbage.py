@@ -9,7 +9,7 @@ _blocks_in_use = 0
 def collect_seldom() -> None:
     """For a worker whose modules are loaded."""
     gc.freeze()
-    gc.set_threshold(1_000_000, 50, 50)
+    gc.set_threshold(3_000_000, 50, 50)
     gc.enable()
 
 

@@ -1,12 +1,12 @@
-"""Each node of Z3's proof becomes one clause.
+"""Each node of Z3's proof becomes clauses.
 
-A node that rests on no hypothesis gets its fact, or the fact's disjuncts. One that does gets the
-clause "its open premises imply its fact", and a `lemma` resolves all of those in one step.
+A node that rests on no hypothesis gets its fact, or the fact's disjuncts. One that does gets clauses
+by which its open premises force its fact, and a `lemma` resolves all of those in one step.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any
 
 from kern.checker.rejection import Rejected
 from kern.checker.rules import Clause
@@ -31,15 +31,10 @@ _REWRITES = (
     "intro-def",
 )
 _CONGRUENCES = ("monotonicity", "quant-intro", "nnf-pos", "nnf-neg", "apply-def")
+_EQUATIONAL = frozenset(["mp", "mp~", "symm", "trans", "trans*", *_CONGRUENCES])
+_NODES_BETWEEN_CLOCK_CHECKS = 256
 # After this many holes the proof is lost, and the rest is tried cheaply, for what can be saved.
 _HOLES_BEFORE_GIVING_UP = 3
-
-
-class _Replayed(NamedTuple):
-    fact: Term
-    step: Step | None  # None for a hypothesis.
-    open: list[Node]  # The premises that rest on hypotheses.
-    units: Sequence[Step] = ()  # The other premises, if they are not yet resolved into `step`.
 
 
 class Replay:
@@ -49,130 +44,177 @@ class Replay:
         self._deadline = deadline
         self._ladder = Ladder(builder, deadline, effort)
         self._units = dict(given)
-        self._done: dict[Node, _Replayed] = {}
+        self._closed: dict[Node, Step] = {}
+        # Of each node that rests on hypotheses: its premises that do, and the clauses that take those to
+        # its fact by unit propagation. A hypothesis has neither.
+        self._open: dict[Node, Sequence[Node]] = {}
+        self._clauses: dict[Node, Sequence[Step]] = {}
+        self._equational: dict[tuple[Term, ...], Sequence[Step]] = {}
         self.holes: list[Node] = []
 
     def run(self, nodes: list[Node]) -> Step | None:
         """The empty clause, if every step could be re-derived."""
-        done = self._done
-        for node in nodes:
-            self._deadline.check()
-            fact = node.fact
-            if fact in self._units:
-                done[node] = _Replayed(fact, self._units[fact], [])
-            elif all(premise in done for premise in node.premises):
+        units, closed = self._units, self._closed
+        for place, node in enumerate(nodes):
+            if not place % _NODES_BETWEEN_CLOCK_CHECKS:
+                self._deadline.check()
+            if (fact := node.fact) in units:
+                closed[node] = units[fact]
+            elif not self.holes or all(map(self._is_done, node.premises)):
                 try:
-                    replayed = fact and self._replay(node, fact)
+                    is_replayed = fact is not None and self._replay(node, fact)
                 except (Rejected, IllFormed):
-                    replayed = None
-                if replayed:
-                    done[node] = replayed
-                    if replayed.step and not replayed.open and replayed.step.clause == (fact,):
-                        self._units[replayed.fact] = replayed.step
-                else:
+                    is_replayed = False
+                if not is_replayed:
                     self.holes.append(node)
                     self._ladder.may_search = len(self.holes) < _HOLES_BEFORE_GIVING_UP
-        root = nodes[-1] in done and self._discharge(nodes[-1], self._terms.false)
-        if root and root.open:
-            self.holes += root.open
-        return self._builder.derive([], [root.step]) if root and root.step else None
+        if not self._is_done(nodes[-1]):
+            return None
+        step, left_open = self._discharge(nodes[-1], self._terms.false)
+        self.holes += left_open
+        return step and self._builder.derive([], [step])
 
     def missing(self) -> Counter[str]:
         return Counter(node.rule for node in self.holes)
 
     def salvage(self, nodes: list[Node]) -> list[Step]:
         """What the steps that failed rest on. These facts are contradictory too, and already simplified."""
-        done = self._done
-        needed = [
-            premise for node in nodes if node not in done for premise in node.premises if premise in done
-        ]
-        reached = postorder(needed, lambda node: node.premises if done[node].open else ())
-        steps = dict.fromkeys(step for node in reached if not done[node].open and (step := done[node].step))
+        needed = [premise for node in nodes if not self._is_done(node) for premise in node.premises]
+        reached = postorder(needed, lambda node: node.premises if node in self._open else ())
+        steps = dict.fromkeys(self._closed[node] for node in reached if node in self._closed)
         return [step for step in steps if not any(each.has_free for each in step.clause)]
 
-    def _is_open(self, node: Node) -> bool:
-        replayed = self._done[node]
-        return replayed.step is None or bool(replayed.open)
+    def _is_done(self, node: Node) -> bool:
+        return node in self._closed or node in self._open
 
-    def _replay(self, node: Node, fact: Term) -> _Replayed | None:
-        if node.rule == "hypothesis":
-            return _Replayed(fact, None, [])
-        if node.rule == "lemma":
-            return self._discharge(node.premises[0], fact)
-        if node.rule == "th-lemma-bv" and any(term.op == "bit" for term in subterms(fact)):
-            return None  # Z3's bits are not the checker's circuits. A search over the rest does better.
-        if node.rule == "unit-resolution" and (propagation := self._propagation(node, fact)):
-            return propagation
-        facts = [self._done[premise].fact for premise in node.premises]
+    def _record(self, node: Node, step: Step | None, opened: Sequence[Node]) -> bool:
+        if step and opened:
+            self._open[node], self._clauses[node] = opened, [step]
+        elif step:
+            self._closed[node] = step
+            if step.clause == (node.fact,):
+                self._units[step.clause[0]] = step
+        return step is not None
+
+    def _replay(self, node: Node, fact: Term) -> bool:
+        rule, premises = node.rule, node.premises
+        if rule == "unit-resolution" and self._propagate(node, fact):
+            return True
+        if rule == "hypothesis":
+            self._open[node] = self._clauses[node] = ()
+            return True
+        if rule == "lemma":
+            return self._record(node, *self._discharge(premises[0], fact))
+        if rule == "th-lemma-bv" and any(term.op == "bit" for term in subterms(fact)):
+            return False  # Z3's bits are not the checker's circuits. A search over the rest does better.
+        facts: list[Any] = [premise.fact for premise in premises]
         if fact in facts:
-            return self._done[node.premises[facts.index(fact)]]
-        opened = [premise for premise in node.premises if self._is_open(premise)]
-        denied = [self._done[premise].fact.negated for premise in opened]
+            same = premises[facts.index(fact)]
+            if same in self._closed:
+                return self._record(node, self._closed[same], ())
+            self._open[node], self._clauses[node] = self._open[same], self._clauses[same]
+            return True
         # A resolution uses its first premise as the clause that it already is.
-        as_units = node.premises[1:] if node.rule == "unit-resolution" else node.premises
-        units = [self._unit(premise) for premise in as_units if not self._is_open(premise)]
+        opened, units = self._parted(premises[1:] if rule == "unit-resolution" else premises)
+        if rule == "unit-resolution" and premises[0] in self._open:
+            opened.insert(0, premises[0])
+        if rule in _EQUATIONAL and (steps := self._by_equality(rule, fact, facts)):
+            if opened:
+                self._open[node], self._clauses[node] = opened, [*units, *steps]
+                return True
+            if fact.op != "or" and fact is not self._terms.false:
+                return self._record(node, Step((fact,), "resolve", (fact,), [*units, *steps]), ())
+        return self._by_any_way(node, fact, facts, opened, units)
+
+    def _parted(self, premises: list[Node]) -> tuple[list[Node], list[Step]]:
+        """Those that rest on hypotheses, and the facts of the others as unit clauses."""
+        opened, units, is_open = [], [], self._open
+        for premise in premises:
+            if premise in is_open:
+                opened.append(premise)
+            else:
+                units.append(self._unit(premise))
+        return opened, units
+
+    def _propagate(self, node: Node, fact: Term) -> bool:
+        """Most of a large proof: a clause forces a literal under hypotheses. Its lemma resolves it."""
+        first, *rest = node.premises
+        clause = first.fact
+        if clause is None or clause.op != "or" or (fact is not self._terms.false and fact not in clause.args):
+            return False
+        opened, steps = self._parted(rest)
+        if not opened:
+            return False
+        if spread := self._spread(first):
+            steps.append(spread)
+        else:
+            if first in self._open:
+                opened.append(first)
+            else:
+                steps.append(self._unit(first))
+            steps.append(self._builder.case("connective", clause, len(clause.args)))
+        self._open[node], self._clauses[node] = opened, steps
+        return True
+
+    def _by_equality(self, rule: str, fact: Term, facts: list[Term]) -> Sequence[Step]:
+        """Clauses that are sure to take `facts` to `fact`, or none. Z3 repeats a step for each lemma."""
+        key = (fact, *facts)
+        if not (steps := self._equational.get(key, ())):
+            if rule in ("mp", "mp~"):
+                is_exact = facts[1].op == "=" and facts[1].args == (facts[0], fact)
+                steps = [self._builder.axiom("modus_ponens", facts[0], fact)] if is_exact else ()
+            elif fact.op == "=" and fact.args[0] is not fact.args[1]:
+                way = equations.congruences if rule in _CONGRUENCES else equations.chain
+                steps = way(self._builder, fact, facts)
+            self._equational[key] = steps
+        return steps
+
+    def _by_any_way(
+        self, node: Node, fact: Term, facts: list[Term], opened: list[Node], units: list[Step]
+    ) -> bool:
+        self._deadline.check()
+        denied = [premise.fact.negated for premise in opened if premise.fact]
         for way in filter(None, self._ways(node, fact, facts)):
             steps = [*units, *way]
             if fact.op == "or" and not opened and (step := self._builder.derive(fact.args, steps)):
-                return _Replayed(fact, step, [])
+                return self._record(node, step, ())
             if step := self._builder.derive([fact, *denied], [*self._introductions(fact), *steps]):
-                return _Replayed(fact, step, opened)
-        return None
+                return self._record(node, step, opened)
+        return False
 
-    def _propagation(self, node: Node, fact: Term) -> _Replayed | None:
-        """Most of a large proof: a clause forces a literal under hypotheses. Its lemma resolves it."""
-        first, *rest = node.premises
-        opened, closed = list[Node](), list[Node]()
-        for premise in rest:
-            replayed = self._done[premise]
-            (opened if replayed.open or replayed.step is None else closed).append(premise)
-        clause = self._done[first].fact
-        if not opened or clause.op != "or" or (fact is not self._terms.false and fact not in clause.args):
-            return None
-        if self._is_spread(first):
-            step = self._done[first].step
-        else:
-            step = self._builder.case("connective", clause, len(clause.args))
-            (opened if self._is_open(first) else closed).append(first)
-        return _Replayed(fact, step, opened, list(map(self._unit, closed)))
-
-    def _is_spread(self, node: Node) -> bool:
-        """Whether its clause is the disjuncts of its fact."""
-        fact, step, opened, _ = self._done[node]
-        return step is not None and not opened and fact not in step.clause
+    def _spread(self, node: Node) -> Step | None:
+        """Its step, if that gives the disjuncts of its fact."""
+        step = self._closed.get(node)
+        return step if step and node.fact not in step.clause else None
 
     def _introductions(self, fact: Term) -> list[Step]:
         places = range(len(fact.args) if fact.op == "or" else 0)
         return [self._builder.case("connective", fact, place) for place in places]
 
     def _unit(self, node: Node) -> Step:
-        fact, step, _, _ = self._done[node]
-        if fact not in self._units:
-            unit = step and self._builder.derive([fact], [*self._introductions(fact), step])
-            if unit is None:
-                raise Rejected("a premise does not give its own fact")
-            self._units[fact] = unit
-        return self._units[fact]
+        if (fact := node.fact) in self._units:
+            return self._units[fact]
+        unit = fact and self._builder.derive([fact], [*self._introductions(fact), self._closed[node]])
+        if not fact or not unit:
+            raise Rejected("a premise does not give its own fact")
+        self._units[fact] = unit
+        return unit
 
     def _ways(self, node: Node, fact: Term, facts: list[Term]) -> Iterator[Sequence[Step]]:
         """Lists of clauses that may take the premises to `fact`, the likeliest first."""
         builder, ladder, rule = self._builder, self._ladder, node.rule
         if rule == "unit-resolution":
             first, clause = node.premises[0], facts[0]
-            if self._is_spread(first):
-                yield _listed(self._done[first].step)
-            whole = [] if self._is_open(first) else [self._unit(first)]
+            yield _listed(self._spread(first))
+            whole = [] if first in self._open else [self._unit(first)]
             yield (
                 [*whole, builder.case("connective", clause, len(clause.args))] if clause.op == "or" else whole
             )
             yield [*whole, *_listed(ladder.prove((*(each.negated for each in facts), fact)))]
             return
-        if rule in ("mp", "mp~"):
-            yield [builder.axiom("modus_ponens", facts[0], fact)]
-        elif rule in ("symm", "trans", "trans*") and fact.op == "=":
-            yield equations.chain(builder, fact, facts)
-        elif rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
-            yield equations.congruences(builder, fact, facts)
+        if rule in _EQUATIONAL:
+            yield self._by_equality(rule, fact, facts)
+        if rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
             left, right = (side.atom for side in fact.args)
             if len(facts) == 1 and left.op == right.op == "forall" and left.params == right.params:
                 yield _listed(equations.under_binder(builder, fact, self._unit(node.premises[0])))
@@ -186,6 +228,8 @@ class Replay:
             yield _listed(ladder.by_definition((*denied, fact) if facts else spread))
         elif node.hints and rule in ("farkas", "assign-bounds"):
             yield _listed(ladder.by_coefficients([*facts, *(each.negated for each in spread)], node.hints))
+        elif rule == "gomory-cut":
+            yield _listed(ladder.by_split([*facts, *(each.negated for each in spread)], node.hints))
         is_lemma = rule not in _REWRITES and rule not in _CONGRUENCES and rule not in _BY_DEFINITION
         yield _listed(ladder.prove((*denied, *spread), is_lemma))
 
@@ -197,30 +241,26 @@ class Replay:
             return [step]
         return [step, *_listed(self._ladder.prove((-instance, *rest)))]
 
-    def _discharge(self, conflict: Node, fact: Term) -> _Replayed | None:
-        """A lemma: the hypotheses under which `conflict` is false cannot all hold."""
-        done = self._done
-        region = list(postorder([conflict], lambda node: done[node].open))
+    def _discharge(self, conflict: Node, fact: Term) -> tuple[Step | None, list[Node]]:
+        """A lemma: the hypotheses under which `conflict` is false cannot all hold. With those left open."""
+        if conflict in self._closed:
+            return self._builder.derive([], [self._closed[conflict]]), []
         allowed = {fact, *(fact.args if fact.op == "or" else ())}
-        goal, steps, left_open = [], list[Step](), []
-        for node in region:
-            stated, step, _, units = done[node]
-            if step is not None:
-                steps += units
-                steps.append(step)
+        goal, steps, left_open, clauses = [], list[Step](), {}, self._clauses
+        for node in postorder([conflict], self._open.__getitem__):
+            if clauses[node] or (stated := node.fact) is None:
+                steps += clauses[node]
             elif -stated in allowed:
                 goal.append(-stated)
             elif proof := self._ladder.prove((stated,)):  # Z3 leaves some true ones open, such as i != i + 1.
                 steps.append(proof)
             else:
                 goal.append(-stated)
-                left_open.append(node)
-        step = self._builder.derive(goal, steps)
+                left_open[node] = -stated
+        step = self._builder.derive(goal, list(dict.fromkeys(steps)))
         if step and left_open:
-            step = self._builder.derive(
-                [fact, *(-done[node].fact for node in left_open)], [*self._introductions(fact), step]
-            )
-        return _Replayed(fact, step, left_open) if step else None
+            step = self._builder.derive([fact, *left_open.values()], [*self._introductions(fact), step])
+        return step, list(left_open)
 
 
 def _listed(step: Step | None) -> list[Step]:

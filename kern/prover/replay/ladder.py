@@ -12,6 +12,7 @@ from kern.logic.terms import Term
 from kern.logic.walk import postorder
 from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.replay.cuts import splits
 from kern.prover.replay.lookups import Lookups
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
@@ -60,7 +61,7 @@ class Ladder:
                     shape, _ROUNDS_FOR_A_SHAPE, 1 / 20
                 )
             if step := self._shapes[shape]:
-                return self._builder.substitute(step, values)
+                return self._builder.substitute(step, values, dict(zip(shape, goal, strict=True)))
         return None
 
     def _by_lookup(self, goal: Clause) -> Step | None:
@@ -169,6 +170,14 @@ class Ladder:
                     return self._builder.axiom("farkas", *bounds, numbers=tuple(signed))
                 except Rejected:
                     pass
+        return None
+
+    def by_split(self, bounds: list[Term], weights: Sequence[Rational]) -> Step | None:
+        """The clause that denies `bounds`, of which the last denies the Gomory cut that the others give."""
+        for split in splits(self._builder, bounds[: len(weights)], weights):
+            usable = list(filter(is_bound, bounds))
+            if (below := self._conflict([*usable, split])) and (above := self._conflict([*usable, -split])):
+                return self._builder.derive([each.negated for each in bounds], [below, above])
         return None
 
     def _linear(self, goal: Clause) -> Step | None:

@@ -117,7 +117,9 @@ class Z3:
         self._error_code = self.unchecked("get_error_code", 0)
 
     def close(self) -> None:
-        _library().Z3_del_context(ctypes.c_void_p(self._context))
+        if self._context:
+            _library().Z3_del_context(ctypes.c_void_p(self._context))
+            self._context = None
 
     def unchecked(self, name: str, arguments: int) -> Callable[..., Any]:
         """For the accessors in hot loops, which cannot fail on what Z3 itself handed out."""

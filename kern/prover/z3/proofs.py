@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 from kern.logic.binding import instantiate, witnesses
@@ -16,19 +17,22 @@ from kern.prover.z3.reader import Foreign, Reader
 
 _NODES_BETWEEN_CLOCK_CHECKS = 1024
 _REWRITING = ("rewrite", "monotonicity", "trans")
-_Shapes = dict[Pointer, tuple[Pointer, list[Pointer], Pointer]]  # Each step's rule, premises and fact.
+_HINTED = frozenset(["sk", "apply-def", "quant-inst", "th-lemma"])
 
 
 class Node:
     """One of Z3's steps. `fact` is None if it uses a symbol of Z3's own."""
 
-    __slots__ = ("fact", "hints", "premises", "rule")
+    __slots__ = ("declaration", "fact", "hints", "premises", "rule", "written")
 
-    def __init__(self, rule: str, premises: list["Node"], fact: Term | None, hints: Sequence[Any]) -> None:
+    def __init__(self, rule: str, declaration: Pointer, premises: list["Node"], written: Pointer) -> None:
         self.rule = rule
+        self.declaration = declaration
         self.premises = premises
-        self.fact = fact
-        self.hints = hints  # Coefficients of a lemma, or the terms of an instance or a skolemisation.
+        self.written = written  # The fact, as Z3 has it.
+        self.fact: Term | None = None
+        # Coefficients of a lemma, or the terms of an instance or a skolemisation.
+        self.hints: Sequence[Any] = ()
 
 
 class Proof:
@@ -36,66 +40,75 @@ class Proof:
 
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
         self._reader = reader
-        self._shapes = shapes = _Shapes()
-        declaration_of, arguments, name = reader.declaration, reader.arguments, reader.name
-
-        def premises(ast: Pointer) -> list[Pointer]:
-            if not len(shapes) % _NODES_BETWEEN_CLOCK_CHECKS:
-                deadline.check()
-            declaration, above = declaration_of(ast), arguments(ast)
-            fact = above.pop() if above else 0
-            # What is proved under a binder is read as about free variables.
-            if name(declaration) == "proof-bind":
-                above, fact = [reader.z3.call("get_quantifier_body", fact)], 0
-            shapes[ast] = (declaration, above, fact)
-            return above
-
-        self._order = list(postorder([root], premises))
+        self._nodes = _nodes_under(reader, root, deadline)
 
     def __len__(self) -> int:
-        return len(self._order)
+        return len(self._nodes)
+
+    def rules(self) -> Counter[str]:
+        return Counter(map(attrgetter("rule"), self._nodes))
 
     def is_mostly_rewriting(self) -> bool:
-        uses = Counter(declaration for declaration, _, _ in self._shapes.values())
-        rewriting = sum(count for each, count in uses.items() if self._reader.name(each) in _REWRITING)
-        return rewriting > 0.8 * len(self)
+        uses = self.rules()
+        return sum(uses[rule] for rule in _REWRITING) > 0.8 * len(self)
 
     def nodes(self, deadline: Deadline) -> list[Node]:
         """Every step, after its premises."""
-        return _read_nodes(self._reader, self._shapes, self._order, deadline)
+        self._read_hints()
+        reader = self._reader
+        for place, node in enumerate(self._nodes):
+            if not place % _NODES_BETWEEN_CLOCK_CHECKS:
+                deadline.check()
+            try:
+                if node.rule == "sk" or node.rule == "quant-inst":
+                    node.hints = [close(reader.terms, reader.term(each)) for each in node.hints]
+                fact = reader.known.get(node.written) or reader.term(node.written)
+                node.fact = close(reader.terms, fact) if fact.loose else fact
+            except Foreign:
+                pass
+        return self._nodes
+
+    def _read_hints(self) -> None:
+        """Any fact may use the symbols that these steps introduce."""
+        reader, lemmas = self._reader, dict[Pointer, tuple[str, list[Any]]]()
+        for node in [node for node in self._nodes if node.rule in _HINTED]:
+            if node.rule == "sk":
+                node.hints = _introduce_skolems(reader, *reader.arguments(node.written))
+            elif node.rule == "apply-def":
+                _introduce_name(reader, *reader.arguments(node.written))
+            elif node.rule == "quant-inst":
+                node.hints = reader.parameters(node.declaration)
+            else:
+                if node.declaration not in lemmas:
+                    lemmas[node.declaration] = _describe_lemma(reader.parameters(node.declaration))
+                node.rule, node.hints = lemmas[node.declaration]
 
 
-def _read_nodes(reader: Reader, shapes: _Shapes, order: list[Pointer], deadline: Deadline) -> list[Node]:
-    arguments, name = reader.arguments, reader.name
-    skolems: dict[Pointer, list[Pointer]] = {}
-    for ast in order:
-        declaration, _, fact = shapes[ast]
-        if (rule := name(declaration)) == "sk":
-            skolems[ast] = _introduce_skolems(reader, *arguments(fact))
-        elif rule == "apply-def":
-            _introduce_name(reader, *arguments(fact))
-    nodes: dict[Pointer, Node] = {}
-    lemmas: dict[Pointer, tuple[str, list[Any]]] = {}
-    for ast in order:
-        if not len(nodes) % _NODES_BETWEEN_CLOCK_CHECKS:
-            deadline.check()
-        declaration, above, fact = shapes[ast]
-        if (rule := name(declaration)) == "proof-bind":
-            nodes[ast] = nodes[above[0]]
+def _nodes_under(reader: Reader, root: Pointer, deadline: Deadline) -> list[Node]:
+    """`postorder`, written out, since this runs for up to a million steps."""
+    made: dict[Pointer, Node] = {}
+    order: list[Node] = []
+    split, rule_of, find = reader.split, cache(reader.name), made.get
+    pending = [root]
+    while pending:
+        if (ast := pending[-1]) in made:
+            pending.pop()
             continue
-        node = nodes[ast] = Node(rule, [nodes[each] for each in above], None, ())
-        if rule == "th-lemma":
-            if declaration not in lemmas:
-                lemmas[declaration] = _describe_lemma(reader.parameters(declaration))
-            node.rule, node.hints = lemmas[declaration]
-        try:
-            if rule in ("quant-inst", "sk"):
-                written = skolems[ast] if rule == "sk" else reader.parameters(declaration)
-                node.hints = [close(reader.terms, reader.term(each)) for each in written]
-            node.fact = close(reader.terms, reader.term(fact)) if fact else None
-        except Foreign:
-            pass
-    return list(dict.fromkeys(nodes.values()))
+        declaration, above = split(ast)
+        rule, written = rule_of(declaration), above.pop() if above else reader.z3.make("true")
+        if rule == "proof-bind":  # What is proved under a binder is read as about free variables.
+            above = [reader.z3.call("get_quantifier_body", written)]
+        premises: list[Any] = list(map(find, above))
+        if None in premises:
+            pending += reversed(above)
+        elif rule == "proof-bind":
+            made[ast] = premises[0]
+        else:
+            made[pending.pop()] = node = Node(rule, declaration, premises, written)
+            order.append(node)
+            if not len(order) % _NODES_BETWEEN_CLOCK_CHECKS:
+                deadline.check()
+    return order
 
 
 def _describe_lemma(parameters: list[Any]) -> tuple[str, list[Any]]:
@@ -161,7 +174,7 @@ def _witness(terms: Terms, position: int, indices: list[int], quantifier: Term, 
 
 def _introduce_name(reader: Reader, meaning: Pointer, name: Pointer) -> None:
     """A name that Z3 gave to a term is read as that term."""
-    if reader.kind(name) != api.APP_AST or reader.is_known(reader.declaration(name)):
+    if reader.kind(name) != api.APP_AST or reader.is_declared(reader.declaration(name)):
         return
     if all(reader.kind(arg) == api.VAR_AST for arg in reader.arguments(name)):
         indices = [reader.z3.call("get_index_value", arg) for arg in reader.arguments(name)]

@@ -13,9 +13,11 @@ from kern.logic.terms import Term, Terms
 from kern.prover.variables import array_difference
 from kern.prover.z3 import api
 from kern.prover.z3.api import Pointer, unsigneds
+from kern.prover.z3.layout import splitter
 from kern.prover.z3.writer import Writer
 
 Maker = Callable[[list[Term]], Term]
+_Shape = tuple[int, Pointer, list[Pointer]]  # A term's kind, declaration and parts.
 
 _RENAMED = {
     "~": "=",
@@ -81,9 +83,10 @@ class Reader:
         self._writer = writer
         self.kind = z3.unchecked("get_ast_kind", 1)
         self.declaration = z3.unchecked("get_app_decl", 1)
-        self._count, self._argument = z3.unchecked("get_app_num_args", 1), z3.unchecked("get_app_arg", 2)
+        self.split = splitter(z3)
         self._sorts = {pointer: sort for sort, pointer in writer.sorts.items()}
-        self._read: dict[Pointer, Term | Foreign | None] = {ast: term for term, ast in writer.asts.items()}
+        self.known = {ast: term for term, ast in writer.asts.items()}
+        self._unreadable: dict[Pointer, str] = {}  # With what is foreign in each.
         self._names: dict[Pointer, str] = {}
         self._makers: dict[Pointer, Maker] = {
             pointer: partial(_make, terms, op, params)
@@ -93,15 +96,14 @@ class Reader:
         self.introduced: dict[Pointer, tuple[Pointer, Callable[[Term, list[Term]], Term]]] = {}
 
     def arguments(self, ast: Pointer) -> list[Pointer]:
-        argument = self._argument
-        return [argument(ast, place) for place in range(self._count(ast))]
+        return self.split(ast)[1]
 
     def name(self, declaration: Pointer) -> str:
         if declaration not in self._names:
             self._names[declaration] = self.z3.text(self.z3.call("get_decl_name", declaration))
         return self._names[declaration]
 
-    def is_known(self, declaration: Pointer) -> bool:
+    def is_declared(self, declaration: Pointer) -> bool:
         return declaration in self._makers or declaration in self.introduced
 
     def parameters(self, declaration: Pointer) -> list[Any]:
@@ -150,27 +152,34 @@ class Reader:
 
     def term(self, root: Pointer) -> Term:
         """Raises `Foreign`."""
-        read = self._read
-        pending: list[tuple[Pointer, tuple[int, Pointer, list[Pointer]] | None]] = [(root, None)]
+        read, unreadable = self.known, self._unreadable
+        pending: list[tuple[Pointer, _Shape | None]] = [(root, None)]
         while pending:
             ast, shape = pending.pop()
-            if shape is None:
-                if ast in read:
-                    continue
-                shape, read[ast] = self._shape(ast), None
-                if unread := [(part, None) for part in shape[2] if part not in read]:
-                    pending += [(ast, shape), *unread]
-                    continue
-            try:
-                read[ast] = self._build(ast, shape[0], shape[1], [_known(read[part]) for part in shape[2]])
-            except (Foreign, IllFormed) as problem:
-                read[ast] = Foreign(str(problem))
-        return _known(read[root])
+            if ast in read or (shape is None and ast in unreadable):
+                continue
+            kind, declaration, parts = shape or self._shape(ast)
+            args: list[Any] = list(map(read.get, parts))
+            if None not in args:
+                try:
+                    read[ast] = self._build(ast, kind, declaration, args)
+                    unreadable.pop(ast, None)
+                except (Foreign, IllFormed) as problem:
+                    unreadable[ast] = str(problem)
+            elif shape:
+                unreadable[ast] = unreadable[parts[args.index(None)]]
+            else:
+                unreadable[ast] = "a symbol defined by itself"  # If it is met again before it is read.
+                pending.append((ast, (kind, declaration, parts)))
+                pending += [(part, None) for part in parts if part not in read]
+        if root not in read:
+            raise Foreign(unreadable[root])
+        return read[root]
 
-    def _shape(self, ast: Pointer) -> tuple[int, Pointer, list[Pointer]]:
+    def _shape(self, ast: Pointer) -> _Shape:
         kind = self.kind(ast)
         if kind == api.APP_AST:
-            declaration, parts = self.declaration(ast), self.arguments(ast)
+            declaration, parts = self.split(ast)
             if declaration in self.introduced:
                 parts.append(self.introduced[declaration][0])
             return kind, declaration, parts
@@ -246,7 +255,9 @@ class Reader:
             return partial(_make, terms, name, self.sort_of(ast).args[:1])
         if name == "bit2bool":
             return partial(_make, terms, "bit", tuple(self.parameters(declaration)))
-        if name in ("not", "=", "ite"):  # The commonest by far, and already in the core.
+        if name == "not":
+            return lambda args: -args[0]
+        if name in ("=", "ite"):  # The commonest by far, and already in the core.
             return lambda args: terms.make(name, tuple(args))
         if name in STANDARD:
             indices = self.parameters(declaration) if STANDARD[name].indices else []
@@ -259,9 +270,3 @@ class Reader:
 
 def _make(terms: Terms, op: str, params: tuple[Any, ...], args: list[Term]) -> Term:
     return terms.make(op, tuple(args), params)
-
-
-def _known(result: Term | Foreign | None) -> Term:
-    if isinstance(result, Term):
-        return result
-    raise Foreign(*result.args) if result else Foreign("a symbol defined by itself")

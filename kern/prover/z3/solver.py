@@ -32,7 +32,9 @@ class Solver:
             self._writer.define_recursive_functions()
 
     def close(self) -> None:
+        """It may be closed again, and not otherwise used."""
         self._z3.close()
+        self._writer.asts.clear()
 
     def check(self, formulas: Sequence[Term], deadline: Deadline) -> str:
         for formula in formulas:
