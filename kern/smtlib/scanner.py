@@ -2,12 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterator
 
 with open(os.path.join(os.path.dirname(__file__), "grammar.lark"), encoding="utf-8") as _file:
     GRAMMAR = _file.read()
 _TERMINALS = "|".join(f"(?P<{n}>{p})" for n, p in re.findall(r"(?m)^([A-Z]+): /(.*)/$", GRAMMAR))
 _LEXEME = re.compile(rf" *+(?:{_TERMINALS}|(?P<END>\Z)|(?P<STRAY>[^\n]))")
 _SPANNING_LINES = frozenset(["BLANK", "QUOTED", "STRING"])
+
+
+class Ungrammatical(Exception):
+    pass
 
 
 class Token(str):
@@ -35,8 +40,8 @@ class Group:
 Node = Token | Group
 
 
-def scan(text: str) -> list[Node] | None:
-    """None if the grammar does not allow `text`."""
+def scan(text: str) -> Iterator[Node]:
+    """One at a time, since they take fifty times the room of their text. Raises `Ungrammatical`."""
     nodes: list[Node] = []
     outer: list[list[Node]] = []
     line, last_newline = 1, -1
@@ -49,8 +54,11 @@ def scan(text: str) -> list[Node] | None:
             nodes = group.items
         elif kind == "CLOSE" and outer:
             nodes = outer.pop()
+            if not outer:
+                yield from nodes
+                nodes = []
         elif kind == "CLOSE" or kind == "STRAY":
-            return None
+            raise Ungrammatical
         elif kind != "END":
             written = found[kind]
             if kind != "BLANK":
@@ -59,4 +67,6 @@ def scan(text: str) -> list[Node] | None:
             if kind in _SPANNING_LINES and "\n" in written:
                 line += written.count("\n")
                 last_newline = found.start(kind) + written.rindex("\n")
-    return None if outer else nodes
+    if outer:
+        raise Ungrammatical
+    yield from nodes

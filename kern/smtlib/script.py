@@ -1,6 +1,6 @@
 """A script's commands, read into one query for each `check-sat`. No command has any other effect."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -32,7 +32,7 @@ _QUESTIONS = dict.fromkeys(["get-assertions", "get-assignment", "get-model", "ge
 _QUESTIONS |= {"get-unsat-assumptions": 0, "get-unsat-core": 0, "echo": 1, "get-info": 1, "get-option": 1}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Assertion:
     term: Term
     line: int
@@ -76,18 +76,24 @@ class Script(NamedTuple):
 
 def read_script(text: str) -> Script:
     """Raises `ReadError`. Lines in `text` end with a newline alone."""
+    nodes = parse(text)
+    try:
+        return _read_commands(nodes, text)
+    finally:
+        for _ in nodes:  # A misplaced parenthesis anywhere is the likelier cause of any other error.
+            pass
+
+
+def _read_commands(nodes: Iterator[Node], text: str) -> Script:
     script = Script([], [])
     state = _State(script.queries)
     unchecked: list[Assertion] = []
-    nodes = parse(text)
-    for place, node in enumerate(nodes):
+    for node in nodes:
         head = items(node, "a command in parentheses", 1)[0]
         if head == "exit":
             exactly(node, "(exit)", 1)
-            if place + 1 < len(nodes):
-                script.warnings.append(
-                    f"the commands after (exit), from line {nodes[place + 1].line}, are ignored"
-                )
+            if (after := next(nodes, None)) is not None:
+                script.warnings.append(f"the commands after (exit), from line {after.line}, are ignored")
             break
         if head == "reset":
             exactly(node, "(reset)", 1)

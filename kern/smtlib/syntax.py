@@ -1,11 +1,11 @@
 """Text to S-expressions that know their place, and errors that point at one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from kern.logic.limits import MAX_NUMERAL_DIGITS
 from kern.logic.numerals import parse_integer
-from kern.smtlib.scanner import Group, Node, Token, scan
+from kern.smtlib.scanner import Group, Node, Token, Ungrammatical, scan
 
 # What Python's "surrogateescape" makes of bytes that are not UTF-8.
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -94,9 +94,10 @@ def distinct_names(nodes: Iterable[Node]) -> list[str]:
     return list(names)
 
 
-def parse(text: str) -> list[Node]:
-    if (nodes := scan(text)) is None:
+def parse(text: str) -> Iterator[Node]:
+    try:
+        yield from scan(text)
+    except Ungrammatical:
         from kern.smtlib.diagnosis import diagnose
 
-        raise diagnose(text)
-    return nodes
+        raise diagnose(text) from None

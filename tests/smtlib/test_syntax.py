@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lark import UnexpectedInput
 
 from kern.smtlib import diagnosis
-from kern.smtlib.scanner import scan
+from kern.smtlib.scanner import Ungrammatical, scan
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import ReadError, parse
 from tests.support.errors import located_error
@@ -146,8 +146,18 @@ def test_the_scanner_reads_what_the_grammar_does(text, is_wrapped):
         expected = ["CLOSE" if t.type == "CLOSE" else (t.type, str(t), t.line, t.column) for t in tokens]
     except UnexpectedInput:
         expected = None
-    nodes = scan(text)
-    assert (None if nodes is None else list(flattened(nodes))) == expected
+    try:
+        scanned = list(flattened(scan(text)))
+    except Ungrammatical:
+        scanned = None
+    assert scanned == expected
+
+
+@pytest.mark.parametrize("earlier", ["(assert unknown)", "(check-sat)(exit)(reset)", "(check-sat)"])
+def test_a_misplaced_parenthesis_is_reported_whatever_comes_before_it(earlier):
+    with pytest.raises(ReadError, match="closes nothing") as caught:
+        read_script(f"{earlier}\n(push))")
+    assert (caught.value.line, caught.value.column) == (2, 7)
 
 
 def test_text_that_only_the_scanner_refuses_is_a_fault_and_no_verdict():
