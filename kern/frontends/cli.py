@@ -10,15 +10,8 @@ from typing import Any, TypeVar
 import click
 
 import kern
-from kern.frontends.delivery import (
-    EXIT_INTERRUPTED,
-    EXIT_NOTHING_MEASURED,
-    EXIT_USAGE,
-    echo,
-    print_report,
-    run,
-    stop,
-)
+from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
+from kern.frontends.delivery import echo, print_report, run, stop
 from kern.gateway.calls import (
     DEFAULT_MAX_DISCARDED,
     DEFAULT_MEMORY,

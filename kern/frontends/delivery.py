@@ -9,19 +9,15 @@ from typing import Any, NoReturn
 
 import click
 
+from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.progress import progress_line
-from kern.gateway.calls import (
-    fault,
-    own_fault,
-)
+from kern.gateway.calls import fault, own_fault
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import Input, Source, read_stream
 from kern.report.formats import render
 from kern.report.terminal import located, printable
 from kern.verdict.claims import Report
-
-EXIT_USAGE, EXIT_NOTHING_MEASURED, EXIT_INTERRUPTED = 2, 3, 130
 
 
 def run(

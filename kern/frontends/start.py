@@ -4,9 +4,8 @@ import gc
 import os
 import sys
 
+from kern.frontends import EXIT_INTERRUPTED
 from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
-
-_EXIT_INTERRUPTED = 130
 
 
 def main() -> None:
@@ -17,7 +16,7 @@ def main() -> None:
     try:
         _run()
     except KeyboardInterrupt:
-        sys.exit(_EXIT_INTERRUPTED)
+        sys.exit(EXIT_INTERRUPTED)
 
 
 def _run() -> None:
@@ -28,11 +27,12 @@ def _run() -> None:
     from kern.workers.children import spares
 
     command, words = sys.argv[1:2], sys.argv[2:]
-    judge = "python_judge" if any(word.endswith(".py") for word in words) else "script_judge"
+    is_python = command == ["gate"] or any(word.endswith(".py") for word in words)
+    judge = "python_judge" if is_python else "script_judge"
     services = {JUDGE_SERVICE: [f"kern.gateway.{judge}", "kern.checker.models.confirmation"]}
     if command != ["check"] and "--scheduler" not in words:
         services[SOLVER_SERVICE] = []
-    with spares(services if command in (["prove"], ["join"], ["check"]) else {}):
+    with spares(services if command in (["prove"], ["join"], ["check"], ["gate"]) else {}):
         import click
 
         from kern.frontends import cli
@@ -42,7 +42,7 @@ def _run() -> None:
         try:
             sys.exit(cli.main(prog_name="kern", standalone_mode=False))
         except click.Abort:  # Click's word for Ctrl-C, on which it would exit with 1.
-            sys.exit(_EXIT_INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
         except click.ClickException as problem:
             problem.show()
             sys.exit(problem.exit_code)

@@ -13,7 +13,6 @@ from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.contracts import Decided, Options, Progress
 from kern.gateway.errors import UsageError
 from kern.gateway.outputs import require_writable, write_whole
-from kern.gateway.project_proofs import keeping_proofs
 from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, encoded, expand, load
 from kern.gateway.verbs import cache_in, decide_all, report_of
 from kern.project.archive import Damaged, packed
@@ -43,12 +42,13 @@ def bundle(
     if Path(archive).suffix.lower() != ".zip":
         raise UsageError(f"{archive}: the bundle to write comes first, and its name ends in .zip")
     require_writable(archive, contracts)
+    kept = cache_in(folder if cache else None)
+    options = Options(
+        timeout, strict=strict, keeps_entries=True, progress=progress, cache=kept, scheduler=scheduler
+    )
     if contracts:
         if (since, config, python) != (None, None, None):
             raise UsageError("--since, --config and --python are for a project, and contracts were given")
-        options = Options(
-            timeout, False, strict, False, True, progress, cache_in(folder if cache else None), scheduler
-        )
         found = expand(contracts)
         names = Counter(each.name if isinstance(each, Source) else str(each) for each in found)
         if repeated := [name for name, count in names.items() if count > 1]:
@@ -57,22 +57,9 @@ def bundle(
         report = report_of([claim for each in decided for claim in each.claims], decided, options)
         proofs = [(each.source.name, each) for each in decided if each.source]
     else:
-        from kern.gateway.gating import gate
+        from kern.gateway.gating import gate_with_proofs
 
-        with keeping_proofs(folder) as proofs:
-            report = gate(
-                folder,
-                since=since,
-                config=config,
-                python=python,
-                timeout=timeout,
-                memory=memory,
-                jobs=jobs,
-                strict=strict,
-                cache=cache,
-                scheduler=scheduler,
-                progress=progress,
-            )
+        report, proofs = gate_with_proofs(folder, since, config, python, options, jobs, memory)
     try:
         members, listed = _contract_members(proofs)
         members |= report_members(report, listed)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from kern.gateway import wording
 from kern.gateway.desk import Desk
 from kern.gateway.inquiry import Findings, Inquiry
-from kern.gateway.sources import SealedSource, Source
+from kern.gateway.sources import Source
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
 from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
@@ -36,6 +36,7 @@ class Options:
     progress: Progress | None = None
     cache: "Cache | None" = None
     scheduler: str | None = None  # The address of a dask scheduler, whose workers do the searching.
+    needs_goal_used: bool = False  # Of stored proofs. A certificate may come from --allow-vacuous.
 
 
 @dataclass
@@ -97,7 +98,7 @@ class ContractRun:
         self._stage("reading")
         try:
             self._desk.judge.start()
-            if self._certificate is None:
+            if self._certificate is None and not self._options.cache:  # With one, it may never be needed.
                 self._desk.solver.start()  # It loads while the contract is read.
             self._script = self._desk.open(self._source, self._certificate, started + self._options.timeout)
         except (WorkerFailed, WorkerTimedOut) as problem:
@@ -230,8 +231,7 @@ class ContractRun:
             return evidence
         if "satisfied" in self._verify("assumptions"):
             return evidence
-        # A certificate may come from --allow-vacuous, but a bundle never does.
-        if isinstance(self._source, SealedSource) and (settled := self._goal_unused(checked)):
+        if self._options.needs_goal_used and (settled := self._goal_unused(checked)):
             return settled
         unused = "the proof never uses the goal, and " * (not checked["uses_goal"])
         return self._undecided_vacuity(f"{unused}the certificate has no model of them") or evidence

@@ -122,19 +122,22 @@ class FunctionRun(ContractRun):
         question = f"{constants} {self._ask('obligation', 'wrong_result').get('obligation')}" if cache else ""
         if cache and (kept := cache.get(question)) in ["none", *map(str, constants)]:
             return str(kept).replace("none", "")
-        found = ""
+        found = self._first_that_would_do(constants)
+        if cache and found is not None:
+            cache.put(question, found or "none")
+        return found or ""
+
+    def _first_that_would_do(self, constants: list[int]) -> str | None:
+        """Empty if none would, and None if the solver could not tell."""
         for constant in constants:
             part = f"wrong_result {int(constant)}"
             answers = self._solve(part, False).answers
             self._entry.pop(part, None)
             if answers == {"unsat"}:
-                found = str(constant)
-                break
+                return str(constant)
             if "sat" not in answers:
-                return ""
-        if cache:
-            cache.put(question, found or "none")
-        return found
+                return None
+        return ""
 
     def _with_remarks(
         self, evidence: Evidence, find: Callable[[str, bool], Findings], described: Message

@@ -17,7 +17,7 @@ from kern.gateway.generated import generated_tests
 from kern.gateway.history import History
 from kern.gateway.lost_settings import lost_settings
 from kern.gateway.lost_tests import LostTests
-from kern.gateway.project_proofs import prove_files
+from kern.gateway.project_proofs import Proofs, prove_files
 from kern.gateway.scope import Scope
 from kern.gateway.sources import Input, PathLike, Source
 from kern.gateway.sparing import Sparing
@@ -57,15 +57,29 @@ def gate(
     kept and checked again, and a proved function's generated test is not repeated. The rest is as for `prove`
     and `test`. Raises `UsageError` or its subclass `ContractError`.
     """
-    configuration, source = find_configuration(Path(folder), config)
-    setup = testing.prepare(configuration.pytest, folder, python, (), timeout, memory, jobs, progress)
-    setup = replace(setup, sources=configuration.sources, probe=True, reach=True)
-    kept = Cache(Path(setup.folder)) if cache else None
+    kept = Cache(Path(folder)) if cache else None
     options = Options(timeout, strict=strict, progress=progress, cache=kept, scheduler=scheduler)
+    return gate_with_proofs(folder, since, config, python, options, jobs, memory)[0]
+
+
+def gate_with_proofs(
+    folder: PathLike,
+    since: str | None,
+    config: Input | None,
+    python: PathLike | None,
+    options: Options,
+    jobs: int | None,
+    memory: int,
+) -> tuple[Report, Proofs]:
+    configuration, source = find_configuration(Path(folder), config)
+    setup = testing.prepare(
+        configuration.pytest, folder, python, (), options.timeout, memory, jobs, options.progress
+    )
+    setup = replace(setup, sources=configuration.sources, probe=True, reach=True)
     run = _Gate(setup, configuration, options, jobs)
     with located_in(source):
         if since is None:
-            return run.report(Survey(Tree(setup.folder), configuration))
+            return run.report(Survey(Tree(setup.folder), configuration)), run.proofs
         try:
             commit = git.branch_point(setup.folder, since)
             changed = revisions.changed_files(setup.folder, commit)
@@ -77,7 +91,7 @@ def gate(
         except git.GitError as problem:
             raise UsageError(f"--since {since}: {problem}") from None
         compared = {"ref": since, "commit": commit, "files": sorted(files)}
-        return replace(report, details={**report.details, "since": compared})
+        return replace(report, details={**report.details, "since": compared}), run.proofs
 
 
 def _configuration_in(copy: str, folder: str, given: Input | None) -> Configuration | None:
@@ -99,12 +113,15 @@ class _Gate:
         self, setup: Setup, configuration: Configuration, options: Options, jobs: int | None
     ) -> None:
         self._setup, self._configuration, self._options, self._jobs = setup, configuration, options, jobs
+        self.proofs: Proofs = []
 
     def report(self, survey: Survey, change: Change | None = None) -> Report:
         configuration, started = self._configuration, time.time()
         self._check_patterns(survey)
         scope = Scope(survey, configuration, change and change.files)
-        proofs = prove_files(survey, scope.contracts, self._options, self._jobs, self._setup.memory)
+        proofs, self.proofs = prove_files(
+            survey, scope.contracts, self._options, self._jobs, self._setup.memory
+        )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
         flags = lost_contracts(change, self._setup) if change else []
         tested = Tested(self._setup, survey.tree, scope.tests_left_out)

@@ -1,40 +1,23 @@
 """Proving a project's contracts under names relative to its root, wherever kern was started."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kern.gateway.contracts import Decided, Options
 from kern.gateway.dispatch import decide
 from kern.gateway.errors import ContractError
-from kern.gateway.sources import PathLike
 from kern.gateway.survey import Survey
 from kern.verdict.claims import Claim, Report
 
 Proofs = list[tuple[str, Decided]]  # By the name that the claims give their file.
-_kept: ContextVar[tuple[str, Proofs] | None] = ContextVar("kept", default=None)
-
-
-@contextmanager
-def keeping_proofs(folder: PathLike) -> Iterator[Proofs]:
-    """Gathers what is decided meanwhile about that project's files, with the certificates."""
-    proofs: Proofs = []
-    token = _kept.set((os.path.realpath(folder), proofs))
-    try:
-        yield proofs
-    finally:
-        _kept.reset(token)
 
 
 def prove_files(
     survey: Survey, files: Sequence[str], options: Options, jobs: int | None, memory: int
-) -> Report:
+) -> tuple[Report, Proofs]:
     """Raises `ContractError`."""
     prefix = os.path.join(survey.tree.root, "")
-    root, kept = _kept.get() or ("", [])
-    options = replace(options, keeps_entries=root == str(survey.tree.root))
 
     def shortened(claim: Claim, file: str) -> Claim:
         name = claim.name.removeprefix(prefix)
@@ -48,7 +31,7 @@ def prove_files(
         decided = decide(files, lambda file: (survey.source(file), None), options, jobs, memory)
     except ContractError as problem:
         raise ContractError(problem.message, problem.path.removeprefix(prefix), *problem.args[2:]) from None
-    kept += zip(files, decided, strict=True) if options.keeps_entries else ()
-    claims = [shortened(c, file) for file, each in zip(files, decided, strict=True) for c in each.claims]
+    proofs = list(zip(files, decided, strict=True))
+    claims = [shortened(claim, file) for file, each in proofs for claim in each.claims]
     warnings = [warning.removeprefix(prefix) for each in decided for warning in each.warnings]
-    return Report(claims=tuple(claims), warnings=tuple(warnings))
+    return Report(claims=tuple(claims), warnings=tuple(warnings)), proofs

@@ -56,7 +56,7 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
         return source, decoded(archive.read(contract.certificate))
 
     try:
-        decided = decide(contracts, opened, options, jobs, memory)
+        decided = decide(contracts, opened, replace(options, needs_goal_used=True), jobs, memory)
     except ContractError as problem:
         raise Damaged((problem.path, f"line {problem.line} is ill-formed: {problem.message}")) from None
     fresh = {claim.name: claim for each in decided for claim in each.claims}

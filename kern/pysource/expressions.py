@@ -90,7 +90,7 @@ class Expressions(Paths, ABC):
         return self.as_number(self.value(node), node)
 
     def as_number(self, value: Value, node: ast.AST) -> Term:
-        self.require(-value.is_none, node, f"`{excerpt(node)}` may meet None")
+        self._require_not_none(value, node)
         return (
             self.integers.zero
             if value.content is None
@@ -107,8 +107,13 @@ class Expressions(Paths, ABC):
     def content(self, value: Value, kind: type[Content], node: ast.AST) -> Content:
         if not isinstance(value.content, kind):
             raise Unsupported(node, f"`{excerpt(node)}` on a value of this type")
-        self.require(-value.is_none, node, f"`{excerpt(node)}` may meet None")
+        self._require_not_none(value, node)
         return value.content
+
+    def _require_not_none(self, value: Value, node: ast.AST) -> None:
+        # Most values cannot be None, and an excerpt of each would be half the cost of translating.
+        what = "" if value.is_none is self.values.false else f"`{excerpt(node)}` may meet None"
+        self.require(-value.is_none, node, what)
 
     def is_local(self, node: ast.expr) -> bool:
         """Whether `node` is anything but a global name, perhaps followed by attributes."""
