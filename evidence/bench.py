@@ -103,7 +103,7 @@ def plot(results: list[Results]) -> None:
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
 
-def headlines(measured: dict[Path, Results]) -> dict[str, object]:
+def headlines(measured: dict[Path, Results], timeout: float) -> dict[str, object]:
     results, figures = list(measured.values()), {}
     for key, (ours, theirs, answer) in {
         "unsat": ("kern", "z3", "unsat"),
@@ -113,6 +113,8 @@ def headlines(measured: dict[Path, Results]) -> dict[str, object]:
     }.items():
         names = (f"{key}_files", f"{key}_mean", f"{key}_total")
         figures |= dict(zip(names, ratios(results, ours, theirs, answer), strict=True))
+    quick = [each for each in results if each["kern"].seconds <= timeout / 2]
+    figures["quick_files"], _, figures["quick_total"] = ratios(quick, "kern", "z3", "unsat")
     decided = {file: each["kern"] for file, each in measured.items() if each["kern"].answer}
     slowest = sorted(decided, key=lambda file: -decided[file].seconds)[:8]
     rows = [
@@ -151,7 +153,12 @@ def main() -> None:
     groups = {theory: [measured[f] for f in files if theories[f] == theory] for theory in reversed(THEORIES)}
     groups = {theory: each for theory, each in groups.items() if each} | {"all": list(measured.values())}
     plot(groups["all"])
-    figures = {"files": len(files), "timeout": f"{given.timeout:g}", **headlines(measured), **tables(groups)}
+    figures = {
+        "files": len(files),
+        "timeout": f"{given.timeout:g}",
+        **headlines(measured, given.timeout),
+        **tables(groups),
+    }
     ruled = [
         each
         for f, each in measured.items()

@@ -15,15 +15,15 @@ ROOT = RESULTS.parent.parent
 
 def main(corpus: str | None = None) -> None:
     failed = []
-    for result in sorted(RESULTS.glob("*.json")):
-        words = shlex.split(json.loads(result.read_text())["command"])
-        if "CORPUS" in words and corpus is None:
-            print(f"{result.name} is kept as it is: it needs CORPUS, a folder of benchmarks")
+    commands = (json.loads(result.read_text())["command"] for result in sorted(RESULTS.glob("*.json")))
+    for line in dict.fromkeys(commands):  # One command may make several results.
+        if "CORPUS" in line and corpus is None:
+            print(f"left out, for want of CORPUS, a folder of benchmarks: {line}")
             continue
-        command = [{"python": sys.executable, "CORPUS": corpus}.get(word, word) for word in words]
+        command = [{"python": sys.executable, "CORPUS": corpus}.get(word, word) for word in shlex.split(line)]
         print("$", shlex.join(command), flush=True)
         if subprocess.run(command, cwd=ROOT).returncode:
-            failed.append(result.name)
+            failed.append(line)
     if subprocess.run([sys.executable, "evidence/figures.py", "--write"], cwd=ROOT).returncode or failed:
         sys.exit(f"not measured again: {', '.join(failed) or 'a figure that the docs show'}")
 

@@ -58,8 +58,9 @@ def many_claims(count: int) -> str:
     return "(declare-const x Int)\n" + "".join(map(claim.format, range(count)))
 
 
-def many_steps(count: int) -> str:
-    """Two chains of calls that start out equal."""
+def long_chain(count: int) -> str:
+    """Two chains of calls that start out equal, with `count` assertions between them."""
+    count //= 2
     lines = [
         "(declare-sort U 0)(declare-fun f (U) U)(declare-const a0 U)(declare-const b0 U)(assert (= a0 b0))"
     ]
@@ -67,6 +68,14 @@ def many_steps(count: int) -> str:
         lines.append(f"(declare-const a{n} U)(declare-const b{n} U)")
         lines.append(f"(assert (= a{n} (f a{n - 1})))(assert (= b{n} (f b{n - 1})))")
     return "\n".join([*lines, f"(assert (not (= a{count} b{count})))(check-sat)"])
+
+
+def many_words(count: int) -> str:
+    """A short contract with a long proof: one law, bit by bit, of each pair of words."""
+    declared = "(declare-const x{0} (_ BitVec 32))(declare-const y{0} (_ BitVec 32))\n"
+    law = "(= (bvadd (bvand x{0} y{0}) (bvor x{0} y{0})) (bvadd x{0} y{0}))\n"
+    words, laws = ("".join(map(each.format, range(count))) for each in (declared, law))
+    return f"{words}(assert (not (and {laws})))(check-sat)"
 
 
 def side_by_side(first: list[str], second: list[str], folder: str, rounds: int) -> tuple[float, float]:
@@ -96,20 +105,27 @@ def jobs() -> dict[str, object]:
         commands = [[*KERN, ".", "--format", "json", "--jobs", count] for count in "12"]
         if timed(commands[0], scratch).output != timed(commands[1], scratch).output:
             sys.exit("the report depends on the number of jobs")
-        one, two = side_by_side(*commands, scratch, ROUNDS - 1)
-    return {"jobs_files": len(files), "jobs": f"{one / two:.2f}"}
+        # Two cores that share a host are less than twice one. Two separate runs at once show by how much.
+        commands.append(["sh", "-c", '"$@" & "$@"; wait', "sh", *commands[0]])
+        rounds = [[timed(command, scratch).wall for command in commands] for _ in range(ROUNDS)]
+    return {
+        "jobs_files": len(files),
+        "jobs": f"{median(one / two for one, two, _ in rounds):.2f}",
+        "jobs_ceiling": f"{median(2 * one / both for one, _, both in rounds):.2f}",
+    }
 
 
 def growth() -> dict[str, object]:
     kinds: dict[str, tuple[Callable[[int], str], int]] = {
         "assertions": (many_assertions, 3000),
         "claims": (many_claims, 1000),
-        "proof steps": (many_steps, 6500),
+        "assertions, all in the proof": (long_chain, 6000),
+        "proof steps": (many_words, 20),
     }
     rows, figures = [("Ten times the", "From, to", "Seconds", "Time", "MB", "Memory")], {}
     for kind, (write, size) in kinds.items():
         small, large = watched(write(size)), watched(write(10 * size))
-        sizes = (small.steps, large.steps) if write is many_steps else (size, 10 * size)
+        sizes = (small.steps, large.steps) if write is many_words else (size, 10 * size)
         seconds, megabytes = (
             f"{small.seconds:.1f} to {large.seconds:.1f}",
             f"{small.megabytes} to {large.megabytes}",
@@ -123,7 +139,9 @@ def growth() -> dict[str, object]:
                     (large.megabytes - large.workers - small.megabytes + small.workers) * 1024 / (9 * size)
                 )
             }
-        if write is many_steps:
+        if write is long_chain:
+            figures |= {"chain_steps": large.steps, "chain_mb": large.megabytes}
+        if write is many_words:
             figures |= {"long_proof_steps": large.steps, "long_proof_mb": large.megabytes}
     return figures | {"growth": table(*rows)}
 

@@ -10,6 +10,8 @@ import json
 import sys
 import tomllib
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 from record import record, table
@@ -57,6 +59,7 @@ def mutate(module: str, keep: Path | None) -> list[list[str]]:
             sys.exit(f"{module}: {evidence.message}")
         mutant, line = evidence.details["mutant"], evidence.details["diff"].splitlines()[-1][1:].strip()
         bugs.append([mutant["fate"], f"{mutant['function']}: {line}".removeprefix(": ")])
+    print(module, dict(Counter(fate for fate, _ in bugs)), flush=True)
     if kept:
         kept.write_text(json.dumps(bugs))
     return bugs
@@ -85,10 +88,11 @@ def main() -> None:
     reasons = tomllib.loads(REASONS.read_text())
     problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
     counts: dict[str, Counter[str]] = {}
-    for module in options.modules or modules():
-        bugs = mutate(module, options.keep)
+    chosen = options.modules or modules()
+    with ProcessPoolExecutor() as pool:
+        results = list(pool.map(mutate, chosen, repeat(options.keep)))
+    for module, bugs in zip(chosen, results, strict=True):
         fates = Counter(fate for fate, _ in bugs)
-        print(module, dict(fates), flush=True)
         counts.setdefault(f"kern/{module}".rpartition("/")[0], Counter()).update(fates)
         problems += [f"{module}: {each}" for each in discrepancies(bugs, reasons.get(module, {}))]
     if problems:

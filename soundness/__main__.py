@@ -80,7 +80,7 @@ def _run(name: str, size: int, arguments: argparse.Namespace) -> int:
         (arguments.out / "gaps" / f"{name}.txt").write_text("\n".join(gaps) + "\n")
     figures = part.figures(tally) | {"findings": len(tally.findings), "seconds": round(monotonic() - start)}
     if done == len(jobs) and plan == Plan(_SEED, part.FULL, part.GROUPS, _TIMEOUT):
-        record(f"soundness_{name}", f"soundness/run --{name}", figures, part.PACKAGES)
+        record(f"soundness_{name}", "soundness/run", figures, part.PACKAGES)
     else:
         for key, figure in figures.items():
             print(f"{key}:", *(figure if isinstance(figure, list) else [figure]), sep="\n  ")
