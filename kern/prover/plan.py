@@ -22,6 +22,7 @@ _Rivals = list[tuple[Configuration | None, int]]  # Each way, with its multiple 
 
 _DEEP, _MANY_NESTED = 5000, 200
 _LARGE = 1000  # Terms. With more, even a short try with proofs on costs more than Z3's whole answer.
+_MANY_GATES = 500_000  # Z3 heeds no limit while it builds a multiplier or a divider.
 # The first rounds end by effort, and their share of the time is only a backstop.
 _SHORT_ROUNDS = ((1 / 60, 100_000), (1 / 40, 400_000), (1 / 20, 1_600_000))
 _LEAD = 4  # The likeliest way gets this many times as much.
@@ -59,7 +60,8 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         opening, ways = [], [None, _FASTEST, old, _PREPROCESSED, INCREMENTAL]
     elif has_words and "forall" not in ops:
         # Z3's proof is of use here only for its word-level steps, which come at once or not at all.
-        opening = [Attempt(old, 1 / 60, 5_000 + size)] * (len(used) < _LARGE)
+        gates = sum(term.sort.width**2 for term in used if term.op in ("bvmul", "bvudiv", "bvurem"))
+        opening = [Attempt(old, 1 / 60, 5_000 + size)] * (len(used) < _LARGE and gates < _MANY_GATES)
         opening += [Attempt(_FASTEST, 1 / 30, 200_000 + size), Attempt(None, _SEARCH_SHARE, 1_000_000 + size)]
         opening += [Attempt(_FASTEST, 1 / 8, 5_000_000 + size)]
         opening += [Attempt(_PREPROCESSED, 1 / 30, 200_000 + size)] * (len(used) >= _LARGE)
