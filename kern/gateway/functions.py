@@ -18,6 +18,7 @@ _SECONDS_FOR_A_REMARK = 2.0
 
 class FunctionRun(ContractRun):
     def _prove(self) -> Evidence:
+        self._obligations: dict[str, Message] = {}
         return self._decide(self._solve)
 
     def _recheck(self, refusal: str | None) -> Evidence:
@@ -30,13 +31,18 @@ class FunctionRun(ContractRun):
         return self._decide(stored)
 
     def _solve(self, part: str, wants_proof: bool) -> Findings:
-        asked = self._ask("obligation", part)
+        asked = self._asked(part)
         if "unsupported" in asked:
             return Findings()
         findings = self._inquire(part, asked["obligation"], wants_proof)
         if findings.entry and "spurious" not in findings.checked:
             self._entry[part] = findings.entry
         return findings
+
+    def _asked(self, part: str) -> Message:
+        if part not in self._obligations:
+            self._obligations[part] = self._ask("obligation", part)
+        return self._obligations[part]
 
     def _decide(self, find: Callable[[str, bool], Findings]) -> Evidence:
         described = self._ask("describe", "answer", wants_imported=self._options.keeps_entries)
@@ -119,7 +125,7 @@ class FunctionRun(ContractRun):
         if self._certificate is not None or not constants:
             return ""
         cache = self._options.cache
-        question = f"{constants} {self._ask('obligation', 'wrong_result').get('obligation')}" if cache else ""
+        question = f"{constants} {self._asked('wrong_result').get('obligation')}" if cache else ""
         if cache and (kept := cache.get(question)) in ["none", *map(str, constants)]:
             return str(kept).replace("none", "")
         found = self._first_that_would_do(constants)

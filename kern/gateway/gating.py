@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from kern.project.cache import Cache
 from kern.project.configuration import Configuration, matches
 from kern.project.ledger import LOCATION, LedgerError
 from kern.project.tree import Tree
+from kern.testing.generating import Generator
 from kern.testing.launch import Setup
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -124,12 +126,15 @@ class _Gate:
         )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
         flags = lost_contracts(change, self._setup) if change else []
-        tested = Tested(self._setup, survey.tree, scope.tests_left_out)
-        if scope.overlooks(survey.tree.own(tested.usage.modules)):
-            tested = Tested(self._setup, survey.tree, ())
-        sparing = Sparing(survey, tested)
-        spared = sparing.spared(proofs.claims) if self._options.cache else set()
-        contracts = self._with_generated_tests(survey, proofs.claims, spared)
+        # It loads while the project's tests run.
+        has_functions = any(map(survey.functions, scope.contracts))
+        with Generator(self._setup) if has_functions else nullcontext() as generator:
+            tested = Tested(self._setup, survey.tree, scope.tests_left_out)
+            if scope.overlooks(survey.tree.own(tested.usage.modules)):
+                tested = Tested(self._setup, survey.tree, ())
+            sparing = Sparing(survey, tested)
+            spared = sparing.spared(proofs.claims) if self._options.cache else set()
+            contracts = self._with_generated_tests(survey, proofs.claims, spared, generator)
         claims = Assembly(survey, configuration, tested).claims(contracts, scope.named)
         history = History(survey, tested, started)
         history.note_tests()
@@ -180,7 +185,9 @@ class _Gate:
             hint = "".join(f" (it is evidence for `{name}`)" for name in list(holders)[:1])
             self._configuration.matching(waiver.claim, names, f"claim{hint}")
 
-    def _with_generated_tests(self, survey: Survey, claims: Sequence[Claim], spared: set[str]) -> list[Claim]:
+    def _with_generated_tests(
+        self, survey: Survey, claims: Sequence[Claim], spared: set[str], first: Generator | None
+    ) -> list[Claim]:
         """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
         wanted = {
             claim.name
@@ -190,9 +197,10 @@ class _Gate:
         } - spared
         proved = {claim.name for claim in claims if claim.verdict}
         found: dict[str, Evidence] = {}
+        started = iter([first] if first else [])
         for file in dict.fromkeys(claim.path or "" for claim in claims):
             functions = {name: each for name, each in survey.functions(file).items() if name in wanted}
-            found |= generated_tests(self._setup, functions, proved)
+            found |= generated_tests(self._setup, functions, proved, started)
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
 
 

@@ -2,13 +2,13 @@
 
 import ast
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from kern.gateway.desk import at_desks
 from kern.gateway.lemmas import parameter_types
 from kern.gateway.solved_inputs import solved_inputs
 from kern.gateway.survey import Function
-from kern.testing.generating import try_contracts
+from kern.testing.generating import Generator, try_contracts
 from kern.testing.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.guest import Message
@@ -20,15 +20,15 @@ _LONGEST = 400
 
 
 def generated_tests(
-    setup: Setup, functions: Mapping[str, Function], proved: Container[str] = ()
+    setup: Setup, functions: Mapping[str, Function], proved: Container[str], started: Iterator[Generator]
 ) -> dict[str, Evidence]:
-    """For functions of one file, by claim."""
+    """For functions of one file, by claim. It uses generators that are `started`, while there are any."""
     findings: dict[str, Message] = {
         claim: {"finding": "unsupported", "cause": cause}
         for claim, function in functions.items()
         if (cause := _obstacle(function))
     }
-    findings |= _tried(setup, functions, {claim: [] for claim in functions if claim not in findings})
+    findings |= _tried(setup, functions, {claim: [] for claim in functions if claim not in findings}, started)
     if starved := [claim for claim, finding in findings.items() if _is_starved(finding)]:
         setup.announce("asking the solver for arguments")
         seconds = min(setup.timeout, _SECONDS_FOR_SOLVING)
@@ -36,7 +36,7 @@ def generated_tests(
             lambda desk, c: solved_inputs(desk, functions[c], seconds), starved, 1, setup.memory
         )
         solved = {claim: each for claim, each in zip(starved, inputs, strict=True) if each}
-        for claim, finding in _tried(setup, functions, solved).items():
+        for claim, finding in _tried(setup, functions, solved, started).items():
             if finding["finding"] in ("held", "failed"):
                 findings[claim] = finding | {"solved": len(solved[claim])}
     for claim in filter(proved.__contains__, findings):  # The prover has a better check for vacuity.
@@ -69,7 +69,10 @@ def _is_marked(function: Function, decorator: str) -> bool:
 
 
 def _tried(
-    setup: Setup, functions: Mapping[str, Function], solved: Mapping[str, list[dict[str, str]]]
+    setup: Setup,
+    functions: Mapping[str, Function],
+    solved: Mapping[str, list[dict[str, str]]],
+    started: Iterator[Generator],
 ) -> dict[str, Message]:
     if not solved:
         return {}
@@ -78,7 +81,7 @@ def _tried(
     depth = dotted.count(".") + (path is not None and path.name == "__init__.py")
     place = {"path": str(path), "module": dotted, "import_root": str(path and path.resolve().parents[depth])}
     contracts = [_contract(functions[claim]) | {"solved": inputs} for claim, inputs in solved.items()]
-    return dict(zip(solved, try_contracts(setup, place, contracts), strict=True))
+    return dict(zip(solved, try_contracts(setup, place, contracts, started), strict=True))
 
 
 def _contract(function: Function) -> Message:

@@ -122,7 +122,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def evidence(folder):
     setup = prepare((), folder, None, (), 60, 4096, 1, None)
-    found = generated_tests(setup, Survey(Tree(setup.folder), Configuration()).functions("src/a/b.py"))
+    functions = Survey(Tree(setup.folder), Configuration()).functions("src/a/b.py")
+    found = generated_tests(setup, functions, (), iter([]))
     return {claim.partition("::")[2]: each for claim, each in found.items()}
 
 

@@ -9,24 +9,30 @@ import os
 import resource
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
 Message = dict[str, Any]
+_POLL_SECONDS = 0.01
 
 
 def main(plan_path: str, channel: int) -> NoReturn:
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.dirname(plan_path)
+    sys.dont_write_bytecode = True
+    faulthandler.register(signal.SIGUSR2)
+    os.set_inheritable(channel, False)
+    read = _noting_reads()
+    with suppress(ImportError):  # It is reported for each contract.
+        importlib.import_module(f"{__package__}.trial")
+    while not os.path.exists(plan_path):
+        time.sleep(_POLL_SECONDS)
     with open(plan_path, "rb") as stream:
         plan = json.load(stream)
     for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, plan["memory"] << 20)):
         with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
             resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
-    faulthandler.register(signal.SIGUSR2)
-    os.set_inheritable(channel, False)
-    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.dirname(plan_path)
-    sys.dont_write_bytecode = True
-    read = _noting_reads()
     with open(channel, "w", buffering=1) as replies:
         for reply in _replies(plan):
             replies.write(json.dumps({**reply, "read": sorted(read)}) + "\n")
