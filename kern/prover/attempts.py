@@ -17,6 +17,7 @@ from kern.logic.transport import write_model
 from kern.logic.walk import subterms
 from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.lookups import Lookups
 from kern.prover.plan import Attempt, plan
 from kern.prover.premises import premises
 from kern.prover.recursion import analyse
@@ -49,6 +50,7 @@ class Attempts:
         self._size = len(obligation.terms)
         self._builder = Builder(obligation)
         self._given = premises(self._builder, obligation.assertions)
+        self._lookups = Lookups(self._builder)
         self._recursion = analyse(self._builder, obligation, deadline)
         self._is_unsat = is_unsat
         self._is_sat = False
@@ -93,7 +95,7 @@ class Attempts:
 
     def _alone(self, allowed: Deadline, rounds: int = 10**9) -> Iterator[Event]:
         given = [*self._given.values(), *self._recursion.axioms.values()]
-        if step := search(self._builder, (), given, allowed, rounds):
+        if step := self._lookups.refutation(self._given) or search(self._builder, (), given, allowed, rounds):
             yield self._proved(step, Counter())
 
     def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
@@ -131,13 +133,13 @@ class Attempts:
                 if self.found:
                     return
                 yield {"stage": "reading the proof", "seconds": allowed.remaining}
-            nodes, rules = proof.nodes(allowed), proof.rules()
-            if len(nodes) > _STEPS_WORTH_FREEING:
+            nodes, rules = proof.nodes(allowed), proof.rules
+            if rules.total() > _STEPS_WORTH_FREEING:
                 del proof
                 solver.close()
             yield {"stage": "replaying the proof", "seconds": allowed.remaining}
             # The longer a proof, the more is lost by giving it up over one hard step.
-            effort += _SEARCHING_FOR_A_STEP * len(nodes)
+            effort += _SEARCHING_FOR_A_STEP * rules.total()
             replay = Replay(self._builder, given, allowed, effort)
             step = replay.run(nodes)
             if step is None:

@@ -82,6 +82,8 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         rivals = _rivals(old, used)
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
         opening = [Attempt(None, 1 / 5), *answer]
+    elif _has_nests(used):  # The search starts from their leaves, which takes no effort.
+        opening.insert(0, Attempt(None, _SEARCH_SHARE, 1))
     if rivals is None:
         rivals = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
     short = [
@@ -102,8 +104,8 @@ def _rivals(old: Configuration, used: list[Term]) -> _Rivals | None:
     # Which way finds the right cuts is a matter of luck, so each gets as much.
     settings = old.settings | _NO_EQUATIONS | {"smt.relevancy": "2"}
     ways = [old._replace(settings=settings, pace=4 * _OLD_SIMPLEX_PACE), _PREPROCESSED, old]
-    if any(term.args and term.op in ("function", "select", "selector") for term in used):
-        ways.reverse()  # Another theory needs the equations.
+    if _has_nests(used) or any(term.args and term.op in ("function", "select", "selector") for term in used):
+        ways.reverse()  # These need the equations.
     return [*((way, _LEAD) for way in ways), (None, 1)]
 
 
@@ -123,7 +125,7 @@ def _fits_difference_logic(term: Term) -> bool:
 def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
     settings = _OLD_SIMPLEX | {"smt.arith.solver": simplex}
     # In a nest of ite, each level's condition is the last one's and one more: a chain in the making.
-    has_nests = sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
+    has_nests = _has_nests(used)
     if has_nests or simplex != "2" or _has_long_chains(used):  # The fallback differs in this too.
         settings["rewriter.flat_and_or"] = "false"
     if (
@@ -134,6 +136,10 @@ def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
         settings["smt.relevancy"] = "0"  # It pays only where it holds back instances, axioms and branches.
     is_quick_to_count = simplex == "2" and "<=" in ops and "forall" not in ops
     return Configuration("simple_solver", True, settings, _OLD_SIMPLEX_PACE if is_quick_to_count else 1)
+
+
+def _has_nests(used: list[Term]) -> bool:
+    return sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
 
 
 def _depth(used: list[Term]) -> int:

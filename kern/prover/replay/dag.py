@@ -17,7 +17,7 @@ from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline
 from kern.prover.replay import equations
 from kern.prover.replay.ladder import Ladder
-from kern.prover.z3.proofs import Node
+from kern.prover.z3.steps import NODES_BETWEEN_CLOCK_CHECKS, Node
 
 _BY_DEFINITION = ("def-axiom", "and-elim", "not-or-elim", "iff-true", "iff-false", "true-axiom")
 _REWRITES = (
@@ -32,7 +32,6 @@ _REWRITES = (
 )
 _CONGRUENCES = ("monotonicity", "quant-intro", "nnf-pos", "nnf-neg", "apply-def")
 _EQUATIONAL = frozenset(["mp", "mp~", "symm", "trans", "trans*", *_CONGRUENCES])
-_NODES_BETWEEN_CLOCK_CHECKS = 256
 # After this many holes the proof is lost, and the rest is tried cheaply, for what can be saved.
 _HOLES_BEFORE_GIVING_UP = 3
 
@@ -56,7 +55,7 @@ class Replay:
         """The empty clause, if every step could be re-derived."""
         units, closed = self._units, self._closed
         for place, node in enumerate(nodes):
-            if not place % _NODES_BETWEEN_CLOCK_CHECKS:
+            if not place % NODES_BETWEEN_CLOCK_CHECKS:
                 self._deadline.check()
             if (fact := node.fact) in units:
                 closed[node] = units[fact]
@@ -98,8 +97,8 @@ class Replay:
 
     def _replay(self, node: Node, fact: Term) -> bool:
         rule, premises = node.rule, node.premises
-        if rule == "unit-resolution" and self._propagate(node, fact):
-            return True
+        if node.clauses:
+            return self._propagate(node, fact)
         if rule == "hypothesis":
             self._open[node] = self._clauses[node] = ()
             return True
@@ -137,22 +136,19 @@ class Replay:
         return opened, units
 
     def _propagate(self, node: Node, fact: Term) -> bool:
-        """Most of a large proof: a clause forces a literal under hypotheses. Its lemma resolves it."""
-        first, *rest = node.premises
-        clause = first.fact
-        if clause is None or clause.op != "or" or (fact is not self._terms.false and fact not in clause.args):
-            return False
-        opened, steps = self._parted(rest)
+        """Under hypotheses nothing is resolved yet: the lemma that discharges them does that."""
+        opened, steps = self._parted(node.premises[node.clauses :])
+        for premise in node.premises[: node.clauses]:
+            if spread := self._spread(premise):
+                steps.append(spread)
+            elif clause := premise.fact:
+                if premise in self._open:
+                    opened.append(premise)
+                else:
+                    steps.append(self._unit(premise))
+                steps.append(self._builder.case("connective", clause, len(clause.args)))
         if not opened:
-            return False
-        if spread := self._spread(first):
-            steps.append(spread)
-        else:
-            if first in self._open:
-                opened.append(first)
-            else:
-                steps.append(self._unit(first))
-            steps.append(self._builder.case("connective", clause, len(clause.args)))
+            return self._record(node, self._builder.derive([fact], steps), ())
         self._open[node], self._clauses[node] = opened, steps
         return True
 

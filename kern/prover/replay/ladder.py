@@ -12,8 +12,8 @@ from kern.logic.terms import Term
 from kern.logic.walk import postorder
 from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.lookups import Lookups
 from kern.prover.replay.cuts import splits
-from kern.prover.replay.lookups import Lookups
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
 from kern.prover.search.equalities import SYMBOLIC

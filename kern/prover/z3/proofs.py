@@ -1,9 +1,6 @@
 """Z3's proof DAG as plain nodes over kern's terms."""
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import cache, partial
-from operator import attrgetter
+from functools import partial
 from typing import Any
 
 from kern.logic.binding import instantiate, witnesses
@@ -14,25 +11,10 @@ from kern.prover.variables import close, replace_loose
 from kern.prover.z3 import api
 from kern.prover.z3.api import Pointer
 from kern.prover.z3.reader import Foreign, Reader
+from kern.prover.z3.steps import NODES_BETWEEN_CLOCK_CHECKS, Node, Steps
 
-_NODES_BETWEEN_CLOCK_CHECKS = 1024
 _REWRITING = ("rewrite", "monotonicity", "trans")
 _HINTED = frozenset(["sk", "apply-def", "quant-inst", "th-lemma"])
-
-
-class Node:
-    """One of Z3's steps. `fact` is None if it uses a symbol of Z3's own."""
-
-    __slots__ = ("declaration", "fact", "hints", "premises", "rule", "written")
-
-    def __init__(self, rule: str, declaration: Pointer, premises: list["Node"], written: Pointer) -> None:
-        self.rule = rule
-        self.declaration = declaration
-        self.premises = premises
-        self.written = written  # The fact, as Z3 has it.
-        self.fact: Term | None = None
-        # Coefficients of a lemma, or the terms of an instance or a skolemisation.
-        self.hints: Sequence[Any] = ()
 
 
 class Proof:
@@ -40,24 +22,22 @@ class Proof:
 
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
         self._reader = reader
-        self._nodes = _nodes_under(reader, root, deadline)
+        steps = Steps(reader, root, deadline)
+        self._nodes = steps.nodes
+        self.rules = steps.rules  # Once the nodes are read, lemmas are counted by their kind.
 
     def __len__(self) -> int:
-        return len(self._nodes)
-
-    def rules(self) -> Counter[str]:
-        return Counter(map(attrgetter("rule"), self._nodes))
+        return self.rules.total()
 
     def is_mostly_rewriting(self) -> bool:
-        uses = self.rules()
-        return sum(uses[rule] for rule in _REWRITING) > 0.8 * len(self)
+        return sum(self.rules[rule] for rule in _REWRITING) > 0.8 * len(self)
 
     def nodes(self, deadline: Deadline) -> list[Node]:
         """Every step, after its premises."""
         self._read_hints()
         reader = self._reader
         for place, node in enumerate(self._nodes):
-            if not place % _NODES_BETWEEN_CLOCK_CHECKS:
+            if not place % NODES_BETWEEN_CLOCK_CHECKS:
                 deadline.check()
             try:
                 if node.rule == "sk" or node.rule == "quant-inst":
@@ -82,33 +62,9 @@ class Proof:
                 if node.declaration not in lemmas:
                     lemmas[node.declaration] = _describe_lemma(reader.parameters(node.declaration))
                 node.rule, node.hints = lemmas[node.declaration]
-
-
-def _nodes_under(reader: Reader, root: Pointer, deadline: Deadline) -> list[Node]:
-    """`postorder`, written out, since this runs for up to a million steps."""
-    made: dict[Pointer, Node] = {}
-    order: list[Node] = []
-    split, rule_of, find = reader.split, cache(reader.name), made.get
-    pending = [root]
-    while pending:
-        if (ast := pending[-1]) in made:
-            pending.pop()
-            continue
-        declaration, above = split(ast)
-        rule, written = rule_of(declaration), above.pop() if above else reader.z3.make("true")
-        if rule == "proof-bind":  # What is proved under a binder is read as about free variables.
-            above = [reader.z3.call("get_quantifier_body", written)]
-        premises: list[Any] = list(map(find, above))
-        if None in premises:
-            pending += reversed(above)
-        elif rule == "proof-bind":
-            made[ast] = premises[0]
-        else:
-            made[pending.pop()] = node = Node(rule, declaration, premises, written)
-            order.append(node)
-            if not len(order) % _NODES_BETWEEN_CLOCK_CHECKS:
-                deadline.check()
-    return order
+                self.rules[node.rule] += 1
+                self.rules["th-lemma"] -= 1
+        self.rules = +self.rules
 
 
 def _describe_lemma(parameters: list[Any]) -> tuple[str, list[Any]]:
