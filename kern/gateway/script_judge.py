@@ -1,5 +1,6 @@
 """What the checker's process answers about an SMT-LIB script."""
 
+import gc
 import json
 from contextlib import suppress
 from dataclasses import replace
@@ -51,7 +52,8 @@ class ScriptJudge:
     def _obligation(self, query: int, part: str) -> Obligation:
         if query != self._in_hand:
             self._in_hand = -1
-            self._drop_old_terms(self._queries[query].terms)
+            if self._has_many_old_terms(self._queries[query].terms):
+                self._read_again()
             self._assumed, self._assumed_lines = assumptions(self._queries[query])
             asserted = tuple(each.term for each in self._queries[query].assertions())
             self._whole, self._in_hand = replace(self._assumed, assertions=asserted), query
@@ -59,11 +61,15 @@ class ScriptJudge:
                 tidy()
         return self._assumed if part == "assumptions" else self._whole
 
-    def _drop_old_terms(self, terms: Terms) -> None:
+    def _has_many_old_terms(self, terms: Terms) -> bool:
+        return len(terms) > self._terms_read[terms] + len(self._text) // 16 + _SPARE_TERMS
+
+    def _read_again(self) -> None:
         """Each proof adds its terms to the script's. Reading the script again is the one way to lose them."""
-        if len(terms) > 2 * self._terms_read[terms] + len(self._text) // 4 + _SPARE_TERMS:
-            self._queries = read_script(self._text).queries
-            self._terms_read = {query.terms: len(query.terms) for query in self._queries}
+        del self._queries, self._terms_read, self._assumed, self._whole
+        gc.collect()
+        self._queries = read_script(self._text).queries
+        self._terms_read = {query.terms: len(query.terms) for query in self._queries}
 
     def verify(self, query: int, part: str, entry: str | None, draws: bool = False) -> Message:
         """Checks `entry`, or with None the certificate's. Replies `proved`, `satisfied` or `rejected`."""
