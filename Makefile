@@ -7,19 +7,23 @@ BIN := $(VENV)/bin
 .PHONY: install run-example test lint figures check-coverage check-self check-install check-reports
 .PHONY: check-action formal canfail soundness bench evidence format clean
 
-install: $(VENV)/.installed
+install: $(VENV)/.installed-dev
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable . pytest
 	$(BIN)/python -m compileall -q kern
 	touch $@
 
-$(VENV)/.installed-measure: $(VENV)/.installed
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+$(VENV)/.installed-measure: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[dev,measure]'
 	touch $@
 
-run-example: install
+run-example: $(VENV)/.installed
 	$(BIN)/kern prove contracts/fixed/withdraw.smt2
 	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from edits import Edit, Fault, append, delete, replace
 
 # Targets that judge nothing.
-NOT_CHECKS = {"$(VENV)/.installed", "$(VENV)/.installed-measure", "bench", "evidence", "format", "clean"}
+NOT_CHECKS = {f"$(VENV)/.installed{extra}" for extra in ("", "-dev", "-measure")}
+NOT_CHECKS |= {"bench", "evidence", "format", "clean"}
 # Checks that .ci/run need not run.
 OUTSIDE_CI = {"soundness"}
 # Made in the copy before anything runs, where a command's arguments cannot narrow it.

@@ -109,6 +109,12 @@ _solving = _with(
 )
 
 
+def _help_if_asked(arguments: Sequence[str]) -> None:
+    if "-h" in arguments:
+        click.echo(click.get_current_context().get_help())
+        sys.exit(0)
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="kern-smt", prog_name="kern")
 def main() -> None:
@@ -175,6 +181,7 @@ def test(arguments: Sequence[str], **options: Any) -> None:
 
     Other arguments go to pytest, as does everything after --.
     """
+    _help_if_asked(arguments)
     run(partial(kern.test, *arguments), [], [*arguments], **options)
 
 
@@ -186,6 +193,7 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
 
     No file is changed. Other arguments go to pytest, as does everything after --.
     """
+    _help_if_asked(arguments)
     run(partial(kern.mutate, *arguments), [], [*arguments], **options)
 
 
@@ -278,7 +286,7 @@ def mcp(
         try:
             from kern.frontends.mcp.server import Settings, serve
         except ImportError as problem:
-            raise UsageError(f"this needs kern's extra, kern-smt[mcp] ({problem})") from None
+            raise UsageError(f"install kern with its extra, as in pip install '.[mcp]' ({problem})") from None
         serve(
             Settings(Path(root).resolve(), python, timeout, memory),
             (_MCP_PORT if port is None else port) if http else None,

@@ -17,7 +17,9 @@ def desks_on(address: str, memory_mb: int) -> Iterator[tuple[Callable[[], desk.D
     try:
         cluster = Cluster(address)
     except ImportError:
-        raise UsageError("--scheduler needs dask: install kern with its extra, kern-smt[dask]") from None
+        raise UsageError(
+            "--scheduler needs dask: install kern with its extra, as in pip install '.[dask]'"
+        ) from None
     except ValueError as problem:
         raise UsageError(f"--scheduler {address}: {problem}; write it like tcp://HOST:8786") from None
     with closing(cluster):

@@ -48,8 +48,7 @@ class FunctionRun(ContractRun):
         described = self._ask("describe", "answer", wants_imported=self._options.keeps_entries)
         self._decided.imported = described["imported"]
         if "unsupported" in described:
-            message = f"{described['unsupported']} is not supported"
-            return wording.observed(Outcome.UNSUPPORTED, message, Owner.HARNESS, line=described["line"])
+            return self._unsupported(described["unsupported"], described["line"], described["is_slip"])
         findings = find("answer", True)
         if "satisfied" in findings.checked:
             return self._refuted(findings.checked["satisfied"])
@@ -68,6 +67,13 @@ class FunctionRun(ContractRun):
         if not self._options.allow_vacuous and (doubt := self._function_vacuity(find, described)):
             return doubt
         return self._with_remarks(evidence, find, described)
+
+    def _unsupported(self, what: str, line: int, is_slip: bool) -> Evidence:
+        owner = Owner.HARNESS
+        if is_slip:
+            owner = Owner.CONTRACT if self._lines[line - 1].lstrip().startswith("#") else Owner.CODE
+        comma = "," if ", which " in what or ", since " in what else ""
+        return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
 
     def _refuted(self, found: Message) -> Evidence:
         call, returned = found["call"][:400], found["returned"]

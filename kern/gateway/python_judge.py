@@ -20,7 +20,7 @@ from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.logic.transport import read_model, write_obligation
-from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.errors import SourceError, UndefinedName, Unsupported
 from kern.pysource.files import Disk, Sealed
 from kern.pysource.functions import AnyFunction, Translation, contracted
 from kern.pysource.modules import Module
@@ -77,7 +77,8 @@ class PythonJudge:
         except Unsupported as problem:
             is_elsewhere = problem.path and problem.path != str(self._module.path)
             place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
-            return {"unsupported": f"{place}: {problem}", "line": problem.line}
+            is_slip = isinstance(problem, UndefinedName) and not is_elsewhere
+            return {"unsupported": f"{place}: {problem}", "line": problem.line, "is_slip": is_slip}
         result = translation.result.content
         constants = ([False, True] if result.sort is BOOL else [0, 1]) if isinstance(result, Term) else []
         return {

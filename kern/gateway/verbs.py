@@ -95,6 +95,8 @@ def check(
 
         _require_sense(options, jobs, memory)
         return check_bundle(contract, options, jobs, memory)
+    if Path(certificate).suffix.lower() in (".smt2", ".py"):
+        raise UsageError(f"{certificate}: the contract comes first, and then its certificate")
     stored = read_file(certificate, MAX_CERTIFICATE_BYTES)
     decided = decide_all(expand([contract]), options, jobs, memory, stored)
     return report_of(decided[0].claims, decided, options)

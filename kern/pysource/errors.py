@@ -21,6 +21,10 @@ class Unsupported(Exception):
         self.path: str | None = None  # Set by the innermost function that was being read.
 
 
+class UndefinedName(Unsupported):
+    """Likelier a slip than something that kern lacks."""
+
+
 def excerpt(node: ast.AST) -> str:
     text = ast.unparse(node).split("\n")[0]
     return text if len(text) <= 120 else text[:117] + "..."

@@ -12,7 +12,7 @@ from tokenize import TokenError
 from typing import NamedTuple
 
 from kern.pysource.changes import Changes
-from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.errors import SourceError, UndefinedName, Unsupported
 from kern.pysource.files import Disk
 from kern.pysource.markers import read_markers
 
@@ -103,7 +103,7 @@ class Module:
         if name not in self._bindings:
             if may_be_builtin and hasattr(builtins, name):
                 return f"builtins.{name}"
-            raise Unsupported(use, f"`{name}`, which the module does not define")
+            raise UndefinedName(use, f"`{name}`, which the module does not define")
         is_package = self.path is not None and self.path.name == "__init__.py"
         if is_package and not isinstance(self._statements[name], ast.ImportFrom) and self._file(name, 1):
             raise Unsupported(use, f"`{name}`, which importing the submodule of that name rebinds")

@@ -161,9 +161,8 @@ class _Supervisor:
             if "faults" in record:  # Pytest itself prints why a conftest.py did not load.
                 record.setdefault("traceback", guest.errors)
         if "missing" in ended:
-            cause = (
-                f"{self._setup.python} cannot import pytest ({ended['missing']}); name another with --python"
-            )
+            remedy = "install it there, or name another interpreter with --python"
+            cause = f"{self._setup.python} cannot import pytest ({ended['missing']}); {remedy}"
         elif broken := self._latest.get("broken"):
             cause = f"a fault in pytest, a plugin or kern: {last_line(broken['traceback'])}"
             details = {"traceback": broken["traceback"]}

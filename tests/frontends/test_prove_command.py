@@ -194,3 +194,9 @@ def test_a_folder_passes_over_other_python_files_and_environments():
     Path("env/pyvenv.cfg").touch()
     Path("env/lib.py").write_text("# @kern:ensures False\ndef f() -> int:\n    return 0\n")
     assert kern("prove", ".").stdout.startswith("F fails: 1 proved, 1 refuted")
+
+
+@pytest.mark.parametrize("command", ["test", "mutate"])
+def test_a_command_that_passes_arguments_on_still_has_short_help(command):
+    result = kern(command, "-h")
+    assert (result.exit_code, result.output) == (0, kern(command, "--help").output)

@@ -98,3 +98,8 @@ def test_a_certificate_of_version_1_for_python_functions_still_opens_whole():
         ("proved", True),
         ("refuted", None),
     ]
+
+
+def test_swapped_arguments_are_named_as_that(certificate):
+    with pytest.raises(kern.UsageError, match="the contract comes first"):
+        kern.check(certificate, SAMPLES / "certificate-v1.smt2")

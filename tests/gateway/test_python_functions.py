@@ -338,3 +338,14 @@ def test_a_misspelt_marker_is_exit_2_with_its_place(tmp_path):
     result = CliRunner().invoke(main, ["prove", str(tmp_path)])
     assert result.exit_code == 2
     assert "a.py:2:1" in result.output
+
+
+@pytest.mark.parametrize(
+    ("ensures", "returned", "owner"),
+    [("reslt == n", "n", "contract"), ("result == n", "m", "code"), ("result == n", "n / 1", "harness")],
+)
+def test_a_misspelt_name_is_for_its_author_to_mend(ensures, returned, owner):
+    text = f"# @kern:ensures {ensures}\ndef same(n: int) -> int:\n    return {returned}\n"
+    [evidence] = kern.prove(kern.Source(text, "same.py")).claims[0].evidence
+    assert (evidence.outcome, evidence.owner) == ("unsupported", owner)
+    assert evidence.message.endswith(", is not supported")

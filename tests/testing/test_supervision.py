@@ -254,6 +254,7 @@ def test_an_interpreter_without_pytest_is_named(project, tmp_path):
         ([], {"sources": ["absent"]}, "no such file"),
         ([], {"max_discarded": 101}, "percentage"),
         ([], {"retries": -1}, "negative"),
+        (["--help"], {}, "runs no test"),
     ],
 )
 def test_a_wrong_call(project, arguments, options, words):

@@ -64,6 +64,8 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
+        if getattr(config.option, "help", False):
+            raise pytest.UsageError("its help runs no test; see `kern test --help`, or run pytest itself")
         vars(config.option).update(continue_on_collection_errors=True, color="no")
         if hasattr(config.option, "numprocesses"):  # xdist's workers would run out of kern's sight.
             vars(config.option).update(numprocesses=0, dist="no", tx=[], distload=False, looponfail=False)
