@@ -72,7 +72,7 @@ class FunctionRun(ContractRun):
         owner = Owner.HARNESS
         if is_slip:
             owner = Owner.CONTRACT if self._lines[line - 1].lstrip().startswith("#") else Owner.CODE
-        comma = "," if ", which " in what or ", since " in what else ""
+        comma = "," if "`, " in what or ", which " in what else ""  # It closes an aside.
         return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
 
     def _refuted(self, found: Message) -> Evidence:

@@ -104,8 +104,8 @@ def _rivals(old: Configuration, used: list[Term]) -> _Rivals | None:
     # Which way finds the right cuts is a matter of luck, so each gets as much.
     settings = old.settings | _NO_EQUATIONS | {"smt.relevancy": "2"}
     ways = [old._replace(settings=settings, pace=4 * _OLD_SIMPLEX_PACE), _PREPROCESSED, old]
-    if _has_nests(used) or any(term.args and term.op in ("function", "select", "selector") for term in used):
-        ways.reverse()  # These need the equations.
+    if any(term.args and term.op in ("function", "select", "selector") for term in used):
+        ways.reverse()  # Another theory needs the equations.
     return [*((way, _LEAD) for way in ways), (None, 1)]
 
 
