@@ -36,7 +36,8 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="the theories, rules or readers to take")
     parser.add_argument("--timeout", type=float, default=_TIMEOUT, help="seconds for each of kern's claims")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--out", type=Path, default=Path("build/soundness"), help="where findings are saved")
+    # Hidden, or kern's gate on itself would take the saved cases for contracts.
+    parser.add_argument("--out", type=Path, default=Path("build/.soundness"), help="where findings are saved")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="try one saved finding again")
     return parser.parse_args()
 

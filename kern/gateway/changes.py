@@ -11,6 +11,7 @@ from kern.gateway.desk import Desk, at_desks
 from kern.gateway.errors import ContractError
 from kern.gateway.gate_claims import functions_in
 from kern.gateway.script_weakening import Query, queries, script_loss
+from kern.gateway.sources import encoded
 from kern.gateway.survey import Function, Survey
 from kern.gateway.weakening import Comparison, Loss
 from kern.project.configuration import Configuration
@@ -96,7 +97,7 @@ def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
 
     def scripts(survey: Survey) -> dict[str, list[Query]]:
         listed = (each for each in survey.contracts if each in files and not each.endswith(".py"))
-        return {file: queries(survey.source(file).text.encode(errors="surrogateescape")) for file in listed}
+        return {file: queries(encoded(survey.source(file).text)) for file in listed}
 
     before, after = scripts(change.base), scripts(change.now)
     kept = {query for each in after.values() for query in each}  # One may have moved to another file.

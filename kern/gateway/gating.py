@@ -23,8 +23,8 @@ from kern.gateway.scope import Scope
 from kern.gateway.sources import Input, PathLike, Source
 from kern.gateway.sparing import Sparing
 from kern.gateway.survey import Survey, find_configuration, located_in
+from kern.gateway.verbs import cache_in
 from kern.project import git, revisions
-from kern.project.cache import Cache
 from kern.project.configuration import Configuration, matches
 from kern.project.ledger import LOCATION, LedgerError
 from kern.project.tree import Tree
@@ -59,7 +59,7 @@ def gate(
     kept and checked again, and a proved function's generated test is not repeated. The rest is as for `prove`
     and `test`. Raises `UsageError` or its subclass `ContractError`.
     """
-    kept = Cache(Path(folder)) if cache else None
+    kept = cache_in(folder if cache else None)
     options = Options(timeout, strict=strict, progress=progress, cache=kept, scheduler=scheduler)
     return gate_with_proofs(folder, since, config, python, options, jobs, memory)[0]
 
@@ -126,8 +126,8 @@ class _Gate:
         )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
         flags = lost_contracts(change, self._setup) if change else []
-        # It loads while the project's tests run.
         has_functions = any(map(survey.functions, scope.contracts))
+        # The first generator loads while the project's tests run.
         with Generator(self._setup) if has_functions else nullcontext() as generator:
             tested = Tested(self._setup, survey.tree, scope.tests_left_out)
             if scope.overlooks(survey.tree.own(tested.usage.modules)):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import Input, Source, line_of, load, may_have_markers, read_file
+from kern.gateway.sources import Input, Source, encoded, line_of, load, may_have_markers, read_file
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
 from kern.project.definitions import Definitions
@@ -63,7 +63,7 @@ class Survey:
 
     def _module(self, file: str) -> Module:
         with self._locating(file):
-            return Module(self.source(file).text.encode(errors="surrogateescape"), self.tree.root / file)
+            return Module(encoded(self.source(file).text), self.tree.root / file)
 
     def _functions(self, file: str) -> dict[str, Function]:
         """By claim. Raises `ContractError`."""

@@ -127,13 +127,14 @@ class Attempts:
         try:
             proof = solver.proof(allowed)
             if shortcut := self._shortcut(proof):
+                spare, rounds = shortcut
                 yield {"stage": "searching", "seconds": allowed.remaining}
                 with suppress(OutOfTime):
-                    yield from self._alone(allowed.within(allowed.remaining / 8, shortcut[0]), shortcut[1])
+                    yield from self._alone(allowed.within(allowed.remaining / 8, spare), rounds)
                 if self.found:
                     return
                 yield {"stage": "reading the proof", "seconds": allowed.remaining}
-            nodes, rules = proof.nodes(allowed), proof.rules
+            nodes, rules = proof.nodes(allowed), proof.rules()
             if rules.total() > _STEPS_WORTH_FREEING:
                 del proof
                 solver.close()

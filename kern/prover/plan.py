@@ -44,8 +44,9 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         return [Attempt(way, share) for share in (1 / 4, 1) for way in (INCREMENTAL, _FASTEST)]
     used = list(subterms(*obligation.assertions))
     ops = {term.op for term in used}
+    has_nests = sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
     # Z3's older simplex explains more of its lemmas, and is quicker with proofs on.
-    old, new = (_proving(simplex, used, ops) for simplex in ("2", "6"))
+    old, new = (_proving(simplex, used, ops, has_nests) for simplex in ("2", "6"))
     size = _EFFORT_FOR_A_TERM * len(used)
     glance = [Attempt(old, 1 / 60, 30_000 + size)] * (len(used) < _LARGE)
     # With proofs off Z3 is quickest to find a model. Once it says unsat, those ways are passed over.
@@ -75,14 +76,17 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         is_differences = "<=" in ops and all(map(_fits_difference_logic, used))
         # Chains of choices that all give the same in the end take Z3 exponential time.
         may_be_chains = len(used) < 3 * _LARGE and (is_differences or "<=" not in ops)
-        chains = [Attempt(None, _SEARCH_SHARE, 1_000_000, is_for_an_answer=True)] * may_be_chains
-        opening = [*glance, Attempt(INCREMENTAL, 1 / 60, 250_000 + size), *chains, *answer]
-        if is_differences:  # Preprocessing picks a special solver, which proofs hardly slow.
-            opening = [*opening[:-1] * may_be_chains, Attempt(_PREPROCESSED, 1 / 3)]
+        opening = [*glance, Attempt(INCREMENTAL, 1 / 60, 250_000 + size)]
+        if may_be_chains:
+            opening.append(Attempt(None, _SEARCH_SHARE, 1_000_000, is_for_an_answer=True))
+        elif is_differences:
+            opening = []
+        # For differences, preprocessing picks a special solver, which proofs hardly slow.
+        opening += [Attempt(_PREPROCESSED, 1 / 3)] if is_differences else answer
         rivals = _rivals(old, used)
     if _depth(used) > _DEEP:  # Z3 takes several steps for each level, where one normal form may do.
         opening = [Attempt(None, 1 / 5), *answer]
-    elif _has_nests(used):  # The search starts from their leaves, which takes no effort.
+    elif has_nests:  # The search starts from their leaves, which takes no effort.
         opening.insert(0, Attempt(None, _SEARCH_SHARE, 1))
     if rivals is None:
         rivals = [(ways[0], _LEAD), *((way, 1) for way in ways[1:] if way is not _FASTEST or not opening)]
@@ -122,10 +126,9 @@ def _fits_difference_logic(term: Term) -> bool:
     return not term.args or (term.sort is BOOL and term.op != "function")
 
 
-def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
+def _proving(simplex: str, used: list[Term], ops: set[str], has_nests: bool) -> Configuration:
     settings = _OLD_SIMPLEX | {"smt.arith.solver": simplex}
     # In a nest of ite, each level's condition is the last one's and one more: a chain in the making.
-    has_nests = _has_nests(used)
     if has_nests or simplex != "2" or _has_long_chains(used):  # The fallback differs in this too.
         settings["rewriter.flat_and_or"] = "false"
     if (
@@ -136,10 +139,6 @@ def _proving(simplex: str, used: list[Term], ops: set[str]) -> Configuration:
         settings["smt.relevancy"] = "0"  # It pays only where it holds back instances, axioms and branches.
     is_quick_to_count = simplex == "2" and "<=" in ops and "forall" not in ops
     return Configuration("simple_solver", True, settings, _OLD_SIMPLEX_PACE if is_quick_to_count else 1)
-
-
-def _has_nests(used: list[Term]) -> bool:
-    return sum(term.op == "ite" and term.args[2].op == "ite" for term in used) > _MANY_NESTED
 
 
 def _depth(used: list[Term]) -> int:

@@ -265,4 +265,4 @@ def test_a_port_in_use_is_a_wrong_call():
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "kern.frontends.mcp.server", None)
     result = CliRunner().invoke(main, ["mcp"])
-    assert (result.exit_code, ".[mcp]" in result.stderr) == (2, True)
+    assert (result.exit_code, "pip install '.[mcp]'" in result.stderr) == (2, True)

@@ -114,5 +114,5 @@ def test_a_malformed_address_is_a_wrong_call(address):
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(kern.UsageError, match=r"pip install .\.\[dask\]"):
+    with pytest.raises(kern.UsageError, match=r"pip install '\.\[dask\]'"):
         kern.prove(Source(HOLDS), scheduler="tcp://127.0.0.1:1")

@@ -208,9 +208,9 @@ class Replay:
             )
             yield [*whole, *_listed(ladder.prove((*(each.negated for each in facts), fact)))]
             return
-        if rule in _EQUATIONAL:
+        if rule in ("mp", "mp~"):  # The other steps about equality have had their turn.
             yield self._by_equality(rule, fact, facts)
-        if rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
+        elif rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
             left, right = (side.atom for side in fact.args)
             if len(facts) == 1 and left.op == right.op == "forall" and left.params == right.params:
                 yield _listed(equations.under_binder(builder, fact, self._unit(node.premises[0])))

@@ -174,8 +174,8 @@ class Ladder:
 
     def by_split(self, bounds: list[Term], weights: Sequence[Rational]) -> Step | None:
         """The clause that denies `bounds`, of which the last denies the Gomory cut that the others give."""
+        usable = list(filter(is_bound, bounds))
         for split in splits(self._builder, bounds[: len(weights)], weights):
-            usable = list(filter(is_bound, bounds))
             if (below := self._conflict([*usable, split])) and (above := self._conflict([*usable, -split])):
                 return self._builder.derive([each.negated for each in bounds], [below, above])
         return None

@@ -1,5 +1,6 @@
 """Z3's proof DAG as plain nodes over kern's terms."""
 
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -23,14 +24,17 @@ class Proof:
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
         self._reader = reader
         steps = Steps(reader, root, deadline)
-        self._nodes = steps.nodes
-        self.rules = steps.rules  # Once the nodes are read, lemmas are counted by their kind.
+        self._nodes, self._without_node = steps.nodes, steps.without_node
 
     def __len__(self) -> int:
-        return self.rules.total()
+        return len(self._nodes) + self._without_node
+
+    def rules(self) -> Counter[str]:
+        """Once the nodes are read, lemmas are counted by their kind."""
+        return Counter(node.rule for node in self._nodes) + Counter({"unit-resolution": self._without_node})
 
     def is_mostly_rewriting(self) -> bool:
-        return sum(self.rules[rule] for rule in _REWRITING) > 0.8 * len(self)
+        return sum(node.rule in _REWRITING for node in self._nodes) > 0.8 * len(self)
 
     def nodes(self, deadline: Deadline) -> list[Node]:
         """Every step, after its premises."""
@@ -62,9 +66,6 @@ class Proof:
                 if node.declaration not in lemmas:
                     lemmas[node.declaration] = _describe_lemma(reader.parameters(node.declaration))
                 node.rule, node.hints = lemmas[node.declaration]
-                self.rules[node.rule] += 1
-                self.rules["th-lemma"] -= 1
-        self.rules = +self.rules
 
 
 def _describe_lemma(parameters: list[Any]) -> tuple[str, list[Any]]:

@@ -1,9 +1,7 @@
 """The steps of Z3's proof and what each rests on, with nothing read yet of what they say."""
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from operator import attrgetter
+from functools import cache, partial
 from typing import Any
 
 from kern.logic.terms import Term
@@ -36,14 +34,13 @@ class Steps:
     """Most steps of a long proof propagate a unit for one other step. They get no node."""
 
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
-        self._reader, self._rule, self._width = reader, cache(reader.name), cache(self._width_of)
+        self._reader, self._rule, self._width = reader, cache(reader.name), cache(partial(_width_of, reader))
         self._true, self._false = reader.z3.make("true"), reader.z3.make("false")
         self._made: dict[Pointer, Node] = {}
         self._last_met_in: dict[Pointer, Pointer] = {}
         self.nodes: list[Node] = []  # Each after its premises.
         self._walk(root, deadline)
-        self.rules = Counter(map(attrgetter("rule"), self.nodes))
-        self.rules += Counter({"unit-resolution": len(self._last_met_in.keys() - self._made.keys())})
+        self.without_node = len(self._last_met_in.keys() - self._made.keys())
 
     def _walk(self, root: Pointer, deadline: Deadline) -> None:
         made, nodes = self._made, self.nodes
@@ -94,10 +91,11 @@ class Steps:
                 units.append(ast)
         return clauses, units
 
-    def _width_of(self, step: Pointer) -> int:
-        """How many disjuncts its fact has: none unless that is an `or`."""
-        args = self._reader.arguments(step)
-        if not args or self._reader.kind(args[-1]) != api.APP_AST:
-            return 0
-        declaration, disjuncts = self._reader.split(args[-1])
-        return len(disjuncts) if self._rule(declaration) == "or" and len(disjuncts) > 1 else 0
+
+def _width_of(reader: Reader, step: Pointer) -> int:
+    """How many disjuncts its fact has: none unless that is an `or`."""
+    args = reader.arguments(step)
+    if not args or reader.kind(args[-1]) != api.APP_AST:
+        return 0
+    declaration, disjuncts = reader.split(args[-1])
+    return len(disjuncts) if reader.name(declaration) == "or" and len(disjuncts) > 1 else 0
