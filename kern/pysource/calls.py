@@ -63,6 +63,9 @@ class Calls(Sequences):
                 (n for n in ast.walk(function) if isinstance(n, ast.Yield | ast.YieldFrom)), None
             ):
                 raise Unsupported(found)
+            for marker in module.markers.get(function, ()):
+                if marker.kind not in ("requires", "ensures"):
+                    raise Unsupported(marker.condition, f"`@kern:{marker.kind}`")
             if function in self._callers:
                 raise Unsupported(function, f"the recursion of `{function.name}`")
             self._callers.append(function)

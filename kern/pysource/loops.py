@@ -167,6 +167,8 @@ class Loops(Calls):
             self.bind(course.counter_name, self.values.of(counter))
         with self.as_a_formula():
             for marker in self.frame.module.markers.get(node, ()):
+                if marker.kind != "invariant":
+                    raise Unsupported(marker.condition, f"`@kern:{marker.kind}`")
                 self.require(
                     self.test(marker.condition), marker.condition, f"invariant {marker.text} {failure}"
                 )
