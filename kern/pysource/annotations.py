@@ -3,6 +3,7 @@
 import ast
 
 from kern.logic.sorts import BOOL, INT
+from kern.pysource.defaults import may_be_none
 from kern.pysource.errors import Unsupported, excerpt
 from kern.pysource.modules import Defined, Module, bound_names
 from kern.pysource.values import Fixed, Value, Values
@@ -11,11 +12,19 @@ _HARMLESS_OPTIONS = {"frozen", "slots", "order", "repr", "match_args", "unsafe_h
 _HARMLESS_FIELD_OPTIONS = {"default", "default_factory", "repr", "hash", "metadata"}
 
 
-def declared_type(annotation: ast.expr, default: ast.expr | None) -> ast.expr:
-    """`x: int = None` allows None."""
-    if isinstance(default, ast.Constant) and default.value is None:
-        return ast.copy_location(ast.BinOp(annotation, ast.BitOr(), default), annotation)
-    return annotation
+def declared_type(annotation: ast.expr, default: ast.expr | None, module: Module | None = None) -> ast.expr:
+    """`x: int = None` allows None.
+
+    With `module`, so does any default that may be None, and one of another type raises `Unsupported`.
+    """
+    is_optional = isinstance(default, ast.Constant) and default.value is None
+    if module and default and not is_optional:
+        values = Values()
+        is_optional = may_be_none(values, module, default, unknown_of(values, module, annotation, "default"))
+    none = ast.copy_location(ast.Constant(None), annotation)
+    return (
+        ast.copy_location(ast.BinOp(annotation, ast.BitOr(), none), annotation) if is_optional else annotation
+    )
 
 
 def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) -> Value:
@@ -36,11 +45,11 @@ def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) 
         ):
             return optional(inner)
         case ast.Subscript(generic, inner):
-            match module.resolve(generic):
+            match module.resolve_at_import(generic):
                 case "typing.Optional":
                     return optional(inner)
                 case "builtins.list" | "typing.List" if (
-                    isinstance(inner, ast.Name) and module.resolve(inner) == "builtins.int"
+                    isinstance(inner, ast.Name) and module.resolve_at_import(inner) == "builtins.int"
                 ):
                     return values.of(values.unknown_list(hint))
                 case "builtins.tuple" | "typing.Tuple":
@@ -49,14 +58,14 @@ def unknown_of(values: Values, module: Module, annotation: ast.expr, hint: str) 
                         Fixed({i: unknown_of(values, module, part, f"{hint}[{i}]") for i, part in parts})
                     )
         case ast.Name() | ast.Attribute():
-            match found := module.resolve(annotation):
+            match found := module.resolve_at_import(annotation):
                 case "builtins.int" | "builtins.bool":
                     return values.of(values.unknown(hint, INT if found == "builtins.int" else BOOL))
                 case Defined(home, ast.ClassDef()):
                     fields = dataclass_fields(found).items()
                     named = {
                         name: unknown_of(
-                            values, home, declared_type(each.annotation, each.value), f"{hint}.{name}"
+                            values, home, declared_type(each.annotation, each.value, home), f"{hint}.{name}"
                         )
                         for name, each in fields
                     }
@@ -76,10 +85,17 @@ def dataclass_fields(defined: Defined) -> dict[str, ast.AnnAssign]:
     options = {keyword.arg for keyword in call.keywords}
     if module.resolve(call.func) != "dataclasses.dataclass" or call.args or not options <= _HARMLESS_OPTIONS:
         raise Unsupported(decorator, f"the decorator `{excerpt(decorator)}`")
-    fields, others = {}, set()
+    fields, others = dict[str, ast.AnnAssign](), set[str]()
     for statement in node.body:
         match statement:
-            case ast.AnnAssign(ast.Name(name), annotation) if name not in fields and name[:2] != "__":
+            case ast.AnnAssign(ast.Name(name), annotation, simple=1) if (
+                name not in fields and name[:2] != "__"
+            ):
+                bound = others | {n for n, each in [*fields.items(), (name, statement)] if each.value}
+                if any(isinstance(each, ast.Name) and each.id in bound for each in ast.walk(annotation)):
+                    raise Unsupported(
+                        annotation, f"the type `{excerpt(annotation)}`, which its class rebinds"
+                    )
                 unknown_of(Values(), module, annotation, name)  # Refuses ClassVar, InitVar and KW_ONLY.
                 fields[name] = statement
             case ast.FunctionDef(name) if not name.startswith("__") or name in ("__repr__", "__str__"):
@@ -101,12 +117,22 @@ def _check_defaults(module: Module, node: ast.ClassDef, defaults: list[ast.expr 
             continue
         # A default is worked out in the class, where a field hides a global.
         is_hidden = any(isinstance(each, ast.Name) and each.id in own_names for each in ast.walk(default))
-        if is_hidden or None in defaults[place:] or not _is_inert(module, default):
+        if is_hidden or None in defaults[place:] or not _is_plain_field(module, default):
             raise Unsupported(default, f"the default `{excerpt(default)}` in a dataclass")
 
 
+def _is_plain_field(module: Module, default: ast.expr) -> bool:
+    """A `field` counts only where it is written out: one that two fields share makes a single field."""
+    if not isinstance(default, ast.Call) or module.resolve(default.func) != "dataclasses.field":
+        return _is_inert(module, default)
+    return all(
+        each.arg in _HARMLESS_FIELD_OPTIONS and (each.arg != "default" or _is_inert(module, each.value))
+        for each in default.keywords
+    )
+
+
 def _is_inert(module: Module, default: ast.expr) -> bool:
-    """Whether it is neither a descriptor nor a `field` that changes how instances are built or compared."""
+    """Whether it is neither a descriptor nor a `field`."""
     match default:
         case ast.Constant() | ast.Tuple():
             return True
@@ -118,14 +144,8 @@ def _is_inert(module: Module, default: ast.expr) -> bool:
             found = module.resolve(default)
             if isinstance(found, Defined) and isinstance(found.node, ast.expr):
                 return _is_inert(found.module, found.node)
-        case ast.Call(function, _, options):
+        case ast.Call(function):
             found = module.resolve(function)
-            if found == "dataclasses.field":
-                return all(
-                    each.arg in _HARMLESS_FIELD_OPTIONS
-                    and (each.arg != "default" or _is_inert(module, each.value))
-                    for each in options
-                )
             return isinstance(found, Defined) and bool(dataclass_fields(found))
     return False
 

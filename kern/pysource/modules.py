@@ -94,6 +94,12 @@ class Module:
                     return f"{owner}.{attribute}"
         raise Unsupported(node)
 
+    def resolve_at_import(self, node: ast.expr) -> "Defined | Module | str":
+        """The same, for an annotation or a default, which the import works out where it stands."""
+        if isinstance(node, ast.Name) and hasattr(builtins, node.id) and self.defines_after(node.id, node):
+            raise Unsupported(node, f"`{node.id}`, which the import uses before it defines it")
+        return self.resolve(node)
+
     def look_up(self, name: str, use: ast.AST, may_be_builtin: bool = True) -> "Defined | Module | str":
         if reflection := self._changes.reflection:
             raise Unsupported(use, f"`{name}` in a module that uses {reflection}, which could rebind it")
