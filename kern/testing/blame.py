@@ -1,9 +1,10 @@
-"""The classifier: from what was observed of a test to one outcome and one owner. It reads no message text."""
+"""The classifier: from what was observed of a test to one outcome and one owner."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from kern.testing.excerpts import headline
+from kern.testing.printed import LIBRARY, UNEXPECTED_PASS, bare_signal, printed_signals
 from kern.verdict.evidence import Outcome, Owner
 from kern.workers.guest import Message
 
@@ -75,9 +76,15 @@ class Classifier(NamedTuple):
         return Finding(Outcome.ERRORED, Owner.HARNESS, "it was set up, but never called")
 
     def _failure(self, step: Message) -> Finding:
-        if step["faults"]:
-            return _worst([self._fault(fault) for fault in step["faults"]])
+        if faults := step["faults"] + _said(step):
+            return self.blame(faults)
+        if step.get("has_died"):
+            return Finding(Outcome.ERRORED, Owner.HARNESS, f"its process died: {headline(step['traceback'])}")
         return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {headline(step['traceback'])}")
+
+    def blame(self, faults: list[Message]) -> Finding:
+        """`faults` are signals: of exceptions that the agent saw, or that a report printed."""
+        return _worst([self._fault(fault) for fault in faults])
 
     def _fault(self, fault: Message) -> Finding:
         kind, raised_in, what = fault["kind"], fault["raised_in"], self.describe(fault)
@@ -138,6 +145,16 @@ _BY_KIND = {
 }
 
 
+def _said(step: Message) -> list[Message]:
+    """A plugin's word that a test failed is a violated check, unless it prints another cause."""
+    if "said" not in step or step["said"]["text"].startswith(UNEXPECTED_PASS):
+        return []
+    text, roles, phase = step["said"]["text"], step["said"]["roles"], step["phase"]
+    printed = printed_signals(text, phase, lambda file: roles.get(file, LIBRARY))
+    is_telling = any(each["raised_in"] or each["kind"] != "crash" for each in printed)
+    return printed if is_telling else [bare_signal("check", phase, text, "AssertionError")]
+
+
 def _attempts(steps: list[Message]) -> list[list[Message]]:
     attempts: list[list[Message]] = []
     for step in steps:
@@ -156,6 +173,8 @@ def _lost(record: Message) -> Finding:
         return Finding(
             Outcome.TIMEOUT, Owner.HARNESS, f"still running after {record['seconds']:g} s of --timeout"
         )
+    if record["loss"] == "rejected":
+        return Finding(Outcome.ERRORED, Owner.TEST, record["cause"])
     outcome = Outcome.UNKNOWN if record["loss"] == "unrun" else Outcome.ERRORED
     return Finding(outcome, Owner.HARNESS, record["cause"])
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -14,8 +15,10 @@ from kern.testing.supervisor import WHOLE_RUN, Observations, observe
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
 from kern.workers.guest import Message
+from kern.workers.masking import mask, mask_parameters
 
 _WORTH_RETRYING = (Outcome.ERRORED, Outcome.TIMEOUT, Outcome.STARVED, Outcome.UNKNOWN)
+_GREEN = (Outcome.PASSED, Outcome.VACUOUS, Outcome.SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
     for _ in range(retries):
         findings = {name: classifier.classify(record) for name, record in seen.records.items()}
         unmeasured = {name: each for name, each in findings.items() if each.outcome in _WORTH_RETRYING}
+        if seen.records.get(WHOLE_RUN, {}).get("loss") in ("rejected", "exited"):
+            del unmeasured[WHOLE_RUN]  # A rerun of some tests cannot lift a judgement on them all.
         if not unmeasured:
             break
         setup = replace(setup, timeout=2 * setup.timeout, memory=2 * setup.memory)
@@ -57,12 +62,14 @@ class _Claims:
     def __init__(self, setup: Setup, seen: Observations, classifier: Classifier) -> None:
         self._seen = seen
         self._classifier = classifier
+        self._names: Counter[str] = Counter()
         options = list(setup.arguments)
         for path in seen.paths:
             if path in options:
                 del options[-1 - options[::-1].index(path)]
         own = [] if setup.python == sys.executable else ["--python", setup.python]
         own += [word for source in setup.sources for word in ("--source", source)]
+        options = list(map(mask, options))
         self._command = shlex.join(
             ["kern", "test", *own, "--", *options] if options else ["kern", "test", *own]
         )
@@ -73,14 +80,19 @@ class _Claims:
         file, separator, rest = name.partition("::")
         path = None if name == WHOLE_RUN else self._classifier.shown(os.path.join(self._seen.root, file))
         shown = f"{path}{separator}{rest}" if path else name
+        reproduced = path and shown
+        if (masked := mask_parameters(shown)) != shown:
+            reproduced = f"{path}{separator}{rest.partition('[')[0]}"
+            self._names[masked] += 1  # Masking must not make two tests one.
+            shown = masked if self._names[masked] == 1 else f"{masked[:-1]}-{self._names[masked]}]"
         steps, line = record.get("steps", []), self._seen.lines.get(name)
         tracebacks = [each["traceback"] for each in (record, *steps) if each.get("traceback")]
         details: dict[str, Any] = {
             "basis": "observed",
             "seconds": round(sum(step["seconds"] for step in steps), 6),
-            "command": self._reproducing(path and shown, record.get("seed")),
+            "command": self._reproducing(reproduced, record.get("seed")),
             "traceback": excerpt("\n\n".join(tracebacks)),
-            "output": excerpt(record.get("output", "")),
+            "output": "" if finding.outcome in _GREEN else excerpt(record.get("output", "")),
             "seed": record.get("seed"),
             "inputs": dict(zip(("reached", "generated"), record.get("inputs", ()), strict=False)),
             "probe": self._probe(record),
@@ -99,6 +111,7 @@ class _Claims:
 
     def _reproducing(self, test: str | None, seed: str | None) -> str:
         words = [f"./{test}" if test.startswith(("-", "@")) else test] if test else self._seen.paths
+        words = list(map(mask_parameters, words))
         return " ".join(
             [self._command, *map(shlex.quote, words + [f"--hypothesis-seed={seed}"] * bool(seed))]
         )

@@ -8,6 +8,7 @@ from time import monotonic
 from kern.testing.excerpts import last_line
 from kern.testing.launch import START_SECONDS, Setup, launched
 from kern.workers.guest import Guest, GuestTimedOut, Message, side_by_side
+from kern.workers.masking import mask_parameters
 
 WHOLE_RUN = "pytest"
 NO_TEST_FOUND = "pytest found no test to run"
@@ -111,7 +112,7 @@ class _Supervisor:
                 seen.paths = message["paths"]
             case "collecting" | "started":
                 self._current = {"event": event, "id": message["id"]}
-                self._setup.announce(f"{'collecting ' * (event == 'collecting')}{message['id']}")
+                self._announce("collecting " if event == "collecting" else "", message["id"])
                 return timeout + (START_SECONDS if event == "collecting" else 0)
             case "fixture" if self._current:
                 self._current["fixture"] = message["name"]
@@ -129,12 +130,16 @@ class _Supervisor:
                 self._current = None
             case "probed":
                 seen.records[message["id"]]["probe"] = message
-                self._setup.announce(f"probing {message['id']}")
+                self._announce("probing ", message["id"])
             case "finishing":
                 seen.sources = message["sources"]
             case "ended":
                 return _EXIT_SECONDS
         return float(message.get("allow", timeout + START_SECONDS))
+
+    def _announce(self, stage: str, name: str) -> None:
+        if self._setup.progress:
+            self._setup.announce(stage + mask_parameters(name))
 
     def _blame(self, loss: Message) -> bool:
         current = self._current
@@ -160,6 +165,7 @@ class _Supervisor:
         for record in records.values():
             if "faults" in record:  # Pytest itself prints why a conftest.py did not load.
                 record.setdefault("traceback", guest.errors)
+        loss = "died"
         if "missing" in ended:
             remedy = "install it there, or name another interpreter with --python"
             cause = f"{self._setup.python} cannot import pytest ({ended['missing']}); {remedy}"
@@ -171,8 +177,13 @@ class _Supervisor:
             errors = [line.partition("error: ")[2] for line in lines if "error: " in line]
             start = next((place for place, line in enumerate(lines) if line.startswith("ERROR: ")), 0)
             raise PytestRefused(" ".join(errors or lines[start:]).removeprefix("ERROR: "))
-        elif status in (0, _NO_TESTS) or (has_fault and status in (1, _USAGE_ERROR)):
-            return
-        else:
+        elif status != 0 and (objection := self._latest.get("finishing", {}).get("objection")):
+            loss, cause = "rejected", objection
+        elif status not in (0, _NO_TESTS) and not (has_fault and status in (1, _USAGE_ERROR)):
+            loss = "exited"
             cause = f"pytest exited with code {status}, for no reason that a test accounts for"
-        records[WHOLE_RUN] = {"loss": "died", "cause": cause, **details}
+        elif guest.exit_code():
+            loss, cause = "exited", f"after the tests, the process {guest.cause_of_death()}"
+        else:
+            return
+        records[WHOLE_RUN] = {"loss": loss, "cause": cause, **details}

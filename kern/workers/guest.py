@@ -12,12 +12,16 @@ from contextlib import ExitStack, suppress
 from time import monotonic, sleep
 from typing import Any, Self, TypeVar
 
+from kern.workers.masking import masker
+
 Message = dict[str, Any]
 Result = TypeVar("Result")
 
 _POLL_SECONDS, _STACK_SECONDS = 0.1, 0.1
 _GATHER_SECONDS, _FEW_BYTES = 0.005, 1 << 14
 _TAIL_BYTES = 1 << 16
+# Secrets are masked under these keys, at any depth. Others hold names and paths that kern must match exactly.
+_PROSE = frozenset(("text", "traceback", "output", "reason", "cause", "skipped", "stopped", "missing"))
 # Its input closes however kern ends. The group's own members could not do this once they hang.
 _WATCHDOG = 'read group; read never; kill -s KILL -- "-$group"'
 
@@ -36,6 +40,9 @@ class Guest:
     def __init__(self, command: Sequence[str], folder: str, stop: threading.Event) -> None:
         self.deadline = 0.0  # On the monotonic clock. May be moved between messages.
         self._stop = stop
+        self._masker = masker()
+        self._variables: dict[str, str] = {}  # That it has set for itself, as from a .env file.
+        self._forgotten = (0, 0)  # Bytes of its output and of its errors.
         with ExitStack() as held:
             self._output = held.enter_context(tempfile.TemporaryFile("a+b"))
             self._errors = held.enter_context(tempfile.TemporaryFile("a+b"))
@@ -91,7 +98,7 @@ class Guest:
                 pending += chunk
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
-                    yield from map(json.loads, lines)
+                    yield from map(self._read, lines)
                 if len(chunk) < _FEW_BYTES:
                     sleep(_GATHER_SECONDS)  # Waking for each line would slow the program down.
             elif has_ended:
@@ -100,6 +107,23 @@ class Guest:
                 raise GuestTimedOut(self._stack())
         raise GuestStopped
 
+    def _read(self, line: bytearray) -> Message:
+        """Takes two keys for itself: `variables` to mask too, and how much output to `forget`."""
+        message: Message = json.loads(line)
+        if variables := message.pop("variables", None):
+            self._variables |= variables
+            self._masker = masker(self._variables)
+        self._forgotten = message.pop("forget", self._forgotten)
+        self._mask_within(message)
+        return message
+
+    def _mask_within(self, value: Any) -> None:
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(each, str) and key in _PROSE:
+                value[key] = self._masker.mask(each)
+            elif isinstance(each, dict | list) and key != "reach":  # That is large, and has no prose.
+                self._mask_within(each)
+
     def _stack(self) -> str:
         start = os.fstat(self._errors.fileno()).st_size
         self._process.send_signal(signal.SIGUSR2)
@@ -107,28 +131,32 @@ class Guest:
             sleep(_STACK_SECONDS)
             if stack := os.pread(self._errors.fileno(), _TAIL_BYTES, start):
                 break
-        return stack.decode(errors="replace")
+        return self._masker.mask(stack.decode(errors="replace"))
 
     @property
     def output(self) -> str:
-        return _tail(self._output.fileno())
+        return self._masker.mask(_tail(self._output.fileno(), self._forgotten[0]))
 
     @property
     def errors(self) -> str:
-        return _tail(self._errors.fileno())
+        return self._masker.mask(_tail(self._errors.fileno(), self._forgotten[1]))
 
-    def cause_of_death(self) -> str:
+    def exit_code(self) -> int | None:
+        """None if it does not end soon."""
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
-        if (code := self._process.returncode) is None:
+        return self._process.returncode
+
+    def cause_of_death(self) -> str:
+        if (code := self.exit_code()) is None:
             return "closed its line to kern"
         return (
             f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
         )
 
 
-def _tail(descriptor: int) -> str:
-    start = max(0, os.fstat(descriptor).st_size - _TAIL_BYTES)
+def _tail(descriptor: int, earliest: int) -> str:
+    start = max(earliest, os.fstat(descriptor).st_size - _TAIL_BYTES)
     return os.pread(descriptor, _TAIL_BYTES, start).decode(errors="replace")
 
 

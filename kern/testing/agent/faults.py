@@ -81,6 +81,7 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
     elif kind == "check" and type(error).__module__ != "doctest":
         is_internal = raised_in == CODE and frame is frames[-1][0]
         is_refusal = not frame and not (phase == "teardown" and isinstance(error, AssertionError))
+        is_refusal = is_refusal and not (phase == "call" and _is_plugins_verdict(error, frames))
         is_refusal |= len(frames) > 1 and frames[-1][0] is not frame and _home(frames[-2][0]) in _REFUSING
         if is_refusal or (
             frame and is_internal and not frame.f_code.co_name.lstrip("_").startswith(_CHECKING_NAMES)
@@ -101,6 +102,15 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
         "line": line,
         "test_lines": [(_path(frame), line) for role, frame, line in ours if role == TEST],
     }
+
+
+def _is_plugins_verdict(error: BaseException, frames: list[tuple[FrameType, int]]) -> bool:
+    """A plugin such as pytest-assume fails a test after its body. A plugin's own `assert` is no verdict."""
+    outer = [each for each in frames if _home(each[0]) != "_pytest.outcomes"]
+    if not outer or _home(outer[-1][0]).startswith(("_pytest.", "pluggy.", "unittest.")):
+        return False
+    statement = statements_in(outer[-1][0].f_code.co_filename).get(outer[-1][1])
+    return not (type(error) is AssertionError and statement and isinstance(statement.node, ast.Assert))
 
 
 def _home(frame: FrameType) -> str:

@@ -3,8 +3,12 @@
 import re
 from xml.etree.ElementTree import Element
 
+from kern.testing.blame import Classifier, Finding
 from kern.testing.excerpts import headline
-from kern.verdict.evidence import Outcome
+from kern.testing.junit.causes import signals_of
+from kern.testing.printed import UNEXPECTED_PASS, bare_signal
+from kern.verdict.evidence import Outcome, Owner
+from kern.workers.guest import Message
 
 RETRIES = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
 PROBLEMS = ("failure", "error", *RETRIES)
@@ -40,6 +44,7 @@ _RUNNER_TIMEOUT = re.compile(
 )
 _RUNNER_DEATH = re.compile(
     r"(SEGFAULT|Subprocess aborted|ILLEGAL|Subprocess killed)$|worker '\w+' crashed"
+    r"|\S+:-?\d+: running the test (CRASHED|EXITED) with "  # pytest-forked
     r"|(Error: )?(worker process exited unexpectedly|browserType\.launch: )"
 )
 # Cases that stand for a file, a class or a hook, and not for a test.
@@ -51,9 +56,38 @@ _JEST_HOOK_FRAME = re.compile(r"^ +at _callCircusHook \(", re.MULTILINE)
 _PLAYWRIGHT_PLACE = re.compile(r"\S+\.[cm]?[jt]sx?:\d+:\d+ ")
 _CATCH2_MAY_FAIL = "TEST_CASE tagged with !mayfail"
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_OWNERS = {
+    Outcome.PASSED: None,
+    Outcome.FAILED: Owner.CODE,
+    Outcome.SKIPPED: Owner.TEST,
+    Outcome.CONFLICT: Owner.TEST,
+}
+_CLASSIFIER = Classifier(max_discarded=100, expects_probes=False, shown=str)
 
 
-def read_case(case: Element) -> tuple[Outcome, str]:
+def read_case(case: Element) -> Finding:
+    """Where the report shows a cause, it is judged as `kern test` would judge it."""
+    outcome, message = _as_reported(case)
+    problems = [*case.findall("failure"), *case.findall("error")]
+    if outcome in (Outcome.FAILED, Outcome.ERRORED) and problems and not _unmeasured(problems[0]):
+        if message.startswith(UNEXPECTED_PASS):
+            return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {message}")
+        shown = [signals_of(case, each) or _at_its_word(case, each) for each in problems]
+        if any(each["type"] for signals in shown for each in signals):
+            return _CLASSIFIER.blame([each for signals in shown for each in signals])
+    return finding(outcome, message)
+
+
+def finding(outcome: Outcome, message: str) -> Finding:
+    return Finding(outcome, _OWNERS.get(outcome, Owner.HARNESS), message)
+
+
+def _at_its_word(case: Element, problem: Element) -> list[Message]:
+    is_check = problem.tag == "failure" and not _unmeasured(problem) and _is_a_test(case, problem)
+    return [bare_signal("check", "call", said(problem))] if is_check else []
+
+
+def _as_reported(case: Element) -> tuple[Outcome, str]:
     failure, error, skipped = (case.find(tag) for tag in ("failure", "error", "skipped"))
     if skipped is not None and (skipped.get("type") == "todo" or skipped.get("message") == _CATCH2_MAY_FAIL):
         return Outcome.SKIPPED, f"expected to fail: {said(skipped)}"

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
+from kern.testing.blame import Finding
 from kern.testing.excerpts import excerpt, headline
-from kern.testing.junit.dialects import PROBLEMS, read_case, said
+from kern.testing.junit.dialects import PROBLEMS, finding, read_case, said
 from kern.testing.junit.document import UnreadableReport, parse
 from kern.verdict.belnap import Verdict
-from kern.verdict.evidence import Evidence, Outcome, Owner
+from kern.verdict.evidence import Evidence, Outcome
+from kern.workers.masking import mask, masker
 
 _SUITES = ("testsuites", "testsuite")
 _UNNAMED = ("(empty)", "undefined", "pytest")
 _ATTACHMENT = re.compile(r"\[\[ATTACHMENT\|([^\n]{1,4096}?)\]\]")
-_OWNERS = {Outcome.PASSED: None, Outcome.FAILED: Owner.CODE, Outcome.SKIPPED: Owner.TEST}
-_OWNERS[Outcome.CONFLICT] = Owner.TEST
 
 
 def read_report(data: bytes, path: str) -> list[Evidence]:
@@ -25,10 +25,10 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
     try:
         root = parse(data)
     except UnreadableReport as problem:
-        return [_reported(path, "", Outcome.ERRORED, f"{path}:{problem}")]
+        return [_gap(path, f"{path}:{problem}")]
     if root.tag not in _SUITES and root.find("testsuite") is None:
         cause = f"this is not a JUnit report: it starts with <{headline(root.tag)}>, not <testsuites>"
-        return [_reported(path, "", Outcome.ERRORED, cause)]
+        return [_gap(path, cause)]
     if root.get("name") == "jest tests":
         _mark_todos(root)
     tests = defaultdict(list)
@@ -42,11 +42,12 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
         suite.get("hostname") == "tbd" or "doctest_version" in suite.attrib
         for suite in root.iter("testsuite")
     )
-    evidence = [_test(path, name, cases, is_pytest) for name, cases in tests.items()]
+    masks = masker()
+    evidence = [_test(path, masks.mask(name), cases, is_pytest) for name, cases in tests.items()]
     gaps = list(_gaps(root, _left_out(root), counts_cases))
     if not evidence and not gaps:
         gaps = ["the report holds no test"]
-    return evidence + [_reported(path, "", Outcome.ERRORED, gap) for gap in gaps]
+    return evidence + [_gap(path, gap) for gap in gaps]
 
 
 def _mark_todos(root: Element) -> None:
@@ -54,7 +55,7 @@ def _mark_todos(root: Element) -> None:
     for suite in root.iter("testsuite"):
         passes = _count(suite, "tests") - sum(_count(suite, key) for key in ("failures", "errors", "skipped"))
         for case in suite.iter("testcase") if "tests" in suite.attrib and passes <= 0 else ():
-            if read_case(case)[0] is Outcome.PASSED:
+            if read_case(case).outcome is Outcome.PASSED:
                 SubElement(case, "skipped", message="a todo")
 
 
@@ -76,16 +77,25 @@ def _cases(parent: Element, suites: tuple[str, ...]) -> Iterator[tuple[str, Elem
 def _test(path: str, name: str, cases: list[Element], is_pytest: bool) -> Evidence:
     """A name stands more than once for retries, or for a failure and then an error in teardown."""
     readings = [read_case(case) for case in cases]
-    found = dict(reversed(readings))
+    found = {each.outcome: each for each in reversed(readings)}
     # pytest-rerunfailures writes each attempt that failed as an empty case.
     was_retried = is_pytest and len(cases) > 1
     if was_retried and all(outcome is Outcome.PASSED for outcome in found):
-        found[Outcome.CONFLICT] = f"passed only when retried: it ran {len(cases)} times"
+        found[Outcome.CONFLICT] = finding(
+            Outcome.CONFLICT, f"passed only when retried: it ran {len(cases)} times"
+        )
     elif Outcome.FAILED in found and Outcome.PASSED in found and not was_retried:
-        found[Outcome.CONFLICT] = f"both passed and failed: {found[Outcome.FAILED]}"
-    order = (Outcome.CONFLICT, Outcome.FAILED, Outcome.TIMEOUT, Outcome.ERRORED, Outcome.UNKNOWN)
-    outcome = next(each for each in (*order, Outcome.PASSED, Outcome.SKIPPED) if each in found)
-    return _reported(path, name, outcome, found[outcome], **_kept(cases, os.path.dirname(path)))
+        found[Outcome.CONFLICT] = finding(
+            Outcome.CONFLICT, f"both passed and failed: {found[Outcome.FAILED].message}"
+        )
+    order = (Outcome.CONFLICT, Outcome.FAILED, Outcome.TIMEOUT, Outcome.STARVED, Outcome.ERRORED)
+    outcome = next(
+        each for each in (*order, Outcome.UNKNOWN, Outcome.PASSED, Outcome.SKIPPED) if each in found
+    )
+    kept = _kept(cases, os.path.dirname(path))
+    if outcome in (Outcome.PASSED, Outcome.SKIPPED):
+        kept.pop("output", None)
+    return _reported(path, name, found[outcome], **kept)
 
 
 def _kept(cases: list[Element], folder: str) -> dict[str, Any]:
@@ -101,7 +111,7 @@ def _kept(cases: list[Element], folder: str) -> dict[str, Any]:
     kept = {
         "traceback": excerpt("\n".join(text for text in traces if text.strip())),
         "output": excerpt("\n".join(text for text in outputs if text.strip())),
-        "attachments": [_located(name, folder) for name in dict.fromkeys(attached) if name],
+        "attachments": [mask(_located(name, folder)) for name in dict.fromkeys(attached) if name],
     }
     return {key: value for key, value in kept.items() if value}
 
@@ -131,7 +141,7 @@ def _gaps(suite: Element, left_out: int, counts_cases: bool) -> Iterator[str]:
         yield from inner
         return
     cases = list(suite.iter("testcase"))
-    if any(read_case(case)[0] not in (Outcome.PASSED, Outcome.SKIPPED) for case in cases):
+    if any(read_case(case).outcome not in (Outcome.PASSED, Outcome.SKIPPED) for case in cases):
         return  # Retries may be in the counts, and the verdict is not T anyway.
     expected = sum(child.tag in PROBLEMS for case in cases for child in case)  # Such as Node's failing todos.
     if (declared := _count(suite, "failures") + _count(suite, "errors") - expected) > 0:
@@ -140,14 +150,19 @@ def _gaps(suite: Element, left_out: int, counts_cases: bool) -> Iterator[str]:
         yield f"{name} counts {_count(suite, 'tests')} tests, but lists {len(cases)}"
 
 
-def _reported(path: str, name: str, outcome: Outcome, message: str, **kept: Any) -> Evidence:
+def _gap(path: str, message: str) -> Evidence:
+    return _reported(path, "", finding(Outcome.ERRORED, message))
+
+
+def _reported(path: str, name: str, found: Finding, **kept: Any) -> Evidence:
+    outcome, owner, message = found
     # A pass in one report must not fill a gap in another.
     is_gap = outcome.verdict is Verdict.N and outcome is not Outcome.SKIPPED
     return Evidence(
         source="test",
         outcome=outcome,
         message=message,
-        owner=_OWNERS.get(outcome, Owner.HARNESS),
+        owner=owner,
         part=f"{name} in {path}" if name and is_gap else name or path,
         details={"basis": "reported", "report": path, **kept},
     )
