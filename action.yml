@@ -6,7 +6,7 @@ inputs:
   contract:
     description: Files, folders or globs to prove, one on each line. With none, the project is gated.
   on-inconclusive:
-    description: What to do when kern could not verify, warn or fail.
+    description: What to do when kern could not verify something and the change is not the cause, warn or fail.
     default: warn
   working-directory:
     description: The project's folder.
@@ -22,6 +22,9 @@ inputs:
     description: Megabytes for each process.
   jobs:
     description: Contracts, and pytest processes, at once.
+  keep-ledger:
+    description: Whether to keep the ledger in GitHub's cache, so that a re-run remembers a failure.
+    default: "true"
   check-name:
     description: The name of the check run.
     default: kern verdict
@@ -46,7 +49,7 @@ outputs:
     description: The path of the JSON report.
     value: ${{ steps.publish.outputs.json }}
   sarif:
-    description: The path of the SARIF report.
+    description: The path of the SARIF report. Empty if it should not go to code scanning.
     value: ${{ steps.publish.outputs.sarif }}
   junit:
     description: The path of the JUnit report.
@@ -67,7 +70,8 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/kern/frontends/github/install.sh"
 
-    - name: Read the inputs and fetch the base
+    - id: prepare
+      name: Read the inputs and fetch the base
       shell: bash
       env:
         KERN_ACTION_OWN_PYTHON: ${{ steps.install.outputs.python }}
@@ -80,10 +84,25 @@ runs:
         KERN_ACTION_TIMEOUT: ${{ inputs.timeout }}
         KERN_ACTION_MEMORY: ${{ inputs.memory }}
         KERN_ACTION_JOBS: ${{ inputs.jobs }}
+        KERN_ACTION_KEEP_LEDGER: ${{ inputs.keep-ledger }}
+        KERN_ACTION_CHECK_NAME: ${{ inputs.check-name }}
+        KERN_ACTION_MATRIX: ${{ toJSON(matrix) }}
         KERN_ACTION_TOKEN: ${{ inputs.token }}
       run: exec "$KERN_ACTION_OWN_PYTHON" -I -m kern.frontends.github prepare "$KERN_ACTION_STATE"
 
-    # No token here, and exec leaves no shell behind. If this step dies, the next one reports N.
+    # If this fails on a re-run, the next step reports N.
+    - name: Restore the ledger
+      if: steps.prepare.outputs.key
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.prepare.outputs.path }}
+        key: ${{ steps.prepare.outputs.key }}
+        restore-keys: |
+          ${{ steps.prepare.outputs.this-run }}
+          ${{ steps.prepare.outputs.any-run }}
+
+    # No token here, and exec leaves no shell behind. If this step dies, the last one reports N.
     - name: Measure
       shell: bash
       continue-on-error: true
@@ -91,6 +110,24 @@ runs:
         KERN_ACTION_OWN_PYTHON: ${{ steps.install.outputs.python }}
         KERN_ACTION_STATE: ${{ steps.install.outputs.state }}
       run: exec "$KERN_ACTION_OWN_PYTHON" -I -m kern.frontends.github isolate "$KERN_ACTION_STATE"
+
+    - id: pack
+      name: Pack the ledger
+      if: always() && steps.prepare.outputs.key
+      shell: bash
+      continue-on-error: true
+      env:
+        KERN_ACTION_OWN_PYTHON: ${{ steps.install.outputs.python }}
+        KERN_ACTION_STATE: ${{ steps.install.outputs.state }}
+      run: exec "$KERN_ACTION_OWN_PYTHON" -I -m kern.frontends.github pack "$KERN_ACTION_STATE"
+
+    - name: Save the ledger
+      if: always() && steps.pack.outputs.is-packed
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.prepare.outputs.path }}
+        key: ${{ steps.prepare.outputs.key }}
 
     - id: publish
       name: Publish the verdict

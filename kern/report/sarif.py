@@ -12,11 +12,14 @@ from urllib.parse import quote
 
 from kern.report.findings import Finding, findings
 from kern.report.terminal import printable, shortened
+from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Report
 from kern.verdict.evidence import Outcome
 
 MOST_RESULTS = 5000  # GitHub shows no more, and this many stay below its 10 MB.
-_LEVELS = ("error", "warning", "note")
+_LONGEST_NOTE = 400
+_LEVELS = ("error", "warning")
+_WHOLE_RUNS = ("kern", "pytest")  # Claims, with no file, that stand for a run that broke down.
 _RULES = {
     Outcome.REFUTED: ("A contract has a confirmed counterexample", "Fix the code, or else the contract."),
     Outcome.FAILED: ("A test failed, or missed an injected bug", "Fix what the message names as the owner."),
@@ -32,23 +35,49 @@ _RULES = {
 }
 
 
-def render(report: Report, folder: str = "") -> str:
-    """`folder` is where the report's paths start, from the root of the repository."""
-    found = sorted(findings(report), key=lambda each: _LEVELS.index(each.level))
+def render(report: Report, folder: str = "", category: str | None = None) -> str:
+    """`folder` is where the report's paths start, from the root of the repository.
+
+    Code scanning closes each alert of a category that an upload lacks. So a run of only what changed
+    since a commit has a category of its own, unless one is given.
+    """
+    # GitHub ignores `suppressions`, and would open an alert for a waived claim.
+    counted = (each for each in findings(report) if not each.claim.waiver)
+    found = sorted(counted, key=lambda each: _LEVELS.index(each.level))
     kept, notes = found[:MOST_RESULTS], list(report.warnings)
     if len(found) > len(kept):
         notes.append(f"{len(found) - len(kept):,} more findings are left out; the JSON report has them all")
     outcomes, taken = {each.evidence.outcome for each in kept}, Counter[str]()
     rules = [_rule(each) for each in _RULES if each in outcomes]
     notifications = [{"level": "warning", "message": _message(printable(each))} for each in notes]
+    waived = [f"{each.verdict} {each.name} is waived: {each.waiver}" for each in report.claims if each.waiver]
+    notifications += [
+        {"level": "note", "message": _message(shortened(printable(each), _LONGEST_NOTE))}
+        for each in waived[:MOST_RESULTS]
+    ]
+    if category is None and "since" in report.details:
+        category = f"kern/since/{printable(report.details['since']['commit'])}"
     run = {
+        **({"automationDetails": {"id": f"{category}/"}} if category else {}),
         "tool": {"driver": {"name": "kern", "version": version("kern-smt"), "rules": rules}},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [
+            {"executionSuccessful": has_run(report), "toolExecutionNotifications": notifications}
+        ],
         "results": [_result(each, folder, taken) for each in kept],
         "properties": {"verdict": report.verdict, "counts": report.counts},
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2) + "\n"
+
+
+def has_run(report: Report) -> bool:
+    """False if kern or pytest broke down, so that a finding which is absent may still be there."""
+    names = {each.evidence.part or each.claim.name for each in findings(report) if _is_breakdown(each)}
+    return names.isdisjoint(_WHOLE_RUNS)
+
+
+def _is_breakdown(finding: Finding) -> bool:
+    return finding.evidence.verdict is Verdict.N and not finding.claim.waiver
 
 
 def _rule(outcome: Outcome) -> dict[str, Any]:
@@ -69,7 +98,7 @@ def _result(finding: Finding, folder: str, taken: Counter[str]) -> dict[str, Any
         "artifactLocation": {"uri": _uri(os.path.join(folder, finding.path or "."))},
         "region": {"startLine": line, "startColumn": 1, "endLine": line},
     }
-    result = {
+    return {
         "ruleId": evidence.outcome,
         "level": finding.level,
         "message": _message(f"{finding.title}\n{finding.message}"),
@@ -77,10 +106,6 @@ def _result(finding: Finding, folder: str, taken: Counter[str]) -> dict[str, Any
         "partialFingerprints": {"kernFinding/v1": f"{identity}:{taken[identity]}"},
         "properties": {"verdict": claim.verdict, "source": evidence.source, "owner": evidence.owner},
     }
-    if claim.waiver:
-        reason = shortened(printable(claim.waiver), 200)
-        result["suppressions"] = [{"kind": "external", "justification": reason}]
-    return result
 
 
 def _identity(finding: Finding) -> str:

@@ -1,11 +1,12 @@
 """Too slow for `make test`, so run by .ci/check-action."""
 
 import sys
+import venv
 from pathlib import Path
 
 import pytest
 
-from tests.support.github import BANK, CONTRACTS, FINE, WAIVER
+from tests.support.github import BANK, CONTRACTS, FINE, FLAKY, WAIVER, git
 
 
 def test_a_pull_request_cannot_waive_its_own_fault(job):
@@ -48,3 +49,79 @@ def test_a_weakened_contract_fails_though_the_change_acknowledges_it(job):
     done = job.run(python=sys.executable)
     assert (done.verdict, done.code) == ("N", 1)
     assert "file=steps.py,line=2::" in done.commands[0]
+
+
+def with_trouble(body):
+    return {"bank.py": f"import errno, os, time\n\ndef fee(amount):\n    {body}\n    return amount // 10\n"}
+
+
+TROUBLES = {
+    "hang": "time.sleep(600)",
+    "crash": "os.abort()",
+    "import": "import not_installed",
+    "memory": "bytearray(1 << 40)",
+    "disk": "raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))",
+}
+
+
+@pytest.mark.parametrize("body", TROUBLES.values(), ids=TROUBLES)
+@pytest.mark.parametrize(("is_old", "conclusion"), [(False, "failure"), (True, "neutral")])
+def test_a_test_that_cannot_be_measured_is_neutral_only_if_that_is_old(job, body, is_old, conclusion):
+    change = {"bank.py": "RATE = 10\n" + with_trouble(body)["bank.py"]}
+    job.open_pull_request(BANK | with_trouble(body if is_old else "pass"), change)
+    done = job.run(python=sys.executable, timeout=3)
+    assert (done.verdict, done.conclusion) == ("N", conclusion), done.log
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"pytest.py": "raise ImportError(\"No module named 'pytest'\")\n"},
+        {"pluggy.py": "import os\nos._exit(3)\n"},
+        {"conftest.py": "import not_installed\n"},
+        {"pytest.ini": "[pytest]\npython_files = none.py\n"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_change_cannot_stop_pytest_and_be_neutral(job, change):
+    job.open_pull_request(BANK, change | with_trouble("pass"))
+    job.set(PYTHONPATH=job.workspace)
+    done = job.run(python=sys.executable)
+    assert (done.verdict, done.conclusion) == ("N", "failure"), done.log
+
+
+def test_a_runner_without_pytest_is_neutral(job, tmp_path):
+    venv.create(tmp_path / "bare", symlinks=True)
+    job.open_pull_request(BANK, with_trouble("pass"))
+    done = job.run(python=tmp_path / "bare")
+    assert (done.verdict, done.conclusion) == ("N", "neutral"), done.log
+
+
+HARD = """(declare-const x Int) (declare-const y Int) (declare-const z Int)
+(push) (assert (= (+ (* x x x) (* y y y) (* z z z)) {})) (check-sat) (pop)
+"""
+
+
+@pytest.mark.parametrize("inputs", [{}, {"contract": "spec.smt2"}], ids=["gate", "contract"])
+@pytest.mark.parametrize(
+    ("text", "conclusion"),
+    [
+        (f"; A comment.\n{HARD.format(114)}", "neutral"),
+        (HARD.format(114) + HARD.format(390).partition("\n")[2], "failure"),
+    ],
+    ids=["moved", "added"],
+)
+def test_a_proof_that_times_out_is_neutral_only_if_it_is_the_bases(job, inputs, text, conclusion):
+    job.open_pull_request({"spec.smt2": HARD.format(114)}, {"spec.smt2": text})
+    done = job.run(python=sys.executable, timeout=2, **inputs)
+    assert (done.verdict, done.conclusion) == ("N", conclusion), done.log
+
+
+def test_a_flaky_test_stays_b_when_the_job_is_run_again(job):
+    job.open_pull_request(BANK, {"test_flaky.py": FLAKY})
+    found = []
+    for number in (1, 2):
+        git(job.workspace, "clean", "-fdx")
+        job.set(GITHUB_RUN_ID=1, GITHUB_RUN_ATTEMPT=number, ATTEMPT=number)
+        found.append(job.run(python=sys.executable).verdict)
+    assert found == ["F", "B"]

@@ -2,13 +2,14 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from kern.frontends.github import measure, prepare, publish
+from kern.frontends.github import measure, pack, prepare, publish
 from kern.frontends.github.state import Plan
 from tests.support.github import TOKEN, check_out, mock_api, pull_request
 
@@ -25,6 +26,7 @@ class Job:
     def __init__(self, folder, api, patch, capture):
         self.workspace, self.origin, self.api = folder / "workspace", folder / "origin", api
         self._folder, self._patch, self._capture = folder, patch, capture
+        self.cache = {}  # A folder for each key, the latest last.
         self.workspace.mkdir()
         patch.chdir(self.workspace)
         for name in [each for each in os.environ if each.startswith("GITHUB_") or "proxy" in each.lower()]:
@@ -52,13 +54,31 @@ class Job:
         self.set(
             **{f"KERN_ACTION_{name.upper()}": each for name, each in ({"token": TOKEN} | inputs).items()}
         )
+        (self.state / "output").touch()
         assert prepare.main(self.state) == 0
+        self.keys = self._outputs()
         return Plan.load(self.state)
+
+    def _outputs(self):
+        """Of the step that has just ended."""
+        found = dict(line.split("=", 1) for line in (self.state / "output").read_text().splitlines())
+        (self.state / "output").write_text("")
+        return found
+
+    def restore(self):
+        prefixes = [self.keys[each] for each in ("key", "this-run", "any-run") if self.keys]
+        if found := [key for each in prefixes for key in reversed(self.cache) if key.startswith(each)]:
+            shutil.copytree(self.cache[found[0]], self.workspace / self.keys["path"], dirs_exist_ok=True)
+
+    def save(self):
+        if self.keys and pack.main(self.state) == 0 and self._outputs():
+            saved = shutil.copytree(self.workspace / self.keys["path"], self.state / "saved")
+            self.cache.setdefault(self.keys["key"], saved)
 
     def publish(self):
         code, log = publish.main(self.state), self._capture.readouterr().out
         obeyed = re.sub(r"(?ms)^::stop-commands::(\w+)$.*?^::\1::$", "", log)
-        outputs = dict(line.split("=", 1) for line in (self.state / "output").read_text().splitlines())
+        outputs = self._outputs()
         claims = json.loads(Path(outputs["json"]).read_text())["claims"] if "json" in outputs else []
         return SimpleNamespace(
             code=code,
@@ -71,8 +91,10 @@ class Job:
 
     def run(self, **inputs):
         self.prepare(**inputs)
+        self.restore()
         with contextlib.chdir(self.workspace):
             assert measure.main(self.state) == 0
+        self.save()
         return self.publish()
 
 

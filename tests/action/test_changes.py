@@ -27,7 +27,7 @@ def test_the_step_with_the_token_quotes_nothing_that_the_change_links_to(job, tm
     (tmp_path / "private").write_text("not for the report")
     (job.workspace / "kern.toml").symlink_to(tmp_path / "private")
     job.prepare()
-    assert [each.name for each in job.state.iterdir()] == ["plan.json"]
+    assert {each.name for each in job.state.iterdir()} == {"plan.json", "output"}
 
 
 def test_later_work_on_the_base_is_no_change_and_needs_no_history(job):

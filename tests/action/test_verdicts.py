@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from kern.frontends.github import results
+from kern.frontends.github.attribution import Attribution
+from kern.report.findings import findings
 from tests.support.github import AWKWARD, CONTRACTS, TOKEN
 from tests.support.projects import write
 from tests.support.reports import HOSTILE, claim, many, observed, report, saying
@@ -12,8 +15,10 @@ PASS, TIMEOUT = claim("a", observed("passed")), claim("b", observed("timeout"), 
 
 
 def published(job, given, **inputs):
-    plan = job.prepare(**inputs)
-    results.of_report(given, plan, job.state).save(job.state)
+    """As for a change that is not to blame for what was not measured."""
+    plan = replace(job.prepare(**inputs), base="main")
+    excuses = [Attribution(each, True, "it is old") for each in findings(given)]
+    results.of_report(given, plan, job.state, excuses).save(job.state)
     return job.publish()
 
 
@@ -74,12 +79,48 @@ def test_could_not_verify_is_never_shown_as_a_pass(job, policy, level, code):
     assert check["output"]["title"].startswith("N could not verify")
 
 
-def test_a_step_that_died_is_n(job):
-    job.prepare()
-    (job.state / "measure.log").write_text("Traceback\nMemoryError\n")
+@pytest.mark.parametrize(
+    ("said", "is_disk_full", "conclusion"),
+    [
+        ("MemoryError", False, "failure"),
+        ("MemoryError", True, "failure"),
+        ("OSError: No space left on device", False, "failure"),
+        ("OSError: No space left on device", True, "neutral"),
+    ],
+)
+def test_a_step_that_died_is_n_and_fails_unless_the_disk_was_full(job, said, is_disk_full, conclusion):
+    replace(job.prepare(), is_disk_full=is_disk_full, base="main").save(job.state)
+    (job.state / "measure.log").write_text(f"Traceback\n{said}\n")
     done = job.publish()
-    assert (done.verdict, done.conclusion) == ("N", "neutral")
-    assert "MemoryError" in done.summary
+    assert (done.verdict, done.conclusion, hasattr(done, "sarif")) == ("N", conclusion, False)
+    assert said in done.summary
+
+
+@pytest.mark.parametrize(
+    ("event", "base", "category"),
+    [("pull_request", "main", "kern/change/"), ("merge_group", "main", "kern/change/"), ("push", None, "")],
+)
+def test_a_change_has_a_category_of_its_own_in_code_scanning(job, event, base, category):
+    def category_of(commit, **inputs):
+        given = report(
+            PASS, details={"since": {"ref": "main", "commit": commit, "files": []}} if base else {}
+        )
+        results.of_report(given, replace(job.prepare(**inputs), base=base), job.state).save(job.state)
+        return json.loads(Path(job.publish().sarif).read_text())["runs"][0].get(
+            "automationDetails", {"id": ""}
+        )
+
+    job.trigger(event, {})
+    first = category_of("a")
+    assert first["id"][:12] == category
+    assert category_of("b") == first
+    assert (category_of("a", matrix='{"python": "3.12"}') != first) == bool(base)
+
+
+def test_part_of_a_branch_is_not_offered_to_code_scanning(job):
+    job.trigger("push", {})
+    done = published(job, report(PASS, details={"since": {"ref": "main", "commit": "a", "files": []}}))
+    assert (done.verdict, hasattr(done, "sarif")) == ("T", False)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +190,7 @@ def test_paths_and_globs_one_on_each_line(job):
         ({"contract": "a.smt2 b.smt2"}, "one path or glob on each line"),
         ({"contract": "gone/*.smt2"}, "matches no contract"),
         ({"on_inconclusive": f"x\n{AWKWARD}"}, "write warn or fail"),
+        ({"keep_ledger": "no"}, "write true or false"),
         ({"timeout": "1m"}, "timeout: '1m' is not a number"),
         ({"timeout": "nan"}, "positive number of seconds"),
         ({"working_directory": "gone"}, "no such folder"),

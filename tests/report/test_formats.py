@@ -156,9 +156,26 @@ class TestSarif:
         assert r"\[link\](https://example.invalid) {{0}}" in first["message"]["text"]
         assert unquote(uri(first)).startswith("\"'><script>")
 
-    def test_a_waived_claim_is_a_suppressed_note(self):
-        [result] = results(report(claim("a", observed("failed"), waiver="known")))
-        assert (result["level"], result["suppressions"][0]["justification"]) == ("note", "known")
+    def test_a_waived_claim_is_a_notification_and_no_result(self):
+        shared = observed("failed")
+        given = report(claim("a", observed("timeout"), shared, waiver="known"), claim("b", shared))
+        [run] = json.loads(render(given, "sarif"))["runs"]
+        assert [each["message"]["text"][:3] for each in run["results"]] == ["F b"]
+        [note] = run["invocations"][0]["toolExecutionNotifications"]
+        assert note == {"level": "note", "message": {"text": "F a is waived: known"}}
+
+    def test_a_run_of_what_changed_shares_its_category_only_with_those_since_the_same_commit(self):
+        def category(**details):
+            [run] = json.loads(render(report(details=details), "sarif"))["runs"]
+            return run.get("automationDetails", {}).get("id", "").rpartition("/")[0]
+
+        since = [category(since={"ref": "HEAD~1", "commit": each, "files": []}) for each in "ab"]
+        assert [category(), *since] == ["", "kern/since/a", "kern/since/b"]
+
+    @pytest.mark.parametrize(("name", "has_run"), [("kern", False), ("pytest", False), ("a.py::test", True)])
+    def test_a_run_that_broke_down_does_not_pass_for_one_that_found_nothing(self, name, has_run):
+        [run] = json.loads(render(report(claim(name, observed("errored"))), "sarif"))["runs"]
+        assert run["invocations"][0]["executionSuccessful"] == has_run
 
     def test_fingerprints_outlast_a_moved_line_and_tell_results_apart(self):
         def prints(*lines):

@@ -26,6 +26,14 @@ BANK = {
     "bank.py": "def fee(amount):\n    return amount // 10\n",
     "test_bank.py": "from bank import fee\n\ndef test_fee():\n    assert fee(50) == 5\n",
 }
+UNPROVABLE = "# @kern:ensures result > x\ndef after(x: int) -> int:\n    return hash(x)\n"
+FLAKY = """
+    import os
+    from bank import fee
+
+    def test_flaky():
+        assert fee(50) == (4 if os.environ["ATTEMPT"] == "1" else 5)
+"""
 # A project's test that fails if it was handed the mock's token, or a way to talk to the runner.
 WITHHELD_TEST = f"""
     import os, pathlib, pytest, subprocess

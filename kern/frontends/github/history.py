@@ -21,6 +21,11 @@ def head_commit() -> str:
     return str(event().get("pull_request", {}).get("head", {}).get("sha") or os.environ.get("GITHUB_SHA", ""))
 
 
+def is_pull_request() -> bool:
+    """Whether the run's ref holds one change, and is not a branch that goes on."""
+    return os.environ.get("GITHUB_EVENT_NAME") in ("pull_request", "merge_group")
+
+
 def require_the_head(folder: str) -> None:
     """On events such as pull_request_target, the default checkout is the base: a pass would be for that."""
     if "pull_request" in event() and os.environ.get("GITHUB_EVENT_NAME") != "pull_request":

@@ -1,13 +1,15 @@
 """The first step: reads the inputs and fetches the base. It has the token, and runs no project code."""
 
 import glob
+import json
 import os
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from kern.frontends.github import credentials, history, results
-from kern.frontends.github.state import Plan
+from kern.frontends.github import credentials, history, ledger, results, runner
+from kern.frontends.github.state import Plan, set_outputs
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.sources import may_have_markers
 from kern.gateway.survey import find_configuration
@@ -16,11 +18,15 @@ from kern.project.revisions import checked_out
 
 
 def main(state: Path) -> int:
-    plan, token = Plan(), given("token")
+    plan, token = Plan(use=_use(), is_pull_request=history.is_pull_request()), given("token")
     try:
         _read_inputs(plan)
+        if _is_on("keep-ledger", default=True) and not plan.contracts:
+            set_outputs(ledger.cache_inputs(plan))
         history.require_the_head(plan.folder)
-        if not plan.contracts:
+        if plan.contracts:
+            _find_optional_base(plan, token)
+        else:
             _find_base(plan, token)
             credentials.redact(plan, token)
     except UsageError as problem:
@@ -38,6 +44,7 @@ def _read_inputs(plan: Plan) -> None:
     plan.folder = os.path.realpath(given("working-directory") or ".")
     if not os.path.isdir(plan.folder):
         raise UsageError(f"working-directory: {given('working-directory')}: no such folder")
+    plan.is_disk_full = runner.is_disk_full(plan.folder)
     with suppress(GitError):  # Contracts can be proved without a repository.
         plan.prefix = os.fsdecode(run_git(plan.folder, "rev-parse", "--show-prefix").removesuffix(b"\n"))
     if (policy := given("on-inconclusive") or "warn") not in ("warn", "fail"):
@@ -48,6 +55,20 @@ def _read_inputs(plan: Plan) -> None:
     plan.limits = {name: _number(name, kind) for name, kind in kinds.items() if given(name)}
     patterns = filter(None, map(str.strip, given("contract").split("\n")))
     plan.contracts = [path for pattern in patterns for path in _matching(pattern, Path(plan.folder))]
+
+
+def _use() -> str:
+    """The same in each attempt and run, and another for each job, leg of a matrix and step."""
+    workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]
+    place = [os.environ.get(f"GITHUB_{each}", "") for each in ("JOB", "ACTION")]
+    inputs = [given(each) for each in ("matrix", "working-directory", "check-name")]
+    return sha256(json.dumps([workflow, place, inputs]).encode()).hexdigest()[:16]
+
+
+def _is_on(name: str, default: bool) -> bool:
+    if given(name).lower() not in ("", "true", "false"):
+        raise UsageError(f"{name}: write true or false, not {given(name)!r}")
+    return given(name).lower() == "true" if given(name) else default
 
 
 def _number(name: str, kind: type) -> Any:
@@ -83,6 +104,17 @@ def _find_base(plan: Plan, token: str) -> None:
     except GitError as problem:
         advice = "run actions/checkout first; `fetch-depth: 0` makes fetching needless"
         raise UsageError(f"the base could not be read: {problem} ({advice})") from None
+
+
+def _find_optional_base(plan: Plan, token: str) -> None:
+    """Contracts need one only to show that a proof did not finish there either."""
+    if not plan.fails_if_inconclusive:
+        try:
+            plan.base = history.base_commit(
+                plan.folder, given("base"), credentials.for_git(plan.folder, token)
+            )
+        except GitError as problem:
+            plan.base_problem = f"the base could not be read: {problem}"
 
 
 def _configuration_at(folder: str, commit: str) -> tuple[str, str]:

@@ -6,9 +6,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from kern.frontends.github import checks, credentials, results
+from kern.frontends.github import checks, credentials, ledger, results
+from kern.frontends.github.attribution import attributed
 from kern.frontends.github.prepare import given
-from kern.frontends.github.state import Annotation, Plan, Result
+from kern.frontends.github.runner import Runner
+from kern.frontends.github.state import Annotation, Plan, Result, set_outputs
 from kern.gateway.calls import fault
 from kern.report.terminal import printable, shortened
 from kern.verdict.claims import Report
@@ -20,10 +22,12 @@ _LONGEST_MESSAGE = 4000
 def main(state: Path) -> int:
     plan, token = Plan.load(state), given("token")
     credentials.restore(plan.redacted_files, token)
+    if plan.parcel:
+        ledger.remove(Path(plan.parcel))
     result = Result.load(state) if Result.file(state).exists() else _unfinished(plan, state)
-    outputs = result.outputs | {"conclusion": result.conclusion}
-    _append("GITHUB_OUTPUT", "".join(f"{name}={printable(value)}\n" for name, value in outputs.items()))
-    _append("GITHUB_STEP_SUMMARY", result.markdown)
+    set_outputs(result.outputs | {"conclusion": result.conclusion})
+    with open(os.environ["GITHUB_STEP_SUMMARY"], "a", encoding="utf-8") as stream:
+        stream.write(result.markdown)
     resume = secrets.token_hex(16)
     _print(f"::stop-commands::{resume}\n{result.log}::{resume}::")
     seen, overflow = Counter[str](), []
@@ -39,11 +43,12 @@ def main(state: Path) -> int:
 
 
 def _unfinished(plan: Plan, state: Path) -> Result:
-    """A fault of kern's own, or of the machine's, is N."""
+    """It is N, and may be the change's doing: a test can use up the memory, or kill its parent."""
     log = state / "measure.log"
     said = log.read_text(errors="replace").strip().rpartition("\n")[2] if log.exists() else ""
     message = f"kern ended without a report: {said or 'its process was killed'}"
-    return results.of_report(Report(claims=(fault("kern", message),)), plan, state)
+    report = Report(claims=(fault("kern", message, source="test"),))
+    return results.of_report(report, plan, state, attributed(report, plan, Runner(plan.is_disk_full)))
 
 
 def _command(annotation: Annotation) -> str:
@@ -64,8 +69,3 @@ def _escaped(text: str) -> str:
 def _print(line: str) -> None:
     sys.stdout.buffer.write(f"{line}\n".encode(errors="backslashreplace"))
     sys.stdout.buffer.flush()
-
-
-def _append(variable: str, text: str) -> None:
-    with open(os.environ[variable], "a", encoding="utf-8") as stream:
-        stream.write(text)

@@ -2,55 +2,91 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from click import unstyle
 
+from kern.frontends.github.attribution import Attribution, is_inconclusive
 from kern.frontends.github.state import Annotation, Plan, Result
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import write_whole
 from kern.report import markdown, sarif
-from kern.report.findings import findings
+from kern.report.findings import Finding, findings
 from kern.report.formats import render
 from kern.report.summary import headline, summary
-from kern.report.terminal import located, printable
+from kern.report.terminal import located, printable, shortened
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Report
 
 _SUFFIXES = {"json": "json", "sarif": "sarif", "junit": "xml", "markdown": "md", "html": "html"}
 _UNVERIFIED = "**Could not verify.** Nothing here shows that the code is right, or that it is wrong.\n\n"
+_MOST_REASONS, _LONGEST_REASON = 10, 200
+_MOST_PREFACE_BYTES = 4000  # With the report, it must fit a check run's summary.
 
 
-def of_report(report: Report, plan: Plan, state: Path) -> Result:
+def of_report(report: Report, plan: Plan, state: Path, attributions: Sequence[Attribution] = ()) -> Result:
+    """An inconclusive report is neutral only if `attributions` excuse each of its findings."""
     report = replace(report, warnings=(*plan.warnings, *report.warnings))
     found = [each for each in findings(report) if not each.claim.waiver]
-    annotations = [_annotation(e.level, e.title, e.message, plan, e.path, e.line) for e in found]
+    known = {id(each.finding.evidence): each for each in attributions}
+    annotations = [_of_finding(each, known.get(id(each.evidence)), plan) for each in found]
     annotations += [_annotation("notice", "kern", printable(each), plan) for each in report.warnings]
-    is_unverified = report.verdict is Verdict.N and all(each.level == "warning" for each in found)
-    title = f"N could not verify: {summary(report)}" if is_unverified else headline(report)
-    if is_unverified:
-        conclusion = "failure" if plan.fails_if_inconclusive else "neutral"
+    conclusion, title = "success" if report.verdict is Verdict.T else "failure", headline(report)
+    preface, reasons = "", _reasons(attributions)
+    if is_inconclusive(report):
+        excused = {key for key, each in known.items() if each.is_excused}
+        # With no finding, all is skipped or waived, and only a base shows that the change took nothing away.
+        is_excused = all(id(each.evidence) in excused for each in found) and bool(found or plan.base)
+        conclusion = "neutral" if is_excused and not plan.fails_if_inconclusive else "failure"
+        title = f"N could not verify: {summary(report)}"
         annotations.insert(
-            0, _annotation("error" if plan.fails_if_inconclusive else "warning", "kern", title, plan)
+            0, _annotation("warning" if conclusion == "neutral" else "error", "kern", title, plan)
         )
-    else:
-        conclusion = "success" if report.verdict is Verdict.T else "failure"
-    (folder := state / "reports").mkdir(exist_ok=True)
-    outputs = {"verdict": report.verdict.value, "counts": json.dumps(report.counts), "reports": str(folder)}
-    for name, suffix in _SUFFIXES.items():
-        outputs[name] = str(folder / f"kern.{suffix}")
-        write_whole(
-            outputs[name], sarif.render(report, plan.prefix) if name == "sarif" else render(report, name)
-        )
+        preface = _UNVERIFIED + (markdown.block(reasons) if reasons else "")
     return Result(
         conclusion=conclusion,
         title=title,
-        markdown=_UNVERIFIED * is_unverified + markdown.render(report),
-        log=unstyle(render(report, "text")),
+        markdown=preface + markdown.render(report),
+        log=unstyle(render(report, "text")) + (f"{reasons}\n" if reasons else ""),
         annotations=annotations,
-        outputs=outputs,
+        outputs=_written(report, plan, state / "reports"),
     )
+
+
+def _of_finding(finding: Finding, attribution: Attribution | None, plan: Plan) -> Annotation:
+    level = "error" if attribution and not attribution.is_excused else finding.level
+    message = f"{finding.message}\n{_ruling(attribution)}" if attribution else finding.message
+    return _annotation(level, finding.title, message, plan, finding.path, finding.line)
+
+
+def _ruling(attribution: Attribution) -> str:
+    ending = "not the change's doing" if attribution.is_excused else "this fails the job"
+    return f"{ending}: {shortened(printable(attribution.reason), _LONGEST_REASON)}"
+
+
+def _reasons(attributions: Sequence[Attribution]) -> str:
+    ordered = sorted(attributions, key=lambda each: each.is_excused)
+    lines = [f"{shortened(each.finding.title, _LONGEST_REASON)}: {_ruling(each)}" for each in ordered]
+    text = "\n".join(lines[:_MOST_REASONS]).encode()[:_MOST_PREFACE_BYTES].decode(errors="ignore")
+    return text + (f"\nand {len(lines) - _MOST_REASONS:,} more" if len(lines) > _MOST_REASONS else "")
+
+
+def _written(report: Report, plan: Plan, folder: Path) -> dict[str, str]:
+    """Writes each format, and returns the action's outputs."""
+    folder.mkdir(exist_ok=True)
+    outputs = {"verdict": report.verdict.value, "counts": json.dumps(report.counts), "reports": str(folder)}
+    is_of_a_change = plan.is_pull_request and bool(plan.base) and not plan.contracts
+    category = f"kern/change/{plan.use}" if is_of_a_change else None
+    for name, suffix in _SUFFIXES.items():
+        outputs[name] = str(folder / f"kern.{suffix}")
+        text = sarif.render(report, plan.prefix, category) if name == "sarif" else render(report, name)
+        write_whole(outputs[name], text)
+    # Code scanning refuses the first kind. On a branch, no later upload would close the alerts of the second.
+    if not sarif.has_run(report) or ("since" in report.details and not is_of_a_change):
+        del outputs["sarif"]
+    return outputs
 
 
 def of_error(problem: UsageError, plan: Plan) -> Result:

@@ -1,9 +1,19 @@
 """What each step leaves for the next, in a folder outside the workspace. Never the token."""
 
 import json
+import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
+
+from kern.gateway import testing
+from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from kern.gateway.sources import Source
+from kern.gateway.survey import find_configuration
+from kern.project.configuration import Configuration
+from kern.report.terminal import printable
+from kern.testing.launch import Setup
 
 Annotation = dict[str, Any]  # level, title, message, path and line; the last two may be None.
 
@@ -32,11 +42,28 @@ class Plan(_Stored):
     python: str = ""
     limits: dict[str, Any] = field(default_factory=dict)
     fails_if_inconclusive: bool = False
+    use: str = ""  # A digest that tells this use of the action from the repository's others.
+    parcel: str = ""  # Where the cache's steps find the ledger. Empty if none is kept.
+    is_disk_full: bool = False
+    is_pull_request: bool = False  # Or a merge group: its ref holds that one change.
     base: str | None = None
+    base_problem: str = ""  # Why there is no base, where contracts can be proved without it.
     configuration: tuple[str, str] | None = None  # The base's: its text and name.
     warnings: list[str] = field(default_factory=list)
     secret_variables: list[str] = field(default_factory=list)
     redacted_files: list[str] = field(default_factory=list)
+
+    def settings(self) -> Configuration:
+        """The base's configuration, or else the defaults."""
+        if not self.configuration:
+            return Configuration()
+        return find_configuration(Path(self.folder), Source(*self.configuration))[0]
+
+    def setup(self) -> Setup:
+        """For running tests. Raises `UsageError`."""
+        limits: dict[str, Any] = {"timeout": DEFAULT_TIMEOUT, "memory": DEFAULT_MEMORY, "jobs": None}
+        python = None if self.contracts else self.python
+        return testing.prepare((), self.folder, python, (), progress=None, **limits | self.limits)
 
 
 @dataclass(kw_only=True)
@@ -47,3 +74,8 @@ class Result(_Stored):
     log: str
     annotations: list[Annotation]
     outputs: dict[str, str] = field(default_factory=dict)
+
+
+def set_outputs(outputs: Mapping[str, str]) -> None:
+    with open(os.environ["GITHUB_OUTPUT"], "a", encoding="utf-8") as stream:
+        stream.writelines(f"{name}={printable(value)}\n" for name, value in outputs.items())
