@@ -1,7 +1,6 @@
 """From a model of a function's obligation to a call that really fails."""
 
 import ast
-import builtins
 import random
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.pysource.functions import AnyFunction, Translation
 from kern.pysource.modules import Defined, Module
-from kern.pysource.replay import Failure, Replay
+from kern.pysource.replay import Failure, Replay, without_old
 from kern.pysource.values import Fixed, Items, Value
 
 _LONGEST_LIST, _LONGEST_SHORTENED = 1000, 100
@@ -28,8 +27,15 @@ class _TooLong(Exception):
 
 class FailingCalls:
     def __init__(
-        self, module: Module, node: AnyFunction, translation: Translation, evaluator: Evaluator
+        self,
+        module: Module,
+        node: AnyFunction,
+        translation: Translation,
+        evaluator: Evaluator,
+        wants_gap: bool,
     ) -> None:
+        """With `wants_gap`, a call that shows the contract to be incomplete counts too."""
+        self._wants_gap = wants_gap
         self._module = module
         self._node = node
         self._translation = translation
@@ -46,7 +52,7 @@ class FailingCalls:
             rounds = _ROUNDS_FOR_A_NEIGHBOUR if number else _ROUNDS
             with suppress(_TooLong):
                 arguments = {name: self._concrete(v, vary) for name, v in self._translation.inputs.items()}
-                failure = self._replay.failure(function, arguments, rounds)
+                failure = self._failure(function, arguments, rounds)
                 if failure and failure.is_observable:
                     return self._describe(*self._shortened(function, arguments, failure))
                 if failure and not unobservable:
@@ -55,6 +61,10 @@ class FailingCalls:
             if spent > _ROUNDS_FOR_ALL_NEIGHBOURS:
                 break
         return unobservable
+
+    def _failure(self, function: Defined, arguments: dict[str, object], rounds: int) -> Failure | None:
+        failure = self._replay.failure(function, arguments, rounds)
+        return failure if failure and (self._wants_gap or not failure.is_gap) else None
 
     def _shortened(
         self, function: Defined, arguments: dict[str, object], failure: Failure
@@ -65,16 +75,14 @@ class FailingCalls:
                 kept = whole
                 for place in reversed(range(len(whole))):
                     shorter = kept[:place] + kept[place + 1 :]
-                    again = self._replay.failure(
-                        function, arguments | {name: shorter}, _ROUNDS_FOR_A_NEIGHBOUR
-                    )
+                    again = self._failure(function, arguments | {name: shorter}, _ROUNDS_FOR_A_NEIGHBOUR)
                     if again and again.is_observable and again.line == failure.line:
                         kept, arguments, failure = shorter, arguments | {name: shorter}, again
         return arguments, failure
 
     def suspect(self) -> dict[str, Any]:
         """The violation that the model makes out."""
-        for violation in self._translation.violations:
+        for violation in self._translation.gaps if self._wants_gap else self._translation.violations:
             with suppress(Undetermined):
                 if not self._evaluator.value(violation.condition):
                     continue
@@ -126,6 +134,8 @@ class FailingCalls:
             "line": failure.line,
             "returned": repr(failure.returned[0]) if failure.returned else None,
             "pytest": self._test(shown, failure),
+            "is_gap": failure.is_gap,
+            "raised": failure.raised and failure.raised.__name__,
         }
 
     def _call(self, shown: dict[str, str], by_name: bool = True) -> str:
@@ -141,29 +151,29 @@ class FailingCalls:
         if not failure.is_observable or self._module.path is None:
             return None
         before: list[str] = []
-        if failure.condition is None:
+        condition = failure.condition and ast.unparse(
+            without_old(ast.parse(failure.condition, mode="eval").body)
+        )
+        if condition is None:
             call, after = self._call(shown), []
         elif name in shown:  # A variable of that name would hide the function.
             call = f"result = {self._call(shown)}"
             listed = ", ".join(f"{each}={text}" for each, text in shown.items())
-            after = [f"assert (lambda {listed}: {ast.unparse(ast.parse(failure.condition))})()"]
+            after = [f"assert (lambda {listed}: {condition})()"]
         else:
             before = [f"{each} = {text}" for each, text in shown.items()]
             call = f"result = {self._call({each: each for each in shown}, by_name=False)}"
-            after = [f"assert {failure.condition}"]
-        running = [call]
-        if refusals := self._refusals(failure):
-            caught = refusals[0] if len(refusals) == 1 else f"({', '.join(refusals)})"
-            running = [
-                "try:",
-                f"    {call}",
-                f"except {caught}:",
-                "    return  # The contract allows a `raise`.",
-            ]
+            after = [f"assert {condition}"]
+        running = _guarded(call, failure)
         body = [*before, *running, *after]
-        if (imports := self._imports("\n".join(body), {*shown, "result"} - {name})) is None:
+        if (
+            imports := self._imports(
+                "\n".join(body), {*(shown if condition else ()), "result", "pytest"} - {name}
+            )
+        ) is None:
             return None
         lines = [
+            *(["import pytest", ""] if failure.must_raise else []),
             *imports,
             "",
             "",
@@ -172,19 +182,6 @@ class FailingCalls:
             "",
         ]
         return "\n".join(lines)
-
-    def _refusals(self, failure: Failure) -> list[str]:
-        """What a fix that turns the arguments down is likely to raise, short of what the bug raises."""
-        raised = (each.exc for each in ast.walk(self._node) if isinstance(each, ast.Raise) and each.exc)
-        names = {
-            "ValueError",
-            *(ast.unparse(each.func if isinstance(each, ast.Call) else each) for each in raised),
-        }
-        return sorted(
-            name
-            for name in names
-            if not (failure.raised and issubclass(failure.raised, getattr(builtins, name, ())))
-        )
 
     def _imports(self, code: str, own_names: set[str]) -> list[str] | None:
         """None if a file's name is not one that `import` takes."""
@@ -195,3 +192,22 @@ class FailingCalls:
         if not all(part.isidentifier() for dotted in names for part in dotted.split(".")):
             return None
         return [f"from {dotted} import {', '.join(listed)}" for dotted, listed in sorted(names.items())]
+
+
+def _guarded(call: str, failure: Failure) -> list[str]:
+    """The call, with the exceptions that the contract demands of it or allows it."""
+    classes = failure.allowed[0] if len(failure.allowed) == 1 else f"({', '.join(failure.allowed)})"
+    is_assert = failure.raised is AssertionError  # No `raises` excuses that, however wide.
+    if failure.must_raise:
+        check = ["assert caught.type is not AssertionError"] if is_assert else []
+        return [f"with pytest.raises({classes}){' as caught' if is_assert else ''}:", f"    {call}", *check]
+    if not failure.allowed:
+        return [call]
+    passed_on = ["except AssertionError:", "    raise"] if is_assert else []
+    return [
+        "try:",
+        f"    {call}",
+        *passed_on,
+        f"except {classes}:",
+        "    return  # The contract allows this.",
+    ]

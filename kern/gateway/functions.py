@@ -1,5 +1,8 @@
 """Deciding each contracted function of one Python file."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -8,12 +11,16 @@ from time import monotonic
 from kern.gateway import wording
 from kern.gateway.contracts import ContractRun
 from kern.gateway.inquiry import Findings
+from kern.gateway.variant_search import search_variant
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
 
 # Rounds of each loop, and lengths of each list, within which to look for a real counterexample.
 _UNROLLINGS = (3, 12)
 _SECONDS_FOR_A_REMARK = 2.0
+# Of the time that is left. One hard guess must not keep the others from being tried.
+_SHARE_OF_A_GUESS = 0.4
+_Find = Callable[[str, bool], Findings]
 
 
 class FunctionRun(ContractRun):
@@ -44,36 +51,58 @@ class FunctionRun(ContractRun):
             self._obligations[part] = self._ask("obligation", part)
         return self._obligations[part]
 
-    def _decide(self, find: Callable[[str, bool], Findings]) -> Evidence:
+    def _decide(self, find: _Find) -> Evidence:
         described = self._ask("describe", "answer", wants_imported=self._options.keeps_entries)
         self._decided.imported = described["imported"]
         if "unsupported" in described:
-            return self._unsupported(described["unsupported"], described["line"], described["is_slip"])
-        findings = find("answer", True)
-        if "satisfied" in findings.checked:
-            return self._refuted(findings.checked["satisfied"])
-        if "proved" in findings.checked:
-            evidence = wording.proved(findings.checked["proved"], findings.rules)
-        else:
-            for rounds in (
-                _UNROLLINGS if "unsat" not in findings.answers and monotonic() < self._deadline else ()
-            ):
-                if found := find(f"unrolled {rounds}", False).checked.get("satisfied"):
-                    return self._refuted(found)
-            evidence = self._undecided(findings, described)
+            return self._unsupported(described)
+        # F comes before N, so faults are looked for before anything that the contract leaves unsaid.
+        evidence = self._settle("answer", find, described)
+        if evidence.outcome is Outcome.PROVED and described["has_gaps"]:
+            evidence = _together(evidence, self._settle("gaps", find, described))
+        if evidence.outcome is Outcome.PROVED:
+            evidence = self._with_termination(evidence, find, described)
         if evidence.outcome is not Outcome.PROVED:
             return evidence
         self._limit_to_vacuity_budget()
         if not self._options.allow_vacuous and (doubt := self._function_vacuity(find, described)):
             return doubt
-        return self._with_remarks(evidence, find, described)
+        self._warn_of_a_constant(described)
+        return evidence
 
-    def _unsupported(self, what: str, line: int, is_slip: bool) -> Evidence:
-        owner = Owner.HARNESS
-        if is_slip:
+    def _settle(self, part: str, find: _Find, described: Message) -> Evidence:
+        """Proves "answer" or "gaps", or finds a call that breaks it."""
+        findings = find(part, True)
+        if "proved" in findings.checked:
+            return wording.proved(findings.checked["proved"], findings.rules)
+        found = findings.checked.get("satisfied")
+        for rounds in _UNROLLINGS if "unsat" not in findings.answers and monotonic() < self._deadline else ():
+            unrolled = f"unrolled {rounds}" if part == "answer" else f"unrolled_gaps {rounds}"
+            found = found or find(unrolled, False).checked.get("satisfied")
+        if found:
+            return self._incomplete(found) if found["is_gap"] else self._refuted(found)
+        if part == "gaps" and (suspect := findings.checked.get("spurious")):
+            return _possibly_incomplete(suspect, described)
+        return self._undecided(findings, described)
+
+    def _unsupported(self, refusal: Message) -> Evidence:
+        what, line, owner = refusal["unsupported"], refusal["line"], Owner.HARNESS
+        if refusal["is_forbidden"]:
+            return wording.observed(Outcome.UNKNOWN, what, Owner.CONTRACT, line=line)
+        if refusal["is_slip"]:
             owner = Owner.CONTRACT if self._lines[line - 1].lstrip().startswith("#") else Owner.CODE
         comma = "," if "`, " in what or ", which " in what else ""  # It closes an aside.
         return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
+
+    def _incomplete(self, found: Message) -> Evidence:
+        message = f"{found['call'][:400]}: {found['what']}"
+        if found["raised"]:
+            message += (
+                f" on line {found['line']}, and the contract has no `raises`; {_to_add(found['raised'])}"
+            )
+        return wording.observed(
+            Outcome.UNKNOWN, message, Owner.CONTRACT, call=found["call"], line=found["line"]
+        )
 
     def _refuted(self, found: Message) -> Evidence:
         call, returned = found["call"][:400], found["returned"]
@@ -105,7 +134,7 @@ class FunctionRun(ContractRun):
             return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", Owner.CONTRACT)
         return wording.observed(Outcome.UNKNOWN, doubt)
 
-    def _function_vacuity(self, find: Callable[[str, bool], Findings], described: Message) -> Evidence | None:
+    def _function_vacuity(self, find: _Find, described: Message) -> Evidence | None:
         parts = ["returning", *(["wrong_result"] if described["has_ensures"] else [])]
         undecided = None
         for part in parts:
@@ -119,7 +148,7 @@ class FunctionRun(ContractRun):
                 undecided = wording.why_undecided(findings)
         return self._undecided_vacuity(undecided) if undecided else None
 
-    def _why_vacuous(self, find: Callable[[str, bool], Findings], part: str) -> str:
+    def _why_vacuous(self, find: _Find, part: str) -> str:
         if part == "wrong_result":
             return "`ensures` holds of any result, so it says nothing about this function"
         if "unsat" in find("callable", False).answers:
@@ -151,27 +180,109 @@ class FunctionRun(ContractRun):
                 return None
         return ""
 
-    def _with_remarks(
-        self, evidence: Evidence, find: Callable[[str, bool], Findings], described: Message
-    ) -> Evidence:
-        """Termination, and whether a constant would do. Neither changes the verdict."""
-        terminates = not described["while_lines"]
+    def _warn_of_a_constant(self, described: Message) -> None:
         self._deadline = min(self._deadline, monotonic() + _SECONDS_FOR_A_REMARK)
         with suppress(WorkerFailed, WorkerTimedOut):
-            terminates = terminates or "proved" in find("termination", True).checked
             if described["has_ensures"] and (
                 constant := self._constant_that_would_do(described["constants"])
             ):
                 self._decided.warnings.append(
                     f"{self._name}: `return {constant}` would meet this contract too"
                 )
-        remark = (
-            "it terminates"
-            if terminates
-            else f"termination not shown for `while` on line {wording.listed(described['while_lines'])}"
+
+    def _with_termination(self, evidence: Evidence, find: _Find, described: Message) -> Evidence:
+        """Under `diverges`, only a loop with a `decreases` of its own must be shown to end."""
+        may_diverge, calls = described["may_diverge"], described["diverging_calls"]
+        if calls and not may_diverge:
+            return _may_not_end(
+                f"it calls `{calls[0]}`, which may not return; add `# @kern:diverges` here too"
+            )
+        loops = self._ask("loops", "termination") if described["has_while"] else {"whiles": []}
+        if "unsupported" in loops:
+            return self._unsupported(loops)
+        terminates, chosen = not calls, {}
+        for number, loop in enumerate(loops["whiles"]):
+            if may_diverge and not loop["declared"]:
+                terminates = False
+                continue
+            name = f"termination {number}"
+            if self._certificate is not None:
+                found = (part := self._ask("chosen", name)["part"]), find(part, True)
+            elif searched := search_variant(self._try_guess, number, loop["variants"], loops["facts"]):
+                found = searched
+            else:
+                return _may_not_end(_endless(loop, is_late=monotonic() >= self._deadline))
+            chosen[name], findings = found
+            if "proved" not in findings.checked and "unsat" not in findings.answers:
+                return wording.rejected(findings.reasons.get("rejected", "it does not prove termination"))
+            evidence = _together(evidence, self._ended(findings, loop["line"], described))
+            if evidence.outcome is not Outcome.PROVED:
+                return evidence
+        if chosen:
+            self._entry["variants"] = json.dumps(chosen)
+        remark = "it terminates" if terminates else "it need not return"
+        details = {**evidence.details, "terminates": terminates}
+        return replace(evidence, message=f"{evidence.message}; {remark}", details=details)
+
+    def _ended(self, findings: Findings, line: int, described: Message) -> Evidence:
+        if "proved" in findings.checked:
+            return wording.proved(findings.checked["proved"], findings.rules)
+        doubt = self._undecided(findings, described)
+        return replace(doubt, message=f"that the `while` on line {line} ends: {doubt.message}")
+
+    def _try_guess(self, part: str) -> Findings | None:
+        deadline, now = self._deadline, monotonic()
+        if now >= deadline:
+            return None
+        self._asked(part)
+        self._deadline = min(deadline, now + max(1.0, _SHARE_OF_A_GUESS * (deadline - now)))
+        try:
+            findings = self._solve(part, True)
+        finally:
+            self._deadline = deadline
+        if "proved" not in findings.checked:
+            self._entry.pop(part, None)
+        return findings
+
+
+def _together(proved: Evidence, further: Evidence) -> Evidence:
+    """One claim's evidence from two of its obligations. It is as weak as the weaker."""
+    if further.outcome is not Outcome.PROVED:
+        return further
+    first, second = proved.details["proof"], further.details["proof"]
+    if first["trusted"] or second["trusted"]:
+        return proved if first["trusted"] else further
+    counts = {key: first[key] + second[key] for key in ("premises", "premises_bound")}
+    checked, solver = (dict(Counter(first[key]) + Counter(second[key])) for key in ("checker_rules", "rules"))
+    return wording.proved(first | counts | {"rules": checked}, solver)
+
+
+def _to_add(exception: str) -> str:
+    return f"if that is meant, add `# @kern:raises {exception}`, with `if` and a condition to say when"
+
+
+def _possibly_incomplete(suspect: Message, described: Message) -> Evidence:
+    message = f"line {suspect['line']}: {suspect['what']}"
+    if raised := re.fullmatch("`raise (.*)` may be reached", suspect["what"]):
+        message += f", and the contract has no `raises`; {_to_add(raised[1])}"
+        message += "; if not, strengthen the invariants" if described["has_cut_loops"] else ""
+    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect["line"])
+
+
+def _may_not_end(message: str) -> Evidence:
+    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, terminates=False)
+
+
+def _endless(loop: Message, is_late: bool) -> str:
+    subject = (
+        f"the `while` on line {loop['line']} was not shown to end{' in the time given' if is_late else ''}"
+    )
+    if loop["declared"]:
+        return (
+            f"{subject}: decreases {loop['declared'][0]} may not fall, or may have no lower bound; "
+            "correct it, or strengthen the invariants"
         )
-        return replace(
-            evidence,
-            message=f"{evidence.message}; {remark}",
-            details={**evidence.details, "terminates": terminates},
-        )
+    return (
+        f"{subject}; say what falls in each round with `# @kern:decreases` above it, "
+        "or put `# @kern:diverges` above the function if it need not return"
+    )

@@ -1,7 +1,10 @@
 """What the checker's process answers about a Python file."""
 
+import ast
 import json
+import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,7 @@ from kern.checker.kernel import check_proof
 from kern.checker.models.confirmation import confirm, validate
 from kern.checker.models.evaluator import Evaluator
 from kern.checker.models.operations import Undetermined
-from kern.checker.rejection import Rejected
+from kern.checker.rejection import Rejected, require
 from kern.gateway.entries import StoredEntries, as_entry, proof_graph, proof_summary
 from kern.gateway.failing_calls import FailingCalls
 from kern.gateway.sources import encoded
@@ -20,10 +23,11 @@ from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.logic.transport import read_model, write_obligation
-from kern.pysource.errors import SourceError, UndefinedName, Unsupported
+from kern.pysource.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.pysource.files import Disk, Sealed
 from kern.pysource.functions import AnyFunction, Translation, contracted
 from kern.pysource.modules import Module
+from kern.pysource.termination import Termination
 from kern.workers.garbage import tidy
 
 Message = dict[str, Any]
@@ -32,7 +36,7 @@ _RECURSION_LIMIT = 30_000
 
 
 class PythonJudge:
-    """A `part` is "answer", "unrolled", or a method of `Translation`, then a number if it takes one."""
+    """A `part` names an obligation, and goes on with the numbers that `_build` takes for it."""
 
     def read(
         self, text: str, path: str | None, certificate: str | None, sealed: dict[str, str] | None = None
@@ -40,7 +44,6 @@ class PythonJudge:
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
         self._disk = Disk() if sealed is None else Sealed({Path(k): encoded(v) for k, v in sealed.items()})
-        self._reached = 0
         self._sent: dict[Path, bytes] = {}
         try:
             self._module = Module(encoded(text), Path(path) if path else None, disk=self._disk)
@@ -55,11 +58,6 @@ class PythonJudge:
         return {"queries": queries, "warnings": [], "rejected": self._stored.refusal}
 
     def describe(self, query: int, part: str, wants_imported: bool = False) -> Message:
-        # What earlier functions import can make a name unsafe, whichever process decided them.
-        for earlier in range(self._reached, query):
-            with suppress(Unsupported):
-                Translation(self._module, self._functions[earlier].node, None)
-        self._reached = query + 1
         self._translations.clear()
         self._obligations.clear()
         tidy()
@@ -75,33 +73,59 @@ class PythonJudge:
         try:
             translation = self._translation(query, part)
         except Unsupported as problem:
-            is_elsewhere = problem.path and problem.path != str(self._module.path)
-            place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
-            is_slip = isinstance(problem, UndefinedName) and not is_elsewhere
-            return {"unsupported": f"{place}: {problem}", "line": problem.line, "is_slip": is_slip}
+            return self._refusal(problem)
         result = translation.result.content
         constants = ([False, True] if result.sort is BOOL else [0, 1]) if isinstance(result, Term) else []
         return {
-            "while_lines": list(dict.fromkeys(line for line, _ in translation.stalls)),
+            "has_while": translation.has_while,
+            "has_gaps": bool(translation.gaps),
+            "may_diverge": translation.may_diverge,
+            "diverging_calls": [ast.unparse(each.func) for each in translation.diverging_calls],
             "has_cut_loops": translation.has_cut_loops,
             "has_ensures": bool(translation.ensures),
             "constants": constants,
         }
 
+    def _refusal(self, problem: Unsupported) -> Message:
+        is_elsewhere = problem.path and problem.path != str(self._module.path)
+        place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
+        return {
+            "unsupported": f"{place}: {problem}",
+            "line": problem.line,
+            "is_slip": isinstance(problem, UndefinedName) and not is_elsewhere,
+            "is_forbidden": isinstance(problem, Forbidden),
+        }
+
+    def loops(self, query: int, part: str) -> Message:
+        """Each `while`, and how many guesses there are to choose from."""
+        try:
+            termination = self._translation(query, part).termination
+        except Unsupported as problem:
+            return self._refusal(problem)
+        whiles = [
+            {"line": w.line, "declared": w.declared, "variants": len(w.stalls)} for w in termination.whiles
+        ]
+        return {"whiles": whiles, "facts": len(termination.facts)}
+
+    def chosen(self, query: int, part: str) -> Message:
+        """The guesses that the certificate's proof of this loop's termination is about."""
+        with suppress(Rejected):
+            chosen = self._stored.entry(query, "variants").get(part)
+            if isinstance(chosen, str) and re.fullmatch(rf"{part}( [0-9]{{1,9}})+", chosen):
+                return {"part": chosen}
+        return {"part": f"{part} 0"}
+
     def _translation(self, query: int, part: str) -> Translation:
         name, _, number = part.partition(" ")
-        key = (query, int(number) if name == "unrolled" else None)
+        key = (query, int(number) if name.startswith("unrolled") else None)
         if key not in self._translations:
             self._translations[key] = Translation(self._module, self._functions[query].node, key[1])
         return self._translations[key]
 
     def _obligation(self, query: int, part: str) -> Obligation:
-        name, *numbers = part.split()
-        method = {"answer": "correctness", "unrolled": "with_short_lists"}.get(name, name)
         if (query, part) not in self._obligations:  # Building one twice would give its unknowns new names.
-            self._obligations[query, part] = getattr(self._translation(query, part), method)(
-                *map(int, numbers)
-            )
+            name, *numbers = part.split()
+            self._obligations[query, part] = _build(self._translation(query, part), name, *map(int, numbers))
         return self._obligations[query, part]
 
     def obligation(self, query: int, part: str) -> Message:
@@ -120,17 +144,56 @@ class PythonJudge:
                 graph = proof_graph(data["proof"], proved) if draws else {}
                 return {"proved": proof_summary(obligation, proved) | graph}
             model = read_model(data["model"], obligation)
-            if not part.startswith(("answer", "unrolled")):
+            if not part.startswith(("answer", "gaps", "unrolled", "termination")):
                 confirm(obligation, model, data.get("proof"))
                 return {"satisfied": {}}
             # CPython is the judge of a counterexample, so the model is only a source of arguments.
             validate(obligation, model)
             evaluator = Evaluator(obligation.terms, obligation.signature, model)
             translation = self._translation(query, part)
-            calls = FailingCalls(self._module, self._functions[query].node, translation, evaluator)
+            if part.startswith("termination"):
+                return {
+                    "satisfied": _broken_guesses(translation.termination, int(part.split()[1]), evaluator)
+                }
+            node = self._functions[query].node
+            calls = FailingCalls(self._module, node, translation, evaluator, wants_gap="gaps" in part)
             return {"satisfied": found} if (found := calls.find()) else {"spurious": calls.suspect()}
         except (Rejected, IllFormed, Undetermined, Unsupported) as problem:
             return {"rejected": str(problem)}
+
+
+def _build(translation: Translation, name: str, *numbers: int) -> Obligation:
+    if name == "termination":
+        termination, (loop, variant, *facts) = translation.termination, numbers
+        is_known = variant < len(termination.whiles[loop].stalls) and all(
+            n < len(termination.facts) for n in facts
+        )
+        require(is_known, "it names a variant or a fact that this loop does not have")
+        return termination.obligation(loop, variant, facts)
+    builders: dict[str, Callable[..., Obligation]] = {
+        "answer": translation.correctness,
+        "gaps": translation.completeness,
+        "unrolled": lambda longest: translation.with_short_lists(translation.correctness(), longest),
+        "unrolled_gaps": lambda longest: translation.with_short_lists(translation.completeness(), longest),
+        "callable": translation.callable,
+        "returning": translation.returning,
+        "wrong_result": translation.wrong_result,
+    }
+    return builders[name](*numbers)
+
+
+def _broken_guesses(termination: Termination, loop: int, evaluator: Evaluator) -> Message:
+    """It only steers the search."""
+
+    def holds(term: Term) -> bool:
+        with suppress(Undetermined, Rejected):
+            return bool(evaluator.value(term))
+        return False
+
+    return {
+        "variants": [n for n, stalls in enumerate(termination.whiles[loop].stalls) if holds(stalls)],
+        "facts": [n for n, cuts in enumerate(termination.facts) if any(holds(c.is_broken) for c in cuts)],
+    }
 
 
 def _extent(node: AnyFunction, lines: list[str]) -> Message:

@@ -3,11 +3,12 @@
 import ast
 from abc import abstractmethod
 from collections.abc import Mapping
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 from kern.logic.terms import Term
 from kern.pysource.annotations import dataclass_fields
-from kern.pysource.errors import Unsupported, excerpt
+from kern.pysource.errors import Forbidden, Unsupported, excerpt
 from kern.pysource.markers import Marker
 from kern.pysource.modules import Defined, Module, bound_names
 from kern.pysource.paths import Frame, Variable
@@ -19,18 +20,26 @@ class Calls(Sequences):
     def __init__(self, module: Module) -> None:
         super().__init__(module)
         self._callers: list[ast.FunctionDef] = []
+        self.diverging_calls: list[ast.Call] = []
 
     @abstractmethod
     def block(self, statements: list[ast.stmt]) -> Value: ...
 
     def call(self, node: ast.Call) -> Value:
+        if self.frame.knows_old and isinstance(node.func, ast.Name) and node.func.id == "old":
+            return self._old(node)
         match found := self.callee(node.func):
             case Defined(module, ast.FunctionDef() as function):
                 arguments = self._arguments(node, module, function.args)
                 for marker in module.markers.get(function, ()):
-                    if marker.kind == "requires":
-                        holds = self.condition(module, marker, arguments)
-                        self.require(holds, node, f"`{excerpt(node)}` may break requires {marker.text}")
+                    if marker.kind == "diverges":
+                        self._call_diverging(node)
+                    elif marker.kind == "requires" and self.context.checks_requires:
+                        holds = self.values.both(
+                            *self.attempt(partial(self.condition, module, marker, arguments))
+                        )
+                        what = f"`{excerpt(node)}` may break requires {marker.text}"
+                        self.check(holds, node, what, is_gap=self.context.in_marker)
                 return self.run(module, function, arguments)
             case Defined(module, ast.ClassDef()):
                 fields = dataclass_fields(found)
@@ -42,17 +51,38 @@ class Calls(Sequences):
                 return self._builtin(found.removeprefix("builtins."), node)
         raise Unsupported(node)
 
+    def _call_diverging(self, node: ast.Call) -> None:
+        if self.context.in_marker:
+            raise Forbidden(
+                node, f"`{excerpt(node)}` is marked `diverges`, so no marker or constant may call it"
+            )
+        self.diverging_calls.append(node)
+
+    def _old(self, node: ast.Call) -> Value:
+        """Nothing that kern supports changes an object, so this only undoes the rebinding of parameters."""
+        frame = self.frame
+        if frame.module.defines("old"):
+            raise Forbidden(
+                node, "`old` means a value on entry here, but the module defines it too; rename that"
+            )
+        if len(node.args) != 1 or node.keywords:
+            raise Forbidden(node, "`old` takes one expression")
+        with self.inside(replace(frame, variables=frame.variables | frame.arguments)):
+            return self.value(node.args[0])
+
     def condition(self, module: Module, marker: Marker, known: Mapping[str, Value]) -> Term:
-        """A `requires` or an `ensures`."""
+        """Of a function's marker. Python ignores a helper's `requires`, so that never narrows the calls."""
         variables = {name: Variable(value, self.values.true) for name, value in known.items()}
-        with self.inside(Frame(module, frozenset(known), variables)), self.as_a_formula():
+        is_ensures = marker.kind == "ensures"
+        frame = Frame(module, frozenset(known), variables, knows_old=is_ensures)
+        with self.inside(frame), self.in_a_marker(checks_requires=is_ensures):
             return self.test(marker.condition)
 
     def run(self, module: Module, function: ast.FunctionDef, arguments: Mapping[str, Value]) -> Value:
         """The result, with the run left wherever the function returns."""
         values = self.values
         variables = {name: Variable(value, values.true) for name, value in arguments.items()}
-        frame = Frame(module, frozenset([*arguments, *bound_names(function.body)]), variables)
+        frame = Frame(module, frozenset([*arguments, *bound_names(function.body)]), variables, variables)
         with self.inside(frame):
             if function.decorator_list:
                 raise Unsupported(
@@ -63,14 +93,13 @@ class Calls(Sequences):
                 (n for n in ast.walk(function) if isinstance(n, ast.Yield | ast.YieldFrom)), None
             ):
                 raise Unsupported(found)
-            for marker in module.markers.get(function, ()):
-                if marker.kind not in ("requires", "ensures"):
-                    raise Unsupported(marker.condition, f"`@kern:{marker.kind}`")
             if function in self._callers:
                 raise Unsupported(function, f"the recursion of `{function.name}`")
             self._callers.append(function)
-            self.block(function.body)
-            self._callers.pop()
+            try:
+                self.block(function.body)
+            finally:
+                self._callers.pop()
             exits = [
                 each for each in (*frame.returns, (self.reached, values.none)) if each[0] is not values.false
             ]

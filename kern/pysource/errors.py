@@ -25,6 +25,10 @@ class UndefinedName(Unsupported):
     """Likelier a slip than something that kern lacks."""
 
 
+class Forbidden(Unsupported):
+    """No contract may do this. Its text is a whole sentence."""
+
+
 def excerpt(node: ast.AST) -> str:
     text = ast.unparse(node).split("\n")[0]
     return text if len(text) <= 120 else text[:117] + "..."

@@ -41,12 +41,14 @@ class Expressions(Paths, ABC):
                 return values.of(values.integer(literal))
             case ast.Name(name) if name in self.frame.local_names:
                 value, is_bound = self.frame.variables.get(name, (values.none, values.false))
-                self.require(is_bound, node, f"`{name}` may be unbound")
+                # A generator that reads its function's variable raises the more general class.
+                kind = NameError if self.in_formula else UnboundLocalError
+                self.raise_unless(is_bound, kind, node, f"`{name}` may be unbound")
                 return value
             case ast.Name() | ast.Attribute() if self._is_global(node):
                 return self._constant(node)
             case ast.Attribute(owner, field):
-                record = self.content(self.value(owner), Fixed, node)
+                record = self.content(self.value(owner), Fixed, node, AttributeError)
                 if field in record.parts:
                     return record.parts[field]
             case ast.Tuple(parts):
@@ -104,16 +106,18 @@ class Expressions(Paths, ABC):
             raise Unsupported(node, f"`{excerpt(node)}`, which may hold something other than ints")
         return values.list_of(list(map(values.as_integer, numbers)))
 
-    def content(self, value: Value, kind: type[Content], node: ast.AST) -> Content:
+    def content(
+        self, value: Value, kind: type[Content], node: ast.AST, error: type[Exception] = TypeError
+    ) -> Content:
         if not isinstance(value.content, kind):
             raise Unsupported(node, f"`{excerpt(node)}` on a value of this type")
-        self._require_not_none(value, node)
+        self._require_not_none(value, node, error)
         return value.content
 
-    def _require_not_none(self, value: Value, node: ast.AST) -> None:
+    def _require_not_none(self, value: Value, node: ast.AST, error: type[Exception] = TypeError) -> None:
         # Most values cannot be None, and an excerpt of each would be half the cost of translating.
         what = "" if value.is_none is self.values.false else f"`{excerpt(node)}` may meet None"
-        self.require(-value.is_none, node, what)
+        self.raise_unless(-value.is_none, error, node, what)
 
     def is_local(self, node: ast.expr) -> bool:
         """Whether `node` is anything but a global name, perhaps followed by attributes."""
@@ -152,7 +156,7 @@ class Expressions(Paths, ABC):
         outer = self._imported_up_to
         self._imported_up_to = outer | {module: expression}
         try:
-            with self.inside(Frame(module)), self.as_a_formula():
+            with self.inside(Frame(module)), self.in_a_marker(checks_requires=False):
                 value = self.value(expression)
         finally:
             self._imported_up_to = outer
@@ -171,7 +175,7 @@ class Expressions(Paths, ABC):
         is_inside = values.both(
             values.at_most(self.integers.negate(length), index), values.less(index, length)
         )
-        self.require(is_inside, node, f"the index in `{excerpt(node)}` may be out of range")
+        self.raise_unless(is_inside, IndexError, node, f"the index in `{excerpt(node)}` may be out of range")
         place = values.choose(values.less(index, zero), self.integers.add(index, length), index)
         if isinstance(owner.content, Items):
             return values.of(items.at(place))
@@ -243,19 +247,19 @@ class Expressions(Paths, ABC):
             case ast.Mult():
                 return values.of(integers.multiply(a, b))
             case ast.FloorDiv() | ast.Mod():
-                self.require(-values.equal(b, integers.zero), node, f"`{excerpt(node)}` may divide by zero")
+                what = f"`{excerpt(node)}` may divide by zero"
+                self.raise_unless(-values.equal(b, integers.zero), ZeroDivisionError, node, what)
                 return values.of(
                     integers.modulo(a, b) if isinstance(op, ast.Mod) else integers.floor_divide(a, b)
                 )
             case ast.Pow() if b.op == "int" and 0 <= b.params[0] <= _LONGEST_SHIFT:
                 return values.of(integers.power(a, b.params[0]))
             case ast.LShift() | ast.RShift():
-                self.require(
-                    values.at_most(integers.zero, b), node, f"the count in `{excerpt(node)}` may be negative"
-                )
+                what = f"the count in `{excerpt(node)}` may be negative"
+                self.raise_unless(values.at_most(integers.zero, b), ValueError, node, what)
                 if isinstance(op, ast.RShift):
                     return values.of(integers.shifted(lambda factor: integers.floor_divide(a, factor), b))
-                self.require(
+                self.check(
                     values.at_most(b, values.integer(_LONGEST_SHIFT)),
                     node,
                     f"`{excerpt(node)}` may be too large for Python",

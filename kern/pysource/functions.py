@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from kern.logic.obligation import Obligation, Signature
@@ -11,9 +12,12 @@ from kern.logic.terms import Term
 from kern.pysource.annotations import declared_type, unknown_of
 from kern.pysource.calls import defaults_of, parameters
 from kern.pysource.errors import SourceError, Unsupported
+from kern.pysource.exceptions import declared_class
+from kern.pysource.markers import Marker
 from kern.pysource.modules import Module
-from kern.pysource.paths import Violation
+from kern.pysource.paths import Raises, Violation
 from kern.pysource.statements import Statements
+from kern.pysource.termination import Termination
 from kern.pysource.values import Fixed, Items, Value
 
 AnyFunction = ast.FunctionDef | ast.AsyncFunctionDef
@@ -34,7 +38,7 @@ def contracted(module: Module) -> list[Contracted]:
         if isinstance(node, ast.stmt) and node in module.markers:
             if function is None:
                 raise SourceError(
-                    "this loop has an invariant, but is in no function", node.lineno, node.col_offset + 1
+                    "this loop has a marker, but is in no function", node.lineno, node.col_offset + 1
                 )
             yield function
         for child in ast.iter_child_nodes(node):
@@ -70,18 +74,44 @@ class Translation:
                 if marker.kind == "requires":
                     run.require(run.condition(module, marker, self.inputs), marker.condition, "")
         self.allowed = run.reached
+        self.may_diverge = any(marker.kind == "diverges" for marker in markers)
+        self._must_raise = self._read_raises(markers)
         self.result = run.run(module, function, self.inputs)
-        self.returns, self.stalls, self.has_cut_loops = run.reached, run.stalls, run.cut_loops > 0
-        self.violations = list(run.violations)
-        self.violations += self._broken(self.returns, self.result)
+        self.returns, self.diverging_calls = run.reached, run.diverging_calls
+        self.has_cut_loops = bool(run.cuts)
+        self.has_while = any(isinstance(each.node, ast.While) for each in run.cuts)
+        found = list(run.violations)
+        found += [*self._unraised(self.returns), *self._broken(self.returns, self.result)]
+        self.violations = [each for each in found if not each.is_gap]
+        self.gaps = [each for each in found if each.is_gap]
         self._symbols = dict(self.values.functions)
+
+    def _read_raises(self, markers: list[Marker]) -> dict[Marker, Term]:
+        """The conditions of those that have an `if`."""
+        run, conditions = self._run, {}
+        for marker in markers:
+            if marker.exception:
+                conditions[marker] = when = run.condition(self._module, marker, self.inputs)
+                run.raises.append(Raises(declared_class(self._module, marker.exception), when))
+        run.violations = [
+            each._replace(what=f"in the condition of a `raises`, {each.what}", is_gap=True)
+            for each in run.violations
+        ]
+        return {marker: when for marker, when in conditions.items() if marker.is_conditional}
+
+    def _unraised(self, returns: Term) -> list[Violation]:
+        return [
+            Violation(self.values.both(returns, when), marker.line, f"raises {marker.text} may fail", False)
+            for marker, when in self._must_raise.items()
+        ]
 
     def _input(self, parameter: ast.arg) -> Value:
         if parameter.annotation is None:
             raise Unsupported(parameter, f"the parameter `{parameter.arg}`, which has no type")
         if parameter.arg == "result":
             raise Unsupported(parameter, "a parameter named `result`")
-        annotation = declared_type(parameter.annotation, defaults_of(self._function.args).get(parameter.arg))
+        default = defaults_of(self._function.args).get(parameter.arg)
+        annotation = declared_type(parameter.annotation, default, self._module)
         return unknown_of(self.values, self._module, annotation, parameter.arg)
 
     def _broken(self, reached: Term, result: Value) -> list[Violation]:
@@ -102,20 +132,26 @@ class Translation:
         """Has no model if nothing goes wrong."""
         return self._obligation(self.allowed, self._any(self.violations))
 
-    def with_short_lists(self, longest: int) -> Obligation:
+    def completeness(self) -> Obligation:
+        """Has no model if the contract leaves nothing unsaid, such as a `raise` that is reached."""
+        return self._obligation(self.allowed, self._any(self.gaps))
+
+    def with_short_lists(self, whole: Obligation, longest: int) -> Obligation:
         lengths = [items.length for value in self.inputs.values() for items in _lists(value)]
         short = [self.values.at_most(length, self.values.integer(longest)) for length in lengths]
-        return self._obligation(*self.correctness().assertions, *short)
+        return self._obligation(*whole.assertions, *short)
 
-    def termination(self) -> Obligation:
-        """Has no model if each `while` ends, given `correctness`."""
-        return self._obligation(self.allowed, self.values.either(*(stall for _, stall in self.stalls)))
+    @cached_property
+    def termination(self) -> Termination:
+        self.values.functions = dict(self._symbols)  # As for `wrong_result`.
+        return Termination(self._run, self.allowed)
 
     def callable(self) -> Obligation:
         return self._obligation(self.allowed)
 
     def returning(self) -> Obligation:
-        return self._obligation(self.allowed, self.returns)
+        """Has a model if some call returns, or is one that the contract says must raise."""
+        return self._obligation(self.allowed, self.values.either(self.returns, *self._must_raise.values()))
 
     def wrong_result(self, constant: int | None = None) -> Obligation:
         """Has a model if `ensures` rules out some result of the right type, or else this constant."""
@@ -130,7 +166,8 @@ class Translation:
         elif self._function.returns:
             with suppress(Unsupported, RecursionError):
                 result = unknown_of(values, self._module, self._function.returns, "result")
-        is_wrong = self._any(self._broken(self.allowed, result))
+        unraised = [] if constant is None else self._unraised(self.allowed)
+        is_wrong = self._any([*unraised, *self._broken(self.allowed, result)])
         return Obligation(values.terms, Signature(functions=values.functions), (self.allowed, is_wrong))
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from kern.logic.sorts import BOOL, INT
@@ -9,7 +10,7 @@ from kern.logic.terms import Term
 from kern.pysource.calls import Calls
 from kern.pysource.errors import Unsupported
 from kern.pysource.modules import Module, bound_names
-from kern.pysource.paths import State, Variable
+from kern.pysource.paths import Frame, State, Variable
 
 Loop = ast.For | ast.While
 # A loop over a constant range this short needs no invariant.
@@ -28,14 +29,25 @@ class _Course(NamedTuple):
     counter_name: str | None  # What the invariants call the counter.
 
 
+class Cut(NamedTuple):
+    """One round of a loop, from any state that meets its invariants."""
+
+    node: Loop
+    frame: Frame
+    number: int  # Loops are numbered from 1 as they begin.
+    last_inner: int  # That of the last loop to begin before this round ends.
+    entry: State
+    head: dict[str, Variable]
+    end: State
+
+
 class Loops(Calls):
     def __init__(self, module: Module, unrolling: int | None = None) -> None:
         """With `unrolling`, runs that go round a loop more often are left out. That only finds bugs."""
         super().__init__(module)
         self._unrolling = unrolling
-        self.cut_loops = 0
-        # For each `while`: its line, and when a round fails to bring it nearer to its end.
-        self.stalls: list[tuple[int, Term]] = []
+        self._begun = 0
+        self.cuts: list[Cut] = []
 
     def loop(self, node: Loop) -> None:
         frame = self.frame
@@ -113,10 +125,10 @@ class Loops(Calls):
     def _cut(self, node: Loop, course: _Course) -> None:
         """The invariants hold at first, and one round from any state that meets them keeps them."""
         values, frame = self.values, self.frame
-        self.cut_loops += 1
+        number = self._begun = self._begun + 1
         self._invariants(node, course, course.start, "does not hold when the loop starts")
         entry, changed = self.state, sorted(set(bound_names(node.body)))
-        marks = len(self.violations), len(frame.returns), len(self.stalls)
+        marks = len(self.violations), len(frame.returns), len(self.cuts)
         like = entry.variables
         for _ in range(_MAX_WIDENINGS):
             self.state = State(
@@ -129,21 +141,21 @@ class Loops(Calls):
                 self._keep_last_item(node, course, counter, changed)
             with self.taken_for_granted():
                 self._invariants(node, course, counter, "")
-            before = self._distance(node)
+            head = frame.variables
             ended = self._round(node, course, counter)
             # A round may give a variable a wider type, such as an int where there was None. Then start over.
             wider = self.merged(values.unknown("round", BOOL), like, frame.variables, node)
             if self.reached is values.false or all(
                 self._kind(wider.get(n)) == self._kind(like.get(n)) for n in changed
             ):
-                self._note_progress(node, before)
+                self.cuts.append(Cut(node, frame, number, self._begun, entry, head, self.state))
                 self._invariants(
                     node, course, self.integers.add(counter, course.step), "is not kept by the loop"
                 )
                 self.state = ended
                 return
             like, frame.breaks = wider, []
-            del self.violations[marks[0] :], frame.returns[marks[1] :], self.stalls[marks[2] :]
+            del self.violations[marks[0] :], frame.returns[marks[1] :], self.cuts[marks[2] :]
         raise Unsupported(node, "a loop whose variables keep changing type")
 
     def _keep_last_item(self, node: ast.For, course: _Course, counter: Term, changed: list[str]) -> None:
@@ -165,45 +177,9 @@ class Loops(Calls):
         variables, self.in_invariant = self.frame.variables, True
         if course.counter_name:
             self.bind(course.counter_name, self.values.of(counter))
-        with self.as_a_formula():
+        with self.inside(replace(self.frame, knows_old=True)), self.in_a_marker(checks_requires=True):
             for marker in self.frame.module.markers.get(node, ()):
-                if marker.kind != "invariant":
-                    raise Unsupported(marker.condition, f"`@kern:{marker.kind}`")
-                self.require(
-                    self.test(marker.condition), marker.condition, f"invariant {marker.text} {failure}"
-                )
+                if marker.kind == "invariant":
+                    what = f"invariant {marker.text} {failure}"
+                    self.require(self.test(marker.condition), marker.condition, what)
         self.frame.variables, self.in_invariant = variables, False
-
-    def _distance(self, node: Loop) -> Term | None:
-        """How far a `while` is from its end, going by the first thing that it tests."""
-        if isinstance(node, ast.For):
-            return None
-        test, start, integers = node.test, self.state, self.integers
-        while isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
-            test = test.values[0]
-        match test:
-            case ast.Compare(left, [op, *_], [right, *_]) if not isinstance(op, ast.In | ast.NotIn):
-                pass
-            case ast.Name():
-                left, op, right = test, ast.NotEq(), ast.Constant(0)
-            case _:
-                return None
-        with self.taken_for_granted():
-            a, b = self.value(left).content, self.value(right).content
-        self.state = start
-        if not isinstance(a, Term) or not isinstance(b, Term):
-            return None
-        gap = integers.subtract(self.values.as_integer(a), self.values.as_integer(b))
-        if isinstance(op, ast.Lt | ast.LtE):
-            return integers.negate(gap)
-        return gap if isinstance(op, ast.Gt | ast.GtE) else integers.absolute(gap)
-
-    def _note_progress(self, node: Loop, before: Term | None) -> None:
-        if isinstance(node, ast.While):
-            values, after = self.values, self._distance(node)
-            nearer = (
-                values.both(values.at_most(self.integers.zero, before), values.less(after, before))
-                if before and after
-                else values.false
-            )
-            self.stalls.append((node.lineno, values.both(self.reached, -nearer)))

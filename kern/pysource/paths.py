@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kern.logic.limits import MAX_EXPANSION_TERMS
 from kern.logic.terms import Term
 from kern.pysource.errors import Unsupported
+from kern.pysource.exceptions import ExceptionClass, ancestry
 from kern.pysource.integers import Integers
 from kern.pysource.modules import Module
 from kern.pysource.values import Value, Values
@@ -19,6 +20,21 @@ class Violation(NamedTuple):
     line: int
     what: str
     is_invariant: bool
+    is_gap: bool = False  # The contract is incomplete here, which does not make the code wrong.
+
+
+class Raises(NamedTuple):
+    """A `raises` marker of the function being proved."""
+
+    kind: ExceptionClass
+    when: Term
+
+
+class Context(NamedTuple):
+    """What is being read."""
+
+    in_marker: bool = False  # Or in a constant. No `raises` excuses an exception there.
+    checks_requires: bool = True  # Of the functions that it calls.
 
 
 class Variable(NamedTuple):
@@ -38,6 +54,8 @@ class Frame:
     module: Module
     local_names: frozenset[str] = frozenset()
     variables: dict[str, Variable] = field(default_factory=dict)
+    arguments: dict[str, Variable] = field(default_factory=dict)  # As they were on entry.
+    knows_old: bool = False
     returns: list[tuple[Term, Value]] = field(default_factory=list)
     breaks: list[State] = field(default_factory=list)
     continues: list[State] = field(default_factory=list)
@@ -50,6 +68,8 @@ class Paths:
         self.frame = Frame(module)
         self.reached = self.values.true
         self.violations: list[Violation] = []
+        self.raises: list[Raises] = []
+        self.context = Context()
         self.in_invariant = False
         self.in_formula = False
 
@@ -57,11 +77,25 @@ class Paths:
         self.reached = self.values.both(self.reached, condition)
 
     def require(self, condition: Term, node: ast.AST, what: str) -> None:
-        """It is a violation to get here unless `condition` holds."""
+        """It is a violation to get here unless `condition` holds, and the run goes on only if it does."""
+        self.check(condition, node, what)
+        self.assume(condition)
+
+    def raise_unless(
+        self, condition: Term, kind: ExceptionClass, node: ast.AST, what: str, is_gap: bool = False
+    ) -> None:
+        """Python raises `kind` unless `condition` holds. That is a violation unless it is declared."""
+        declared = [] if self.context.in_marker else self.raises
+        allowed = (each.when for each in declared if each.kind in ancestry(kind))
+        self.check(self.values.either(condition, *allowed), node, what, is_gap)
+        self.assume(condition)
+
+    def check(self, condition: Term, node: ast.AST, what: str, is_gap: bool = False) -> None:
+        """For what would not stop Python. Assuming it inside a `requires` would rule out allowed calls."""
         failure = self.values.both(self.reached, -condition)
         if failure is not self.values.false:
-            self.violations.append(Violation(failure, getattr(node, "lineno", 1), what, self.in_invariant))
-        self.assume(condition)
+            line = getattr(node, "lineno", 1)
+            self.violations.append(Violation(failure, line, what, self.in_invariant, is_gap))
         if len(self.values.terms) > MAX_EXPANSION_TERMS:
             raise Unsupported(
                 node, f"calls and loops that unfold into more than {MAX_EXPANSION_TERMS:,} terms"
@@ -73,6 +107,24 @@ class Paths:
         count = len(self.violations)
         yield
         del self.violations[count:]
+
+    @contextmanager
+    def in_a_marker(self, checks_requires: bool) -> Iterator[None]:
+        outer, self.context = self.context, Context(in_marker=True, checks_requires=checks_requires)
+        try:
+            with self.as_a_formula():
+                yield
+        finally:
+            self.context = outer
+
+    def attempt(self, read: Callable[[], Term]) -> tuple[Term, Term]:
+        """What an expression gives in Python, and when nothing goes wrong in it. The run is left as it is."""
+        outer, self.reached, self.violations = (self.reached, self.violations), self.values.true, []
+        try:
+            with self.in_a_marker(checks_requires=False):
+                return read(), -self.values.either(*(each.condition for each in self.violations))
+        finally:
+            self.reached, self.violations = outer
 
     @contextmanager
     def as_a_formula(self) -> Iterator[None]:

@@ -132,7 +132,11 @@ class Sequences(Expressions):
             # Every target is local from here on, those of later loops too.
             targets = frozenset(bound_names([each.target for each in loops]))
             kept = {name: each for name, each in self.frame.variables.items() if name not in targets}
-            with self.inside(Frame(self.frame.module, self.frame.local_names | targets, kept)):
+            outer = self.frame
+            arguments = {name: each for name, each in outer.arguments.items() if name not in targets}
+            with self.inside(
+                Frame(outer.module, outer.local_names | targets, kept, arguments, outer.knows_old)
+            ):
                 self.assign(loop.target, item)
                 return values.truth(passes(loop.ifs))
 

@@ -1,12 +1,11 @@
 """What Python's statements mean. Loops are in `loops`."""
 
 import ast
-import builtins
 from collections.abc import Callable
 
 from kern.pysource.errors import Unsupported, excerpt
+from kern.pysource.exceptions import ancestry, exception_class, is_constructible
 from kern.pysource.loops import Loops
-from kern.pysource.modules import Defined, bound_names
 from kern.pysource.values import Fixed, Value
 
 
@@ -59,27 +58,20 @@ class Statements(Loops):
 
     def _raise(self, exception: ast.expr) -> None:
         call = exception if isinstance(exception, ast.Call) else ast.Call(exception, [], [])
-        if call.keywords or not self._is_exception(self.callee(call.func), len(call.args)):
+        kind = exception_class(self.callee(call.func))
+        # On its way out of a generator, a StopIteration becomes another class.
+        if (
+            kind is None
+            or call.keywords
+            or not is_constructible(kind, len(call.args))
+            or (self.in_formula and StopIteration in ancestry(kind))
+        ):
             raise Unsupported(exception, f"raising `{excerpt(exception)}`")
         for argument in call.args:
             self._message(argument)
-        if self.in_formula:
-            self.require(self.values.false, exception, f"`raise {excerpt(exception)}` may be reached")
-        self.reached = self.values.false
-
-    def _is_exception(self, found: object, arguments: int) -> bool:
-        """A class whose constructor cannot fail on so many arguments."""
-        match found:
-            case str() if found.startswith("builtins."):
-                kind = getattr(builtins, found.removeprefix("builtins."), None)
-                fussy = (BaseExceptionGroup, UnicodeError, *((SyntaxError, OSError) if arguments > 1 else ()))
-                return (
-                    isinstance(kind, type) and issubclass(kind, BaseException) and not issubclass(kind, fussy)
-                )
-            case Defined(module, ast.ClassDef(_, [base], [], body, [])):
-                is_plain = not {"__init__", "__new__", "__init_subclass__"} & set(bound_names(body))
-                return is_plain and self._is_exception(module.resolve(base), arguments)
-        return False
+        is_gap = not self.raises and not self.context.in_marker
+        what = f"`raise {excerpt(call.func)}` may be reached"
+        self.raise_unless(self.values.false, kind, exception, what, is_gap)
 
     def _message(self, node: ast.expr) -> None:
         """Text is not modelled, but what goes into it may fail."""
@@ -95,7 +87,10 @@ class Statements(Loops):
             case ast.BinOp(ast.Constant(str(template)), ast.Mod(), inner) if template.count("%") == 1:
                 if not any(code in template for code in ("%d", "%r", "%s")):
                     raise Unsupported(node)
-                self.number(inner)
+                if "%d" in template:
+                    self.number(inner)
+                elif isinstance(self.value(inner).content, Fixed):
+                    raise Unsupported(node)
             case _:
                 self.value(node)
 

@@ -41,6 +41,7 @@ class Account:
 
 # @kern:requires balance >= 0
 # @kern:ensures 0 <= result <= balance
+# @kern:raises ValueError
 def proved_withdraw(balance: int, amount: int) -> int:
     if not 0 < amount <= balance:
         raise ValueError(f"only {balance} available")
@@ -82,6 +83,7 @@ def proved_search(xs: list[int], wanted: int) -> int | None:
     return i
 
 # @kern:ensures result == 1
+# @kern:diverges
 def proved_but_may_not_end(n: int) -> int:
     while n != 1:
         n = 3 * n + 1 if n % 2 else n // 2
@@ -89,6 +91,7 @@ def proved_but_may_not_end(n: int) -> int:
 
 # @kern:requires balance >= 0
 # @kern:ensures 0 <= result <= balance
+# @kern:raises ValueError
 def refuted_withdraw(balance: int, amount: int) -> int:
     if amount > balance:  # FIX: if not 0 <= amount <= balance:
         raise ValueError("too much")
@@ -179,6 +182,7 @@ def vacuous_ensures(n: int) -> int:
     return n
 
 # @kern:ensures result < 0
+# @kern:raises NotImplementedError
 def vacuous_never_returns(n: int) -> int:
     raise NotImplementedError
 

@@ -82,7 +82,7 @@ class Program:
             )
 
         fails, returns = all(map(evaluate, obligation.assertions)), evaluate(translation.returns)
-        assert not (fails and returns)
+        assert [fails, returns, all(map(evaluate, translation.completeness().assertions))].count(True) == 1
         return (
             ("returns", concrete(translation.result)) if returns else ("fails" if fails else "raises", None)
         )
@@ -202,6 +202,7 @@ def test_a_replay_fails_exactly_when_the_imported_function_does(maker):
     box = replay.build(module.look_up("Box", node))
     for arguments in (maker.arguments() for _ in range(8)):
         failure = replay.failure(Defined(module, node), arguments | {"box": box(**arguments["box"])}, 10_000)
-        assert (failure is not None) == (program.run(arguments)[0] == "fails"), (
+        outcome = "returns" if failure is None else "raises" if failure.is_gap else "fails"
+        assert outcome == program.run(arguments)[0], (
             f"{program.source}\n{arguments}"
         )

@@ -81,7 +81,8 @@ def test_a_number_too_large_to_work_out_stays_a_term(monkeypatch):
 
 def test_short_lists_leave_out_the_bugs_that_need_a_long_one():
     translation = translate("(t: tuple[int, list[int]])", "assert len(t[1]) < 4")
-    assert [has_model(translation.with_short_lists(longest)) for longest in (3, 4)] == [False, True]
+    whole = translation.correctness()
+    assert [has_model(translation.with_short_lists(whole, longest)) for longest in (3, 4)] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -101,8 +102,9 @@ def test_short_lists_leave_out_the_bugs_that_need_a_long_one():
         ("while xs: a -= 1", False),
     ],
 )
-def test_a_loop_is_shown_to_end_only_if_each_round_narrows_its_test(loop, is_shown):
-    assert has_model(translate("(a: int, b: int, xs: list[int])", loop).termination()) != is_shown
+def test_the_first_guess_at_a_variant_is_the_gap_in_the_test(loop, is_shown):
+    termination = translate("(a: int, b: int, xs: list[int])", loop).termination
+    assert has_model(termination.obligation(0, 0, [])) != is_shown
 
 
 @pytest.mark.parametrize(
