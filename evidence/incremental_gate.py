@@ -22,6 +22,7 @@ FUNCTIONS = """
 # try (500, 120), (80, 80)
 # @kern:requires balance >= 0
 # @kern:ensures 0 <= result <= balance
+# @kern:raises ValueError
 def withdraw(balance: int, amount: int) -> int:
     if amount < 0 or amount > min(balance, $L):
         raise ValueError("bad amount")

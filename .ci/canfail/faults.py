@@ -105,7 +105,7 @@ FAULTS = {
             "a fix that does not fix",
             "expect 0 kern gate",
             "expected exit code 0, not 4",
-            replace("examples/bank/3-fixed/bank.py", "amount <= 0 or ", ""),
+            replace("examples/bank/3-fixed/bank.py", "    if amount <= 0 or ", "    if "),
         ),
         Fault(
             "no assertion for the story to show",
@@ -115,9 +115,9 @@ FAULTS = {
         ),
         Fault(
             "no guard for the story to show",
-            "grep 'if '",
+            "grep '  if '",
             r"The guard is back.\s+make: ",
-            replace("examples/bank/3-fixed/bank.py", "if ", "while "),
+            replace("examples/bank/3-fixed/bank.py", "    if ", "    while "),
         ),
     ],
     "make check-self": [

@@ -30,5 +30,5 @@ expect 4 kern gate
 
 say "The guard is back."
 cp "$steps"/3-fixed/*.py .
-grep 'if ' bank.py
+grep '  if ' bank.py
 expect 0 kern gate

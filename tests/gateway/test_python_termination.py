@@ -45,8 +45,7 @@ ENDS = {
     ),
     "quantified": (
         "all(x > 0 for x in xs)",
-        "i, s = 0, 1\n# @kern:invariant all(x > 0 for x in xs)\n"
-        "while i < len(xs): i, s = i + s, s + 1",
+        "i, s = 0, 1\n# @kern:invariant all(x > 0 for x in xs)\nwhile i < len(xs): i, s = i + s, s + 1",
     ),
     "declared": ("True", "# @kern:decreases 3 * b - a\nwhile is_below(a, 3 * b): a, b = a + 4, b + 1"),
     "declared_tuple": (

@@ -203,6 +203,4 @@ def test_a_replay_fails_exactly_when_the_imported_function_does(maker):
     for arguments in (maker.arguments() for _ in range(8)):
         failure = replay.failure(Defined(module, node), arguments | {"box": box(**arguments["box"])}, 10_000)
         outcome = "returns" if failure is None else "raises" if failure.is_gap else "fails"
-        assert outcome == program.run(arguments)[0], (
-            f"{program.source}\n{arguments}"
-        )
+        assert outcome == program.run(arguments)[0], f"{program.source}\n{arguments}"

@@ -32,7 +32,7 @@ def test_an_ensures_that_raises_fails():
     assert "fails, as it raises ZeroDivisionError" in failure("return n", 0, ensures="1 // result").what
 
 
-@pytest.mark.parametrize("requires", ["n > 0", "1 // n", "refuse()", "share(n - 1)", "spin(1)"])
+@pytest.mark.parametrize("requires", ["n > 0", "1 // n", "refuse()", "share(n)", "spin(1)"])
 def test_arguments_that_are_not_shown_to_be_allowed_refute_nothing(requires):
     assert failure("assert False", 0).raised is AssertionError
     assert failure("assert False", 0, requires) is None

@@ -138,7 +138,7 @@ def test_a_heading_is_refused(heading, construct):
         ("def g(a): return a", "g(1, 2)", "g(1, 2)"),
         ("def g(*a): return 1", "g()", "g()"),
         ("def g(a, /): return a", "g(a=1)", "g(a=1)"),
-        ("# @kern:requires g(a)\ndef g(a): return a", "g(1)", "defined by itself"),
+        ("def g(a=g()): return a", "g()", "before it defines it"),
         ("def g(n):\n    while n: pass", "all(g(i) for i in range(99))", "a loop in a function"),
         ("class E(Exception):\n    def __init__(self): pass\ndef g(): raise E(1)", "g()", "raising"),
         ("class C:\n    x: int", "C(1).x", "not a plain dataclass"),
