@@ -106,7 +106,9 @@ def _signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Messa
     signal = bare_signal(kind, phase, message, name.rpartition(".")[2])
     if ours:
         last = ours[-1]
-        is_raise = last is frames[-1] and last.statement.split()[:1] == ["raise"]
+        is_raise = last is frames[-1] and bool(re.search(r"(^|:) *raise\b", last.statement))
+        if kind == "crash" and is_raise and role_of(last.path) == TEST and "." in name:
+            signal["kind"] = "check"  # Not a built-in class, so it may well be an AssertionError.
         signal.update(
             phase=_PHASES.get(ours[0].function, phase),
             raised_in=role_of(last.path),
@@ -143,8 +145,9 @@ def _pytest_style(lines: list[str]) -> tuple[list[_Frame], str]:
         elif line.startswith("E   "):
             if not said and not (unparsed and line[margin:].startswith(" ")):
                 said = line[1:].strip()
-        elif not function and (found := _DEFINITION.match(line)):
-            function = found[1]
-        elif line.startswith(">"):
-            statement = line[1:]
+        else:
+            if not function and (found := _DEFINITION.match(line)):
+                function = found[1]
+            if line.startswith(">"):
+                statement = line[1:]
     return frames + unparsed, said

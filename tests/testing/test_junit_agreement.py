@@ -5,9 +5,9 @@ import pytest
 import kern
 from tests.testing.test_outcomes import SAMPLES
 
-# A report does not show these: what passed, how it was called, or where a fixture's frames begin.
+# A report does not show how a test passed, or where a fixture's frames begin.
 UNSHOWN = "discards or suppressed or every_third or passes_where or asked_for_late"
-UNCOLLECTED = {
+MORE = {
     "test_import.py": "import absent",
     "test_syntax.py": "def test(:",
     "test_name.py": "lfet",
@@ -15,6 +15,13 @@ UNCOLLECTED = {
     "unparsed.py": "def f(:",
     "test_raising.py": "import raising",
     "raising.py": "1 / 0",
+    "test_more.py": """
+        class Unequal(AssertionError): pass
+        def test_own_class(): raise Unequal
+        def test_import_in_subtest(subtests):
+            with subtests.test(): import absent
+    """,
+    "documented.py": "def halve():\n    '>>> halve()'\n    raise ValueError",
 }
 
 
@@ -28,8 +35,16 @@ def findings(report):
 
 @pytest.mark.parametrize("style", ["auto", "short", "native"])
 def test_each_kind_of_fault(project, style):
-    folder = project(SAMPLES | UNCOLLECTED | {"test_green.py": None})
-    options = (f"--tb={style}", "--junitxml=report.xml", "-k", f"not ({UNSHOWN})")
+    folder = project(SAMPLES | MORE | {"test_green.py": None})
+    options = (
+        "--ignore=unparsed.py",
+        "--ignore=raising.py",
+        f"--tb={style}",
+        "--junitxml=report.xml",
+        "--doctest-modules",
+        "-k",
+        f"not ({UNSHOWN})",
+    )
     observed = findings(kern.test(*options, folder=folder, probe=False))
     assert len(observed) > 40
     assert findings(kern.join(folder / "report.xml")) == observed

@@ -79,4 +79,5 @@ def _role(module: list[str], text: str, file: str) -> str:
         set(folders) <= set(module) or f"{path.parent}/{own}.py" in text
     )
     is_test = _TEST_FILE.fullmatch(path.stem) or any(map(_TEST_FOLDER.fullmatch, folders))
-    return TEST if path.stem == own or is_helper or is_test else CODE
+    is_own = path.stem == own and "<doctest" not in text  # A doctest's module is the code.
+    return TEST if is_own or is_helper or is_test else CODE

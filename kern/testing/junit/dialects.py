@@ -54,6 +54,7 @@ _NOT_A_TEST = re.compile(
 )
 _JEST_HOOK_FRAME = re.compile(r"^ +at _callCircusHook \(", re.MULTILINE)
 _PLAYWRIGHT_PLACE = re.compile(r"\S+\.[cm]?[jt]sx?:\d+:\d+ ")
+_SUBTEST_TALLY = re.compile(r"contains \d+ failed subtests?$")  # pytest lists each of them too.
 _CATCH2_MAY_FAIL = "TEST_CASE tagged with !mayfail"
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _OWNERS = {
@@ -128,7 +129,8 @@ def _is_a_test(case: Element, failure: Element) -> bool:
     name, group = case.get("name", ""), case.get("classname", "")
     is_file = _SCRIPT.search(name) and (name == group or failure.get("message") == "test failed")
     is_hook = _NOT_A_TEST.match(name) or _JEST_HOOK_FRAME.search(failure.text or "")
-    return not (is_file or is_hook or group == "Test suite failed to run")
+    is_tally = _SUBTEST_TALLY.match(failure.get("message", ""))
+    return not (is_file or is_hook or is_tally or group == "Test suite failed to run")
 
 
 def _by_attributes(case: Element) -> tuple[Outcome, str]:
