@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from kern.checker.certificate import write_certificate
 from kern.gateway.bundle_format import MANIFEST, Contract, predicate, report_members
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.contracts import Decided, Options, Progress
@@ -16,7 +15,7 @@ from kern.gateway.outputs import require_writable, write_whole
 from kern.gateway.sources import FileSource, Input, PathLike, Source, decoded, encoded, expand, load
 from kern.gateway.verbs import cache_in, decide_all, report_of
 from kern.project.archive import Damaged, packed
-from kern.pysource.files import LINK
+from kern.pysource.files import LINK, ROOT, TOP
 from kern.verdict.claims import Report
 
 
@@ -74,11 +73,15 @@ def bundle(
 def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, bytes], list[Contract]]:
     """Files keep their places relative to each other, so that imports find the same modules."""
     files = {Path(path): encoded(text) for _, each in proofs for path, text in each.imported.items() if text}
-    reached = {Path(path): Path(path).resolve() for _, each in proofs for path in each.imported}
+    noted = {Path(path) for _, each in proofs for path in each.imported}
+    reached = {path: path.resolve() for path in noted if path.name not in (ROOT, TOP)}
     files |= {path: path.read_bytes() for path in set(reached.values()) - files.keys()}
-    sources = [(name, each.source, each.entries) for name, each in proofs if each.source and each.claims]
+    sources = [
+        (name, each.source, each.certificate()) for name, each in proofs if each.source and each.claims
+    ]
     files |= {_place(source): _as_saved(source) for _, source, _ in sources if isinstance(source, FileSource)}
-    top = _top({*files, *reached})
+    top = _top({*files, *reached, *(path for path in noted if path.name == ROOT)})
+    files |= {path: b"" for path in noted if path.name == TOP and top in path.parent.parents}
     members = {_member("contracts", path.relative_to(top)): data for path, data in files.items()}
     members |= {
         _member("contracts", link.relative_to(top)) + LINK: _member(
@@ -88,14 +91,14 @@ def _contract_members(proofs: list[tuple[str, Decided]]) -> tuple[dict[str, byte
         if link != real
     }
     listed = []
-    for number, (name, source, entries) in enumerate(sources, 1):
+    for number, (name, source, certificate) in enumerate(sources, 1):
         if isinstance(source, FileSource):
             member = _member("contracts", _place(source).relative_to(top))
         else:
             member = f"texts/{number}/contract{'.py' if name.lower().endswith('.py') else '.smt2'}"
             members[member] = encoded(source.text)
         listed.append(Contract(name, member, f"certificates/{member.removeprefix('contracts/')}.json"))
-        members[listed[-1].certificate] = write_certificate(entries).encode()
+        members[listed[-1].certificate] = certificate.encode()
     return members, listed
 
 

@@ -1,19 +1,24 @@
 """Deciding each check-sat of one contract, with a solver or from a stored certificate."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from hashlib import sha256
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from kern.checker.certificate import FIRST_TRANSLATOR, TRANSLATOR, write_certificate
 from kern.gateway import wording
 from kern.gateway.desk import Desk
+from kern.gateway.errors import ContractError
 from kern.gateway.inquiry import Findings, Inquiry
-from kern.gateway.sources import Source
+from kern.gateway.sources import SealedSource, Source, is_python
+from kern.pysource.files import PARTIAL
 from kern.verdict.claims import Claim
-from kern.verdict.evidence import Evidence, Outcome
+from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import Message, WorkerFailed, WorkerTimedOut
 
 if TYPE_CHECKING:
@@ -24,6 +29,12 @@ Progress = Callable[[str], None]
 _VACUITY_SECONDS = 5.0
 _CLASH_SECONDS = 2.0
 _MOST_DRAWN_CLAIMS = 3
+_OUTDATED = "its certificate is from an earlier translator"
+_NO_MODEL = "its certificate does not show that the assumptions are consistent"
+
+
+class _ModelMissing(Exception):
+    """A stored proof holds, but may be vacuous."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,6 @@ class Options:
     progress: Progress | None = None
     cache: "Cache | None" = None
     scheduler: str | None = None  # The address of a dask scheduler, whose workers do the searching.
-    needs_goal_used: bool = False  # Of stored proofs. A certificate may come from --allow-vacuous.
 
 
 @dataclass
@@ -47,6 +57,10 @@ class Decided:
     # With entries kept: the contract as it was read, and the text of each file that it imports, by path.
     source: Source | None = None
     imported: dict[str, str] = field(default_factory=dict)
+    is_outdated: bool = False  # Its certificate is from an earlier translator, so it was proved again.
+
+    def certificate(self) -> str:
+        return write_certificate(self.entries, self.source is not None and is_python(self.source))
 
     def add(self, part: "Decided") -> None:
         self.claims += part.claims
@@ -70,6 +84,7 @@ class ContractRun:
         self._options = options
         self._certificate = certificate
         self._draws = draws
+        self._is_outdated = False
         self._script: Message = {}
         self._claim_names: list[str] = []
         self._reading_seconds = 0.0
@@ -79,10 +94,16 @@ class ContractRun:
         self._query = 0
         self._deadline = 0.0
         self._entry: dict[str, str] = {}
+        self._lacks_model = False
 
     @cached_property
     def _lines(self) -> list[str]:
-        return self._source.text.split("\n")
+        return re.split(r"\r\n?|\n", self._source.text)
+
+    @cached_property
+    def _outline(self) -> Message:
+        request = {"task": "outline", "certificate": self._certificate}
+        return self._desk.judge.ask(request, monotonic() + self._options.timeout)
 
     def run(self) -> Decided:
         """Raises `ContractError`."""
@@ -98,11 +119,20 @@ class ContractRun:
         self._stage("reading")
         try:
             self._desk.judge.start()
+            if self._certificate is not None and is_python(self._source):
+                decided.is_outdated = self._drop_outdated_certificate()
             if self._certificate is None and not self._options.cache:  # With one, it may never be needed.
                 self._desk.solver.start()  # It loads while the contract is read.
             self._script = self._desk.open(self._source, self._certificate, started + self._options.timeout)
         except (WorkerFailed, WorkerTimedOut) as problem:
             self._record(None, [self._fault(problem, "the contract was not read")])
+            return decided, 0
+        except ContractError as problem:
+            if not (self._is_outdated and isinstance(self._source, SealedSource)):
+                raise
+            # Nobody can mend a sealed file, and the rest of its bundle is still good.
+            why = f"{_OUTDATED}, and line {problem.line} is now ill-formed: {problem.message}"
+            self._record(problem.line, [wording.observed(Outcome.UNCHECKED, why, Owner.CONTRACT)])
             return decided, 0
         decided.warnings += [f"{path}: {warning}" for warning in self._script["warnings"]]
         taken: Counter[str] = Counter()
@@ -113,19 +143,64 @@ class ContractRun:
         self._reading_seconds = monotonic() - started
         return decided, len(self._claim_names)
 
+    def _drop_outdated_certificate(self) -> bool:
+        translator = self._outline["translator"]
+        if translator < TRANSLATOR:
+            self._certificate, self._is_outdated = None, True
+        if translator == FIRST_TRANSLATOR and isinstance(self._source, SealedSource):
+            self._source = replace(self._source, files={**self._source.files, str(PARTIAL): ""})
+        return self._is_outdated
+
     def claim(self, number: int) -> Decided:
         self._query, self._name, self._entry, self._decided = number, self._claim_names[number], {}, Decided()
         self._deadline = monotonic() + self._options.timeout - self._reading_seconds * (number == 0)
         query = self._script["queries"][number]
         try:
-            is_stored = self._certificate is not None
-            evidence = self._recheck(self._script.get("rejected")) if is_stored else self._prove()
+            evidence = self._evidence()
         except (WorkerFailed, WorkerTimedOut) as problem:
             evidence = self._fault(problem, "no answer")
         if evidence.outcome in (Outcome.REFUTED, Outcome.VACUOUS, Outcome.UNSUPPORTED):
             evidence = wording.with_excerpt(evidence, self._lines, query)
         self._record(query["line"], [evidence, *wording.contradicted_status(query.get("status"), evidence)])
         return self._decided
+
+    def _evidence(self) -> Evidence:
+        if reason := self._script["queries"][self._query].get("unsupported"):
+            return wording.observed(Outcome.UNSUPPORTED, reason)
+        if self._is_outdated:
+            return wording.proved_again(self._prove(), _OUTDATED)
+        if self._certificate is not None:
+            try:
+                return self._recheck(self._script.get("rejected"))
+            except _ModelMissing:
+                return wording.proved_again(self._prove_without_certificate(), _NO_MODEL)
+        self._lacks_model = self._options.allow_vacuous
+        evidence = self._prove()
+        if self._options.keeps_entries and self._lacks_model and evidence.outcome is Outcome.PROVED:
+            from kern.gateway.entries import WAIVED  # The checker's modules are slow to import.
+
+            self._entry[WAIVED] = f'"{self._digest_of_assumptions()}"'
+        return evidence
+
+    def _prove_without_certificate(self) -> Evidence:
+        certificate, self._certificate = self._certificate, None
+        self._deadline = monotonic() + self._options.timeout
+        try:
+            return self._prove()
+        finally:
+            self._certificate = certificate
+
+    def _digest_of_assumptions(self) -> str:
+        """A function's assumptions are in no obligation of their own that covers `ensures` too."""
+        part = "answer" if is_python(self._source) else "assumptions"
+        deadline = monotonic() + self._options.timeout
+        asked = self._desk.ask_judge(deadline, task="obligation", query=self._query, part=part)
+        return sha256(asked["obligation"].encode()).hexdigest()
+
+    def _is_waived(self) -> bool:
+        """Whether the stored proof passed without a model for exactly the assumptions that there are now."""
+        waived = self._outline["claims"][self._query]["waived"]
+        return bool(waived) and waived == self._digest_of_assumptions()
 
     def _stage(self, stage: str) -> None:
         if self._options.progress:
@@ -178,20 +253,26 @@ class ContractRun:
         if settled := self._goal_unused(checked):
             return settled
         if checked.get("assumes") is False:
+            self._lacks_model = True
             return None
+        found = self._search_for_model()
+        return self._undecided_vacuity(wording.why_undecided(found)) if isinstance(found, Findings) else found
+
+    def _search_for_model(self) -> Evidence | Findings | None:
+        """None if the assumptions have a model, evidence if they clash, and else what the search found."""
         self._stage("checking for vacuity")
         self._limit_to_vacuity_budget()
         try:
             asked = self._ask("obligation", "assumptions")
         except WorkerTimedOut:
-            return self._undecided_vacuity("time ran out")
+            return Findings()
         findings = self._inquire("assumptions", asked["obligation"], False)
         if "satisfied" in findings.checked and findings.entry:
             self._entry["assumptions"] = findings.entry
             return None
         if "unsat" in findings.answers:
             return wording.vacuous(self._clashing(asked), asked["goal_lines"])
-        return self._undecided_vacuity(wording.why_undecided(findings))
+        return findings
 
     def _limit_to_vacuity_budget(self) -> None:
         if not self._options.strict:
@@ -213,6 +294,12 @@ class ContractRun:
         return lines
 
     def _undecided_vacuity(self, why: str) -> Evidence | None:
+        if self._certificate is not None and not self._is_waived():
+            raise _ModelMissing
+        self._lacks_model = True
+        return self._warn_of_vacuity(why)
+
+    def _warn_of_vacuity(self, why: str) -> Evidence | None:
         message = f"proved, but the assumptions were not shown to be consistent ({why})"
         if self._options.strict:
             return wording.observed(Outcome.UNKNOWN, message)
@@ -231,7 +318,23 @@ class ContractRun:
             return evidence
         if "satisfied" in self._verify("assumptions"):
             return evidence
-        if self._options.needs_goal_used and (settled := self._goal_unused(checked)):
+        return self._vacuity_without_stored_model(checked) or evidence
+
+    def _vacuity_without_stored_model(self, checked: Message) -> Evidence | None:
+        """A proof stays good when an assumption is added, so it cannot show that none clashes."""
+        is_sealed, is_waived = isinstance(self._source, SealedSource), self._is_waived()
+        # No bundle is made with --allow-vacuous.
+        if (is_sealed or not is_waived) and (settled := self._goal_unused(checked)):
             return settled
-        unused = "the proof never uses the goal, and " * (not checked["uses_goal"])
-        return self._undecided_vacuity(f"{unused}the certificate has no model of them") or evidence
+        if is_waived:
+            unused = "" if checked["uses_goal"] else "the proof never uses the goal, and "
+            return self._warn_of_vacuity(f"{unused}the certificate has no model of them")
+        found = self._search_for_model()
+        if not isinstance(found, Findings):
+            return found
+        stored, why = self._outline["claims"][self._query], wording.why_undecided(found)
+        # With neither, the assumptions may never have had a model found, and `prove` only warns of that.
+        if not (stored["has_model"] or stored["waived"]) and (is_sealed or "error" not in found.answers):
+            return self._warn_of_vacuity(why)
+        message = f"the proof holds, but {_NO_MODEL}, and no model of them was found ({why})"
+        return wording.observed(Outcome.UNCHECKED, f"{message}; prove it again, or give --allow-vacuous")

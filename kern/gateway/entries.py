@@ -3,12 +3,14 @@
 from functools import cache
 from typing import Any
 
-from kern.checker.certificate import read_certificate
+from kern.checker.certificate import TRANSLATOR, read_certificate, read_with_translator
 from kern.checker.kernel import Proved
 from kern.checker.rejection import Rejected, require
 from kern.logic.obligation import Obligation
 
 _MOST_STEPS_DRAWN, _WIDEST_LITERAL, _MOST_LITERALS_SHOWN = 60, 80, 8
+# In an entry with no model of its assumptions: the digest of the obligation that passed without one.
+WAIVED = "vacuity_waived"
 
 
 class StoredEntries:
@@ -25,6 +27,17 @@ class StoredEntries:
     def entry(self, query: int, part: str) -> dict[str, Any]:
         stored = self._entries[query]
         return as_entry(stored.get(part) if isinstance(stored, dict) else None)
+
+
+def outline(certificate: str) -> dict[str, Any]:
+    """What a certificate says apart from its proofs. One that cannot be read is rejected elsewhere."""
+    try:
+        entries, translator = read_with_translator(certificate)
+    except Rejected:
+        return {"translator": TRANSLATOR, "claims": []}
+    stored = [each if isinstance(each, dict) else {} for each in entries]
+    claims = [{"waived": str(each.get(WAIVED, "")), "has_model": "assumptions" in each} for each in stored]
+    return {"translator": translator, "claims": claims}
 
 
 def as_entry(data: object) -> dict[str, Any]:

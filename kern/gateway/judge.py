@@ -11,6 +11,11 @@ _judge: object = None
 def handle(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     global _judge
     task = request.pop("task")
+    if task == "outline":
+        from kern.gateway.entries import outline
+
+        yield outline(**request)
+        return
     if task == "read":
         _judge = None
         tidy()

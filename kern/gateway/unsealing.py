@@ -1,4 +1,4 @@
-"""Checking a bundle: its digests, and then each proof and counterexample, with no solver."""
+"""Checking a bundle: its digests, and then each proof and counterexample."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -8,17 +8,18 @@ from pathlib import PurePosixPath
 
 from kern.gateway import wording
 from kern.gateway.bundle_format import Contract, read_sealed
-from kern.gateway.contracts import Options
+from kern.gateway.contracts import Decided, Options
 from kern.gateway.dispatch import decide
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.sources import PathLike, SealedSource, Source, decoded, load
 from kern.project.archive import Archive, Damaged
-from kern.pysource.files import LINK
+from kern.pysource.files import LINK, TOP
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
-from kern.verdict.evidence import Evidence, Outcome
+from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _MOST_FAULTS_NAMED = 100
+_NO_CONTRACT = "the bundle holds no contract for this claim"
 
 
 def check_bundle(path: PathLike, options: Options, jobs: int | None, memory: int) -> Report:
@@ -47,7 +48,7 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
 
     @cache
     def modules() -> dict[str, str]:
-        names = [name for name in archive.digests if name.endswith((".py", LINK))]
+        names = [name for name in archive.digests if name.endswith((".py", LINK, f"/{TOP}"))]
         return {f"/{name}": archive.read(name).decode(errors="surrogateescape") for name in names}
 
     def opened(contract: Contract) -> tuple[Source, str]:
@@ -56,15 +57,16 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
         return source, decoded(archive.read(contract.certificate))
 
     try:
-        decided = decide(contracts, opened, replace(options, needs_goal_used=True), jobs, memory)
+        decided = decide(contracts, opened, options, jobs, memory)
     except ContractError as problem:
         raise Damaged((problem.path, f"line {problem.line} is ill-formed: {problem.message}")) from None
     fresh = {claim.name: claim for each in decided for claim in each.claims}
     if len(fresh) < sum(len(each.claims) for each in decided):
         raise Damaged(("", "two of its contracts have the same name"))
-    claims = _with_fresh_proofs(sealed, fresh)
+    outdated = {c.name: each for c, each in zip(contracts, decided, strict=True) if each.is_outdated}
+    claims = _with_fresh_proofs(sealed, fresh, outdated)
     warnings = [
-        *sealed.warnings,
+        *(each for each in sealed.warnings if each.partition("::")[0] not in outdated),
         *(w for each in decided for w in each.warnings),
         *_taken_on_trust(claims),
         *(f"{c.name} stands for the member {c.member}" for c in contracts if not _is_named_alike(c)),
@@ -90,18 +92,27 @@ def _is_named_alike(contract: Contract) -> bool:
     return folder == "contracts" and all(named in (found, "..") for named, found in pairs)
 
 
-def _with_fresh_proofs(sealed: Report, fresh: Mapping[str, Claim]) -> list[Claim]:
-    """What the report says of a proof gives way to what the checker says now. Sealed doubt stays."""
+def _with_fresh_proofs(
+    sealed: Report, fresh: Mapping[str, Claim], outdated: Mapping[str, Decided]
+) -> list[Claim]:
+    """What the report says of a proof gives way to what the checker says now.
+
+    Sealed doubt stays, except in the `outdated` contracts, whose recorded verdicts are history.
+    """
     renewed: dict[int, Evidence] = {}
     faults: list[Claim] = []
     for claim in sealed.claims:
         for said in claim.evidence:
-            if id(said) in renewed or not _needs_checking(said, claim):
+            again = outdated.get(said.part.rpartition("::")[0] or said.part)
+            is_superseded = again is not None and said.part in fresh and _is_the_provers(said)
+            if id(said) in renewed or not (is_superseded or _needs_checking(said, claim)):
                 continue
-            absent = wording.rejected("the bundle holds no contract for this claim")
+            absent = _no_longer_a_claim(again) if again else wording.rejected(_NO_CONTRACT)
             found = fresh[said.part].evidence[0] if said.part in fresh else absent
             renewed[id(said)] = replace(found, origin=said.origin, part=said.part)
-            if found.outcome is not said.outcome:  # A claim of its own, which nothing can waive.
+            if (
+                found.outcome is not said.outcome and not again
+            ):  # A claim of its own, which nothing can waive.
                 faults.append(
                     _rejection(
                         f"{said.part} as sealed", f"its report says {said.outcome}, which was not confirmed"
@@ -113,6 +124,17 @@ def _with_fresh_proofs(sealed: Report, fresh: Mapping[str, Claim]) -> list[Claim
     told = {(e.part, e.source, verdict) for e in counted for verdict in (e.verdict, Verdict.N, Verdict.T)}
     untold = [c for c in fresh.values() if any((c.name, e.source, e.verdict) not in told for e in c.evidence)]
     return [*claims, *untold, *faults]
+
+
+def _is_the_provers(evidence: Evidence) -> bool:
+    """As against what a run says of earlier runs, or of a change to the contract."""
+    return evidence.source == "proof" and not evidence.details.keys() & {"basis", "change"}
+
+
+def _no_longer_a_claim(contract: Decided) -> Evidence:
+    unread = [claim.evidence[0] for claim in contract.claims if claim.name == claim.path]
+    gone = "an earlier translator read a contract here, and this one reads none"
+    return unread[0] if unread else wording.observed(Outcome.UNCHECKED, gone, Owner.CONTRACT)
 
 
 def _needs_checking(evidence: Evidence, claim: Claim) -> bool:

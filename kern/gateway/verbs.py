@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from kern.checker.certificate import write_certificate
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault, require_limits
 from kern.gateway.contracts import Decided, Options, Progress
 from kern.gateway.dispatch import decide
@@ -65,7 +64,7 @@ def prove(
     claims = [claim for each in decided for claim in each.claims]
     if certificate is not None:
         try:
-            write_whole(certificate, write_certificate(decided[0].entries))
+            write_whole(certificate, decided[0].certificate())
         except OSError as problem:
             claims.append(
                 fault(str(certificate), f"the certificate could not be written: {problem.strerror}")
@@ -84,7 +83,11 @@ def check(
     strict: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Check a stored certificate against `contract`, or a bundle alone, with no solver. A rejection is N."""
+    """Check a stored certificate against `contract`, or a bundle alone. A rejection is N.
+
+    A solver is needed only for Python entries of an earlier translator, and for assumptions that the
+    certificate does not show to be consistent.
+    """
     if not isinstance(contract, Source) and Path(contract).is_dir():
         raise UsageError(f"{contract}: a certificate is for one contract, and this is a folder")
     options = Options(timeout, allow_vacuous, strict, progress=progress)

@@ -76,6 +76,12 @@ def rejected(why: str) -> Evidence:
     return observed(Outcome.UNCHECKED, f"the certificate is rejected: {why}")
 
 
+def proved_again(evidence: Evidence, why: str) -> Evidence:
+    """For a claim whose certificate could not be used."""
+    done = {Outcome.PROVED: "proved", Outcome.REFUTED: "decided"}.get(evidence.outcome, "tried")
+    return replace(evidence, message=f"{evidence.message}; {done} again from the source, as {why}")
+
+
 def timed_out(seconds: float, what: str = "no answer") -> Evidence:
     return observed(Outcome.TIMEOUT, f"{what} within {seconds:g} s; raise --timeout to give it longer")
 

@@ -1,4 +1,4 @@
-"""What a module's code may do to its globals, other than bind them at its top level."""
+"""What a module's code may do to its own globals, other than bind them at its top level."""
 
 import ast
 from collections import Counter
@@ -15,7 +15,6 @@ _REFLECTIVE_ATTRIBUTES = {
     "f_locals",
     "f_builtins",
 }
-_SETTERS = {"setattr", "delattr", "__setattr__", "__delattr__", "patch", "vars"}
 
 
 class Changes:
@@ -23,16 +22,14 @@ class Changes:
 
     def __init__(self, tree: ast.Module) -> None:
         self.reflection: str | None = None  # Something that could rebind any name.
-        self.names: set[str] = set()  # Declared global, or with an attribute that is assigned.
-        self.attributes: set[str] = set()  # Assigned on something that may be a module.
-        self.reached: set[str] = set()  # Imported, or read as an attribute.
+        self.has_star_import = False
+        self.names: set[str] = set()  # Declared global.
         self._uses: Counter[str] = Counter()
         self._reads: Counter[str] = Counter()
         self._lengths: Counter[str] = Counter()
         self._is_len_rebound = False
         for node in ast.walk(tree):
             self._note_reflection(node)
-            self._note_change(node)
             self._note_use(node)
 
     def only_reads(self, name: str) -> bool:
@@ -43,7 +40,7 @@ class Changes:
     def _note_reflection(self, node: ast.AST) -> None:
         match node:
             case ast.alias("*"):
-                self.reflection = "import *"
+                self.has_star_import = True
             case ast.Name(word) | ast.alias(word) if word in _REFLECTIVE_NAMES:
                 self.reflection = word
             case ast.Attribute(_, word) if word in _REFLECTIVE_ATTRIBUTES:
@@ -54,25 +51,6 @@ class Changes:
                 self.reflection = "sys.modules"
             case ast.ImportFrom("sys", aliases) if any(each.name == "modules" for each in aliases):
                 self.reflection = "sys.modules"
-
-    def _note_change(self, node: ast.AST) -> None:
-        match node:
-            case ast.Global(names):
-                self.names.update(names)
-            case ast.Attribute(ast.Name("self"), _):
-                pass
-            case ast.Attribute(owner, attribute, ast.Store() | ast.Del()):
-                self.attributes.add(attribute)
-                self._note_owner(owner)
-            case ast.Attribute(owner, "__dict__"):
-                self._note_owner(owner)
-            case ast.Call(ast.Name(word) | ast.Attribute(_, word), [owner, *_] as args) if word in _SETTERS:
-                self._note_owner(owner)
-                named = (each.value for each in args[:2] if isinstance(each, ast.Constant))
-                self.attributes.update(str(each).rpartition(".")[2] for each in named)
-
-    def _note_owner(self, owner: ast.expr) -> None:
-        self.names.update(each.id for each in ast.walk(owner) if isinstance(each, ast.Name))
 
     def _note_use(self, node: ast.AST) -> None:
         match node:
@@ -87,8 +65,8 @@ class Changes:
                 self._reads[name] += 1
             case ast.Call(ast.Name("len"), [ast.Name(name)]):
                 self._lengths[name] += 1
-            case ast.Attribute(_, name) | ast.alias(name):
-                self.reached.add(name)
+            case ast.Global(names):
+                self.names.update(names)
         if isinstance(node, ast.Name):
             self._is_len_rebound |= node.id == "len" and not isinstance(node.ctx, ast.Load)
         else:

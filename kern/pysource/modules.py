@@ -5,15 +5,17 @@ import builtins
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
-from sys import stdlib_module_names
 from tokenize import TokenError
 from typing import NamedTuple
 
 from kern.pysource.changes import Changes
 from kern.pysource.errors import SourceError, UndefinedName, Unsupported
 from kern.pysource.files import Disk
+from kern.pysource.index import Index
+from kern.pysource.locations import Dotted, Location, root_of
 from kern.pysource.markers import read_markers
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -27,19 +29,43 @@ class Defined(NamedTuple):
     node: ast.FunctionDef | ast.ClassDef | ast.expr
 
 
+class _Closure:
+    """The index of a contract's file, and the modules in it that have been parsed."""
+
+    def __init__(self, data: bytes, entry: "Module", disk: Disk) -> None:
+        self._data, self._entry, self.disk = data, entry, disk
+        self._modules: dict[Location, Module] = {}
+
+    @cached_property
+    def index(self) -> Index:
+        """Made at the first look-up, since a reader of markers needs none."""
+        return Index(self._data, self._entry.path, self.disk)
+
+    def module(self, location: Location, use: ast.AST) -> "Module":
+        index = self.index
+        if location == index.entry:
+            return self._entry
+        if location not in self._modules:
+            file = index.files.get(location)
+            try:
+                self._modules[location] = Module(index.sources[location], file, within=(self, location))
+            except SourceError as problem:
+                name = file and file.name
+                raise Unsupported(use, f"a name from {name}, which cannot be read: {problem}") from None
+        return self._modules[location]
+
+
 class Module:
     def __init__(
         self,
         data: bytes,
         path: Path | None,
-        loaded: dict[Path, "Module"] | None = None,
         disk: Disk | None = None,
+        within: tuple[_Closure, Location] | None = None,
     ) -> None:
         """Raises `SourceError`. With no path, nothing can be imported."""
         self.path = path
-        self._disk = disk or Disk()
-        self._place = self._disk.resolve(path or Path())
-        self._loaded = loaded if loaded is not None else {self._place: self} if path else {}
+        self._closure, self._imported_as = within or (_Closure(data, self, disk or Disk()), None)
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(data)
@@ -51,9 +77,29 @@ class Module:
             raise SourceError(problem.msg, line, max(problem.offset or 1, 1)) from None
         except (ValueError, TokenError, RecursionError, MemoryError) as problem:
             raise SourceError(f"Python cannot read this file: {problem}", 1, 1) from None
-        self._bindings = Counter(bound_names(self.tree.body))
-        self._statements = {name: each for each in self.tree.body for name in bound_names([each])}
-        self._changes = Changes(self.tree)
+        self._bindings: Counter[str] = Counter()
+        self._statements: dict[str, ast.stmt] = {}
+        for statement in self.tree.body:
+            for name in bound_names([statement]):
+                earlier = self._statements.setdefault(name, statement)
+                # `import a.b` and `import a.c` both bind `a`, to one module.
+                if not self._bindings[name] or not all(
+                    _imports_plainly(e, name) for e in (earlier, statement)
+                ):
+                    self._bindings[name] += 1
+                    self._statements[name] = statement
+
+    @cached_property
+    def _changes(self) -> Changes:
+        return Changes(self.tree)
+
+    @property
+    def _index(self) -> Index:
+        return self._closure.index
+
+    @property
+    def _location(self) -> Location:
+        return self._imported_as or self._index.entry
 
     def defines(self, name: str) -> bool:
         return name in self._bindings
@@ -66,20 +112,15 @@ class Module:
 
     def only_reads(self, name: str) -> bool:
         """Whether the list of this name is never changed, nor handed to code that could change it."""
-        is_shared = any(name in each._changes.reached for each in (self, *self._loaded.values()))
-        return not is_shared and self._changes.only_reads(name)
+        return not self._index.patches.may_reach(self._location, name) and self._changes.only_reads(name)
 
     @property
     def dotted_name(self) -> str:
         if self.path is None:
             return "__main__"
-        parts = self._place.with_suffix("").relative_to(self._root()).parts
+        place = self._closure.disk.resolve(self.path)
+        parts = place.with_suffix("").relative_to(root_of(place, self._closure.disk)).parts
         return ".".join(parts).removesuffix(".__init__")
-
-    def _root(self) -> Path:
-        """The folder that holds this module's top package, or else the module."""
-        folders = self._place.parents
-        return next((folder for folder in folders if not self._disk.has(folder / "__init__.py")), folders[-1])
 
     def resolve(self, node: ast.expr) -> "Defined | Module | str":
         """What a name or a dotted name stands for. Anything outside the project is its full name."""
@@ -87,11 +128,7 @@ class Module:
             case ast.Name(name):
                 return self.look_up(name, node)
             case ast.Attribute(value, attribute):
-                owner = self.resolve(value)
-                if isinstance(owner, Module):
-                    return owner.look_up(attribute, node, may_be_builtin=False)
-                if isinstance(owner, str):
-                    return f"{owner}.{attribute}"
+                return self._attribute(self.resolve(value), attribute, node)
         raise Unsupported(node)
 
     def resolve_at_import(self, node: ast.expr) -> "Defined | Module | str":
@@ -100,20 +137,82 @@ class Module:
             raise Unsupported(node, f"`{node.id}`, which the import uses before it defines it")
         return self.resolve(node)
 
-    def look_up(self, name: str, use: ast.AST, may_be_builtin: bool = True) -> "Defined | Module | str":
-        if reflection := self._changes.reflection:
+    def look_up(self, name: str, use: ast.AST) -> "Defined | Module | str":
+        """A global name, as this module's own code sees it."""
+        self._require_settled(name, use)
+        is_builtin = hasattr(builtins, name)
+        if name in self._bindings:
+            return self._bound(name, use, self, has_fallback=is_builtin)
+        if is_builtin and not self._index.has_submodule(self._location, name):
+            return self._attribute("builtins", name, use)
+        return self._submodule(name, use)
+
+    def _attribute(
+        self, owner: "Defined | Module | str", name: str, use: ast.AST
+    ) -> "Defined | Module | str":
+        if isinstance(owner, Defined):
+            raise Unsupported(use)
+        if isinstance(owner, str):
+            if self._index.patches.may_rebind(owner, name):
+                raise _rebound(name, use)
+            return f"{owner}.{name}"
+        owner._require_settled(name, use)
+        has_fallback = owner.defines("__getattr__")
+        if name in owner._bindings:
+            return owner._bound(name, use, self, has_fallback)
+        if has_fallback:
+            raise Unsupported(use, f"`{name}`, which its module's `__getattr__` may give")
+        return owner._submodule(name, use)
+
+    def _require_settled(self, name: str, use: ast.AST) -> None:
+        """That nothing binds `name` but one statement of this module, or an import of the submodule."""
+        index, changes = self._index, self._changes
+        if index.unread:
+            raise Unsupported(use, f"`{name}` in a module whose imports lead to {index.unread}")
+        if reflection := changes.reflection or ("import *" if self._may_be_starred(name) else None):
             raise Unsupported(use, f"`{name}` in a module that uses {reflection}, which could rebind it")
-        is_patched = any(name in each._changes.attributes for each in (self, *self._loaded.values()))
-        if self._bindings[name] > 1 or name in self._changes.names or is_patched:
-            raise Unsupported(use, f"`{name}`, which is rebound or changed elsewhere")
-        if name not in self._bindings:
-            if may_be_builtin and hasattr(builtins, name):
-                return f"builtins.{name}"
+        if (
+            self._bindings[name] > 1
+            or name in changes.names
+            or index.patches.may_rebind(self._location, name)
+        ):
+            raise _rebound(name, use)
+
+    def _may_be_starred(self, name: str) -> bool:
+        if not self._changes.has_star_import:
+            return False
+        return self._index.patches.meanings(self._location, (name,)) != {self._location.child(name)}
+
+    def _submodule(self, name: str, use: ast.AST) -> "Module":
+        if not self._index.has_submodule(self._location, name):
+            if isinstance(use, ast.alias):
+                raise Unsupported(use, f"`{name}`, whose definition was not found")
             raise UndefinedName(use, f"`{name}`, which the module does not define")
-        is_package = self.path is not None and self.path.name == "__init__.py"
-        if is_package and not isinstance(self._statements[name], ast.ImportFrom) and self._file(name, 1):
-            raise Unsupported(use, f"`{name}`, which importing the submodule of that name rebinds")
-        match statement := self._statements[name]:
+        if not self._index.is_surely_imported(self._location.child(name)):
+            raise Unsupported(
+                use, f"`{name}`, which depends on whether the submodule of that name is imported"
+            )
+        return self._load(self._location.child(name), use)
+
+    def _bound(self, name: str, use: ast.AST, user: "Module", has_fallback: bool) -> "Defined | Module | str":
+        """With `has_fallback`, `user` gets something else, and no error, until the name is bound."""
+        index, here, statement = self._index, self._location, self._statements[name]
+        place = (statement.lineno, statement.col_offset)
+        if index.has_submodule(here, name):
+            if self._imports_own_submodule(statement, name):
+                return self._load(here.child(name), use)
+            # Only the first import of a submodule binds its name in the package.
+            if not index.imports_by(here, name, place):
+                raise Unsupported(use, f"`{name}`, which importing the submodule of that name rebinds")
+            has_fallback = True
+        if has_fallback and user._location in index.loaded_by(here, place):
+            raise Unsupported(use, f"`{name}`, which a circular import may use before it is defined")
+        members = bound_names(statement.body) if isinstance(statement, ast.ClassDef) else None
+        if index.patches.may_change(here, name, members):
+            raise _rebound(name, use)
+        match statement:
+            case ast.ClassDef() if len(index.twins(here)) > 1:
+                raise Unsupported(use, f"`{name}`, a class of a file that is imported under two names")
             case ast.FunctionDef() | ast.ClassDef() if statement.name == name:
                 return Defined(self, statement)
             case ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value) if (
@@ -121,45 +220,54 @@ class Module:
             ):
                 return Defined(self, value)
             case ast.Import(aliases):
-                [alias] = (each for each in aliases if name in bound_names([each]))
-                dotted = alias.name if alias.asname else name
-                return self._import(dotted, 0, use) or dotted
-            case ast.ImportFrom(source, aliases, level):
-                [alias] = (each for each in aliases if name in bound_names([each]))
-                return self._import_from(source or "", alias.name, level, use)
+                alias = _binding(aliases, name)
+                top, *inside = alias.name.split(".")
+                found: Defined | Module | str = self._import(0, (top,), tuple(inside), name, use)
+                for part in inside if alias.asname else ():
+                    found = self._attribute(found, part, use)
+                return found
+            case ast.ImportFrom(_, aliases, level):
+                alias = _binding(aliases, name)
+                source = self._import(level, _source(statement), (alias.name,), name, use)
+                return self._attribute(source, alias.name, ast.copy_location(ast.alias(alias.name), use))
         raise Unsupported(use, f"`{name}`, which no plain statement at the top of its module defines")
 
-    def _import_from(self, source: str, name: str, level: int, use: ast.AST) -> "Defined | Module | str":
-        owner = self._import(source, level, use)
-        if owner and owner is not self and name in owner._bindings:
-            return owner.look_up(name, use, may_be_builtin=False)
-        inner = self._import(f"{source}.{name}", level, use)
-        if not inner and (owner or level):
-            raise Unsupported(use, f"`{name}`, whose definition was not found")
-        return inner or f"{source}.{name}"
+    def _imports_own_submodule(self, statement: ast.stmt, name: str) -> bool:
+        """As `from . import name` does in a package."""
+        return (
+            isinstance(statement, ast.ImportFrom)
+            and _binding(statement.names, name).name == name
+            and not self.defines("__getattr__")
+            and self._index.locate(self._location, statement.level, _source(statement), (name,))
+            == self._location
+        )
 
-    def _import(self, dotted: str, level: int, use: ast.AST) -> "Module | None":
-        """A module of the project, if `dotted` names one."""
-        file = self._file(dotted, level)
-        return self._load(file, use) if file else None
+    def _import(self, level: int, module: Dotted, inside: Dotted, name: str, use: ast.AST) -> "Module | str":
+        found = self._index.locate(self._location, level, module, inside)
+        if isinstance(found, str):
+            raise Unsupported(use, f"`{name}`, {found}")
+        return ".".join(module) if found is None else self._load(found, use)
 
-    def _file(self, dotted: str, level: int) -> Path | None:
-        if self.path is None or (not level and dotted.split(".")[0] in stdlib_module_names):
-            return None
-        for root in self._place.parents[level - 1 : level] if level else [self._root()]:
-            stem = root.joinpath(*dotted.split("."))
-            for file in (stem / "__init__.py", *([Path(f"{stem}.py")] if dotted else [])):
-                if self._disk.has(file):
-                    return self._disk.resolve(file)
-        return None
+    def _load(self, location: Location, use: ast.AST) -> "Module":
+        if self._index.is_replaced(location):
+            raise Unsupported(use, f"the module `{location.parts[-1]}`, which may be replaced in sys.modules")
+        return self._closure.module(location, use)
 
-    def _load(self, file: Path, use: ast.AST) -> "Module":
-        if file not in self._loaded:
-            try:
-                self._loaded[file] = Module(self._disk.read(file), file, self._loaded, self._disk)
-            except (OSError, SourceError) as problem:
-                raise Unsupported(use, f"a name from {file.name}, which cannot be read: {problem}") from None
-        return self._loaded[file]
+
+def _rebound(name: str, use: ast.AST) -> Unsupported:
+    return Unsupported(use, f"`{name}`, which is rebound or changed elsewhere")
+
+
+def _binding(aliases: list[ast.alias], name: str) -> ast.alias:
+    return next(each for each in aliases if name in bound_names([each]))
+
+
+def _source(statement: ast.ImportFrom) -> Dotted:
+    return tuple(statement.module.split(".")) if statement.module else ()
+
+
+def _imports_plainly(statement: ast.stmt, name: str) -> bool:
+    return isinstance(statement, ast.Import) and all(each.asname != name for each in statement.names)
 
 
 def bound_names(nodes: Sequence[ast.AST]) -> list[str]:

@@ -46,7 +46,7 @@ def test_the_translator_and_the_replay_find_the_same_imported_name(tmp_path, imp
 
 
 def test_a_name_outside_the_project_is_its_full_name(tmp_path):
-    module = read(write(tmp_path, {"main.py": "import typing as t", "typing.py": "List = 1"}) / "main.py")
+    module = read(write(tmp_path, {"main.py": "import typing as t"}) / "main.py")
     assert module.resolve(ast.parse("t.List", mode="eval").body) == "typing.List"
 
 

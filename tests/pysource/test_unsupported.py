@@ -193,7 +193,7 @@ def test_a_method_is_refused():
         ("from .rates import T, first\nT.clear()", "first()", "can be changed"),
         ("from .rates import missing", "missing", "was not found"),
         ("from .broken import K", "K", "broken.py, which cannot be read"),
-        ("from . import broken", "broken", "submodule"),
+        ("from . import broken", "broken", "cannot be read"),
         ("from " + "." * 99 + " import K", "K", "was not found"),
     ],
 )

@@ -1,0 +1,129 @@
+"""Which globals any code of an import closure may rebind or change.
+
+A write to a dotted name is followed through the imports to what it could mean. A write to anything else,
+such as a parameter, could be to whatever has escaped: been used as a value somewhere.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from sys import stdlib_module_names
+from typing import NamedTuple
+
+from kern.pysource.locations import Dotted, Location
+from kern.pysource.summaries import Owner, Summary, Unnamed, Write
+
+# Special attributes that decorators and handlers set, and that change nothing about a call.
+_LABELS = {
+    *("__name__", "__qualname__", "__doc__", "__module__", "__wrapped__", "__annotations__", "__signature__"),
+    *("__cause__", "__context__", "__suppress_context__", "__traceback__", "__notes__", "__dict__"),
+}
+_LONGEST_DETOUR = 8  # `import a.b.c as b`, in `a`, leads to ever longer names.
+
+
+class Global(NamedTuple):
+    module: Location
+    name: str
+
+
+Thing = Location | Global | str  # A string is the full name of something outside the project.
+Attributes = set[str | Unnamed]
+
+
+class Patches:
+    def __init__(
+        self,
+        summaries: Mapping[Location, Summary],
+        targets: Callable[[Location, int, Dotted], list[Location | str]],
+        twins: Callable[[Location], list[Location]],
+    ) -> None:
+        """`targets` tells what the module of an import could be.
+
+        A write to one of a file's `twins` counts for all, as any of them may hold the contract.
+        """
+        self._summaries, self._targets, self._twins = summaries, targets, twins
+        self._written: dict[Thing | Owner, Attributes] = defaultdict(set)
+        self._escaped: set[Thing] = set()
+        self._reached: set[str] = set()
+        for module, summary in summaries.items():
+            for write in summary.writes:
+                self._note(module, write)
+            has_star = "*" in summary.aliases
+            for name in summary.escapes:
+                if has_star or name[0] in summary.aliases or name[0] in summary.definitions:
+                    self._escaped |= self.meanings(module, name)
+            for each in summary.fetched:
+                self._escaped.update(targets(module, each.level, each.module))
+            self._reached |= summary.attributes | summary.names if has_star else summary.attributes
+
+    def _note(self, module: Location, write: Write) -> None:
+        if isinstance(write.owner, Owner):
+            self._written[write.owner].add(write.attribute)
+            return
+        meanings = self.meanings(module, write.owner)
+        for thing in meanings:
+            self._written[thing].add(write.attribute)
+            # It may be the project's own, under a name that the index does not know it by.
+            is_foreign = isinstance(thing, str) and thing.partition(".")[0] not in stdlib_module_names
+            if is_foreign and isinstance(write.attribute, str):
+                self._written[Owner.ANY_MODULE].add(write.attribute)
+        if not meanings or any(isinstance(each, Global) for each in meanings):
+            self._written[Owner.UNKNOWN].add(write.attribute)
+
+    def meanings(self, module: Location, name: Dotted) -> set[Thing]:
+        """All that a dotted name could stand for. A part of a definition counts as the definition."""
+        found, seen = set[Thing](), set[tuple[Location | str, Dotted]]()
+        pending: list[tuple[Location | str, Dotted]] = [(module, name)]
+        while pending:
+            state = owner, rest = pending.pop()
+            if state in seen or len(rest) > len(name) + _LONGEST_DETOUR:
+                continue
+            seen.add(state)
+            if isinstance(owner, str):
+                found.add(".".join((owner, *rest)))
+            elif not rest:
+                found.add(owner)
+            elif summary := self._summaries.get(owner):
+                if rest[0] in summary.definitions or rest[0] in summary.variables:
+                    found.add(Global(owner, rest[0]))
+                if owner.child(rest[0]) in self._summaries:
+                    pending.append((owner.child(rest[0]), rest[1:]))
+                for key, after in ((rest[0], rest[1:]), ("*", rest)):
+                    for level, source, attributes in summary.aliases.get(key, ()):
+                        pending += [
+                            (each, attributes + after) for each in self._targets(owner, level, source)
+                        ]
+        return found
+
+    def _has_escaped(self, module: Location | str) -> bool:
+        if isinstance(module, str):
+            return module in self._escaped
+        return any(not self._escaped.isdisjoint(each.lineage()) for each in self._twins(module))
+
+    def _writes_to(self, *owners: Thing | Owner) -> list[Attributes]:
+        return [self._written.get(each, set()) for each in owners]
+
+    def may_rebind(self, module: Location | str, name: str) -> bool:
+        direct = self._writes_to(*([module] if isinstance(module, str) else self._twins(module)))
+        loose = self._writes_to(Owner.ANY_MODULE, *([Owner.UNKNOWN] if self._has_escaped(module) else []))
+        is_recast = any("__class__" in each for each in direct)
+        return is_recast or any(not each.isdisjoint([name, *Unnamed]) for each in direct + loose)
+
+    def may_change(self, module: Location, name: str, members: Collection[str] | None) -> bool:
+        """Whether it may set an attribute of this global. `members` are those of a class, if it is one."""
+        things = [Global(each, name) for each in self._twins(module)]
+        if any(each in self._written for each in things):
+            return True
+        has_escaped = not self._escaped.isdisjoint(things) or self._has_escaped(module)
+        owners = [Owner.UNKNOWN] if has_escaped else []
+        if members is None:
+            recoded = ("__code__", "__defaults__", "__kwdefaults__")
+            return any(not each.isdisjoint(recoded) for each in self._writes_to(*owners, Owner.ANY_MODULE))
+        return any(
+            each is Unnamed.BY_SETTER or each in members or (str(each)[:2] == "__" and each not in _LABELS)
+            for written in self._writes_to(*owners, Owner.ANY_CLASS, Owner.ANY_MODULE)
+            for each in written
+        )
+
+    def may_reach(self, module: Location, name: str) -> bool:
+        """Whether other code could get hold of this global."""
+        return name in self._reached or self._has_escaped(module)
