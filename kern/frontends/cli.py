@@ -77,11 +77,18 @@ _shared = _with(
 _python = click.option(
     "--python", type=_PATH, help="The project's interpreter or venv.  [default: kern's own]"
 )
+_unconfined = click.option(
+    "--unconfined",
+    flag_value=True,
+    default=None,
+    help="Let probes, mutants and generated calls change anything. For throwaway machines.",
+)
 _pytest = _with(
     click.argument("arguments", nargs=-1, type=_PATH, metavar="[PYTEST ARGS]..."),
     _reporting,
     _limits("For each test.", "For each pytest process."),
     _python,
+    _unconfined,
     click.option(
         "--source",
         "sources",
@@ -203,6 +210,7 @@ _project = _with(
     click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away."),
     click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml."),
     _python,
+    _unconfined,
     click.option("--jobs", type=int, metavar="N", help="Claims, and pytest processes, at once."),
     click.option(
         "--no-cache", "cache", flag_value=False, default=True, help="Spare no work that was done before."
@@ -267,6 +275,7 @@ def log(claim: str | None, folder: str, format_name: str) -> None:
     help="Offer the tools that run the project's code.  [default: over stdio only]",
 )
 @_python
+@_unconfined
 @click.option("--timeout", default=50.0, show_default=True, metavar="SECONDS", help="For each claim or test.")
 @click.option("--memory", default=DEFAULT_MEMORY, show_default=True, metavar="MB", help="For each process.")
 def mcp(
@@ -275,6 +284,7 @@ def mcp(
     port: int | None,
     project_code: bool | None,
     python: str | None,
+    unconfined: bool | None,
     timeout: float,
     memory: int,
 ) -> None:
@@ -288,7 +298,7 @@ def mcp(
         except ImportError as problem:
             raise UsageError(f"install kern with its extra, as in pip install '.[mcp]' ({problem})") from None
         serve(
-            Settings(Path(root).resolve(), python, timeout, memory),
+            Settings(Path(root).resolve(), python, timeout, memory, bool(unconfined)),
             (_MCP_PORT if port is None else port) if http else None,
             not http if project_code is None else project_code,
             lambda line: echo(f"kern: {line}", to_stderr=True),

@@ -1,4 +1,4 @@
-"""Running the tests of a copy of the base."""
+"""Running the tests of the base, confined, each time in a new copy of it."""
 
 import os
 import shutil
@@ -15,45 +15,44 @@ from kern.testing.launch import Setup
 from kern.testing.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
 
-# A pytest plugin, without which an installed project would lend the base its present code.
-_PLUGIN = "_kern_base"
-_REDIRECTION = """import os, sys
-inside = [os.path.relpath(each, {folder!r}) for each in map(os.path.realpath, sys.path)]
-copied = [each for each in (*inside, "src") if not each.startswith("..") and os.path.isdir(each)]
-sys.path[:0] = map(os.path.abspath, copied)
-"""
-
 
 class Ran(NamedTuple):
     key: str  # Pytest's name for it.
     finding: Finding
     can_fail: bool  # As shown by a probe.
+    refusal: str = ""  # What confinement kept it from doing. If anything, the finding shows nothing.
 
 
 class BaseTests:
     def __init__(self, base: Survey, setup: Setup) -> None:
         """`setup` is that of the project as it is now."""
         self._now, self._copy = setup.folder, base.tree.root
-        (self._copy / f"{_PLUGIN}.py").write_text(_REDIRECTION.format(folder=setup.folder), encoding="utf-8")
-        arguments, sources = ("-p", _PLUGIN, *base.configuration.pytest), base.configuration.sources
         self._setup = replace(
-            setup, folder=str(self._copy), arguments=arguments, sources=sources, reach=False
+            setup,
+            arguments=base.configuration.pytest,
+            sources=base.configuration.sources,
+            reach=False,
+            is_experiment=True,
+            copied=str(self._copy),
         )
 
     def run(self, done: Collection[str], probe: bool = False) -> dict[str, Ran]:
         """All but those `done`, by the names that their claims would have."""
+        if self._setup.obstacle:
+            unrun = Finding(Outcome.UNKNOWN, Owner.HARNESS, "it cannot be confined")
+            return {WHOLE_RUN: Ran(WHOLE_RUN, unrun, False, "run unconfined")}
         try:
             seen = observe(replace(self._setup, probe=probe), done=[*done, WHOLE_RUN])
         except PytestRefused as refusal:
             return {WHOLE_RUN: Ran(WHOLE_RUN, Finding(Outcome.ERRORED, Owner.HARNESS, str(refusal)), False)}
-        classifier = Classifier(DEFAULT_MAX_DISCARDED, False, lambda path: os.path.relpath(path, self._copy))
+        classifier = Classifier(DEFAULT_MAX_DISCARDED, False, lambda path: os.path.relpath(path, self._now))
         found = {}
         for key, record in seen.records.items():
             file, separator, rest = key.partition("::")
             path = key if key == WHOLE_RUN else classifier.shown(os.path.join(seen.root, file))
-            name = path + separator + rest.replace(str(self._copy), self._now)
+            name = path + separator + rest
             can_fail = record.get("probe", {}).get("finding") == "noticed"
-            found[name] = Ran(key, classifier.classify(record), can_fail)
+            found[name] = Ran(key, classifier.classify(record), can_fail, record.get("refusal", ""))
         return found
 
     def update(self, files: Iterable[str]) -> None:
@@ -66,4 +65,3 @@ class BaseTests:
                 target.unlink(missing_ok=True)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, target)
-                os.utime(target, (0, 0))  # Within one second, Python would take its old bytecode.

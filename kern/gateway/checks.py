@@ -29,6 +29,20 @@ def definition_of(tree: Tree, test: str) -> AnyFunction | None:
     return node if isinstance(node, AnyFunction) else None
 
 
+def tests_in(tree: Tree, file: str) -> Iterator[str]:
+    """By pytest's usual rules, as far as the source shows them."""
+    syntax = tree.syntax(file)
+    pending = [(file, syntax.body if syntax else [])]
+    for prefix, block in pending:
+        for node in block:
+            if isinstance(node, AnyFunction) and node.name.startswith("test"):
+                yield f"{prefix}::{node.name}"
+            elif isinstance(node, ast.ClassDef) and (
+                node.name.startswith("Test") or any("TestCase" in ast.unparse(each) for each in node.bases)
+            ):
+                pending.append((f"{prefix}::{node.name}", node.body))
+
+
 class CheckReader:
     def __init__(self, tree: Tree) -> None:
         self._tree, self._definitions = tree, Definitions(tree, is_among_tests)

@@ -50,18 +50,20 @@ def gate(
     strict: bool = False,
     cache: bool = True,
     scheduler: str | None = None,
+    unconfined: bool | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Every claim of the project in `folder`: its proofs, tests and history, joined.
 
     With `since`, only what changed since that git reference, and what the change took away. `config` is a
     file or a `Source` to use in place of the project's own configuration. With `cache`, certificates are
-    kept and checked again, and a proved function's generated test is not repeated. The rest is as for `prove`
-    and `test`. Raises `UsageError` or its subclass `ContractError`.
+    kept and checked again, and a proved function's generated test is not repeated. `unconfined` overrides the
+    configuration's. The rest is as for `prove` and `test`.
+    Raises `UsageError` or its subclass `ContractError`.
     """
     kept = cache_in(folder if cache else None)
     options = Options(timeout, strict=strict, progress=progress, cache=kept, scheduler=scheduler)
-    return gate_with_proofs(folder, since, config, python, options, jobs, memory)[0]
+    return gate_with_proofs(folder, since, config, python, options, jobs, memory, unconfined)[0]
 
 
 def gate_with_proofs(
@@ -72,15 +74,22 @@ def gate_with_proofs(
     options: Options,
     jobs: int | None,
     memory: int,
+    unconfined: bool | None = None,
 ) -> tuple[Report, Proofs]:
     configuration, source = find_configuration(Path(folder), config)
     setup = testing.prepare(
         configuration.pytest, folder, python, (), options.timeout, memory, jobs, options.progress
     )
-    setup = replace(setup, sources=configuration.sources, probe=True, reach=True)
-    run = _Gate(setup, configuration, options, jobs)
+    setup = replace(setup, sources=configuration.sources, reach=True)
+
+    def prepared(*sides: Configuration) -> _Gate:
+        """A change cannot lift the confinement of its own run."""
+        is_lifted = all(each.unconfined for each in sides) if unconfined is None else unconfined
+        return _Gate(testing.with_experiments(setup, is_lifted, probe=True), configuration, options, jobs)
+
     with located_in(source):
         if since is None:
+            run = prepared(configuration)
             return run.report(Survey(Tree(setup.folder), configuration)), run.proofs
         try:
             commit = git.branch_point(setup.folder, since)
@@ -89,6 +98,7 @@ def gate_with_proofs(
                 base = Survey(Tree(copy), _configuration_in(copy, setup.folder, config) or configuration)
                 now = Survey(Tree(setup.folder, changed), configuration)
                 files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
+                run = prepared(base.configuration, configuration)
                 report = run.report(now, Change(base, now, files, since))
         except git.GitError as problem:
             raise UsageError(f"--since {since}: {problem}") from None
@@ -146,7 +156,7 @@ class _Gate:
             faults.append(fault(LOCATION, f"earlier runs were not consulted: {problem}", source="test"))
         edited = "it changed during the run, so what was measured is not known; run again"
         faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
-        warnings = list(proofs.warnings)
+        warnings = [*testing.about_experiments(self._setup), *proofs.warnings]
         if change:
             tests = LostTests(change, self._setup, tested)
             flags += [*lost_settings(change, claims), *tests.flags()]

@@ -24,6 +24,8 @@ def _loosenings(change: Change, claims: Sequence[Claim]) -> Iterator[tuple[str, 
     dropped = set(old.requires) - set(new.requires)
     for source in dropped:
         yield f"{new.file}::requires", f"the configuration no longer requires a {source}"
+    if new.unconfined and not old.unconfined:
+        yield f"{new.file}::unconfined", "the configuration turns off the confinement of experiments"
     for name in functions:
         if old.generates_for(name) and not new.generates_for(name):
             yield f"{new.file}::no-generated-tests", f"the generated test of {name} was turned off"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from kern.gateway.base_tests import BaseTests, Ran
 from kern.gateway.changes import Change
-from kern.gateway.checks import CheckReader, Checks, definition_of
+from kern.gateway.checks import CheckReader, Checks, definition_of, tests_in
 from kern.gateway.gate_tests import Tested
 from kern.gateway.weakening import Loss
 from kern.project.tree import Tree, is_among_tests, looks_like_a_test
@@ -25,7 +25,7 @@ class LostTests:
         self._unprobed = {name for name in self._ran if _is_unprobed(self._claims[name].evidence[0])}
         self._code = {each for each in change.files if not is_among_tests(each)}
         self._edited_tests = set(change.files) - self._code
-        self._replaced: dict[str, str] = {}
+        self._remarks: dict[str, str] = {}
 
     def flags(self) -> list[Evidence]:
         """This leaves the copy of the base with the present code in it."""
@@ -38,17 +38,27 @@ class LostTests:
         done += self._tested.usage.left_out
         before = base.run(done, probe=bool(self._unprobed))
         found |= self._missing(before)
-        kept = {n for n, each in before.items() if each.finding.outcome is Outcome.PASSED and n not in found}
+        found = dict(self._missing_from_source(before)) | found
+        self._list_refused(before)
+        kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
         if doubted := set(filter(self._is_in_doubt, kept)):
             base.update(self._code)
             after = base.run([*done, *(each.key for name, each in before.items() if name not in doubted)])
             found = dict(self._rewritten(after)) | found
-        self._replaced = {name: each for name, each in self._replaced.items() if name not in found}
+            self._list_refused(after)
+        self._remarks = {name: each for name, each in self._remarks.items() if name not in found}
         owners = {"uncompared": Owner.HARNESS}
         return [self._change.flag(n, owners.get(loss.change, Owner.TEST), loss) for n, loss in found.items()]
 
     def warnings(self) -> list[str]:
-        return [f"{name}: since {self._change.since}, {each}" for name, each in self._replaced.items()]
+        return [f"{name}: since {self._change.since}, {each}" for name, each in self._remarks.items()]
+
+    def _list_refused(self, ran: Mapping[str, Ran]) -> None:
+        for name, each in ran.items() if not self._setup.obstacle else ():  # That is said once, elsewhere.
+            if each.refusal and not _has_passed(each):
+                self._remarks[name] = (
+                    f"it was not compared: at the base it tries to {each.refusal}, and may not"
+                )
 
     def _is_in_doubt(self, name: str) -> bool:
         """Whether it may pass only because it changed along with the code."""
@@ -62,7 +72,7 @@ class LostTests:
 
     def _rewritten(self, after: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
         for name, each in after.items():
-            if "::" in name and each.finding.outcome is Outcome.FAILED:
+            if "::" in name and each.finding.outcome is Outcome.FAILED and not each.refusal:
                 message = f"this test was changed, and as it was it fails: {each.finding.message}"
                 yield name, Loss("rewritten", message)
 
@@ -72,8 +82,9 @@ class LostTests:
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
         new = (name for name in self._ran if _body(change.base.tree, name) is None)
         renamed = Counter(_body(change.now.tree, each) for each in new)
-        for name, (_, finding, can_fail) in before.items():
-            if finding.outcome is Outcome.SKIPPED or name.startswith(broken):
+        for name, (_, finding, can_fail, refusal) in before.items():
+            is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
+            if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
                 continue
             if "::" not in name:
                 is_idle = name == WHOLE_RUN and not any(map(looks_like_a_test, change.base.tree.files))
@@ -90,6 +101,27 @@ class LostTests:
                 renamed[body] -= 1
             else:
                 yield name, Loss("deleted", "this test was deleted, or is no longer collected")
+
+    def _missing_from_source(self, before: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
+        """Where confinement kept the base's tests from being collected, they are read from its files."""
+        change = self._change
+        refused = {name for name, each in before.items() if each.refusal and "::" not in name}
+        folders = tuple(each.removesuffix("conftest.py") for each in refused)
+        ran = {name.partition("[")[0] for name in self._ran}
+        bodies = Counter(_body(change.now.tree, each) for each in ran if not _body(change.base.tree, each))
+        for file in filter(looks_like_a_test, change.base.tree.files):
+            is_refused = WHOLE_RUN in refused or file.startswith(folders)
+            if not is_refused or file in self._tested.files_left_out or file in ran:
+                continue
+            for name in tests_in(change.base.tree, file):
+                if name in ran:
+                    continue
+                if bodies[body := _body(change.base.tree, name)]:
+                    bodies[body] -= 1
+                elif definition_of(change.now.tree, name) is None:
+                    yield name, Loss("deleted", "this test was deleted")
+                elif not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
+                    yield name, Loss("skipped", "this test does not run, and its files have changed")
 
     def _gutted(self) -> Iterator[tuple[str, Loss]]:
         """Checks that moved to another test are not lost."""
@@ -111,7 +143,11 @@ class LostTests:
                 yield name, Loss("gutted", f"this test no longer checks `{next(iter(lost)).text[:200]}`")
             elif lost:
                 was, now = (next(iter(each)).text[:200] for each in (lost, added))
-                self._replaced[name] = f"it checks `{now}` in place of `{was}`"
+                self._remarks[name] = f"it checks `{now}` in place of `{was}`"
+
+
+def _has_passed(ran: Ran) -> bool:
+    return ran.finding.outcome is Outcome.PASSED
 
 
 def _is_unprobed(evidence: Evidence) -> bool:

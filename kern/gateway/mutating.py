@@ -11,21 +11,20 @@ from kern.gateway import testing
 from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.contract_catches import contracted_files, with_contracts
 from kern.gateway.errors import UsageError
+from kern.gateway.mutant_tests import MutantTests
 from kern.gateway.sources import PathLike
 from kern.gateway.survey import find_configuration, located_in
 from kern.mutation.campaign import Fate, Ruling, campaign
-from kern.mutation.mutants import LAMBDA, Mutant, mutants_of
+from kern.mutation.mutants import Mutant, mutants_of
 from kern.project import git
 from kern.project.configuration import Configuration
 from kern.project.tree import Tree
-from kern.testing.blame import Classifier
 from kern.testing.launch import Setup
 from kern.testing.suite import SuiteRun
 from kern.testing.supervisor import NO_TEST_FOUND
-from kern.testing.trials import Trials
+from kern.testing.usage import noting_usage
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.guest import Message
 
 
 def mutate(
@@ -37,25 +36,28 @@ def mutate(
     timeout: float = DEFAULT_TIMEOUT,
     memory: int = DEFAULT_MEMORY,
     jobs: int | None = None,
+    unconfined: bool | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Put faults into the code under test, in memory, and report which are caught: one claim each.
 
     With `since`, only on lines changed since that git reference. The rest is as for `test`. Where no pytest
-    argument or no source is given, the project's configuration supplies them. Raises `UsageError`.
+    argument or no source is given, the project's configuration supplies them, as it does `unconfined`.
+    Raises `UsageError`.
     """
-    setup = testing.prepare(
-        pytest_arguments, folder, python, sources, timeout, memory, jobs, progress, reach=True
-    )
+    setup = testing.prepare(pytest_arguments, folder, python, sources, timeout, memory, jobs, progress)
     configuration = _configuration(Path(setup.folder))
     setup = replace(
         setup,
         arguments=setup.arguments or configuration.pytest,
         sources=setup.sources or configuration.sources,
+        reach=True,
     )
+    is_lifted = configuration.unconfined if unconfined is None else unconfined
+    setup = testing.with_experiments(setup, is_lifted, probe=False)
     try:
         commit = None if since is None else git.branch_point(setup.folder, since)
-        baseline = testing.run(setup)
+        baseline, usage = noting_usage(testing.run, setup)
         files = baseline.observations.sources
         is_green = Report(claims=tuple(baseline.claims.values()))
         if not is_green and not pytest_arguments:
@@ -67,6 +69,10 @@ def mutate(
         )
     except git.GitError as problem:
         raise UsageError(f"--since {since}: {problem}") from None
+    if is_green and setup.obstacle:
+        return Report(
+            claims=(_unmeasured(f"no fault was put in: {testing.unconfinable(setup)}", Owner.HARNESS),)
+        )
     shown = baseline.classifier.shown
     mutants, unread = [], []
     for path, lines in scope.items():
@@ -77,11 +83,13 @@ def mutate(
     if not mutants and not unread:
         where = f"what changed since {since}" if since else "the code that the tests load; see --source"
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
-    by_tests = (
-        partial(_judge_by_tests, Trials(setup, baseline), baseline.classifier) if is_green else _untested
-    )
+    by_tests = MutantTests(setup, baseline, usage).rule if is_green else _untested
     report = campaign(mutants, partial(with_contracts, by_tests, setup, configuration=configuration), shown)
-    return replace(report, claims=(*report.claims, *unread))
+    return replace(
+        report,
+        claims=(*report.claims, *unread),
+        warnings=testing.about_experiments(setup) if is_green else (),
+    )
 
 
 def _configuration(root: Path) -> Configuration:
@@ -125,57 +133,3 @@ def _refusal(claims: Iterable[Claim]) -> Report:
         message, first.owner or Owner.TEST, command=first.details["command"], baseline=baseline
     )
     return Report(claims=(claim,))
-
-
-def _judge_by_tests(trials: Trials, classifier: Classifier, mutants: Sequence[Mutant]) -> list[Ruling]:
-    reaching = [trials.reaching(each.path, each.statement) for each in mutants]
-    # A cache lets later tests see a result without running the line.
-    tests = [
-        trials.tests if found and each.is_cached else found
-        for each, found in zip(mutants, reaching, strict=True)
-    ]
-
-    def change(number: int) -> Message:
-        edit = {key: getattr(mutants[number], key) for key in ("path", "start", "end", "old", "new")}
-        return edit | {"id": number, "name": f"{number + 1} of {len(mutants)}", "tests": tests[number]}
-
-    def needs_import(number: int) -> bool:
-        """Changing a loaded function does not change what was computed while modules were imported."""
-        mutant, fate = mutants[number], results.get(number, {}).get("fate")
-        is_early = trials.runs_on_import(mutant.path, mutant.statement)
-        if mutant.function.endswith(LAMBDA):
-            is_early = trials.calls_on_import(mutant.path, LAMBDA, mutant.statement)
-        is_early |= bool(tests[number]) and not mutant.function
-        return fate == "needs_import" or (is_early and fate in (None, "survived"))
-
-    numbers = range(len(mutants))
-    results = trials.run([change(n) for n in numbers if tests[n] and mutants[n].function], on_import=False)
-    early = list(filter(needs_import, numbers))
-    results |= trials.run([change(n) for n in early], on_import=True)
-    for number in early:
-        tests[number] = trials.tests
-    return [_ruling(results.get(number), tests[number], classifier) for number in numbers]
-
-
-def _ruling(result: Message | None, tests: list[str], classifier: Classifier) -> Ruling:
-    match result:
-        case None:
-            return Ruling(Fate.UNREACHED, "no test runs this line")
-        case {"fate": "survived"}:
-            who = tests[0] if len(tests) == 1 else f"{len(tests)} tests"
-            return Ruling(Fate.SURVIVED, f"{who} ran with this fault, and passed", tests)
-        case {"fate": "caught", "test": test}:
-            return Ruling(Fate.CAUGHT, f"caught by {test}", [test])
-        case {"fate": "crashed", "test": test}:
-            how = classifier.describe(result["fault"]) if result.get("fault", {}).get("type") else "it died"
-            return Ruling(Fate.CRASHED, f"{test} crashed, and no check noticed: {how}", [test])
-        case {"fate": "looped"}:
-            culprit = [result["test"]] if "test" in result else []
-            return Ruling(Fate.LOOPED, f"{''.join(culprit) or 'importing it'} was cut off", culprit)
-        case {"fate": "unimportable"}:
-            return Ruling(Fate.CRASHED, "a module can no longer be imported")
-        case {"fate": "renamed"}:
-            return Ruling(Fate.UNJUDGED, "the tests have other names each time they are collected")
-        case {"fate": "unrepeatable"}:
-            return Ruling(Fate.UNJUDGED, "the tests do not pass a second time, even with no fault")
-    return Ruling(Fate.UNJUDGED, f"it could not be tried: {result['cause']}")

@@ -48,6 +48,7 @@ class Configuration:
     sources: tuple[str, ...] = ()
     requires: tuple[str, ...] = ("proof",)
     no_generated_tests: tuple[str, ...] = ()
+    unconfined: bool = False
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     acknowledged: tuple[tuple[str, str], ...] = ()  # A name, and the reason.
@@ -101,7 +102,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
     if is_pyproject and not has_section:
         return None
     is_section = is_pyproject or (has_section and len(document) == 1)
-    keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests")
+    keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined")
     top = _Table(text, document["tool"]["kern"] if is_section else document, "kern")
     top.allow(*keys, "claims", "waivers", "acknowledged")
     claims = tuple(map(_claim, top.tables("claims", "name", "requires", *PATTERN_KEYS)))
@@ -115,6 +116,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
         sources=top.words("sources"),
         requires=top.choices("requires", SOURCES) or Configuration.requires,
         no_generated_tests=top.words("no-generated-tests"),
+        unconfined=top.flag("unconfined"),
         claims=claims,
         waivers=tuple(
             Waiver(each.word("claim"), each.word("reason"), each.choices("verdicts", _WAIVABLE) or ("N",))
@@ -163,6 +165,11 @@ class _Table:
         if not isinstance(listed, list) or not all(isinstance(each, str) and each for each in listed):
             raise self.error(key, f"`{key}` must be a list of strings, none of them empty")
         return tuple(listed)
+
+    def flag(self, key: str) -> bool:
+        if not isinstance(value := self._content.get(key, False), bool):
+            raise self.error(key, f"`{key}` must be true or false, with no quotes")
+        return value
 
     def choices(self, key: str, allowed: tuple[str, ...]) -> tuple[str, ...] | None:
         chosen = self.words(key)

@@ -11,6 +11,7 @@ from typing import Any
 from kern.testing.blame import Classifier
 from kern.testing.excerpts import excerpt
 from kern.testing.launch import Setup
+from kern.testing.reprobing import reprobe
 from kern.testing.supervisor import WHOLE_RUN, Observations, observe
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
@@ -53,6 +54,7 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
                 del seen.records[name]
         seen.records |= again.records
         seen.lines |= again.lines
+    reprobe(setup, seen.records)
     claims = _Claims(setup, seen, classifier)
     made = {name: claims.of(name, earlier.get(name, [])) for name in seen.records}
     return SuiteRun(made, seen, classifier)

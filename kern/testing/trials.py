@@ -20,7 +20,7 @@ class Trials:
     """`baseline` was run with `Setup.reach`."""
 
     def __init__(self, setup: Setup, baseline: SuiteRun) -> None:
-        self._setup = replace(setup, reach=False, probe=False)
+        self._setup = replace(setup, reach=False, probe=False, usage=None, is_experiment=True)
         self._on_import = baseline.observations.import_reach
         records = {
             name: baseline.observations.records[name]
@@ -61,25 +61,30 @@ class Trials:
         called = self._on_import.get(path, {}).get("functions", ())
         return any(name.endswith(function) and line in lines for name, line in called)
 
-    def run(self, changes: list[Message], on_import: bool) -> dict[int, Message]:
-        """By each change's "id". With `on_import`, a change is in force before the code is imported."""
+    def run(self, changes: list[Message], on_import: bool, in_copy: bool) -> dict[int, Message]:
+        """By each change's "id". With `on_import`, a change is in force before the code is imported.
+
+        With `in_copy`, the tests run in a copy of the project, where the change is also written to its file.
+        """
+        setup = replace(self._setup, copied=self._setup.folder if in_copy else None)
         jobs = max(1, min(self._setup.jobs, len(changes)))
 
         def work(share: int, stop: threading.Event) -> list[Message]:
             pending, results = changes[share::jobs], list[Message]()
             while len(results) < len(pending):
-                results += self._run_process(pending[len(results) :], on_import, stop)
+                results += self._run_process(setup, pending[len(results) :], on_import, stop)
             return results
 
         return {result["id"]: result for results in side_by_side(work, jobs) for result in results}
 
     def _run_process(
-        self, changes: list[Message], on_import: bool, stop: threading.Event
+        self, setup: Setup, changes: list[Message], on_import: bool, stop: threading.Event
     ) -> Iterator[Message]:
         """Gives at least one result."""
         judged, is_collected, is_hung, cause = 0, False, False, ""
+        ending: Message = {}
         with launched(
-            self._setup,
+            setup,
             stop,
             mutants=changes,
             on_import=on_import,
@@ -90,7 +95,9 @@ class Trials:
                 for message in guest.messages():
                     guest.deadline = monotonic() + message.get("allow", self._setup.timeout + START_SECONDS)
                     is_collected |= message["event"] in ("listed", "judging")
-                    if message["event"] == "broken":
+                    if message["event"] == "ended" and message["refusal"] and not is_collected:
+                        ending["refusal"] = message["refusal"]
+                    elif message["event"] == "broken":
                         cause = last_line(message["traceback"])
                     elif message["event"] == "judged":
                         self._setup.announce(f"mutant {changes[judged]['name']}")
@@ -102,4 +109,4 @@ class Trials:
                 return
             cause = cause or ("pytest hung" if is_hung else f"pytest {guest.cause_of_death()}")
             for change in changes[judged : judged + 1] if is_collected else changes:
-                yield {"id": change["id"], "fate": "lost", "cause": cause}
+                yield {"id": change["id"], "fate": "lost", "cause": cause, **ending}

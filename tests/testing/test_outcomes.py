@@ -1,5 +1,6 @@
 """Sample projects whose test names say what kern should make of them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -25,8 +26,11 @@ def green(project):
 
 @pytest.fixture(scope="module")
 def red(project, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("COUNTER", str(tmp_path_factory.mktemp("counter") / "runs"))
+    # A confined run can keep no count, but it can read on.
+    os.mkfifo(luck := tmp_path_factory.mktemp("luck") / "draws")
+    with pytest.MonkeyPatch.context() as patch, open(luck, "r+b", buffering=0) as draws:
+        draws.write(b"++-" * 100)
+        patch.setenv("LUCK", str(luck))
         return by_name(kern.test("test_red.py", folder=project(SAMPLES)))
 
 

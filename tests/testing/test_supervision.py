@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -169,7 +170,7 @@ def test_a_package_named_like_a_test_and_a_tautology_beside_an_import_of_time(pr
 
 def test_a_traced_run_says_which_functions_each_test_ran(project):
     folder = project({"test_shop.py": GOOD.replace("7", "8") + "def test_idle(): pass"})
-    setup = testing.prepare([], folder, None, [], 60, 4096, 1, None, reach=True)
+    setup = replace(testing.prepare([], folder, None, [], 60, 4096, 1, None), reach=True)
     reach = {name: record["reach"] for name, record in testing.run(setup).observations.records.items()}
     assert reach == {
         "test_shop.py::test_good": {
@@ -313,7 +314,7 @@ def test_stopping_kern_leaves_no_process_and_no_folder(project, how, tmp_path, m
         [*KERN, "test"], cwd=folder, stderr=subprocess.DEVNULL, preexec_fn=heed_interrupts
     ) as process:
         assert eventually((folder / "group").is_symlink)
-        assert len(members()) == 3  # Pytest, its copy for probing, and the test's child.
+        assert eventually(lambda: len(members()) == 4)  # Pytest, the probe, its monitor, the test's child.
         assert os.listdir(tmp_path)
         process.send_signal(how)
     assert eventually(lambda: not members() and not os.listdir(tmp_path))

@@ -29,8 +29,12 @@ def inside(root: Path, given: str | Path) -> Path:
 def project(root: Path, given: str) -> Path:
     """A folder from which no link would lead kern or pytest out of the root."""
     folder = inside(root, given)
-    tree = Tree(str(folder))
-    for parent, folders, files in os.walk(folder):
+    tree, seen = Tree(str(folder)), set[str]()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         place = Path(parent).relative_to(folder)
         folders[:] = [name for name in folders if tree.is_own_folder(place / name) or name == ".kern"]
         for name in [*folders, *(name for name in files if name.lower().endswith(_READ_BY_KERN))]:

@@ -45,6 +45,7 @@ class Settings:
     python: str | None
     timeout: float
     memory: int
+    unconfined: bool = False  # Never from a caller or the project's configuration.
 
 
 class _Server(MCPServer[None]):
@@ -149,6 +150,7 @@ class _Tools:
     async def _on_project(self, timeout: float | None, context: Context, **asked: object) -> CallToolResult:
         settings = self._settings
         options = {
+            "unconfined": settings.unconfined,
             "python": settings.python,
             "timeout": timeout or settings.timeout,
             "memory": settings.memory,

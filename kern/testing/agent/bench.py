@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pytest
 
+from ...workers.confinement.entry import Experiment
 from .channel import Message, send
 from .recorder import Recorder
 from .replay import Replay
@@ -14,13 +15,15 @@ GRACE_SECONDS = 2.0  # For fixtures to be torn down after a cut-off.
 
 
 class Bench:
-    def __init__(self, recorder: Recorder, config: pytest.Config, green: Message) -> None:
+    def __init__(
+        self, recorder: Recorder, config: pytest.Config, green: Message, experiment: Experiment
+    ) -> None:
         self._channel = recorder.channel
         self.roles = recorder.roles
         self.items = recorder.items
         self.green = green
         self.timeout: float = recorder.plan["timeout"]
-        self.replay = Replay(recorder, config)
+        self.replay = Replay(recorder, config, experiment)
         # Any test may be the first in its fork, and so pay for the fixtures that tests share.
         self.setup_seconds: float = max(each["setup_seconds"] for each in green.values())
 

@@ -9,7 +9,7 @@ import select
 import signal
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 
 from .channel import Message, send
@@ -39,7 +39,7 @@ def fork() -> int:
     return process
 
 
-def in_fork(work: Callable[[Tell], None], seconds: float) -> Iterator[Message]:
+def in_fork(work: Callable[[Tell], None], seconds: float) -> Generator[Message, None, None]:
     """What `work` tells. Each message must come within `seconds`, or the `allow` of the one before."""
     ours, theirs = os.pipe()
     if (process := fork()) == 0:

@@ -10,13 +10,14 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from time import monotonic
 from typing import Any, Union
 
+from ...workers.confinement.refusals import Refusal
 from . import names, spoils, values
 from .bench import GRACE_SECONDS, Bench, noticed
 from .channel import Message
 from .faults import is_check
-from .forks import Lost, Tell, in_fork
+from .forks import Lost, Tell
 from .liveness import live_check
-from .replay import is_fatal
+from .replay import is_fatal, refusal_in
 from .roles import CODE
 from .spoils import Spoil, Spoiler
 from .statements import statements_in
@@ -50,6 +51,8 @@ class Investigation:
             if fault := self._relapse():
                 return {"finding": "flaky", "fault": fault}
             seen = self._seen = self._alone(None)
+        if refusal := refusal_in(seen["faults"]):
+            return _refused("it", refusal)
         if faults := seen["faults"]:
             how = "hangs or dies" if is_fatal(faults) else f"does not pass ({faults[0]['type']})"
             return _undecided(f"it {how} when run again by itself, with nothing spoiled")
@@ -58,6 +61,8 @@ class Investigation:
             statements_in(file)  # Once here, not in each fork.
         if finding := self._search(list(self._spoils())) or self._search(list(self._narrowed())):
             return finding
+        if refusal := refusal_in([each for _, faults in self._unnoticed for each in faults]):
+            return _refused("with the code spoiled it", refusal)
         if doubt := self._doubt(self._unnoticed):
             return _undecided(doubt)
         return {
@@ -84,7 +89,7 @@ class Investigation:
                 continue
             if monotonic() > self._deadline and self._seen["has_check"]:
                 return _undecided("time ran out before every spoil was tried; raise --timeout")
-            if sum(map(is_fatal, results.values())) >= _MOST_HANGS:
+            if sum(is_fatal(each) and not refusal_in(each) for each in results.values()) >= _MOST_HANGS:
                 return _undecided("spoiling the code makes the test hang or die")
             result = self._alone(every[place])
             if check := live_check(result["faults"], self._seen["lines"]):
@@ -104,7 +109,8 @@ class Investigation:
         return self._bench.run(self._name, None, self._seconds, spoiler), spoiler
 
     def _in_fork(self, work: Any) -> Iterator[Message]:
-        for message in in_fork(work, min(self._seconds, self._bench.timeout) + GRACE_SECONDS):
+        seconds = min(self._seconds, self._bench.timeout) + GRACE_SECONDS
+        for message in self._bench.replay.in_fork(work, seconds):
             self._bench.report()
             yield message
 
@@ -114,15 +120,14 @@ class Investigation:
 
         def attempt(tell: Tell) -> None:
             seen, start = {}, monotonic()
-            with replay.shielded():
-                if isinstance(spoil, names.NameSpoil):
-                    spoil.apply(self._roles, item, self._seen["late_imports"])
-                if spoil:
-                    faults, spoiler = self._run_here(spoil)
-                else:
-                    with (watch := Watch(self._roles, replay)).watching():
-                        faults, spoiler = self._run_here(None)
-                    seen = {"seconds": monotonic() - start, "calls": spoiler.calls, **watch.findings(item)}
+            if isinstance(spoil, names.NameSpoil):
+                spoil.apply(self._roles, item, self._seen["late_imports"])
+            if spoil:
+                faults, spoiler = self._run_here(spoil)
+            else:
+                with (watch := Watch(self._roles, replay)).watching():
+                    faults, spoiler = self._run_here(None)
+                seen = {"seconds": monotonic() - start, "calls": spoiler.calls, **watch.findings(item)}
             tell({"faults": faults, "spoiled": list(spoiler.spoiled), "is_busy": Wire.was_overrun(), **seen})
 
         try:
@@ -141,26 +146,20 @@ class Investigation:
         functions = {function for function, _ in self._seen["calls"]}
 
         def attempts(tell: Tell) -> None:
-            with self._bench.replay.shielded():
-                for place, spoil in group.items():
-                    faults, spoiler = self._run_here(spoil)
-                    is_noticed = bool(live_check(faults, self._seen["lines"]))
-                    tell(
-                        {
-                            "place": place,
-                            "faults": faults,
-                            "is_noticed": is_noticed,
-                            "took": bool(spoiler.spoiled),
-                        }
-                    )
-                    if (
-                        is_noticed
-                        or is_fatal(faults)
-                        or not spoiler.was_called
-                        or monotonic() > self._deadline
-                    ):
-                        return
-                faults, spoiler = self._run_here(None)
+            for place, spoil in group.items():
+                faults, spoiler = self._run_here(spoil)
+                is_noticed = bool(live_check(faults, self._seen["lines"]))
+                tell(
+                    {
+                        "place": place,
+                        "faults": faults,
+                        "is_noticed": is_noticed,
+                        "took": bool(spoiler.spoiled),
+                    }
+                )
+                if is_noticed or is_fatal(faults) or not spoiler.was_called or monotonic() > self._deadline:
+                    return
+            faults, spoiler = self._run_here(None)
             tell({"is_unharmed": not faults and functions == {function for function, _ in spoiler.calls}})
 
         told: list[Message] = []
@@ -171,7 +170,7 @@ class Investigation:
         return {}, [each["place"] for each in told if each.get("is_noticed")]
 
     def _relapse(self) -> Message | None:
-        """A failure after a pass. One before it may be due to what a spoiled run left on disk."""
+        """A failure after a pass. One that never passes here may only need the other tests."""
         has_passed = False
         for _ in range(_REPEATS):
             faults: list[Message] = self._alone(_NOTHING)["faults"]
@@ -263,6 +262,13 @@ def _is_at_check(fault: Message) -> bool:
 def _is_native(module: Any) -> bool:
     bindings = (type(each).__module__ in ("ctypes", "cffi.api") for each in vars(module).values())
     return module.__file__.endswith(tuple(EXTENSION_SUFFIXES)) or any(bindings)
+
+
+def _refused(subject: str, refusal: Refusal) -> Message:
+    return {
+        **_undecided(f"{subject} tries to {refusal.action}, which a probe may not"),
+        "needs_copy": refusal.is_local,
+    }
 
 
 def _undecided(reason: str) -> Message:

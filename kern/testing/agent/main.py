@@ -1,5 +1,7 @@
 """Running pytest as `python -m pytest` would, under kern's plugins."""
 
+from __future__ import annotations
+
 import atexit
 import faulthandler
 import gc
@@ -9,29 +11,43 @@ import resource
 import signal
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from .channel import Message, send
 
+if TYPE_CHECKING:
+    from ...workers.confinement.entry import Experiment
 
-def main(plan_path: str, channel: int) -> NoReturn:
+
+def main(plan_path: str, descriptor: str) -> NoReturn:
+    channel = int(descriptor)
     with open(plan_path, "rb") as stream:
         plan = json.load(stream)
     os.set_inheritable(channel, False)
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_DATA, plan["memory"] << 20)
+    experiment = None
+    if plan["is_experiment"]:
+        from ...workers.confinement.entry import begin
+
+        experiment = begin(plan["temporary"], [1, 2, channel], plan["is_confined"])
     faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
+    if plan["original"]:
+        from .relocation import relocate
+
+        relocate(plan)
     sys.path.insert(0, os.getcwd())
     if os.path.isdir("src"):
         sys.path.append(os.path.abspath("src"))  # Last, so that an installed copy wins, as under pytest.
     sys.argv = ["pytest", *plan["arguments"]]
     process = os.getpid()
-    ending = _run_pytest(plan, channel)
+    ending = _run_pytest(plan, channel, experiment)
     for output in (sys.stdout, sys.stderr):
         with suppress(Exception):
             output.flush()
     if os.getpid() == process:
-        send(channel, {"event": "ended", **ending})
+        refusals = experiment.refusals.take() if experiment else []
+        send(channel, {"event": "ended", "refusal": next(iter(refusals), None), **ending})
         atexit._run_exitfuncs()
     os._exit(0)  # A thread that a test left running must not hold up the verdict.
 
@@ -41,7 +57,7 @@ def _limit(kind: int, most: int) -> None:
         resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
 
 
-def _run_pytest(plan: Message, channel: int) -> Message:
+def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> Message:
     try:
         import pytest
     except ImportError as problem:
@@ -49,10 +65,10 @@ def _run_pytest(plan: Message, channel: int) -> Message:
     from .recorder import Recorder
 
     gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
-    if plan.get("on_import"):
+    if experiment and plan.get("on_import"):
         from .reimports import Reimporter
 
-        Reimporter(plan, channel).run()
+        Reimporter(plan, channel, experiment).run()
         return {"status": 0}
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
@@ -60,12 +76,12 @@ def _run_pytest(plan: Message, channel: int) -> Message:
         from .usage import Usage
 
         plugins.append(Usage(plan["usage"]))
-    if plan.get("mutants"):
+    if experiment and plan.get("mutants"):
         from .mutants import MutantRunner
 
-        plugins.append(MutantRunner(recorder))
+        plugins.append(MutantRunner(recorder, experiment))
     elif plan["probe"]:
         from .standby import Standby
 
-        plugins.append(Standby(recorder))
+        plugins.append(Standby(recorder, experiment))
     return {"status": int(pytest.main(plan["arguments"], plugins))}

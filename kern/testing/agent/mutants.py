@@ -1,8 +1,10 @@
-"""Running tests against changed source, which exists only in memory."""
+"""Running tests against changed source, which exists only in memory or in a copy of the project."""
 
 from __future__ import annotations
 
 import gc
+import os
+import tokenize
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
@@ -18,11 +20,13 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
+from ...workers.confinement.entry import Experiment
+from ...workers.confinement.refusals import Refusal
 from .channel import Message, send
 from .faults import is_check
-from .forks import Lost, Tell, in_fork
+from .forks import Lost, Tell
 from .recorder import Recorder
-from .replay import Replay, is_fatal
+from .replay import Replay, is_fatal, most_telling, refusal_in
 from .rewiring import functions_under_test, on_import
 from .roles import CODE
 from .statements import statements_in
@@ -51,8 +55,9 @@ class Catchers:
 class _Runner:
     """Runs tests in forks of one collected session."""
 
-    def __init__(self, recorder: Recorder, tell: Tell) -> None:
+    def __init__(self, recorder: Recorder, experiment: Experiment, tell: Tell) -> None:
         self._recorder = recorder
+        self._experiment = experiment
         self._plan = recorder.plan
         self._tell = tell
         self._reported = 0.0
@@ -66,30 +71,43 @@ class _Runner:
         return True
 
     def _run(self, tests: list[str], mutant: Message | None) -> Message:
+        """A test that is refused something shows nothing. The rest go on, and the result says so."""
+        result, refusal = self._run_until_refused(tests, mutant), None
+        while "refusal" in result:
+            refusal = refusal or {key: result[key] for key in ("refusal", "refused")}
+            if wants_copy(self._plan, [result["refusal"]]):
+                return {"fate": "unrepeatable", "refusal": result["refusal"]}
+            tests = tests[len(result["ran"]) :]
+            result = self._run_until_refused(tests, mutant)
+        return {**result, **(refusal or {})}
+
+    def _run_until_refused(self, tests: list[str], mutant: Message | None) -> Message:
         """A crash in one test does not end the search for a check that notices."""
         result: Message = {"fate": "survived"}
-        ran = 0
+        if not tests:
+            return result
+        ran, work = 0, partial(self._run_in_fork, tests, mutant)
+
+        def ruling(fate: str, **rest: object) -> Message:
+            return {"fate": fate, "test": tests[ran - 1], "ran": tests[:ran], **rest}
+
         try:
-            for message in in_fork(partial(self._run_in_fork, tests, mutant), self._plan["timeout"]):
+            for message in self._replay.in_fork(work, self._plan["timeout"]):
                 if monotonic() > self._reported + 1:
                     self._report({"event": "judging"})
-                if "fate" in message:
-                    return message
+                result = message if "fate" in message else result
                 ran = message.get("ran", ran)
-                if faults := message.get("faults"):
-                    check = next(filter(is_check, faults), None)
-                    is_late = any(each["kind"] == "late" for each in faults)
-                    if check or is_late or result["fate"] == "survived":
-                        fate = "caught" if check else "looped" if is_late else "crashed"
-                        result = {
-                            "fate": fate,
-                            "test": tests[ran - 1],
-                            "fault": check or faults[0],
-                            "ran": ran,
-                        }
+                if refusal := refusal_in(faults := message.get("faults", [])):
+                    result = {"refusal": refusal, "refused": tests[ran - 1], "ran": tests[:ran]}
+                elif check := next(filter(is_check, faults), None):
+                    result = ruling("caught", fault=check)
+                elif any(each["kind"] == "late" for each in faults):
+                    result = ruling("looped")
+                elif faults and result["fate"] == "survived":
+                    result = ruling("crashed", fault=faults[0])
         except Lost as lost:
-            if result["fate"] != "caught":
-                return {"fate": "looped" if lost.is_late else "crashed", "test": tests[ran - 1], "ran": ran}
+            if result.get("fate") in ("survived", "crashed", "looped"):
+                return ruling("looped" if lost.is_late else "crashed")
         return result
 
     def _run_in_fork(self, tests: list[str], mutant: Message | None, tell: Tell) -> None:
@@ -98,28 +116,32 @@ class _Runner:
             return
         items, baseline = self._recorder.items, self._plan["baseline"]
         crashes: Counter[str] = Counter()
-        with self._replay.shielded():
-            for place, (name, following) in enumerate(zip(tests, [*tests[1:], ""])):
-                function = name.partition("[")[0]
-                if crashes[function] == _MOST_CRASHES_OF_ONE:
-                    self._replay.tear_down(items[name], items.get(following))
-                    continue
-                seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
-                tell({"allow": seconds + _GRACE_SECONDS, "ran": place + 1})
-                faults = self._replay.run(items[name], items.get(following), seconds, seed)
-                faults = [each for each in faults if each["kind"] != "skip"]
-                if faults:
-                    tell({"faults": faults})
-                    crashes[function] += 1
-                if is_fatal(faults) or any(map(is_check, faults)) or sum(crashes.values()) == _MOST_CRASHES:
-                    self._replay.tear_down(items[name])
-                    return
+        for place, (name, following) in enumerate(zip(tests, [*tests[1:], ""])):
+            function = name.partition("[")[0]
+            if crashes[function] == _MOST_CRASHES_OF_ONE:
+                self._replay.tear_down(items[name], items.get(following))
+                continue
+            seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
+            tell({"allow": seconds + _GRACE_SECONDS, "ran": place + 1})
+            faults = self._replay.run(items[name], items.get(following), seconds, seed)
+            faults = [each for each in faults if each["kind"] != "skip"]
+            if faults:
+                tell({"faults": faults})
+                crashes[function] += 1
+            if is_fatal(faults) or any(map(is_check, faults)) or sum(crashes.values()) == _MOST_CRASHES:
+                self._replay.tear_down(items[name])
+                return
 
     def _is_target(self, file: str, mutant: Message) -> bool:
         roles = self._recorder.roles
-        return roles.of_file(file) == CODE and str(roles.original(file)) == mutant["path"]
+        return roles.of_file(file) == CODE and str(roles.original(file)) in (
+            mutant["path"],
+            mutant.get("original"),
+        )
 
     def _change_imports(self, mutant: Message) -> None:
+        if os.path.realpath(mutant["path"]).startswith(os.path.join(self._experiment.scratch, "")):
+            _write(mutant)  # For subprocesses.
         on_import(lambda file, code: _compiled(file, mutant) if self._is_target(file, mutant) else code)
         find_spec = AssertionRewritingHook.find_spec
 
@@ -134,16 +156,16 @@ class _Runner:
 class ImportedMutantRunner(_Runner):
     """For one mutant, which is in force from the start. The tests that it names as "first" go first."""
 
-    def __init__(self, recorder: Recorder, mutant: Message, tell: Tell) -> None:
-        super().__init__(recorder, tell)
+    def __init__(self, recorder: Recorder, experiment: Experiment, mutant: Message, tell: Tell) -> None:
+        super().__init__(recorder, experiment, tell)
         self._mutant = mutant
         self._change_imports(mutant)
         gc.disable()  # Until the tests are collected, nearly all that is made is kept.
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._report({})
-        self._replay = Replay(self._recorder, session.config)
+        self._report({"on_import": self._experiment.refusals.take()})
+        self._replay = Replay(self._recorder, session.config, self._experiment)
         gc.freeze()
         gc.enable()
         self._report(self._judge(session))
@@ -160,23 +182,27 @@ class ImportedMutantRunner(_Runner):
             if not self._mutant["is_whole"]:
                 return result
             if result["fate"] == "caught":
-                return {**result, "shortcut": first}
+                return {**result, "shortcut": result["ran"]}
         result = self._run([name for name in items if name not in skipped], None)
+        if result["fate"] == "caught" and "refusal" in result:  # It ran without the tests before it.
+            return {**result, "shortcut": result["ran"]}
         return result if result["fate"] != "survived" or not session.testsfailed else {"fate": "unimportable"}
 
 
 class MutantRunner(_Runner):
     """Each mutant's code is swapped into the functions that are loaded."""
 
-    def __init__(self, recorder: Recorder) -> None:
-        super().__init__(recorder, partial(send, recorder.channel))
+    def __init__(self, recorder: Recorder, experiment: Experiment) -> None:
+        super().__init__(recorder, experiment, partial(send, recorder.channel))
         self._functions: dict[str, list[FunctionType]] = defaultdict(list)
-        self._controls: dict[tuple[str, ...], bool] = {}
+        self._controls: dict[tuple[str, ...], Message] = {}
         self._catchers = Catchers()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._replay = Replay(self._recorder, session.config)
+        self._replay = Replay(self._recorder, session.config, self._experiment)
+        on_import = self._experiment.refusals.take()
+        is_whole = self._recorder.items.keys() >= self._plan["baseline"].keys()
         for function in functions_under_test(self._recorder.roles):
             if not function.__code__.co_filename.startswith("<"):
                 self._functions[function.__globals__["__file__"]].append(function)
@@ -184,29 +210,40 @@ class MutantRunner(_Runner):
             statements_in(file)  # Once here, not in each fork.
         gc.freeze()
         for mutant in self._plan["mutants"]:
-            self._report({"event": "judged", "id": mutant["id"], **self._judge(mutant)})
+            if is_whole and not wants_copy(self._plan, on_import):
+                result = self._judge(mutant)
+            else:
+                result = {"fate": "renamed", **({"refusal": most_telling(on_import)} if on_import else {})}
+            self._report({"event": "judged", "id": mutant["id"], **result, "ran": None})
         return True
 
     def _judge(self, mutant: Message) -> Message:
-        everything = list(self._plan["baseline"])
-        if not self._recorder.items.keys() >= set(everything):
-            return {"fate": "renamed"}
         for file in (file for file in self._functions if self._is_target(file, mutant)):
             _original(file)  # Once here, not in each fork.
-        tests = list(dict.fromkeys([*self._catchers.likely(set(mutant["tests"])), *mutant["tests"]]))
+        reaching = [*mutant["tests"], *(name for name in mutant["may_reach"] if self._passes([name]))]
+        tests = list(dict.fromkeys([*self._catchers.likely(set(reaching)), *reaching]))
         result = self._run(tests, mutant)
-        if result["fate"] in ("survived", "needs_import"):
+        if "ran" not in result:
             return result
-        if self._passes(tests[: result["ran"]]):
+        if self._passes(result["ran"]):
             self._catchers.note(result)
             return result
         # These tests fail by themselves even without the fault, so only the whole suite can judge.
-        return self._run(everything, mutant) if self._passes(everything) else {"fate": "unrepeatable"}
+        everything = list(self._plan["baseline"])
+        control = self._control(everything)
+        if control["fate"] != "survived":
+            return {**control, "fate": "unrepeatable"}
+        result = self._run(everything, mutant)
+        is_sound = "refusal" not in result or self._passes(result.get("ran", []))
+        return result if is_sound else {**result, "fate": "unrepeatable"}
+
+    def _control(self, tests: list[str]) -> Message:
+        if tuple(tests) not in self._controls:
+            self._controls[tuple(tests)] = self._run(tests, None)
+        return self._controls[tuple(tests)]
 
     def _passes(self, tests: list[str]) -> bool:
-        if tuple(tests) not in self._controls:
-            self._controls[tuple(tests)] = self._run(tests, None)["fate"] == "survived"
-        return self._controls[tuple(tests)]
+        return self._control(tests) == {"fate": "survived"}
 
     def _swap(self, mutant: Message) -> bool:
         """Gives loaded functions the mutant's code. False if that cannot stand in for importing it."""
@@ -228,9 +265,33 @@ class MutantRunner(_Runner):
         return True
 
 
-@cache
+def wants_copy(plan: Message, refusals: list[Refusal]) -> bool:
+    return not plan["original"] and any(is_local for _, is_local in refusals)
+
+
 def _source(file: str) -> str:
-    return decode_source(Path(file).read_bytes())
+    """As it was before any mutant was written to it."""
+    return _first_read(os.path.realpath(file))
+
+
+@cache
+def _first_read(path: str) -> str:
+    return decode_source(Path(path).read_bytes())
+
+
+def _write(mutant: Message) -> None:
+    text = _mutated(mutant["path"], mutant)
+    with tokenize.open(mutant["path"]) as stream:
+        encoding = stream.encoding
+    os.chmod(mutant["path"], os.stat(mutant["path"]).st_mode | 0o200)
+    Path(mutant["path"]).write_text(text, encoding)
+
+
+def _mutated(file: str, mutant: Message) -> str:
+    text = _source(file)
+    if text != _source(mutant["path"]) or text[mutant["start"] : mutant["end"]] != mutant["old"]:
+        raise RuntimeError(f"{file} is not the source that was mutated; reinstall it, or stop editing it")
+    return text[: mutant["start"]] + str(mutant["new"]) + text[mutant["end"] :]
 
 
 @cache
@@ -239,11 +300,7 @@ def _original(file: str) -> dict[object, CodeType]:
 
 
 def _compiled(file: str, mutant: Message | None) -> CodeType:
-    text = _source(file)
-    if mutant:
-        if text != _source(mutant["path"]) or text[mutant["start"] : mutant["end"]] != mutant["old"]:
-            raise RuntimeError(f"{file} is not the source that was mutated; reinstall it, or stop editing it")
-        text = text[: mutant["start"]] + mutant["new"] + text[mutant["end"] :]
+    text = _mutated(file, mutant) if mutant else _source(file)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         code: CodeType = compile(text, file, "exec", dont_inherit=True)

@@ -9,6 +9,7 @@ import gc
 
 import pytest
 
+from ...workers.confinement.entry import Experiment
 from .bench import Bench
 from .channel import Message
 from .investigation import Investigation
@@ -28,9 +29,11 @@ def prepare(recorder: Recorder) -> None:
     gc.enable()
 
 
-def probe(recorder: Recorder, config: pytest.Config, green: Message) -> None:
-    bench = Bench(recorder, config, green)
+def probe(recorder: Recorder, config: pytest.Config, green: Message, experiment: Experiment) -> None:
+    bench = Bench(recorder, config, green, experiment)
     bench.report()
     gc.freeze()  # Or each fork would copy every page that the collector touches.
-    for name in screen(bench):
+    # Screening takes for granted that a test passes here as it did in the real run.
+    is_like_the_real_run = not experiment.has_diverged and not recorder.plan["original"]
+    for name in screen(bench) if is_like_the_real_run else green:
         bench.report(name, Investigation(bench, name).run())

@@ -15,10 +15,14 @@ from time import monotonic
 import pytest
 from _pytest.config import default_plugins
 
+from ...workers.confinement.entry import Experiment
+from ...workers.confinement.refusals import Refusal
+from ...workers.confinement.snapshots import Snapshot
 from .channel import Message, send
 from .forks import Lost, Tell, in_fork
-from .mutants import Catchers, ImportedMutantRunner
+from .mutants import Catchers, ImportedMutantRunner, wants_copy
 from .recorder import Recorder, Wrapper
+from .replay import most_telling
 from .roles import CODE, Roles
 
 # Collection is cut off after this much, and this many times what it took with no fault.
@@ -27,8 +31,10 @@ _START_SECONDS = 10.0
 
 
 class Reimporter:
-    def __init__(self, plan: Message, channel: int) -> None:
+    def __init__(self, plan: Message, channel: int, experiment: Experiment) -> None:
         self._plan = plan
+        self._experiment = experiment
+        self._usual: set[Refusal] | None = None  # What the imports are refused with no fault, and do without.
         self._channel = channel
         self._longest: float = plan["timeout"] + _START_SECONDS
         self._to_collect = self._longest
@@ -37,14 +43,16 @@ class Reimporter:
 
     def run(self) -> None:
         self._load_pytest()
+        self._snapshot = Snapshot(self._experiment.scratch)
+        self._experiment.refusals.take()
         mutants = self._plan["mutants"]
         self._unchanged = {**mutants[0], "new": mutants[0]["old"]}
         control = self._try(self._unchanged, [])
         self._to_collect = min(self._longest, _LEAST_SECONDS + _SLOWDOWN * control.get("to_collect", 0))
-        failure = control if control["fate"] == "lost" else {"fate": "unrepeatable"}
+        failure = control if control["fate"] == "lost" else {**control, "fate": "unrepeatable"}
         for mutant in mutants:
             result = self._judge(mutant) if control["fate"] == "survived" else failure
-            self._report({"event": "judged", "id": mutant["id"], **result})
+            self._report({"event": "judged", "id": mutant["id"], **result, "ran": None, "shortcut": None})
 
     def _report(self, message: Message) -> None:
         send(self._channel, {**message, "allow": 4 * self._longest})
@@ -66,26 +74,43 @@ class Reimporter:
 
     def _judge(self, mutant: Message) -> Message:
         result = self._try(mutant, self._catchers.likely(self._plan["baseline"]))
-        if shortcut := tuple(result.get("shortcut", ())):
-            if shortcut not in self._controls:
-                control = self._try(self._unchanged, list(shortcut), is_whole=False)
-                self._controls[shortcut] = control["fate"] == "survived"
-            if not self._controls[shortcut]:  # Out of their order, these tests fail anyway.
-                result = self._try(mutant, [])
+        if not self._is_sound(result):
+            result = self._try(mutant, [])
+        if not self._is_sound(result):
+            return {**result, "fate": "unrepeatable"}
         self._catchers.note(result)
         return result
+
+    def _is_sound(self, result: Message) -> bool:
+        """Out of their order, tests may fail with no fault at all."""
+        shortcut = tuple(result.get("shortcut", ()))
+        if shortcut and shortcut not in self._controls:
+            control = self._try(self._unchanged, list(shortcut), is_whole=False)
+            self._controls[shortcut] = control["fate"] == "survived" and "refusal" not in control
+        return not shortcut or self._controls[shortcut]
 
     def _try(self, mutant: Message, first: list[str], is_whole: bool = True) -> Message:
         work = partial(self._run_pytest, {**mutant, "first": first, "is_whole": is_whole})
         result: Message = {}
+        refusals: list[Refusal] = []
         start, to_collect, is_late = monotonic(), 0.0, False
         try:
             for message in in_fork(work, self._to_collect):
                 to_collect = to_collect or monotonic() - start
+                refusals += (Refusal(*each) for each in message.get("on_import", ()))
                 result = message if "fate" in message else result
                 self._report({"event": "judging"})
         except Lost as lost:
             is_late = lost.is_late
+        self._snapshot.restore()
+        late = (
+            self._experiment.refusals.take()
+        )  # Once the tests are collected, these are for pytest's reports.
+        refusals += [] if to_collect else late
+        if self._usual is None and result.get("fate") == "survived" and not wants_copy(self._plan, refusals):
+            self._usual = set(refusals)
+        if unusual := [each for each in refusals if each not in (self._usual or ())]:
+            return {"fate": "unrepeatable", "refusal": most_telling(unusual)}
         if result:
             return {**result, "to_collect": to_collect}
         if to_collect:
@@ -94,7 +119,8 @@ class Reimporter:
 
     def _run_pytest(self, mutant: Message, tell: Tell) -> None:
         recorder = Recorder(self._plan, os.open(os.devnull, os.O_WRONLY))
-        pytest.main(self._plan["arguments"], [recorder, ImportedMutantRunner(recorder, mutant, tell)])
+        runner = ImportedMutantRunner(recorder, self._experiment, mutant, tell)
+        pytest.main(self._plan["arguments"], [recorder, runner])
         atexit._run_exitfuncs()
 
 

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,15 @@ import pytest
 from _pytest.assertion import util as assertion_util
 from _pytest.runner import runtestprotocol
 
+from ...workers.confinement.entry import Experiment
+from ...workers.confinement.refusals import Refusal
+from ...workers.confinement.snapshots import Snapshot
 from .channel import Message
 from .direct import has_idle_hooks, is_plain, run_directly
 from .faults import signals
+from .forks import Tell, in_fork
 from .recorder import Recorder, Wrapper
 from .roles import TEST
-from .shield import Shield
 
 _STOPPED = {
     "is_deliberate": False,
@@ -42,11 +45,13 @@ class _OutOfTime(KeyboardInterrupt):
 class Replay:
     """Takes the recorder's place in a process whose real run is over, or never begins."""
 
-    def __init__(self, recorder: Recorder, config: pytest.Config) -> None:
+    def __init__(self, recorder: Recorder, config: pytest.Config, experiment: Experiment) -> None:
         self._recorder = recorder
         self._config = config
         self._faults: list[Message] = []
-        self.scratch = os.path.realpath(recorder.plan["scratch"])
+        self._refusals = experiment.refusals
+        self._snapshot = Snapshot(experiment.scratch)
+        self.temporary = os.path.join(experiment.scratch, "tmp")
         self.observer: Callable[[], AbstractContextManager[None]] = nullcontext  # Around the test's own code.
         self.phase = ""  # "shared" while a fixture that outlives the test is set up.
         config.pluginmanager.unregister(recorder)
@@ -57,22 +62,26 @@ class Replay:
         threading.settrace(None)
         list(recorder.roles.modules(TEST))  # Each module's role is then known to every fork.
 
-    @contextmanager
-    def shielded(self) -> Iterator[None]:
-        """Once in each fork."""
-        if factory := getattr(self._config, "_tmp_path_factory", None):
-            factory._basetemp = Path(tempfile.mkdtemp(dir=self.scratch))
-        shield = Shield(self._recorder.plan["started"])
+    def in_fork(self, work: Callable[[Tell], None], seconds: float) -> Iterator[Message]:
+        """Each fork finds the scratch folder as the first did."""
+
+        def with_own_tmp_path(tell: Tell) -> None:
+            if factory := getattr(self._config, "_tmp_path_factory", None):
+                factory._basetemp = Path(tempfile.mkdtemp(dir=self.temporary))
+            work(tell)
+
         try:
-            yield
+            with closing(in_fork(with_own_tmp_path, seconds)) as messages:
+                yield from messages
         finally:
-            shield.tidy()
+            self._snapshot.restore()
 
     def run(
         self, item: Any, following: pytest.Item | None, seconds: float, seed: str | None
     ) -> list[Message]:
-        """The signals of all that went wrong. After kind "late" or "left", the process is unfit for more."""
+        """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more."""
         self._faults = []
+        self._refusals.take()
         self._recorder.properties.replay(seed)
         # Formatting a failure takes far longer than most tests.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
@@ -90,6 +99,8 @@ class Replay:
             self.tear_down(item)
         if examples:
             examples.globs.update(names)
+        if refused := self._refusals.take():  # Whatever else went wrong may be due to that.
+            return [{**_STOPPED, "kind": "refused", "refusal": most_telling(refused)}]
         return self._faults
 
     def tear_down(self, item: Any, following: pytest.Item | None = None) -> None:
@@ -148,5 +159,15 @@ def _interrupt(_number: int, _frame: object) -> None:
     raise _OutOfTime
 
 
+def most_telling(refusals: list[Refusal]) -> Refusal:
+    """One that a copy of the project would not cure, if there is one."""
+    return min(refusals, key=lambda each: each.is_local)
+
+
+def refusal_in(faults: list[Message]) -> Refusal | None:
+    return next((Refusal(*each["refusal"]) for each in faults if "refusal" in each), None)
+
+
 def is_fatal(faults: list[Message]) -> bool:
-    return any(each["kind"] in ("late", "left") for each in faults)
+    """A refusal may have left a shared fixture half made."""
+    return any(each["kind"] in ("late", "left", "refused") for each in faults)

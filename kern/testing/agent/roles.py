@@ -14,6 +14,7 @@ from typing import Any
 CODE, TEST, LIBRARY, KERN = "code", "test", "library", "kern"
 
 _AGENT = Path(__file__).resolve().parent
+_KERNS_OWN = (_AGENT, _AGENT.parents[1] / "workers" / "confinement")
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent
 _INSTALLED = {"site-packages", "dist-packages"}
 _TEST_FOLDER = re.compile(r"(\w+_)?tests|test|tests_\w+|unittests?")
@@ -46,12 +47,14 @@ class Roles:
             return LIBRARY
         if (role := self._known.get(file)) is None:
             self._known[file] = LIBRARY  # Deciding runs Python code, which may be traced.
-            role = self._known[file] = LIBRARY if file.startswith("<") else self._decide(self.original(file))
+            role = self._known[file] = LIBRARY if file.startswith("<") else self._decide(file)
         return role
 
     def original(self, file: str) -> Path:
         """The project's own file, if `file` is an installed copy of one."""
-        path = Path(file).resolve()
+        return self._original(Path(file).resolve())
+
+    def _original(self, path: Path) -> Path:
         for folder in path.parents:
             if folder.name in _INSTALLED:
                 inside = path.relative_to(folder)
@@ -79,9 +82,11 @@ class Roles:
         nearby = (file for pattern in ("*.py", "*/*.py", "src/*/*.py") for file in self.root.glob(pattern))
         return any(self.modules(CODE)) or any(self.of_file(str(file)) == CODE for file in nearby)
 
-    def _decide(self, path: Path) -> str:
-        if path.parent == _AGENT:
+    def _decide(self, file: str) -> str:
+        real = Path(file).resolve()
+        if real.parent in _KERNS_OWN:
             return KERN
+        path = self._original(real)
         is_named = any(path.is_relative_to(source) for source in self._sources)
         if not is_named and (_INSTALLED & set(path.parts) or path.is_relative_to(_STANDARD_LIBRARY)):
             return LIBRARY

@@ -13,7 +13,7 @@ from . import spoils
 from .bench import GRACE_SECONDS, Bench, noticed
 from .channel import Message
 from .faults import is_check
-from .forks import Lost, Tell, in_fork
+from .forks import Lost, Tell
 from .liveness import Lookout, in_doubt
 from .replay import is_fatal
 from .spoils import Spoil, Spoiler
@@ -45,7 +45,9 @@ def screen(bench: Bench) -> list[str]:
 
     while pending:
         try:
-            for message in in_fork(partial(_screen_in_turn, bench, list(pending)), bench.timeout):
+            for message in bench.replay.in_fork(
+                partial(_screen_in_turn, bench, list(pending)), bench.timeout
+            ):
                 if "cleared" in message:
                     settle(pending.popleft(), message["cleared"])
         except Lost:
@@ -66,15 +68,14 @@ def _allowance(bench: Bench, name: str) -> float:
 
 def _screen_in_turn(bench: Bench, pending: list[str], tell: Tell) -> None:
     telling: dict[str, Spoil | None] = {}  # By test function, which parameters and subclasses share.
-    with bench.replay.shielded():
-        for name, following in zip(pending, [*pending[1:], None]):
-            tell({"allow": _allowance(bench, name)})
-            function = getattr(bench.items[name], "originalname", name)
-            last, spoil = _screen_one(partial(_attempt, bench, name, following), telling.get(function))
-            telling[function] = spoil if last.cleared else None
-            tell({"cleared": last.cleared})
-            if last.is_fatal:
-                return
+    for name, following in zip(pending, [*pending[1:], None]):
+        tell({"allow": _allowance(bench, name)})
+        function = getattr(bench.items[name], "originalname", name)
+        last, spoil = _screen_one(partial(_attempt, bench, name, following), telling.get(function))
+        telling[function] = spoil if last.cleared else None
+        tell({"cleared": last.cleared})
+        if last.is_fatal:
+            return
 
 
 def _spoils(called: list[str]) -> Iterator[Spoil]:
@@ -97,13 +98,11 @@ def _screen_one(attempt: Callable[[Spoil, bool], _Attempt], likely: Spoil | None
 
 def _attempt_in_fork(bench: Bench, name: str, spoil: Spoil, _is_first: bool) -> _Attempt:
     def work(tell: Tell) -> None:
-        with bench.replay.shielded():
-            result = _attempt(bench, name, None, spoil, is_first=True)
-        tell({"attempt": result})
+        tell({"attempt": _attempt(bench, name, None, spoil, is_first=True)})
 
     bench.report()
     try:
-        [message] = in_fork(work, _allowance(bench, name))
+        [message] = bench.replay.in_fork(work, _allowance(bench, name))
     except Lost:
         return _Attempt({}, is_last=True, is_fatal=True, spoiled=[])
     return _Attempt(*message["attempt"])

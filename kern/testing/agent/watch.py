@@ -81,7 +81,7 @@ class Watch:
             self._note_file(arguments[0], sys._getframe(1))
 
     def _note_file(self, path: object, caller: FrameType) -> None:
-        is_scratch = str(path).startswith(self._replay.scratch)
+        is_scratch = str(path).startswith(self._replay.temporary)
         if not is_scratch and self._is_from_test(caller, "importlib", "_pytest.tmpdir"):
             self._seen["reads_files"] = True
 

@@ -1,0 +1,7 @@
+"""Confining experiments with Landlock and seccomp. docs/confinement.md says what they may do, and why.
+
+This runs in the project's interpreter, so it imports only itself and the standard library of Python 3.9.
+The libraries for Landlock and seccomp would have to be installed there.
+"""
+
+SCRATCH = "scratch"  # In the temporary folder that kern makes for a process. Only this may be written to.

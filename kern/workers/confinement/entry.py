@@ -1,0 +1,133 @@
+"""Turning this process into an experiment."""
+
+from __future__ import annotations
+
+import _socket
+import ctypes
+import gc
+import os
+import signal
+import struct
+import sys
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
+
+from . import SCRATCH, inherited, kernel, landlock, seccomp
+from .kernel import call
+from .monitor import WATCHED, Monitor, end_like
+from .refusals import Refusals
+
+_NO_NEW_PRIVILEGES, _ADOPT_ORPHANS = 38, 36
+_CAPABILITIES_VERSION = 0x20080522
+# Root keeps what lets it use others' files within Landlock's bounds, and become another user.
+_KEPT_CAPABILITIES = 1 << 1 | 1 << 2 | 1 << 3 | 1 << 6 | 1 << 7
+
+
+class Unconfinable(Exception):
+    """The process is in no known state, and must run nothing of the project's."""
+
+
+class Experiment(NamedTuple):
+    scratch: str
+    refusals: Refusals
+    has_diverged: bool = False  # Something may now behave otherwise, with no refusal to show for it.
+
+
+def begin(folder: str, kept: Collection[int], is_confined: bool) -> Experiment:
+    """Returns in a child, if `is_confined`. Descriptors other than `kept` stop reaching anything outside.
+
+    `folder` is a temporary one of kern's. Raises `Unconfinable`.
+    """
+    scratch = os.path.join(os.path.realpath(folder), SCRATCH)
+    os.makedirs(temporary := os.path.join(scratch, "tmp"), exist_ok=True)
+    os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary), PYTHONDONTWRITEBYTECODE="1")
+    tempfile.tempdir, sys.dont_write_bytecode = None, True
+    if not is_confined:
+        return Experiment(scratch, Refusals())
+    if not kernel.is_supported:
+        raise Unconfinable("that needs Linux on x86-64 or 64-bit Arm")
+    if landlock.version() < landlock.OLDEST_VERSION:
+        raise Unconfinable("that needs Linux 5.19 or later, with Landlock turned on")
+    try:
+        with open(canary := os.path.join(folder, "canary"), "w"):
+            pass
+        experiment = _confine(scratch, kept)
+        _test(experiment, canary)
+    except OSError as problem:
+        raise Unconfinable(str(problem)) from None
+    return experiment
+
+
+def main(folder: str) -> None:
+    """Says why confinement does not hold here, if it does not."""
+    try:
+        begin(folder, [1, 2], is_confined=True)
+    except Unconfinable as obstacle:
+        sys.exit(str(obstacle))
+
+
+def _confine(scratch: str, kept: Collection[int]) -> Experiment:
+    refusals, announcements = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    ours, theirs = _socket.socketpair()
+    call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
+    if child := os.fork():  # Only an ancestor may read the memory of a process.
+        theirs.close()
+        _become_monitor(child, scratch, ours, announcements)
+    os.close(announcements)
+    ours.close()
+    if len(os.listdir("/proc/self/task")) > 1:
+        raise Unconfinable("a library starts a thread in each new process, which would stay unconfined")
+    severed = inherited.sever_descriptors([*kept, refusals, theirs.fileno()], scratch)
+    has_diverged = inherited.sever_mappings()
+    call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+    _drop_capabilities()
+    landlock.restrict(scratch)
+    listener = seccomp.install(WATCHED, severed)
+    theirs.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))])
+    os.close(listener)
+    theirs.close()
+    return Experiment(scratch, Refusals(refusals), has_diverged)
+
+
+def _become_monitor(child: int, scratch: str, line: _socket.socket, announcements: int) -> NoReturn:
+    """It has the user's rights, so none of the project's finalisers, handlers or tracers may run in it."""
+    try:
+        gc.disable()
+        sys.settrace(None)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.signal(signal.SIGUSR2, lambda number, _: os.kill(child, number))  # It asks for the stack.
+        signal.pthread_sigmask(signal.SIG_SETMASK, signal.valid_signals() - {signal.SIGUSR2})
+        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {line.fileno(), announcements}:
+            with suppress(OSError):
+                os.close(descriptor)
+        if not (received := line.recvmsg(1, _socket.CMSG_SPACE(4))[1]):
+            end_like(os.waitpid(child, 0)[1])
+        Monitor(child, scratch, announcements).serve(*struct.unpack("i", received[0][2]))
+    finally:
+        os._exit(1)
+
+
+def _drop_capabilities() -> None:
+    header, held = struct.pack("Ii", _CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
+    call("capget", header, held)
+    call("capset", header, struct.pack("6I", *(each & _KEPT_CAPABILITIES for each in held[:3]), 0, 0, 0))
+
+
+def _test(experiment: Experiment, canary: str) -> None:
+    """Each of the three guards must refuse, the refusal must be heard, and the scratch must be usable."""
+    attempts: dict[str, Callable[[], object]] = {
+        "write to a file": lambda: os.close(os.open(canary, os.O_WRONLY)),
+        "change a mode": lambda: os.chmod(canary, 0o600),
+        "open a socket": lambda: _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM),
+        "signal its parent": lambda: os.kill(os.getppid(), 0),
+    }
+    for action, attempt in attempts.items():
+        with suppress(PermissionError):
+            attempt()
+            raise Unconfinable(f"a confined process could still {action}")
+        if not experiment.refusals.take():
+            raise Unconfinable(f"the refusal to {action} went unheard")
+    with tempfile.NamedTemporaryFile() as own:
+        os.chmod(own.name, 0o600)
