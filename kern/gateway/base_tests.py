@@ -14,6 +14,7 @@ from kern.testing.blame import Classifier, Finding
 from kern.testing.launch import Setup
 from kern.testing.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
+from kern.workers.masking import mask_parameters
 
 
 class Ran(NamedTuple):
@@ -50,9 +51,9 @@ class BaseTests:
         for key, record in seen.records.items():
             file, separator, rest = key.partition("::")
             path = key if key == WHOLE_RUN else classifier.shown(os.path.join(seen.root, file))
-            name = path + separator + rest
+            name = mask_parameters(path + separator + rest)
             can_fail = record.get("probe", {}).get("finding") == "noticed"
-            found[name] = Ran(key, classifier.classify(record), can_fail, record.get("refusal", ""))
+            found[name] = Ran(key, classifier.classify(record), can_fail, seen.refusals.get(key, ""))
         return found
 
     def update(self, files: Iterable[str]) -> None:

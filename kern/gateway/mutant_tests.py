@@ -9,6 +9,7 @@ from kern.testing.suite import SuiteRun
 from kern.testing.trials import Trials
 from kern.testing.usage import Usage
 from kern.workers.guest import Message
+from kern.workers.masking import mask, mask_parameters
 
 
 class MutantTests:
@@ -23,7 +24,7 @@ class MutantTests:
         results = {} if self._starting else self._run(changes, in_copy=False)
         again = [each for each in changes if self._starting or _needs_copy(results.get(each["id"], {}))]
         results |= self._run(again, in_copy=True)
-        return [self._ruling(results.get(each["id"], {}), each["tests"]) for each in changes]
+        return [_masked(self._ruling(results.get(each["id"], {}), each["tests"])) for each in changes]
 
     def _change(self, number: int, mutant: Mutant, count: int) -> Message:
         trials = self._trials
@@ -82,6 +83,10 @@ class MutantTests:
             case {"cause": cause}:
                 return Ruling(Fate.UNJUDGED, f"it could not be tried: {cause}")
         return Ruling(Fate.UNREACHED, "no test runs this line")
+
+
+def _masked(ruling: Ruling) -> Ruling:
+    return ruling._replace(message=mask(ruling.message), tests=list(map(mask_parameters, ruling.tests)))
 
 
 def _needs_copy(result: Message) -> bool:

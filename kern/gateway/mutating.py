@@ -52,6 +52,7 @@ def mutate(
         arguments=setup.arguments or configuration.pytest,
         sources=setup.sources or configuration.sources,
         reach=True,
+        needs_lines=True,
     )
     is_lifted = configuration.unconfined if unconfined is None else unconfined
     setup = testing.with_experiments(setup, is_lifted, probe=False)

@@ -42,6 +42,7 @@ class Setup:
     jobs: int
     probe: bool = False
     reach: bool = False  # Whether to trace the code that each test runs.
+    needs_lines: bool = False  # Else the functions that ran will do.
     usage: dict[str, object] | None = None  # Orders for the plugin that notes what each test uses.
     progress: Callable[[str], None] | None = None
     has_stale_bytecode: bool = False  # Which could not be removed.
@@ -92,7 +93,7 @@ class _GuestInCopy(Guest):
 
 @contextmanager
 def launched(setup: Setup, stop: threading.Event, **orders: object) -> Iterator[Guest]:
-    shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "usage")
+    shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "needs_lines", "usage")
     plan = {name: getattr(setup, name) for name in (*shared, "is_confined", "is_experiment")}
     plan |= {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
     with scratch_folder("kern-pytest-") as folder:

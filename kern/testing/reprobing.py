@@ -7,6 +7,7 @@ from time import monotonic
 
 from kern.testing.launch import START_SECONDS, Setup, launched
 from kern.workers.guest import GuestTimedOut, Message
+from kern.workers.masking import mask_parameters
 
 
 def reprobe(setup: Setup, records: dict[str, Message]) -> None:
@@ -22,5 +23,5 @@ def reprobe(setup: Setup, records: dict[str, Message]) -> None:
         for message in guest.messages():
             guest.deadline = monotonic() + message.get("allow", setup.timeout + START_SECONDS)
             if message.pop("event") == "probed":
-                setup.announce(f"probing {message['id']}")
+                setup.announce(f"probing {mask_parameters(message['id'])}")
                 pending[message["id"]]["probe"] = message

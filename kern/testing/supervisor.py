@@ -8,7 +8,7 @@ from time import monotonic
 from kern.testing.excerpts import last_line
 from kern.testing.launch import START_SECONDS, Setup, launched
 from kern.workers.guest import Guest, GuestTimedOut, Message, side_by_side
-from kern.workers.masking import mask_parameters
+from kern.workers.masking import mask, mask_parameters
 
 WHOLE_RUN = "pytest"
 NO_TEST_FOUND = "pytest found no test to run"
@@ -30,6 +30,7 @@ class Observations:
     paths: list[str] = field(default_factory=list)  # The arguments that chose tests.
     import_reach: Message = field(default_factory=dict)
     sources: list[str] = field(default_factory=list)
+    refusals: dict[str, str] = field(default_factory=dict)  # What a test or a collector was kept from doing.
 
 
 def observe(setup: Setup, done: Collection[str] = ()) -> Observations:
@@ -38,6 +39,7 @@ def observe(setup: Setup, done: Collection[str] = ()) -> Observations:
     for other in others:
         first.records |= other.records
         first.lines |= other.lines
+        first.refusals |= other.refusals
         first.sources = sorted({*first.sources, *other.sources})
     if not first.records and not done:
         first.records[WHOLE_RUN] = {"loss": "unrun", "cause": NO_TEST_FOUND}
@@ -131,9 +133,13 @@ class _Supervisor:
             case "probed":
                 seen.records[message["id"]]["probe"] = message
                 self._announce("probing ", message["id"])
+            case "refused":
+                seen.refusals[message["id"]] = message["text"]
             case "finishing":
                 seen.sources = message["sources"]
             case "ended":
+                if message["refusal"] and "listed" not in self._latest:  # A conftest.py, or pytest itself.
+                    seen.refusals |= dict.fromkeys([WHOLE_RUN, *seen.records], mask(message["refusal"][0]))
                 return _EXIT_SECONDS
         return float(message.get("allow", timeout + START_SECONDS))
 

@@ -80,7 +80,11 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
         from .mutants import MutantRunner
 
         plugins.append(MutantRunner(recorder, experiment))
-    elif plan["probe"]:
+    elif experiment:
+        from .refused import RefusalReporter
+
+        plugins.append(RefusalReporter(experiment.refusals, channel))
+    if plan["probe"]:
         from .standby import Standby
 
         plugins.append(Standby(recorder, experiment))

@@ -97,9 +97,9 @@ class Recorder:
     def _arrange_coverage(self, options: Any) -> None:
         """A threshold is on all the tests together. Where it is judged, one process runs them all."""
         plan = self.plan
-        needs_lines = plan.get("mutants") or (plan["reach"] and not plan["usage"])
-        if needs_lines or not thresholds.has_threshold(options):
-            is_measured = not (needs_lines or plan["reach"])  # Python has room for one tracer.
+        is_no_verdict = plan["is_experiment"] or plan["needs_lines"]
+        if is_no_verdict or not thresholds.has_threshold(options):
+            is_measured = not (is_no_verdict or plan["reach"])  # Python has room for one tracer.
         else:
             is_measured = not plan["done"] and self._shard[0] == 0
             self._shard = (self._shard[0], 1)
