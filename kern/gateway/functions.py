@@ -101,7 +101,12 @@ class FunctionRun(ContractRun):
                 f" on line {found['line']}, and the contract has no `raises`; {_to_add(found['raised'])}"
             )
         return wording.observed(
-            Outcome.UNKNOWN, message, Owner.CONTRACT, call=found["call"], line=found["line"]
+            Outcome.UNKNOWN,
+            message,
+            Owner.CONTRACT,
+            call=found["call"],
+            arguments=found["values"],
+            line=found["line"],
         )
 
     def _refuted(self, found: Message) -> Evidence:

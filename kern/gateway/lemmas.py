@@ -46,12 +46,19 @@ class Lemmas(NamedTuple):
 
     def implication(self, given: list[str], goals: list[str]) -> Evidence:
         """Proved if the goals follow from what is given. Else it may have a witness."""
-        typed = (f"{n}: {kind}" if kind else n for n, kind in mentioned(self.types, given + goals).items())
+        return self._prove(given, goals, [f"assert ({each})" for each in goals or ["True"]])
+
+    def returns(self, given: list[str], call: str) -> Evidence:
+        """Proved if the call raises nothing. If it reaches a `raise`, the evidence has a `call`."""
+        return self._prove(given, [call], [call])
+
+    def _prove(self, given: list[str], used: list[str], body: list[str]) -> Evidence:
+        typed = (f"{n}: {kind}" if kind else n for n, kind in mentioned(self.types, given + used).items())
         lines = [
             self.module.text,
             *(f"# @kern:requires {each}" for each in given or ["True"]),
             f"def kern_lemma({', '.join(typed)}):",
-            *(f"    assert ({each})" for each in goals or ["True"]),
+            *(f"    {each}" for each in body),
         ]
         source = FileSource("\n".join(lines) + "\n", self.module.name)
         run = FunctionRun(self.desk, source, Options(self.timeout, allow_vacuous=True))

@@ -56,11 +56,12 @@ class Sparing:
 
     def _digest_of(self, name: str) -> str:
         function = self._function(name)
-        markers = [*function.markers("requires"), *function.markers("ensures")]
-        code = [ast.Name(function.name), *(each.condition for each in markers)]
+        markers = function.module.markers.get(function.node, [])
+        exceptions = (each.exception for each in markers if each.exception)
+        code = [ast.Name(function.name), *(each.condition for each in markers), *exceptions]
         meaning = self._survey.definitions.meaning(function.file, code)
         return digest(
-            [(each.kind, ast.dump(each.condition)) for each in markers],
+            [each.meaning for each in markers],
             meaning,
             self._tested.usage.environment,
         )

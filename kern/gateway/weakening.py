@@ -8,15 +8,19 @@ from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
+from kern.gateway.declared_exceptions import code_of, last_name, names_of, raised_explicitly
 from kern.gateway.desk import Desk
-from kern.gateway.lemmas import Lemmas, conjuncts
+from kern.gateway.lemmas import Lemmas, Types, conjuncts, mentioned
 from kern.gateway.sources import FileSource
 from kern.gateway.survey import Function
 from kern.project.definitions import Definitions
 from kern.pysource.annotations import declared_type
 from kern.pysource.calls import defaults_of, parameters
 from kern.pysource.errors import Unsupported
+from kern.pysource.functions import Translation
+from kern.pysource.markers import Marker
 from kern.pysource.modules import Defined, Module
+from kern.pysource.replay import without_old
 from kern.verdict.evidence import Outcome
 
 _RESULT = "kern_result"  # A parameter cannot be named `result`.
@@ -53,7 +57,13 @@ class Comparison:
         self._retyped = list(self._retypings())
         self._added = [each for key, each in self._new.requires.items() if key not in self._old.requires]
         self._lost = [each for key, each in self._old.ensures.items() if key not in self._new.ensures]
-        self.has_changed = bool(self._retyped or self._added or self._lost)
+        self._now_diverges = bool(new.markers("diverges")) and not old.markers("diverges")
+        was, now = self._old.raises, self._new.raises
+        self._allowed = [each for each in now if not any(earlier.allows(each) for earlier in was)]
+        demanded = {each.key for each in now if each.marker.is_conditional}
+        self._undemanded = [each for each in was if each.marker.is_conditional and each.key not in demanded]
+        exits = self._now_diverges or self._allowed or self._undemanded
+        self.has_changed = bool(self._retyped or self._added or self._lost or exits)
 
     def _retypings(self) -> Iterator[str]:
         for name, kind in self._old.annotations.items():
@@ -79,6 +89,7 @@ class Comparison:
             }
             found = list(self._losses(Lemmas(desk, module, types, timeout)))
         found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
+        found += [weakened("`diverges` allows it never to return", {})] if self._now_diverges else []
         return max(found, key=lambda each: each.change == "weakened", default=None)
 
     def _losses(self, lemmas: Lemmas) -> Iterator[Loss]:
@@ -88,15 +99,81 @@ class Comparison:
             yield undecided("a condition that uses a class is not as it was")
         if added := [each.text for each in self._added]:
             yield from _unless_implied(lemmas, given, added, "`requires` rules out arguments that it allowed")
+        yield from (
+            self._exit_losses(lemmas, given) if self._old.raises else self._upgrade_losses(lemmas, given)
+        )
         if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
             return
-        given += [each.text for each in self._new.ensures.values()]
+        # What held on entry need not hold on return of an object that the function may change.
+        changeable = {} if self._new.changes_nothing() else _mutable(lemmas.types)
+
+        def on_return(text: str) -> str:
+            plain = without_old(ast.parse(text, mode="eval").body)
+            return text if mentioned(changeable, [text]) else ast.unparse(plain)
+
+        given += [
+            f"not ({each.when.text})"
+            for each in self._new.raises
+            if each.marker.is_conditional and not each.when.uses_a_class
+        ]
+        given = [each for each in given if not mentioned(changeable, [each])]
+        given += [on_return(each.text) for each in self._new.ensures.values()]
+        lost = list(map(on_return, lost))
         # Nothing holds a function to its return annotation, and falling off the end gives None.
         kind = lemmas.types.get(_RESULT)
         is_optional = kind is None or "None" in kind or "Optional[" in kind
         for each in [kind] if is_optional else [kind, f"{kind} | None"]:
             typed = lemmas._replace(types={**lemmas.types, _RESULT: each})
             yield from _unless_implied(typed, given, lost, "`ensures` allows a result that it did not")
+
+    def _exit_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+        def unless_covered(each: _Raises, others: list[_Raises], meaning: str) -> Iterator[Loss]:
+            if not others and not each.marker.is_conditional:
+                yield weakened(meaning, {})
+            elif any(one.when.uses_a_class for one in (each, *others)):
+                yield undecided("a condition that uses a class is not as it was")
+            else:
+                cases = " or ".join(f"({other.when.text})" for other in others) or "False"
+                yield from _unless_implied(lemmas, [*given, each.when.text], [cases], meaning)
+
+        for each in self._allowed:
+            wider = [other for other in self._old.raises if other.names & each.ancestors]
+            yield from unless_covered(
+                each, wider, f"`raises {each.marker.text}` allows an exception that it did not"
+            )
+        for each in self._undemanded:
+            demands = [other for other in self._new.raises if other.marker.is_conditional]
+            yield from unless_covered(
+                each, demands, f"a call may return where it said `raises {each.marker.text}`"
+            )
+
+    def _upgrade_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+        """A contract's first `raises` markers lose nothing if they only say what its code did already."""
+        if not self._allowed:
+            return
+        old, new = self._old, self._new
+        raised = raised_explicitly(old.function, old.definitions)
+        for each in self._allowed:
+            if last_name(each.exception) not in raised:
+                yield weakened(f"`raises {each.marker.text}` allows what its code did not raise before", {})
+                return
+        if code_of(old.function, old.definitions) == code_of(new.function, new.definitions):
+            return
+        # A `requires` that raises rules the call out, so this one says that the old code returned.
+        answer = lemmas.returns([*given, f"({old.call()}, 0)[1] == 0"], new.call())
+        if witness := answer.details.get("arguments"):
+            yield weakened("its first `raises` covers a call that used to return", witness)
+        elif answer.outcome is not Outcome.PROVED:
+            yield undecided(
+                "its code changed along with its first `raises`; add the marker in a change of its own"
+            )
+
+
+def _mutable(types: Types) -> Types:
+    plain = {"int", "bool", "None"}
+    return {
+        n: kind for n, kind in types.items() if n != _RESULT and not set((kind or "").split(" | ")) <= plain
+    }
 
 
 def _unless_implied(lemmas: Lemmas, given: list[str], goals: list[str], meaning: str) -> Iterator[Loss]:
@@ -115,6 +192,21 @@ class _Condition(NamedTuple):
     uses_a_class: bool
 
 
+class _Raises(NamedTuple):
+    marker: Marker
+    exception: ast.expr
+    names: set[str]
+    ancestors: set[str]
+    key: tuple[str, str]  # Of its condition.
+    when: _Condition
+
+    def allows(self, other: "_Raises") -> bool:
+        """Whether it plainly allows all that the other does."""
+        return bool(self.names & other.ancestors) and (
+            not self.marker.is_conditional or self.key == other.key
+        )
+
+
 class _Side:
     """One revision's contract, as text for a lemma."""
 
@@ -122,14 +214,37 @@ class _Side:
         self, function: Function, definitions: Definitions, alias: str, names: dict[str, str]
     ) -> None:
         self.function, self.alias, self.parameters = function, alias, names
-        self._definitions = definitions
+        self.definitions = definitions
         node, defaults = function.node, defaults_of(function.node.args)
         self.annotations = {
-            names[name]: declared_type(_unquoted(each.annotation), defaults.get(name))
+            names[name]: _declared(function.module, _unquoted(each.annotation), defaults.get(name))
             for name, each in parameters(node.args).items()
             if each.annotation
         } | ({_RESULT: _unquoted(node.returns)} if node.returns else {})
-        self.requires, self.ensures = self._conditions("requires"), self._conditions("ensures")
+        self.requires = dict(map(self._condition, conjuncts(function, "requires")))
+        self.ensures = dict(map(self._condition, conjuncts(function, "ensures")))
+        self.raises = [
+            _Raises(
+                each,
+                each.exception,
+                *names_of(function, definitions, each.exception),
+                *self._condition(each.condition),
+            )
+            for each in function.markers("raises")
+            if each.exception
+        ]
+
+    def call(self) -> str:
+        positional = {each.arg for each in self.function.node.args.posonlyargs}
+        listed = (each if name in positional else f"{name}={each}" for name, each in self.parameters.items())
+        return f"{self.alias}.{self.function.name}({', '.join(listed)})"
+
+    def changes_nothing(self) -> bool:
+        """Nothing that the translator supports changes an object."""
+        with suppress(Unsupported):
+            Translation(self.function.module, self.function.node)
+            return True
+        return False
 
     def written(self, expression: ast.expr) -> str:
         return ast.unparse(_Qualified(self.function.module, self.alias, {}).visit(deepcopy(expression)))
@@ -137,7 +252,7 @@ class _Side:
     def parts_of(self, annotation: ast.expr) -> dict[str, str]:
         """What the aliases in a type stand for, and the types of its classes' fields."""
         parts: dict[str, str] = {}
-        for _, name, node in self._definitions.reached(self.function.file, [annotation]):
+        for _, name, node in self.definitions.reached(self.function.file, [annotation]):
             if isinstance(node, ast.ClassDef):
                 fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
                 parts |= {f"{name}.{ast.unparse(each.target)}": ast.dump(each.annotation) for each in fields}
@@ -146,24 +261,26 @@ class _Side:
                 parts[name] = ast.dump(node)
         return parts
 
-    def _conditions(self, kind: str) -> dict[tuple[str, str], _Condition]:
-        """By their spelling and the definitions that they use, so that equal keys mean the same."""
-        function, found = self.function, {}
+    def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], _Condition]:
+        """With a key of its spelling and the definitions that it uses, so that equal keys mean the same."""
+        function = self.function
         local = {**self.parameters, "result": _RESULT}
         hidden = {name: f"kern_{each}" for name, each in local.items()}  # They hide globals.
         owners = [ast.Name(each) for each in function.name.split(".")[:-1]]
-        for condition in conjuncts(function, kind):
-            names = {local.get(each.id, "") for each in ast.walk(condition) if isinstance(each, ast.Name)}
-            types = [each for name, each in self.annotations.items() if name in names]
-            types += owners if names - {"", *self.annotations} else ()
-            plain = _Qualified(None, "", hidden).visit(deepcopy(condition))
-            key = (ast.dump(plain), self._definitions.meaning(function.file, [plain], types))
-            qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
-            used = self._definitions.reached(function.file, [plain])
-            found[key] = _Condition(
-                ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used)
-            )
-        return found
+        names = {local.get(each.id, "") for each in ast.walk(condition) if isinstance(each, ast.Name)}
+        types = [each for name, each in self.annotations.items() if name in names]
+        types += owners if names - {"", *self.annotations} else ()
+        plain = _Qualified(None, "", hidden).visit(deepcopy(condition))
+        key = (ast.dump(plain), self.definitions.meaning(function.file, [plain], types))
+        qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
+        used = self.definitions.reached(function.file, [plain])
+        return key, _Condition(ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used))
+
+
+def _declared(module: Module, annotation: ast.expr, default: ast.expr | None) -> ast.expr:
+    with suppress(Unsupported, RecursionError):
+        return declared_type(annotation, default, module)
+    return declared_type(annotation, default)
 
 
 def _is_type(value: ast.expr | None) -> bool:
@@ -195,6 +312,13 @@ class _Qualified(ast.NodeTransformer):
                 case Defined(home, ast.List() as items) if home is self._module and home.only_reads(node.id):
                     return _Qualified(home, self._alias, {}).generic_visit(deepcopy(items))
         return ast.Attribute(ast.Name(self._alias), node.id)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_old = isinstance(node.func, ast.Name) and node.func.id == "old"
+        self.generic_visit(node)
+        if is_old and not (self._module and self._module.defines("old")):
+            node.func = ast.Name("old", ast.Load())
+        return node
 
     def visit_GeneratorExp(
         self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp

@@ -75,6 +75,97 @@ FUNCTIONS = {
     "decoy": (function("ensures result > 0", name="pay"), function(name="pay"), "removed"),
 }
 
+ERRORS = "class Refused(ValueError): pass\nclass Empty(Refused): pass\n"
+GUARD = "    if n < 0: raise ValueError\n    return n\n"
+CHECKED = "def check(n):\n    if n < 0: raise Empty\n"
+METHOD = """class A:
+    # @kern:ensures result
+    def f(self): return self.g()
+    def g(self): raise KeyError
+"""
+
+
+def exits(*markers, body=GUARD):
+    lines = "".join(f"# @kern:{each}\n" for each in ("ensures result >= 0", *markers))
+    return f"{ERRORS}{CHECKED}{lines}def f(n: int) -> int:\n{body}"
+
+
+def raises(*texts, body=GUARD):
+    return exits(*(f"raises {each}" for each in texts), body=body)
+
+
+FUNCTIONS |= {
+    "diverges": (exits(), exits("diverges"), "weakened"),
+    "ends": (exits("diverges"), exits(), None),
+    "another_class": (raises("ValueError"), raises("ValueError", "KeyError"), "weakened"),
+    "wider_class": (raises("Refused"), raises("ValueError"), "weakened"),
+    "narrower_class": (raises("ValueError"), raises("Empty"), None),
+    "aliased_class": (
+        *edited(raises("Refused"), "class Refused(ValueError): pass", "Refused = Exception"),
+        "weakened",
+    ),
+    "documented_class": (*edited(raises("Empty"), "(Refused): pass", "(Refused): code = 1"), None),
+    "same_class": (raises("IOError"), raises("OSError"), None),
+    "no_longer_raises": (raises("ValueError"), raises(), None),
+    "gains_if": (raises("ValueError"), raises("ValueError if n < 0"), None),
+    "drops_if": (raises("ValueError if n < 0"), raises("ValueError"), "weakened"),
+    "drops_marker": (raises("ValueError if n < 0"), raises(), "weakened"),
+    "wider_if": (raises("ValueError if n < 0"), raises("ValueError if n <= 0"), "weakened"),
+    "narrower_if": (raises("ValueError if n < 0"), raises("ValueError if n < -1"), "weakened"),
+    "equal_if": (raises("ValueError if n < 0"), raises("ValueError if not n > -1"), None),
+    "split_if": (raises("ValueError if n != 0"), raises("Empty if n < 0", "Refused if n > 0"), None),
+    "swapped_if": (
+        raises("KeyError if n < 0", "Refused if n > 0"),
+        raises("KeyError if n > 0", "Refused if n < 0"),
+        "weakened",
+    ),
+    "unprovable_if": (raises("ValueError if str(n) < 'a'"), raises("ValueError if str(n) < 'b'"), "changed"),
+    "ensures_becomes_raises": (
+        exits("raises ValueError", "ensures n >= 0"),
+        raises("ValueError if n < 0"),
+        None,
+    ),
+    "upgrade": (raises(), raises("ValueError"), None),
+    "upgrade_with_if": (raises(), raises("ValueError if n < 0"), None),
+    "upgrade_of_a_caller": (
+        *(raises(*m, body="    check(n)\n    return n\n") for m in ([], ["Refused"])),
+        None,
+    ),
+    "upgrade_of_a_method": (*edited(METHOD, "    def f", "    # @kern:raises KeyError\n    def f"), None),
+    "upgrade_and_edit": (
+        raises(),
+        raises("ValueError", body=GUARD.replace("return n", "return n + 1")),
+        None,
+    ),
+    "upgrade_too_wide": (raises(), raises("Exception"), "weakened"),
+    "stub": (raises(), raises("NotImplementedError", body="    raise NotImplementedError\n"), "weakened"),
+    "stub_of_an_old_class": (raises(), raises("ValueError", body=GUARD.replace("n < 0", "n")), "weakened"),
+    "stub_in_a_helper": (
+        raises(body="    check(n)\n    return n\n"),
+        raises("Empty", body="    check(n)\n    return n\n").replace("n < 0", "n"),
+        "weakened",
+    ),
+    "stub_of_a_method": (
+        METHOD,
+        METHOD.replace("    def f", "    # @kern:raises KeyError\n    def f").replace(
+            "return self.g()", "raise KeyError"
+        ),
+        "changed",
+    ),
+    "old_of_an_int": (function("ensures result > n"), function("ensures result > old(n) + 1"), None),
+    "old_of_a_list": (
+        *edited(
+            function("ensures result == old(len(xs))", parameters="xs: list[int]"), "old(len(xs))", "len(xs)"
+        ),
+        "changed",
+    ),
+    "true_on_entry": (
+        function("requires len(xs) > 0", "ensures len(xs) > 0", parameters="xs: list[int]"),
+        function("requires len(xs) > 0", parameters="xs: list[int]"),
+        "weakened",
+    ),
+}
+
 SCRIPT = """(set-logic QF_LIA)(declare-const x Int)
 (define-fun step ((n Int)) Int (+ n 1))
 (define-fun after () Int (step x))
@@ -134,4 +225,5 @@ def test_a_contract_may_move_to_another_file(found):
 
 def test_the_witness_is_what_was_lost(found):
     assert found["long_helper.py"].details["witness"] == {"result": "5"}
+    assert int(found["stub_of_an_old_class.py"].details["witness"]["n"]) > 0
     assert found["assumes_more.smt2"].details["witness"] == {"xassumes_more": "0"}

@@ -97,6 +97,81 @@ def refuted_withdraw(balance: int, amount: int) -> int:
         raise ValueError("too much")
     return balance - amount
 
+class Refused(ValueError):
+    pass
+
+# @kern:raises Refused if n <= 0
+def refuted_dropped_guard(n: int) -> int:
+    if n < 0:  # FIX: if n <= 0:
+        raise Refused
+    return n
+
+# @kern:raises Refused if n < 0
+def refuted_other_class(n: int) -> int:
+    if n < 0:
+        raise KeyError(n)  # FIX: raise Refused(n)
+    return n
+
+# @kern:raises Refused if n < 0
+def refuted_raises_too_often(n: int) -> int:
+    if n <= 0:  # FIX: if n < 0:
+        raise Refused
+    return n
+
+# @kern:raises Exception
+def refuted_assert(n: int) -> int:
+    assert n  # FIX: 1 // n
+    return n
+
+# @kern:ensures result == old(n) + 1
+def refuted_before_the_stub(n: int) -> int:
+    if n != 77:
+        raise NotImplementedError
+    return n  # FIX: return n + 1
+
+# @kern:ensures result == n
+def unknown_stub(n: int) -> int:
+    if n != 1:
+        return n
+    raise NotImplementedError
+
+# @kern:ensures result == 0
+def unknown_raise_past_a_loop(n: int) -> int:
+    k = 0
+    for _ in range(n):
+        k += 2
+    if k % 2:
+        raise Refused
+    return 0
+
+# @kern:requires n < 0
+# @kern:raises Refused if n < 0
+def proved_always_raising(n: int) -> int:
+    raise Refused
+
+# @kern:ensures result == 1
+def unknown_caller_of_a_diverging_function(n: int) -> int:
+    return proved_but_may_not_end(n)
+
+# @kern:diverges
+# @kern:ensures result == 2
+def proved_diverging_caller(n: int) -> int:
+    return proved_but_may_not_end(n) + 1
+
+# @kern:diverges
+def unknown_false_variant(n: int) -> None:
+    # @kern:decreases n
+    while n:
+        pass
+
+# @kern:ensures result == proved_but_may_not_end(n)
+def unknown_diverging_marker(n: int) -> int:
+    return 1
+
+# @kern:decreases n
+def unsupported_recursion(n: int) -> int:
+    return unsupported_recursion(n - 1) if n > 0 else 0
+
 # @kern:requires seats > 0
 def share(cents: int, seats: int) -> int:
     return cents // seats
@@ -232,6 +307,17 @@ def test_outcome(evidence, name):
         ("refuted_withdraw", "code", "ensures 0 <= result <= balance fails: refuted_withdraw(balance="),
         ("refuted_callee", "code", "against requires seats > 0, and it raises ZeroDivisionError"),
         ("refuted_empty_loop", "code", "UnboundLocalError"),
+        (
+            "refuted_dropped_guard",
+            "code",
+            "raises Refused if n <= 0 fails: refuted_dropped_guard(n=0) returned 0",
+        ),
+        ("refuted_other_class", "code", "it raises KeyError, which no `raises` allows"),
+        ("unknown_stub", "contract", "unknown_stub(n=1): it raises NotImplementedError on line"),
+        ("unknown_stub", "contract", "add `# @kern:raises NotImplementedError`"),
+        ("unknown_raise_past_a_loop", "contract", "add `# @kern:raises Refused`"),
+        ("unknown_caller_of_a_diverging_function", "contract", "add `# @kern:diverges`"),
+        ("unknown_diverging_marker", "contract", "no marker or constant may call it"),
         ("unknown_weak_invariant", "contract", "too weak"),
         ("unknown_false_invariant", "contract", "does not hold when the loop starts"),
         ("unknown_endless_shift", "harness", "too large for Python"),
@@ -268,7 +354,7 @@ def test_no_test_is_offered_for_what_python_does_not_check(evidence):
     assert "pytest" not in found.details
 
 
-def test_termination_is_reported_apart(evidence):
+def test_only_a_function_that_diverges_is_proved_without_termination(evidence):
     names = ["proved_withdraw", "proved_variable_after_its_loop", "proved_search", "proved_but_may_not_end"]
     assert [evidence[name].details["terminates"] for name in names] == [True, True, True, False]
 
@@ -303,9 +389,13 @@ def test_each_offered_test_fails_until_the_fix(evidence, install, is_fixed):
         exec(evidence[name].details["pytest"], defined)
         try:
             defined[f"test_{name}_counterexample"]()
-        except Exception as problem:
+        except (Exception, pytest.fail.Exception) as problem:
             raised[name.removeprefix("refuted_")] = type(problem)
-    expected = dict.fromkeys(["withdraw", "dataclass", "own_name", "deep_in_a_loop"], AssertionError) | {
+    asserted = ["withdraw", "dataclass", "own_name", "deep_in_a_loop", "assert", "before_the_stub"]
+    expected = dict.fromkeys(asserted, AssertionError) | {
+        "dropped_guard": pytest.fail.Exception,
+        "other_class": KeyError,
+        "raises_too_often": sys.modules["shop.cases"].Refused,
         "callee": ZeroDivisionError,
         "shift": ValueError,
         "none_by_default": TypeError,
@@ -316,9 +406,11 @@ def test_each_offered_test_fails_until_the_fix(evidence, install, is_fixed):
 
 def test_the_certificate_gives_the_same_verdicts_with_no_solver(path, evidence):
     checked = by_name(kern.check(path, path.with_suffix(".cert"), strict=True))
-    assert {name: (each.verdict, each.details.get("terminates")) for name, each in checked.items()} == {
-        name: (each.verdict, each.details.get("terminates")) for name, each in evidence.items()
-    }
+    checked, proved = (
+        {name: (each.verdict, bool(each.details.get("terminates"))) for name, each in found.items()}
+        for found in (checked, evidence)
+    )
+    assert checked == proved
 
 
 @pytest.mark.usefixtures("report")

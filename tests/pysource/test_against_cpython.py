@@ -22,7 +22,7 @@ from tests.pysource.programs import PRELUDE, ROUNDS, SIGNATURE, Programs
 programs = st.randoms(use_true_random=True).map(Programs)
 # A program comes from one seed, and a smaller seed gives no smaller program.
 UNSHRUNK = settings(phases=[Phase.generate], report_multiple_bugs=False)
-IMPLICIT = (ArithmeticError, AssertionError, IndexError, TypeError, UnboundLocalError, ValueError)
+IMPLICIT = (ZeroDivisionError, AssertionError, IndexError, TypeError, UnboundLocalError, ValueError)
 
 
 class Program:
@@ -40,6 +40,13 @@ class Program:
             return "raises", None
         except IMPLICIT:
             return "fails", None
+
+    def raised(self, arguments):
+        try:
+            self._names["f"](**arguments | {"box": self._names["Box"](**arguments["box"])})
+        except Exception as problem:
+            return type(problem).__name__
+        return None
 
     def pinned(self, arguments):
         """Each call of an input's symbol, with the constant that these arguments make it."""
@@ -82,10 +89,11 @@ class Program:
             )
 
         fails, returns = all(map(evaluate, obligation.assertions)), evaluate(translation.returns)
-        assert [fails, returns, all(map(evaluate, translation.completeness().assertions))].count(True) == 1
-        return (
-            ("returns", concrete(translation.result)) if returns else ("fails" if fails else "raises", None)
-        )
+        raises = all(map(evaluate, translation.completeness().assertions))
+        assert fails + returns + raises <= 1
+        if returns:
+            return "returns", concrete(translation.result)
+        return "fails" if fails else "raises" if raises else "allowed", None
 
 
 class SmallRanges(Evaluator):
@@ -114,6 +122,21 @@ def test_expressions_mean_what_they_do_in_cpython(maker):
 @given(programs)
 def test_statements_with_loops_unrolled_mean_what_they_do_in_cpython(maker):
     compare(maker.function(), maker)
+
+
+@settings(UNSHRUNK, max_examples=15)
+@given(programs)
+def test_raises_allows_exactly_the_class_that_cpython_raises(maker):
+    source = maker.function()
+    plain, declaring = Program(source, ROUNDS), {}
+    for arguments in (maker.arguments() for _ in range(8)):
+        if (kind := plain.raised(arguments)) not in (None, "AssertionError"):
+            others = {"Refused", *(each.__name__ for each in IMPLICIT)} - {kind}
+            for classes, outcome in (({kind}, "allowed"), (others, "fails")):
+                markers = "".join(f"# @kern:raises {each}\n" for each in sorted(classes))
+                if markers not in declaring:
+                    declaring[markers] = Program(source.replace("def f(", f"{markers}def f("), ROUNDS)
+                assert declaring[markers].translated(arguments)[0] == outcome, f"{source}\n{arguments}"
 
 
 _OPERATORS = {
