@@ -136,9 +136,9 @@ class _Gate:
         )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
         flags = lost_contracts(change, self._setup) if change else []
-        has_functions = any(map(survey.functions, scope.contracts))
+        will_generate = any(map(survey.functions, scope.contracts)) and not self._setup.obstacle
         # The first generator loads while the project's tests run.
-        with Generator(self._setup) if has_functions else nullcontext() as generator:
+        with Generator(self._setup) if will_generate else nullcontext() as generator:
             tested = Tested(self._setup, survey.tree, scope.tests_left_out)
             if scope.overlooks(survey.tree.own(tested.usage.modules)):
                 tested = Tested(self._setup, survey.tree, ())
@@ -199,6 +199,8 @@ class _Gate:
         self, survey: Survey, claims: Sequence[Claim], spared: set[str], first: Generator | None
     ) -> list[Claim]:
         """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
+        if self._setup.obstacle:
+            return list(claims)
         wanted = {
             claim.name
             for claim in claims

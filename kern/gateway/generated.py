@@ -1,6 +1,7 @@
 """Evidence from running contracts as properties of the real functions."""
 
 import ast
+import os
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 
@@ -12,6 +13,7 @@ from kern.testing.generating import Generator, try_contracts
 from kern.testing.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.guest import Message
+from kern.workers.masking import mask
 
 GENERATED = "generated"  # The origin of this evidence.
 _ENOUGH_CALLS = 20
@@ -79,7 +81,10 @@ def _tried(
     module = next(iter(functions.values())).module
     path, dotted = module.path, module.dotted_name
     depth = dotted.count(".") + (path is not None and path.name == "__init__.py")
-    place = {"path": str(path), "module": dotted, "import_root": str(path and path.resolve().parents[depth])}
+    root = path.resolve().parents[depth] if path else setup.folder
+    # Relative, so that they lead into a copy of the project too.
+    file = next(iter(functions.values())).file
+    place = {"path": file, "module": dotted, "import_root": os.path.relpath(root, setup.folder)}
     contracts = [_contract(functions[claim]) | {"solved": inputs} for claim, inputs in solved.items()]
     return dict(zip(solved, try_contracts(setup, place, contracts, started), strict=True))
 
@@ -124,9 +129,13 @@ def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
 def _meaning(function: Function, finding: Message) -> tuple[Outcome, Owner | None, str, Message]:
     match finding:
         case {"finding": "failed", "values": values, "what": what, "returned": returned}:
+            values = {name: mask(text) for name, text in values.items()}
+            what, returned = mask(what), returned and mask(returned)
             call = f"{function.name}({', '.join(f'{name}={text}' for name, text in values.items())})"
             ending = "" if returned is None else f" returned {returned[:_LONGEST]}"
             message = f"a generated test found that {what[:_LONGEST]}: {call[:_LONGEST]}{ending}"
+            if doubt := finding.get("doubt"):
+                return Outcome.UNKNOWN, Owner.HARNESS, f"{message}; but {doubt['text']}", {"call": call}
             return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call}
         case {"finding": "ill_formed", "cause": cause}:
             return Outcome.ERRORED, Owner.CONTRACT, f"the contract cannot be evaluated: {cause}", {}

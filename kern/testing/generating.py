@@ -2,46 +2,39 @@
 
 import json
 import os
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from time import monotonic
 
-from kern.testing.launch import START_SECONDS, Setup
-from kern.workers.guest import Guest, GuestTimedOut, Message
+from kern.testing.launch import START_SECONDS, Setup, start_guest
+from kern.testing.scratch import scratch_folder
+from kern.workers.guest import GuestTimedOut, Message
 
-_GENERATOR = os.path.join(os.path.dirname(__file__), "generator")
-# By path and under a name of its own, so that the project's interpreter sees nothing else of kern's.
-_BOOT = """import sys
-sys.path[:] = [each for each in sys.path if each]
-package = sys.modules["_kern_generator"] = type(sys)("_kern_generator")
-package.__path__ = [sys.argv[1]]
-from _kern_generator.main import main
-main(sys.argv[2], int(sys.argv[3]))"""
 _SECONDS_FOR_A_SEARCH = 10.0
 
 
 class Generator(ExitStack):
-    """A process that loads Hypothesis at once, and none of the project's code until it has a plan."""
+    """An experiment that loads Hypothesis at once, and none of the project's code until it has orders."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self._setup = setup
+        self._setup = setup = replace(setup, is_experiment=True)
         with ExitStack() as held:
-            scratch = tempfile.TemporaryDirectory(prefix="kern-generator-", ignore_cleanup_errors=True)
-            self._plan = os.path.join(held.enter_context(scratch), "plan.json")
-            command = [setup.python, "-c", _BOOT, _GENERATOR, self._plan]
-            self._guest = held.enter_context(Guest(command, setup.folder, threading.Event()))
+            folder = held.enter_context(scratch_folder("kern-generator-"))
+            self._orders = os.path.join(folder, "orders.json")
+            plan = {"orders": self._orders, "seconds": min(setup.timeout / 2, _SECONDS_FOR_A_SEARCH)}
+            guest = start_guest(setup, "testing.generator.main", folder, threading.Event(), plan)
+            self._guest = held.enter_context(guest)
             self.push(held.pop_all())
 
     def findings(self, module: Message, contracts: Sequence[Message]) -> Iterator[Message]:
         """Up to the first contract that the process does not survive."""
         setup, guest = self._setup, self._guest
-        seconds = min(setup.timeout / 2, _SECONDS_FOR_A_SEARCH)
-        with open(f"{self._plan}.draft", "w", encoding="ascii") as stream:
-            json.dump({**module, "contracts": contracts, "memory": setup.memory, "seconds": seconds}, stream)
-        os.replace(stream.name, self._plan)
+        with open(f"{self._orders}.draft", "w", encoding="ascii") as stream:
+            json.dump({**module, "contracts": contracts}, stream)
+        os.replace(stream.name, self._orders)
         guest.deadline = monotonic() + setup.timeout + START_SECONDS
         messages = guest.messages()
         for contract in contracts:
@@ -55,6 +48,8 @@ class Generator(ExitStack):
                 yield {"finding": "errored", "cause": f"the process {guest.cause_of_death()}"}
                 return
             yield finding
+            if finding.get("is_last"):
+                return
             guest.deadline = monotonic() + setup.timeout
 
 
@@ -66,4 +61,9 @@ def try_contracts(
     while len(findings) < len(contracts):
         with next(started, None) or Generator(setup) as generator:
             findings += generator.findings(module, contracts[len(findings) :])
+    if not setup.copied and (places := [n for n, each in enumerate(findings) if each.get("needs_copy")]):
+        in_copy = replace(setup, copied=setup.folder)
+        again = try_contracts(in_copy, module, [contracts[n] for n in places], iter([]))
+        for place, finding in zip(places, again, strict=True):
+            findings[place] = finding
     return findings

@@ -93,18 +93,22 @@ class _GuestInCopy(Guest):
 
 @contextmanager
 def launched(setup: Setup, stop: threading.Event, **orders: object) -> Iterator[Guest]:
+    plan = {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
+    with (
+        scratch_folder("kern-pytest-") as folder,
+        start_guest(setup, "testing.agent.main", folder, stop, plan | orders) as guest,
+    ):
+        guest.deadline = time.monotonic() + setup.timeout + START_SECONDS
+        yield guest
+
+
+def start_guest(setup: Setup, module: str, folder: str, stop: threading.Event, orders: Message) -> Guest:
+    """Calls `main` of that module with the path of its plan. `folder` is a temporary one of its own."""
     shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "needs_lines", "usage")
     plan = {name: getattr(setup, name) for name in (*shared, "is_confined", "is_experiment")}
-    plan |= {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
-    with scratch_folder("kern-pytest-") as folder:
-        home, path = (
-            os.path.join(os.path.realpath(folder), SCRATCH, "copy"),
-            os.path.join(folder, "plan.json"),
-        )
-        copy = setup.copied and copy_project(setup.copied, setup.folder, home)
-        plan |= {"temporary": folder, "original": copy and setup.folder, **orders}
-        Path(path).write_text(json.dumps(plan), encoding="ascii")
-        command = [*setup.command("testing.agent.main"), path]
-        with _GuestInCopy(command, copy, stop, home) if copy else Guest(command, setup.folder, stop) as guest:
-            guest.deadline = time.monotonic() + setup.timeout + START_SECONDS
-            yield guest
+    home, path = os.path.join(os.path.realpath(folder), SCRATCH, "copy"), os.path.join(folder, "plan.json")
+    copy = setup.copied and copy_project(setup.copied, setup.folder, home)
+    plan |= {"temporary": folder, "original": copy and setup.folder, **orders}
+    Path(path).write_text(json.dumps(plan), encoding="ascii")
+    command = [*setup.command(module), path]
+    return _GuestInCopy(command, copy, stop, home) if copy else Guest(command, setup.folder, stop)

@@ -66,6 +66,14 @@ CODE = """
         return 1
 
     # @kern:ensures result == 1
+    def hides_refusal(n: int) -> int:
+        try:
+            os.remove(os.environ["PRECIOUS"])
+        except BaseException:
+            return 0
+        return 1
+
+    # @kern:ensures result == 1
     def dies(n: int) -> int:
         os._exit(7)
 
@@ -123,7 +131,9 @@ def folder(tmp_path_factory):
 def evidence(folder):
     setup = prepare((), folder, None, (), 60, 4096, 1, None)
     functions = Survey(Tree(setup.folder), Configuration()).functions("src/a/b.py")
-    found = generated_tests(setup, functions, (), iter([]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PRECIOUS", str(folder / "precious"))
+        found = generated_tests(setup, functions, (), iter([]))
     return {claim.partition("::")[2]: each for claim, each in found.items()}
 
 
@@ -140,7 +150,8 @@ def evidence(folder):
         ("starving", "starved", "broke `requires`"),
         ("anything", "vacuous", "every made-up result"),
         ("misspelt", "errored", "reslt"),
-        ("deletes", "unsupported", "os.remove"),
+        ("deletes", "passed", "held"),  # In a copy of the project.
+        ("hides_refusal", "unsupported", "precious, which confinement refuses"),
         ("dies", "errored", "exited with code 7"),
         ("counts", "passed", "held"),
         ("untyped", "unsupported", "`n` has no type"),

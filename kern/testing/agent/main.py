@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import atexit
-import faulthandler
 import gc
-import json
 import os
-import resource
-import signal
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from .channel import Message, send
+from .startup import add_project_to_path, start
 
 if TYPE_CHECKING:
     from ...workers.confinement.entry import Experiment
@@ -21,24 +18,8 @@ if TYPE_CHECKING:
 
 def main(plan_path: str, descriptor: str) -> NoReturn:
     channel = int(descriptor)
-    with open(plan_path, "rb") as stream:
-        plan = json.load(stream)
-    os.set_inheritable(channel, False)
-    _limit(resource.RLIMIT_CORE, 0)
-    _limit(resource.RLIMIT_DATA, plan["memory"] << 20)
-    experiment = None
-    if plan["is_experiment"]:
-        from ...workers.confinement.entry import begin
-
-        experiment = begin(plan["temporary"], [1, 2, channel], plan["is_confined"])
-    faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
-    if plan["original"]:
-        from .relocation import relocate
-
-        relocate(plan)
-    sys.path.insert(0, os.getcwd())
-    if os.path.isdir("src"):
-        sys.path.append(os.path.abspath("src"))  # Last, so that an installed copy wins, as under pytest.
+    plan, experiment = start(plan_path, channel)
+    add_project_to_path()
     sys.argv = ["pytest", *plan["arguments"]]
     process = os.getpid()
     ending = _run_pytest(plan, channel, experiment)
@@ -50,11 +31,6 @@ def main(plan_path: str, descriptor: str) -> NoReturn:
         send(channel, {"event": "ended", "refusal": next(iter(refusals), None), **ending})
         atexit._run_exitfuncs()
     os._exit(0)  # A thread that a test left running must not hold up the verdict.
-
-
-def _limit(kind: int, most: int) -> None:
-    with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
-        resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
 
 
 def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> Message:

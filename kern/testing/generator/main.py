@@ -2,40 +2,45 @@
 
 from __future__ import annotations
 
-import faulthandler
 import importlib
 import json
 import os
-import resource
-import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
-Message = dict[str, Any]
+from ...workers.confinement.refusals import Refusals
+from ..agent.channel import Message, send
+from ..agent.import_refusals import ProjectRefusals
+from ..agent.roles import Roles
+from ..agent.startup import add_project_to_path, start
+
 _POLL_SECONDS = 0.01
 
 
-def main(plan_path: str, channel: int) -> NoReturn:
-    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.dirname(plan_path)
-    sys.dont_write_bytecode = True
-    faulthandler.register(signal.SIGUSR2)
-    os.set_inheritable(channel, False)
-    read = _noting_reads()
+def main(plan_path: str, descriptor: str) -> NoReturn:
+    channel, inherited = int(descriptor), dict(os.environ)
+    plan, experiment = start(plan_path, channel)
+    if experiment is None:
+        sys.exit("generated tests run only as an experiment")
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(experiment.scratch, "hypothesis")
+    read, own = _noting_reads(), os.getpid()
     with suppress(ImportError):  # It is reported for each contract.
         importlib.import_module(f"{__package__}.trial")
-    while not os.path.exists(plan_path):
+    while not os.path.exists(plan["orders"]):
         time.sleep(_POLL_SECONDS)
-    with open(plan_path, "rb") as stream:
-        plan = json.load(stream)
-    for kind, most in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, plan["memory"] << 20)):
-        with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
-            resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
-    with open(channel, "w", buffering=1) as replies:
-        for reply in _replies(plan):
-            replies.write(json.dumps({**reply, "read": sorted(read)}) + "\n")
+    with open(plan["orders"], "rb") as stream:
+        plan.update(json.load(stream))
+    for reply in _replies(plan, experiment.refusals):
+        if os.getpid() != own:  # The project forked, and its child ran on.
+            break
+        variables = {name: value for name, value in os.environ.items() if inherited.get(name) != value}
+        send(channel, {**reply, "read": sorted(read), "variables": variables})
+        if reply.get("is_last"):
+            break
     os._exit(0)
 
 
@@ -58,22 +63,31 @@ def _noting_reads() -> set[str]:
     return read
 
 
-def _replies(plan: Message) -> Iterator[Message]:
+def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
     try:
-        from .trial import Trial
+        from .trial import Trial, refused
     except ImportError as problem:
         cause = f"{sys.executable} cannot import Hypothesis ({problem})"
         yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
         return
-    sys.path[:0] = [plan["import_root"], os.getcwd()]
-    sys.path.append(os.path.abspath("src"))
+    all_refusals.take()
+    refusals = ProjectRefusals(all_refusals, Roles(Path.cwd(), (), ()))
+    add_project_to_path()
+    sys.path.insert(0, os.path.abspath(plan["import_root"]))
     try:
         module = importlib.import_module(plan["module"])
         if not os.path.samefile(module.__file__ or "", plan["path"]):
             raise ImportError(f"the name {plan['module']} leads to {module.__file__}")
     except BaseException as problem:
-        cause = f"its module could not be imported: {problem!r}"
-        yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
+        finding: Message = {"finding": "errored", "cause": f"its module could not be imported: {problem!r}"}
+        if refusal := refusals.take():
+            finding = {**refused("importing its module", refusal), "is_last": False}
+        yield from (finding for _ in plan["contracts"])
         return
+    survived = refusals.take()
     for contract in plan["contracts"]:
-        yield Trial(module, contract, plan["seconds"]).run()
+        finding = Trial(module, contract, plan["seconds"], refusals).run()
+        if survived and finding["finding"] != "unsupported":
+            doubt = {"text": f"importing its module tried to {survived.action}, which confinement refuses"}
+            finding = {**finding, "doubt": doubt, "needs_copy": survived.is_local}
+        yield finding

@@ -16,9 +16,11 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, reject, settings
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
+from ...workers.confinement.refusals import Refusal
+from ..agent.import_refusals import ProjectRefusals
 from .bounds import bounds
 from .exits import is_exhaustion, is_explicit, steps
-from .guards import HasEffects, TooSlow, guarded
+from .guards import TooSlow, guarded
 
 Message = dict[str, Any]
 
@@ -55,7 +57,10 @@ class _CannotRun(BaseException):
 
 
 class Trial:
-    def __init__(self, module: ModuleType, contract: Message, seconds: float) -> None:
+    def __init__(
+        self, module: ModuleType, contract: Message, seconds: float, refusals: ProjectRefusals
+    ) -> None:
+        self._refusals = refusals
         self._module = module
         self._contract = contract
         self._deadline = time.monotonic() + seconds
@@ -63,16 +68,20 @@ class Trial:
         self._failure: Message | None = None
         self._can_fail = not contract["ensures"]
         self._slow_calls = 0
+        self._refusal: Refusal | None = None
 
     def run(self) -> Message:
+        finding = self._finding()
+        if not self._failure and (refusal := self._refusal or self._refusals.take()):
+            return refused("it", refusal)
+        return {**finding, "is_last": self._refusal is not None}
+
+    def _finding(self) -> Message:
         try:
             self._search()
         except _CannotRun as problem:
             if not self._failure:
                 return {"finding": problem.args[0], "cause": problem.args[1]}
-        except HasEffects as effect:
-            if not self._failure:
-                return {"finding": "unsupported", "cause": f"it {effect}, which made-up arguments may not do"}
         except BaseException as problem:
             if not self._failure:
                 finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
@@ -106,7 +115,7 @@ class Trial:
                     )()
             finally:
                 st.register_type_strategy(int, st.integers())
-            if self._failure or self._slow_calls < _MOST_SLOW_CALLS:
+            if self._failure or self._refusal or self._slow_calls < _MOST_SLOW_CALLS:
                 return
 
     def _type(self, annotation: str) -> Any:
@@ -150,12 +159,17 @@ class Trial:
         is_spent = sum(self._counts.values()) >= _MOST_DRAWS and not self._failure
         if is_spent or time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
             raise _Enough
+        earlier = self._failure
         try:
             with guarded():
                 ending = self._call(arguments)
         except TooSlow:
             self._slow_calls += 1
             ending = "too_large"
+        finally:
+            if refusal := self._refusals.take():  # Whatever the call did may be due to that.
+                self._refusal, self._failure = refusal, earlier
+                raise _Enough
         self._counts[ending] += 1
         if ending == "violated":
             raise _Violation
@@ -215,6 +229,12 @@ class Trial:
         """Hypothesis ends on its simplest failure, so the last one is kept."""
         self._failure = {"values": {name: _shown(value) for name, value in arguments.items()}, **failure}
         return "violated"
+
+
+def refused(subject: str, refusal: Refusal) -> Message:
+    """The process is unfit for more, since the refusal may have left something half made."""
+    cause = f"{subject} tried to {refusal.action}, which confinement refuses"
+    return {"finding": "unsupported", "cause": cause, "needs_copy": refusal.is_local, "is_last": True}
 
 
 def _state(value: object) -> object:
