@@ -122,3 +122,11 @@ def test_a_test_that_removes_the_ledger_fails_and_the_failure_is_still_kept(atte
 def test_it_can_be_turned_off(job, attempt):
     attempt(1, "failed", keep_ledger="false")
     assert (attempt(2, "passed").verdict, job.cache) == ("T", {})
+
+
+def test_a_parcel_of_format_1_is_read(job, attempt, tmp_path):
+    saved = write(tmp_path / "saved", {"manifest.json": '{"run": "1", "attempts": [1], "digest": {}}'})
+    job.prepare()
+    assert job.keys["any-run"].startswith("kern-ledger-1-")
+    job.cache[f"{job.keys['any-run']}1-1-0"] = saved
+    assert attempt(2, "passed").verdict == "T"
