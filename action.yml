@@ -25,6 +25,9 @@ inputs:
   keep-ledger:
     description: Whether to keep the ledger in GitHub's cache, so that a re-run remembers a failure.
     default: "true"
+  unconfined:
+    description: Whether to run experiments with no confinement, on a throwaway runner.
+    default: "false"
   check-name:
     description: The name of the check run.
     default: kern verdict
@@ -84,6 +87,7 @@ runs:
         KERN_ACTION_TIMEOUT: ${{ inputs.timeout }}
         KERN_ACTION_MEMORY: ${{ inputs.memory }}
         KERN_ACTION_JOBS: ${{ inputs.jobs }}
+        KERN_ACTION_UNCONFINED: ${{ inputs.unconfined }}
         KERN_ACTION_KEEP_LEDGER: ${{ inputs.keep-ledger }}
         KERN_ACTION_CHECK_NAME: ${{ inputs.check-name }}
         KERN_ACTION_MATRIX: ${{ toJSON(matrix) }}

@@ -90,6 +90,15 @@ def test_a_change_cannot_stop_pytest_and_be_neutral(job, change):
     assert (done.verdict, done.conclusion) == ("N", "failure"), done.log
 
 
+@pytest.mark.parametrize(("unconfined", "conclusion"), [("false", "failure"), ("true", "neutral")])
+def test_a_base_that_confinement_refuses_something_is_no_excuse(job, tmp_path, unconfined, conclusion):
+    old = with_trouble(f"open({str(tmp_path / 'outside')!r}, 'w').close(); import not_installed")
+    job.open_pull_request(BANK | old, {"bank.py": "RATE = 10\n" + old["bank.py"]})
+    done = job.run(python=sys.executable, unconfined=unconfined)
+    assert (done.verdict, done.conclusion) == ("N", conclusion), done.log
+    assert ("the base shows nothing" in done.summary) == (conclusion == "failure")
+
+
 def test_a_runner_without_pytest_is_neutral(job, tmp_path):
     venv.create(tmp_path / "bare", symlinks=True)
     job.open_pull_request(BANK, with_trouble("pass"))
@@ -125,3 +134,11 @@ def test_a_flaky_test_stays_b_when_the_job_is_run_again(job):
         job.set(GITHUB_RUN_ID=1, GITHUB_RUN_ATTEMPT=number, ATTEMPT=number)
         found.append(job.run(python=sys.executable).verdict)
     assert found == ["F", "B"]
+
+
+def test_a_base_that_hangs_only_because_it_is_confined_is_no_excuse(job, tmp_path):
+    lock = str(tmp_path / "lock")
+    waits = f"while True:\n        try: os.mkdir({lock!r}); break\n        except OSError: time.sleep(0.1)"
+    job.open_pull_request(BANK | with_trouble(waits), with_trouble(TROUBLES["hang"]))
+    done = job.run(python=sys.executable, timeout=3)
+    assert (done.verdict, done.conclusion) == ("N", "failure"), done.log

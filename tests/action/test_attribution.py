@@ -43,6 +43,8 @@ def test_the_base_must_have_the_same_trouble_in_the_same_test(job, at_the_base):
     assert not is_excused(job, f"{TEST}[new]", "No module named 'a1' (bank.py:1)")
     at_the_base(TEST, outcome=Outcome.TIMEOUT)
     assert not is_excused(job, TEST)
+    at_the_base(TEST, refusal="open a socket")
+    assert not is_excused(job, TEST)
 
 
 @pytest.mark.parametrize(

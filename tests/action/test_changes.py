@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
+import kern
 from tests.support.github import BANK, BASIC, CONTRACTS, FINE, TOKEN, WAIVER, WITHHELD_TEST, git
+from tests.support.reports import claim, observed, report
 
 
 @pytest.mark.parametrize(("base", "used"), [({}, ""), ({"pyproject.toml": "[tool.kern]"}, "[tool.kern]")])
@@ -20,6 +22,27 @@ def test_an_ill_formed_configuration_fails_on_either_side(job, where, said):
     done = job.run()
     assert done.code == 1
     assert said in done.commands[0]
+
+
+@pytest.mark.parametrize(
+    ("event", "base", "head", "given", "expected"),
+    [
+        ("pull_request", "false", "true", "", False),
+        ("pull_request", "true", "false", "false", True),
+        ("pull_request", "false", "false", "true", True),
+        ("push", "true", "true", "", False),
+    ],
+)
+def test_the_checkout_cannot_lift_confinement(job, monkeypatch, event, base, head, given, expected):
+    asked = {}
+    job.open_pull_request(*({"kern.toml": f"unconfined = {each}\n"} for each in (base, head)))
+    if event == "push":
+        job.trigger(event, {})
+    monkeypatch.setattr(
+        kern, "gate", lambda **how: asked.update(how) or report(claim("a", observed("passed")))
+    )
+    job.run(unconfined=given)
+    assert asked["unconfined"] is expected
 
 
 def test_the_step_with_the_token_quotes_nothing_that_the_change_links_to(job, tmp_path):

@@ -17,6 +17,7 @@ from kern.gateway.project_proofs import prove_files
 from kern.gateway.script_weakening import queries
 from kern.gateway.sources import encoded
 from kern.gateway.survey import Survey
+from kern.gateway.testing import with_experiments
 from kern.project import git, revisions
 from kern.project.tree import Tree, is_among_tests, looks_like_a_test
 from kern.report.findings import Finding, place
@@ -45,7 +46,7 @@ class Base:
 
     def __init__(self, plan: Plan, report: Report, held: ExitStack) -> None:
         """Raises `GitError` and `UsageError`, as its methods do."""
-        self._report, self._setup = report, plan.setup()
+        self._report, self._setup, self._is_unconfined = report, plan.setup(), plan.is_unconfined
         self._top, commit = git.top_folder(plan.folder), git.branch_point(plan.folder, plan.base or "")
         listed = git.run_git(self._top, "diff", "-z", "--name-only", "--no-renames", commit, "HEAD", "--")
         changed = [os.fsdecode(each) for each in listed.split(b"\0") if each]
@@ -59,6 +60,8 @@ class Base:
         name = evidence.part
         if edited := self._edited_part_of(name):
             return f"the change adds or edits {edited}"
+        if (ran := self._tests.get(name) or self._tests.get(WHOLE_RUN)) and ran.refusal:
+            return f"the base shows nothing: it would have to {ran.refusal}, and may not; see `unconfined`"
         if (ran := self._tests.get(name)) is None:
             is_empty_too = evidence.message == NO_TEST_FOUND and not self._tests
             return None if is_empty_too else "the base was not seen to have this trouble"
@@ -82,8 +85,9 @@ class Base:
         idle = [f for f in base.tree.files if looks_like_a_test(f) and f not in wanted]
         ignored = () if WHOLE_RUN in wanted else (f"--ignore={each}" for each in idle)
         settings = replace(base.configuration, pytest=(*base.configuration.pytest, *ignored))
-        with _importing_from(str(base.tree.root), self._setup.folder):
-            return BaseTests(Survey(base.tree, settings), self._setup).run(())
+        setup = with_experiments(self._setup, self._is_unconfined, probe=False)
+        with _relative_python_path(setup.folder):
+            return BaseTests(Survey(base.tree, settings), setup).run(())
 
     def difference_in_proof(self, finding: Finding) -> str | None:
         now, before = self._proofs(self._inside(finding.path or ""))
@@ -153,13 +157,13 @@ def _statements(survey: Survey, file: str, results: dict[str, Evidence]) -> _Pro
 
 
 @contextmanager
-def _importing_from(copy: str, folder: str) -> Iterator[None]:
-    """Or PYTHONPATH would lend the base a module of the change's, before kern's plugin can prevent it."""
+def _relative_python_path(folder: str) -> Iterator[None]:
+    """Or PYTHONPATH would lend the base the change's modules while Python starts."""
     if not (given := os.environ.get("PYTHONPATH")):
         yield
         return
     paths = (Path(os.path.realpath(each)) for each in given.split(os.pathsep))
-    moved = (copy / each.relative_to(folder) if each.is_relative_to(folder) else each for each in paths)
+    moved = (each.relative_to(folder) if each.is_relative_to(folder) else each for each in paths)
     os.environ["PYTHONPATH"] = os.pathsep.join(map(str, moved))
     try:
         yield

@@ -81,7 +81,9 @@ def _gate_on_record(plan: Plan, state: Path) -> Report:
 
 def _gate(plan: Plan) -> Report:
     configuration = kern.Source(*plan.configuration) if plan.configuration else None
-    gate = partial(kern.gate, config=configuration, python=plan.python, **plan.limits)
+    gate = partial(
+        kern.gate, config=configuration, python=plan.python, unconfined=plan.is_unconfined, **plan.limits
+    )
     report = gate(since=plan.base)
     # Or a change to the README could never be merged.
     if plan.base and plan.fails_if_inconclusive and not any(map(_is_about_the_project, report.claims)):

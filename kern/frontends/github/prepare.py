@@ -50,6 +50,7 @@ def _read_inputs(plan: Plan) -> None:
     if (policy := given("on-inconclusive") or "warn") not in ("warn", "fail"):
         raise UsageError(f"on-inconclusive: write warn or fail, not {policy!r}")
     plan.fails_if_inconclusive = policy == "fail"
+    plan.is_unconfined = _is_on("unconfined", default=False)
     plan.python = given("python") or "python3"
     kinds = {"timeout": float, "memory": int, "jobs": int}
     plan.limits = {name: _number(name, kind) for name, kind in kinds.items() if given(name)}
@@ -101,6 +102,7 @@ def _find_base(plan: Plan, token: str) -> None:
     try:
         plan.base = history.base_commit(plan.folder, given("base"), credentials.for_git(plan.folder, token))
         plan.configuration = _configuration_at(plan.folder, plan.base) if plan.base else None
+        plan.is_unconfined |= plan.settings().unconfined
     except GitError as problem:
         advice = "run actions/checkout first; `fetch-depth: 0` makes fetching needless"
         raise UsageError(f"the base could not be read: {problem} ({advice})") from None

@@ -42,6 +42,7 @@ class Plan(_Stored):
     python: str = ""
     limits: dict[str, Any] = field(default_factory=dict)
     fails_if_inconclusive: bool = False
+    is_unconfined: bool = False
     use: str = ""  # A digest that tells this use of the action from the repository's others.
     parcel: str = ""  # Where the cache's steps find the ledger. Empty if none is kept.
     is_disk_full: bool = False
