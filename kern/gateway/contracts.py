@@ -30,6 +30,7 @@ _VACUITY_SECONDS = 5.0
 _CLASH_SECONDS = 2.0
 _MOST_DRAWN_CLAIMS = 3
 _OUTDATED = "its certificate is from an earlier translator"
+_PARTIAL = f"{_OUTDATED}, and taking for granted that no module left out of the bundle patches this one"
 _NO_MODEL = "its certificate does not show that the assumptions are consistent"
 
 
@@ -84,6 +85,7 @@ class ContractRun:
         self._options = options
         self._certificate = certificate
         self._draws = draws
+        self._is_checking = certificate is not None  # Even while a claim is proved again.
         self._is_outdated = False
         self._script: Message = {}
         self._claim_names: list[str] = []
@@ -168,7 +170,9 @@ class ContractRun:
         if reason := self._script["queries"][self._query].get("unsupported"):
             return wording.observed(Outcome.UNSUPPORTED, reason)
         if self._is_outdated:
-            return wording.proved_again(self._prove(), _OUTDATED)
+            evidence = self._prove()
+            is_partial = isinstance(self._source, SealedSource) and str(PARTIAL) in self._source.files
+            return wording.proved_again(evidence, _PARTIAL if is_partial and evidence.verdict else _OUTDATED)
         if self._certificate is not None:
             try:
                 return self._recheck(self._script.get("rejected"))

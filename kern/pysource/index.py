@@ -33,6 +33,7 @@ class Index:
         self.sources: dict[Location, bytes] = {}  # Empty for a namespace package.
         self.files: dict[Location, Path] = {}  # With links resolved.
         self.unread: str | None = None  # Code of the closure that could do anything.
+        self.missing: str | None = None  # A module that may be the project's, and was not sealed.
         self._summaries: dict[Location, Summary] = {}
         self._edges: dict[Location, list[_Edge]] = defaultdict(list)
         self._submodules: set[Location] = set()  # Imported or not.
@@ -80,8 +81,10 @@ class Index:
                 lineage.pop()
             yield from (_Edge(statement, each, each in named) for each in lineage)
         if self._disk.is_partial and self._is_missing(statement, found):
-            name = "." * statement.level + ".".join(parts)
-            self.unread = f"{name}, which the bundle does not hold"
+            name = "." * statement.level + ".".join(statement.module or parts)
+            self.missing = f"`{name}` (not in the bundle)"
+            if self._finder.is_package(self.entry):  # Any submodule that it imports rebinds a name there.
+                self.unread = self.missing
 
     def _is_missing(self, statement: Import, found: list[Location]) -> bool:
         """Whether it may load a file of the project that is not among the sealed ones."""

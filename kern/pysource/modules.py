@@ -65,7 +65,8 @@ class Module:
     ) -> None:
         """Raises `SourceError`. With no path, nothing can be imported."""
         self.path = path
-        self._closure, self._imported_as = within or (_Closure(data, self, disk or Disk()), None)
+        self._closure = within[0] if within else _Closure(data, self, disk or Disk())
+        self._imported_as = within[1] if within else None
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(data)
@@ -249,6 +250,9 @@ class Module:
         return ".".join(module) if found is None else self._load(found, use)
 
     def _load(self, location: Location, use: ast.AST) -> "Module":
+        if self._index.missing:
+            what = f"a name from the module `{location.parts[-1]}`, which {self._index.missing} could patch"
+            raise Unsupported(use, what)
         if self._index.is_replaced(location):
             raise Unsupported(use, f"the module `{location.parts[-1]}`, which may be replaced in sys.modules")
         return self._closure.module(location, use)

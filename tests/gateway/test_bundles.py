@@ -225,6 +225,62 @@ def test_a_bundle_of_version_1_still_checks():
     assert (report.verdict, report.counts["proved"]) == ("T", 2)
 
 
+def test_the_python_verdicts_of_the_first_translator_are_history():
+    """Its report says that all are proved. One is true, one is false, and the rest are in doubt."""
+    report = kern.check(SAMPLE.with_name("bundle-v1-false-claims.zip"))
+    assert {claim.name: claim.verdict for claim in report.claims} == {
+        "limits.py::above": "F",
+        "limits.py::same": "T",
+        "patched.py::cap": "N",
+        "stray.py::magnitude": "N",
+        "stray.py": "N",
+    }
+    said = " ".join([*(each.message for claim in report.claims for each in claim.evidence)])
+    assert ("earlier translator" in said, "rejected" in said, report.warnings) == (True, False, ())
+
+
+def test_with_no_solver_they_are_n_and_the_rest_still_checks(monkeypatch):
+    monkeypatch.setattr(desk, "SOLVER_SERVICE", "no_such_module")
+    report = kern.check(SAMPLE)
+    assert (report.verdict, report.counts["proved"]) == ("N", 1)
+    assert "rejected" not in faults(report)
+
+
+CAPPED = "# @kern:ensures result == 10\ndef f() -> int:\n    return MOST\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "verdicts"),
+    [
+        ({"lib/a.py": "from lib.b import MOST\n" + CAPPED, "lib/b.py": "MOST = 10"}, ["T"]),
+        ({"lib/a.py": "from ..lib.b import MOST\n" + CAPPED, "lib/b.py": "MOST = 10"}, ["T"]),
+        ({"lib/a.py": "from b import MOST\n" + CAPPED, "lib/b.py": "MOST = 10", "b.py": "MOST = 9"}, ["N"]),
+        (
+            {
+                "a.py": "import t\nfrom b import MOST\n" + CAPPED,
+                "b.py": "MOST = 10",
+                "t.py": "import b; b.MOST=9",
+            },
+            ["N"],
+        ),
+        (
+            {"a.py": "from b import MOST\n" + CAPPED, "b.py": "MOST = 9", "own/pyproject.toml": ""}
+            | {"own/a.py": "from b import MOST\n" + CAPPED, "own/b.py": "MOST = 10"},
+            ["F", "T"],
+        ),
+    ],
+)
+def test_the_sealed_files_bind_each_name_as_the_project_did(tmp_path, files, verdicts):
+    write(tmp_path / "project", files)
+    made = kern.bundle(tmp_path / "out.zip", tmp_path / "project", cache=False)
+    shutil.rmtree(tmp_path / "project")
+    checked = kern.check(tmp_path / "out.zip")
+    assert [[claim.verdict for claim in each.claims] for each in (made, checked)] == [verdicts] * 2
+    assert sum(name.endswith(".py") for name in members_of(tmp_path / "out.zip")) == sum(
+        name.endswith(".py") for name in files
+    )
+
+
 def test_a_failed_write_is_n_and_keeps_the_old_bundle(tmp_path, monkeypatch):
     (tmp_path / "out.zip").write_text("old")
     monkeypatch.setattr(archive, "MOST_BYTES", 3)

@@ -423,11 +423,19 @@ def test_a_closure_past_the_limit_is_refused(tmp_path, monkeypatch):
         ("from " + "." * 99 + " import gone", False),
     ],
 )
-def test_sealed_files_that_may_lack_a_module_are_read_only_if_they_lack_none(tmp_path, imports, is_whole):
-    files = package("K = 1\nfrom .a import J", imports + f("1"), a="J = 1")
+def test_where_sealed_files_lack_a_module_no_name_is_taken_from_another(tmp_path, imports, is_whole):
+    files = package("K = 1\nfrom .a import J", "import pkg\n" + imports + f("pkg.K"), a="J = 1")
     sealed = Sealed({tmp_path / name: text.encode() for name, text in files.items()} | {PARTIAL: b""})
     if is_whole:
         assert translated(write(tmp_path, files) / "main.py", sealed) == 1
     else:
-        with pytest.raises(Unsupported, match="which the bundle does not hold"):
+        with pytest.raises(Unsupported, match="not in the bundle"):
             translated(write(tmp_path, files) / "main.py", sealed)
+
+
+def test_where_sealed_files_lack_a_module_a_file_keeps_its_own_names_unless_it_is_a_package(tmp_path):
+    files = dict.fromkeys(["pkg/a.py", "pkg/__init__.py"], "from .abs import K" + f("abs(1)"))
+    sealed = Sealed({tmp_path / name: text.encode() for name, text in files.items()} | {PARTIAL: b""})
+    assert translated(write(tmp_path, files) / "pkg/a.py", sealed) == 1
+    with pytest.raises(Unsupported, match="not in the bundle"):
+        translated(tmp_path / "pkg/__init__.py", sealed)
