@@ -33,6 +33,7 @@ def bundle(
     cache: bool = True,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    unconfined: bool | None = None,
 ) -> Report:
     """Prove `contracts`, or with none gate `folder`, and seal the evidence in the zip file `archive`.
 
@@ -58,7 +59,7 @@ def bundle(
     else:
         from kern.gateway.gating import gate_with_proofs
 
-        report, proofs = gate_with_proofs(folder, since, config, python, options, jobs, memory)
+        report, proofs = gate_with_proofs(folder, since, config, python, options, jobs, memory, unconfined)
     try:
         members, listed = _contract_members(proofs)
         members |= report_members(report, listed)
