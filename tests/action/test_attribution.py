@@ -48,6 +48,16 @@ def test_the_base_must_have_the_same_trouble_in_the_same_test(job, at_the_base):
 
 
 @pytest.mark.parametrize(
+    ("other", "expected"), [(FILE, False), (f"{FILE}::test_b", False), ("b.py::test", True)]
+)
+def test_a_refusal_in_the_same_file_voids_the_bases_trouble(job, monkeypatch, other, expected):
+    job.open_pull_request(BANK, {"a.md": "a"})
+    ran = Ran(TEST, Finding(Outcome.ERRORED, Owner.HARNESS, "as it says"), False)
+    monkeypatch.setattr(base.BaseTests, "run", lambda *_: {other: ran._replace(refusal="bind"), TEST: ran})
+    assert is_excused(job, TEST) == expected
+
+
+@pytest.mark.parametrize(
     ("name", "change", "expected"),
     [
         (TEST, MORE_TESTS, True),

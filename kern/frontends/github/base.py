@@ -60,8 +60,12 @@ class Base:
         name = evidence.part
         if edited := self._edited_part_of(name):
             return f"the change adds or edits {edited}"
-        if (ran := self._tests.get(name) or self._tests.get(WHOLE_RUN)) and ran.refusal:
-            return f"the base shows nothing: it would have to {ran.refusal}, and may not; see `unconfined`"
+        # A refusal at import, or in a fixture that its neighbour set up, reaches this test too.
+        near = (
+            r for n, r in self._tests.items() if n.partition("::")[0] in (name.partition("::")[0], WHOLE_RUN)
+        )
+        if refusal := next((each.refusal for each in near if each.refusal), None):
+            return f"the base shows nothing: it would have to {refusal}, and may not; see `unconfined`"
         if (ran := self._tests.get(name)) is None:
             is_empty_too = evidence.message == NO_TEST_FOUND and not self._tests
             return None if is_empty_too else "the base was not seen to have this trouble"
