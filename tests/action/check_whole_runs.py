@@ -136,9 +136,10 @@ def test_a_flaky_test_stays_b_when_the_job_is_run_again(job):
     assert found == ["F", "B"]
 
 
-def test_a_base_that_hangs_only_because_it_is_confined_is_no_excuse(job, tmp_path):
-    lock = str(tmp_path / "lock")
-    waits = f"while True:\n        try: os.mkdir({lock!r}); break\n        except OSError: time.sleep(0.1)"
-    job.open_pull_request(BANK | with_trouble(waits), with_trouble(TROUBLES["hang"]))
+@pytest.mark.parametrize("trouble", ["hang", "crash"])
+def test_a_base_that_is_lost_only_because_it_is_confined_is_no_excuse(job, tmp_path, trouble):
+    guarded = f"try: open({str(tmp_path / 'lock')!r}, 'w').close()\n    except OSError: {TROUBLES[trouble]}"
+    job.open_pull_request(BANK | with_trouble(guarded), with_trouble(TROUBLES[trouble]))
     done = job.run(python=sys.executable, timeout=3)
     assert (done.verdict, done.conclusion) == ("N", "failure"), done.log
+    assert "the base shows nothing" in done.summary
