@@ -1,8 +1,6 @@
 """Deciding each contracted function of one Python file."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +8,7 @@ from time import monotonic
 
 from kern.gateway import wording
 from kern.gateway.contracts import ContractRun
+from kern.gateway.function_wording import endless, incomplete, may_not_end, possibly_incomplete, together
 from kern.gateway.inquiry import Findings
 from kern.gateway.variant_search import search_variant
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -59,7 +58,7 @@ class FunctionRun(ContractRun):
         # F comes before N, so faults are looked for before anything that the contract leaves unsaid.
         evidence = self._settle("answer", find, described)
         if evidence.outcome is Outcome.PROVED and described["has_gaps"]:
-            evidence = _together(evidence, self._settle("gaps", find, described))
+            evidence = together(evidence, self._settle("gaps", find, described))
         if evidence.outcome is Outcome.PROVED:
             evidence = self._with_termination(evidence, find, described)
         if evidence.outcome is not Outcome.PROVED:
@@ -80,9 +79,9 @@ class FunctionRun(ContractRun):
             unrolled = f"unrolled {rounds}" if part == "answer" else f"unrolled_gaps {rounds}"
             found = found or find(unrolled, False).checked.get("satisfied")
         if found:
-            return self._incomplete(found) if found["is_gap"] else self._refuted(found)
+            return incomplete(found) if found["is_gap"] else self._refuted(found)
         if part == "gaps" and (suspect := findings.checked.get("spurious")):
-            return _possibly_incomplete(suspect, described)
+            return possibly_incomplete(suspect, described)
         return self._undecided(findings, described)
 
     def _unsupported(self, refusal: Message) -> Evidence:
@@ -93,21 +92,6 @@ class FunctionRun(ContractRun):
             owner = Owner.CONTRACT if self._lines[line - 1].lstrip().startswith("#") else Owner.CODE
         comma = "," if "`, " in what or ", which " in what else ""  # It closes an aside.
         return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
-
-    def _incomplete(self, found: Message) -> Evidence:
-        message = f"{found['call'][:400]}: {found['what']}"
-        if found["raised"]:
-            message += (
-                f" on line {found['line']}, and the contract has no `raises`; {_to_add(found['raised'])}"
-            )
-        return wording.observed(
-            Outcome.UNKNOWN,
-            message,
-            Owner.CONTRACT,
-            call=found["call"],
-            arguments=found["values"],
-            line=found["line"],
-        )
 
     def _refuted(self, found: Message) -> Evidence:
         call, returned = found["call"][:400], found["returned"]
@@ -199,7 +183,7 @@ class FunctionRun(ContractRun):
         """Under `diverges`, only a loop with a `decreases` of its own must be shown to end."""
         may_diverge, calls = described["may_diverge"], described["diverging_calls"]
         if calls and not may_diverge:
-            return _may_not_end(
+            return may_not_end(
                 f"it calls `{calls[0]}`, which may not return; add `# @kern:diverges` here too"
             )
         loops = self._ask("loops", "termination") if described["has_while"] else {"whiles": []}
@@ -216,11 +200,11 @@ class FunctionRun(ContractRun):
             elif searched := search_variant(self._try_guess, number, loop["variants"], loops["facts"]):
                 found = searched
             else:
-                return _may_not_end(_endless(loop, is_late=monotonic() >= self._deadline))
+                return may_not_end(endless(loop, is_late=monotonic() >= self._deadline))
             chosen[name], findings = found
             if "proved" not in findings.checked and "unsat" not in findings.answers:
                 return wording.rejected(findings.reasons.get("rejected", "it does not prove termination"))
-            evidence = _together(evidence, self._ended(findings, loop["line"], described))
+            evidence = together(evidence, self._ended(findings, loop["line"], described))
             if evidence.outcome is not Outcome.PROVED:
                 return evidence
         if chosen:
@@ -248,46 +232,3 @@ class FunctionRun(ContractRun):
         if "proved" not in findings.checked:
             self._entry.pop(part, None)
         return findings
-
-
-def _together(proved: Evidence, further: Evidence) -> Evidence:
-    """One claim's evidence from two of its obligations. It is as weak as the weaker."""
-    if further.outcome is not Outcome.PROVED:
-        return further
-    first, second = proved.details["proof"], further.details["proof"]
-    if first["trusted"] or second["trusted"]:
-        return proved if first["trusted"] else further
-    counts = {key: first[key] + second[key] for key in ("premises", "premises_bound")}
-    checked, solver = (dict(Counter(first[key]) + Counter(second[key])) for key in ("checker_rules", "rules"))
-    return wording.proved(first | counts | {"rules": checked}, solver)
-
-
-def _to_add(exception: str) -> str:
-    return f"if that is meant, add `# @kern:raises {exception}`, with `if` and a condition to say when"
-
-
-def _possibly_incomplete(suspect: Message, described: Message) -> Evidence:
-    message = f"line {suspect['line']}: {suspect['what']}"
-    if raised := re.fullmatch("`raise (.*)` may be reached", suspect["what"]):
-        message += f", and the contract has no `raises`; {_to_add(raised[1])}"
-        message += "; if not, strengthen the invariants" if described["has_cut_loops"] else ""
-    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect["line"])
-
-
-def _may_not_end(message: str) -> Evidence:
-    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, terminates=False)
-
-
-def _endless(loop: Message, is_late: bool) -> str:
-    subject = (
-        f"the `while` on line {loop['line']} was not shown to end{' in the time given' if is_late else ''}"
-    )
-    if loop["declared"]:
-        return (
-            f"{subject}: decreases {loop['declared'][0]} may not fall, or may have no lower bound; "
-            "correct it, or strengthen the invariants"
-        )
-    return (
-        f"{subject}; say what falls in each round with `# @kern:decreases` above it, "
-        "or put `# @kern:diverges` above the function if it need not return"
-    )

@@ -26,6 +26,7 @@ def variants(loop: ast.While) -> list[ast.expr]:
     named = _distinct(n for test in (loop.test, *tests) for n in ast.walk(test) if isinstance(n, ast.Name))
     tested = [each for each in changed if ast.dump(each) in map(ast.dump, named)]
     limits = [*named, *(_call("len", each) for each in named)]
+    gaps = [_minus(*pair) for a, b in product(tested, [_ZERO, *named]) for pair in ((b, a), (a, b))]
     return _distinct(
         chain(
             own,
@@ -35,6 +36,10 @@ def variants(loop: ast.While) -> list[ast.expr]:
             (_call("abs", each) for each in changed),
             (ast.Tuple(list(pair)) for pair in islice(permutations([*own, *inner, *changed], 2), 30)),
             (_minus(*pair) for a, b in product(tested, limits) for pair in ((b, a), (a, b))),
+            # As in going round a ring.
+            (ast.BinOp(gap, ast.Mod(), modulus) for modulus, gap in product(_moduli(loop), gaps)),
+            # As in the Fibonacci numbers, where one variable must leave zero before the other moves.
+            (ast.Tuple([gap, _minus(_ZERO, each)]) for gap, each in product(own, changed)),
         )
     )
 
@@ -51,7 +56,14 @@ def facts(loop: Loop) -> list[ast.expr]:
         first = ast.Name(on_entry(name.id), ast.Load())
         signs += [_compare(name, ast.GtE(), bound) for bound in (_ZERO, _ONE, _TWO, first)]
         signs += [_compare(name, op, bound) for op, bound in ((ast.LtE(), first), (ast.NotEq(), _ZERO))]
+    found += [_compare(name, ast.Lt(), modulus) for name, modulus in product(_changed(loop), _moduli(loop))]
     return _distinct([*signs, *found])
+
+
+def _moduli(loop: Loop) -> list[ast.expr]:
+    return _distinct(
+        n.right for n in ast.walk(loop) if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Mod)
+    )
 
 
 def _changed(loop: Loop) -> list[ast.Name]:

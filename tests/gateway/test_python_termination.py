@@ -26,6 +26,9 @@ ENDS = {
     "euclid": ("True", "while b: a, b = b, a % b"),
     "subtraction": ("a > 0 and b > 0", "while a != b:\n    if a > b: a -= b\n    else: b -= a"),
     "root": ("True", "c = 0\nwhile (c + 1) * (c + 1) <= a: c += 1"),
+    "weekday": ("True", "while a % 7 >= 5: a += 1"),
+    "ring": ("0 <= a < 12 and 0 <= b < 12", "while a != b: a = (a + 1) % 12"),
+    "fibonacci": ("True", "a, b = 0, 1\nwhile b < c: a, b = b, a + b"),
     "two_pointers": ("True", "while a < b:\n    if c: a += 1\n    else: b -= 1"),
     "bisection": (
         "True",
@@ -61,6 +64,7 @@ HANGS = {
     "zero_step": ("c >= 0", "while a < b: a += c"),
     "zero_doubling": ("c >= 0", "while c < a: c *= 2"),
     "continues": ("True", "while a < b:\n    if a == c: continue\n    a += 1"),
+    "off_the_ring": ("True", "while a != b: a = (a + 1) % 12"),
     "chases": ("True", "while a < b: a, b = a + 1, b + 1"),
     "seesaw": (
         "True",
