@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
 from kern.gateway.errors import ContractError
+from kern.gateway.lemma_source import LemmaSource
 from kern.gateway.sources import FileSource, SealedSource, Source, is_python, line_of
 from kern.workers.process import Message, Service, Worker
 
@@ -39,6 +40,8 @@ class Desk:
         }
         if isinstance(source, SealedSource) and is_python(source):
             self._contract |= {"path": source.place, "sealed": source.files}
+        if isinstance(source, LemmaSource):
+            self._contract["modules"] = source.modules
         reply = self._read(deadline)
         if "error" in reply:
             message, line, column = reply["error"]

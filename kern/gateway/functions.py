@@ -146,7 +146,7 @@ class FunctionRun(ContractRun):
 
     def _constant_that_would_do(self, constants: list[int]) -> str:
         """Only a warning rests on this, so it is kept unchecked, and is in no certificate."""
-        if self._certificate is not None or not constants:
+        if self._is_checking or not constants:
             return ""
         cache = self._options.cache
         question = f"{constants} {self._asked('wrong_result').get('obligation')}" if cache else ""

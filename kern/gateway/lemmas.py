@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from kern.gateway.contracts import Options
 from kern.gateway.desk import Desk
 from kern.gateway.functions import FunctionRun
-from kern.gateway.sources import FileSource
+from kern.gateway.sources import Source
 from kern.gateway.survey import Function
 from kern.pysource.calls import parameters
 from kern.pysource.functions import AnyFunction
@@ -40,7 +41,7 @@ def conjuncts(function: Function, kind: str) -> list[ast.expr]:
 
 class Lemmas(NamedTuple):
     desk: Desk
-    module: FileSource  # What defines the conditions' names. It has no contract of its own.
+    module: Source  # What defines the conditions' names. It has no contract of its own.
     types: Types
     timeout: float
 
@@ -60,7 +61,7 @@ class Lemmas(NamedTuple):
             f"def kern_lemma({', '.join(typed)}):",
             *(f"    {each}" for each in body),
         ]
-        source = FileSource("\n".join(lines) + "\n", self.module.name)
+        source = replace(self.module, text="\n".join(lines) + "\n")
         run = FunctionRun(self.desk, source, Options(self.timeout, allow_vacuous=True))
         return run.run().claims[-1].evidence[0]
 

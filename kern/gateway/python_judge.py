@@ -26,7 +26,7 @@ from kern.logic.transport import read_model, write_obligation
 from kern.pysource.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.pysource.files import Disk, Sealed
 from kern.pysource.functions import AnyFunction, Translation, contracted
-from kern.pysource.modules import Module
+from kern.pysource.modules import Defined, Module
 from kern.pysource.termination import Termination
 from kern.workers.garbage import tidy
 
@@ -35,18 +35,38 @@ Message = dict[str, Any]
 _RECURSION_LIMIT = 30_000
 
 
+class _Lemma(Module):
+    """The text of a `LemmaSource`."""
+
+    def __init__(self, data: bytes, modules: dict[str, str], disk: Disk) -> None:
+        super().__init__(data, None)
+        self._given = {name: Module(disk.read(Path(p)), Path(p), disk=disk) for name, p in modules.items()}
+
+    def look_up(self, name: str, use: ast.AST) -> Defined | Module | str:
+        return self._given.get(name) or super().look_up(name, use)
+
+
 class PythonJudge:
     """A `part` names an obligation, and goes on with the numbers that `_build` takes for it."""
 
     def read(
-        self, text: str, path: str | None, certificate: str | None, sealed: dict[str, str] | None = None
+        self,
+        text: str,
+        path: str | None,
+        certificate: str | None,
+        sealed: dict[str, str] | None = None,
+        modules: dict[str, str] | None = None,
     ) -> Message:
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
         self._disk = Disk() if sealed is None else Sealed({Path(k): encoded(v) for k, v in sealed.items()})
         self._sent: dict[Path, bytes] = {}
         try:
-            self._module = Module(encoded(text), Path(path) if path else None, disk=self._disk)
+            self._module = (
+                _Lemma(encoded(text), modules, self._disk)
+                if modules
+                else Module(encoded(text), Path(path) if path else None, disk=self._disk)
+            )
             self._functions = contracted(self._module)
         except SourceError as problem:
             return {"error": [str(problem), problem.line, problem.column]}

@@ -1,23 +1,21 @@
 """Whether a function's contract still promises all that it did."""
 
 import ast
-import tempfile
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from kern.gateway.contract_text import RESULT, ContractText, DeclaredRaise
 from kern.gateway.declared_exceptions import code_of, last_name, raised_explicitly
 from kern.gateway.desk import Desk
+from kern.gateway.lemma_source import LemmaSource
 from kern.gateway.lemmas import Lemmas, Types, mentioned
-from kern.gateway.sources import FileSource
 from kern.gateway.survey import Function
 from kern.project.definitions import Definitions
 from kern.pysource.calls import defaults_of, parameters
 from kern.pysource.replay import without_old
 from kern.verdict.evidence import Outcome
 
-_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as a lemma imports them.
+_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as a lemma calls them.
 
 
 class Loss(NamedTuple):
@@ -72,15 +70,12 @@ class Comparison:
 
     def loss(self, desk: Desk, timeout: float) -> Loss | None:
         """None if the new contract is at least as strong."""
-        with tempfile.TemporaryDirectory(prefix="kern-lemma-") as folder:
-            for side in (self._old, self._new):
-                Path(folder, f"{side.alias}.py").symlink_to(side.function.module.path or "")
-            module = FileSource(f"import {_OLD}, {_NEW}", str(Path(folder, "lemma.py")))
-            types = dict.fromkeys([*self._old.parameters.values(), *self._new.parameters], None) | {
-                name: self._new.written(each)
-                for name, each in (self._new.annotations | self._old.annotations).items()
-            }
-            found = list(self._losses(Lemmas(desk, module, types, timeout)))
+        paths = {side.alias: str(side.function.module.path) for side in (self._old, self._new)}
+        types = dict.fromkeys([*self._old.parameters.values(), *self._new.parameters], None) | {
+            name: self._new.written(each)
+            for name, each in (self._new.annotations | self._old.annotations).items()
+        }
+        found = list(self._losses(Lemmas(desk, LemmaSource("", "lemma.py", modules=paths), types, timeout)))
         found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
         found += [weakened("`diverges` allows it never to return", {})] if self._now_diverges else []
         return max(found, key=lambda each: each.change == "weakened", default=None)
