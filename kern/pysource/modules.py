@@ -154,8 +154,7 @@ class Module:
         if isinstance(owner, Defined):
             raise Unsupported(use)
         if isinstance(owner, str):
-            if self._index.patches.may_rebind(owner, name):
-                raise _rebound(name, use)
+            _refuse_patch(self._index.patches.rebinder(owner, name), name, use)
             return f"{owner}.{name}"
         owner._require_settled(name, use)
         has_fallback = owner.defines("__getattr__")
@@ -172,12 +171,9 @@ class Module:
             raise Unsupported(use, f"`{name}` in a module whose imports lead to {index.unread}")
         if reflection := changes.reflection or ("import *" if self._may_be_starred(name) else None):
             raise Unsupported(use, f"`{name}` in a module that uses {reflection}, which could rebind it")
-        if (
-            self._bindings[name] > 1
-            or name in changes.names
-            or index.patches.may_rebind(self._location, name)
-        ):
-            raise _rebound(name, use)
+        if self._bindings[name] > 1 or name in changes.names:
+            raise Unsupported(use, f"`{name}`, which is rebound or changed elsewhere")
+        _refuse_patch(index.patches.rebinder(self._location, name), name, use)
 
     def _may_be_starred(self, name: str) -> bool:
         if not self._changes.has_star_import:
@@ -209,8 +205,7 @@ class Module:
         if has_fallback and user._location in index.loaded_by(here, place):
             raise Unsupported(use, f"`{name}`, which a circular import may use before it is defined")
         members = bound_names(statement.body) if isinstance(statement, ast.ClassDef) else None
-        if index.patches.may_change(here, name, members):
-            raise _rebound(name, use)
+        _refuse_patch(index.patches.changer(here, name, members), name, use)
         match statement:
             case ast.ClassDef() if len(index.twins(here)) > 1:
                 raise Unsupported(use, f"`{name}`, a class of a file that is imported under two names")
@@ -258,8 +253,9 @@ class Module:
         return self._closure.module(location, use)
 
 
-def _rebound(name: str, use: ast.AST) -> Unsupported:
-    return Unsupported(use, f"`{name}`, which is rebound or changed elsewhere")
+def _refuse_patch(writer: Location | None, name: str, use: ast.AST) -> None:
+    if writer:
+        raise Unsupported(use, f"`{name}`, which may be rebound or changed in the module {writer.parts[-1]}")
 
 
 def _binding(aliases: list[ast.alias], name: str) -> ast.alias:

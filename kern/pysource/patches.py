@@ -5,17 +5,17 @@ such as a parameter, could be to whatever has escaped: been used as a value some
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from sys import stdlib_module_names
 from typing import NamedTuple
 
 from kern.pysource.locations import Dotted, Location
-from kern.pysource.summaries import Owner, Summary, Unnamed, Write
+from kern.pysource.summaries import GLOBALS, Owner, Summary, Unnamed, Write
 
 # Special attributes that decorators and handlers set, and that change nothing about a call.
 _LABELS = {
     *("__name__", "__qualname__", "__doc__", "__module__", "__wrapped__", "__annotations__", "__signature__"),
-    *("__cause__", "__context__", "__suppress_context__", "__traceback__", "__notes__", "__dict__"),
+    *("__cause__", "__context__", "__suppress_context__", "__traceback__", "__notes__", "__dict__", GLOBALS),
 }
 _LONGEST_DETOUR = 8  # `import a.b.c as b`, in `a`, leads to ever longer names.
 
@@ -26,7 +26,7 @@ class Global(NamedTuple):
 
 
 Thing = Location | Global | str  # A string is the full name of something outside the project.
-Attributes = set[str | Unnamed]
+Attributes = dict[str | Unnamed, Location]  # Each with a module that writes it.
 
 
 class Patches:
@@ -41,7 +41,7 @@ class Patches:
         A write to one of a file's `twins` counts for all, as any of them may hold the contract.
         """
         self._summaries, self._targets, self._twins = summaries, targets, twins
-        self._written: dict[Thing | Owner, Attributes] = defaultdict(set)
+        self._written: dict[Thing | Owner, Attributes] = defaultdict(dict)
         self._escaped: set[Thing] = set()
         self._reached: set[str] = set()
         for module, summary in summaries.items():
@@ -54,20 +54,24 @@ class Patches:
             for each in summary.fetched:
                 self._escaped.update(targets(module, each.level, each.module))
             self._reached |= summary.attributes | summary.names if has_star else summary.attributes
+        written = {name for each in self._written.values() for name in each if isinstance(name, str)}
+        self._special = sorted(name for name in written - _LABELS if name[:2] == name[-2:] == "__")
 
     def _note(self, module: Location, write: Write) -> None:
         if isinstance(write.owner, Owner):
-            self._written[write.owner].add(write.attribute)
+            self._written[write.owner][write.attribute] = module
             return
         meanings = self.meanings(module, write.owner)
         for thing in meanings:
-            self._written[thing].add(write.attribute)
+            self._written[thing][write.attribute] = module
+            if write.attribute == GLOBALS and isinstance(thing, Global):
+                self._written[thing.module][Unnamed.BY_DICTIONARY] = module
             # It may be the project's own, under a name that the index does not know it by.
             is_foreign = isinstance(thing, str) and thing.partition(".")[0] not in stdlib_module_names
             if is_foreign and isinstance(write.attribute, str):
-                self._written[Owner.ANY_MODULE].add(write.attribute)
+                self._written[Owner.ANY_MODULE][write.attribute] = module
         if not meanings or any(isinstance(each, Global) for each in meanings):
-            self._written[Owner.UNKNOWN].add(write.attribute)
+            self._written[Owner.UNKNOWN][write.attribute] = module
 
     def meanings(self, module: Location, name: Dotted) -> set[Thing]:
         """All that a dotted name could stand for. A part of a definition counts as the definition."""
@@ -99,30 +103,28 @@ class Patches:
             return module in self._escaped
         return any(not self._escaped.isdisjoint(each.lineage()) for each in self._twins(module))
 
-    def _writes_to(self, *owners: Thing | Owner) -> list[Attributes]:
-        return [self._written.get(each, set()) for each in owners]
+    def _writer(
+        self, owners: Iterable[Thing | Owner], attributes: Sequence[str | Unnamed]
+    ) -> Location | None:
+        written = (self._written.get(owner, {}) for owner in owners)
+        return next((each[name] for each in written for name in attributes if name in each), None)
 
-    def may_rebind(self, module: Location | str, name: str) -> bool:
-        direct = self._writes_to(*([module] if isinstance(module, str) else self._twins(module)))
-        loose = self._writes_to(Owner.ANY_MODULE, *([Owner.UNKNOWN] if self._has_escaped(module) else []))
-        is_recast = any("__class__" in each for each in direct)
-        return is_recast or any(not each.isdisjoint([name, *Unnamed]) for each in direct + loose)
+    def rebinder(self, module: Location | str, name: str) -> Location | None:
+        """A module that may rebind this global."""
+        direct: list[Thing] = [module] if isinstance(module, str) else [*self._twins(module)]
+        loose = [Owner.ANY_MODULE, *([Owner.UNKNOWN] if self._has_escaped(module) else [])]
+        return self._writer([*direct, *loose], [name, *Unnamed]) or self._writer(direct, ["__class__"])
 
-    def may_change(self, module: Location, name: str, members: Collection[str] | None) -> bool:
-        """Whether it may set an attribute of this global. `members` are those of a class, if it is one."""
+    def changer(self, module: Location, name: str, members: Sequence[str] | None) -> Location | None:
+        """A module that may set an attribute of this global. `members` are those of a class, if it is one."""
         things = [Global(each, name) for each in self._twins(module)]
-        if any(each in self._written for each in things):
-            return True
+        if writers := [each for thing in things for each in self._written.get(thing, {}).values()]:
+            return writers[0]
         has_escaped = not self._escaped.isdisjoint(things) or self._has_escaped(module)
-        owners = [Owner.UNKNOWN] if has_escaped else []
+        owners = [Owner.ANY_MODULE, *([Owner.UNKNOWN] if has_escaped else [])]
         if members is None:
-            recoded = ("__code__", "__defaults__", "__kwdefaults__")
-            return any(not each.isdisjoint(recoded) for each in self._writes_to(*owners, Owner.ANY_MODULE))
-        return any(
-            each is Unnamed.BY_SETTER or each in members or (str(each)[:2] == "__" and each not in _LABELS)
-            for written in self._writes_to(*owners, Owner.ANY_CLASS, Owner.ANY_MODULE)
-            for each in written
-        )
+            return self._writer(owners, ["__code__", "__defaults__", "__kwdefaults__"])
+        return self._writer([*owners, Owner.ANY_CLASS], [*members, *self._special, Unnamed.BY_SETTER])
 
     def may_reach(self, module: Location, name: str) -> bool:
         """Whether other code could get hold of this global."""

@@ -21,7 +21,9 @@ _IMPORTERS = {"import_module", "__import__"}
 _GIVE_ANY_MODULE = {*_IMPORTERS, "getmodule", "globals", "eval"}
 _KEEP_NOTHING = {"isinstance", "issubclass", "hasattr"}
 _READERS = {"get", "items", "keys", "values", "copy"}
-_FOREIGN_GLOBALS = {"__globals__", "f_globals", "f_builtins"}
+_MUTATORS = {"update", "setdefault", "pop", "clear", "__setitem__"}
+GLOBALS = "__globals__"  # As what is written: the globals of the owner's module are handed on.
+_FOREIGN_GLOBALS = {GLOBALS, "f_globals", "f_builtins"}
 
 
 class Import(NamedTuple):
@@ -121,6 +123,7 @@ class _Reader:
         self._has_computed_code = False
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
         self._writes: list[tuple[ast.expr, str | Unnamed]] = []
+        self._item_writes: list[tuple[ast.expr, str | Unnamed]] = []
         self._tables: list[ast.Name | ast.Attribute] = []
         for node in self._nodes:
             if note := getattr(self, f"_note_{type(node).__name__.lower()}", None):
@@ -196,6 +199,8 @@ class _Reader:
     def _note_subscript(self, node: ast.Subscript) -> None:
         if isinstance(node.ctx, ast.Load):
             self._only_read.add(node.value)
+        else:
+            self._item_writes.append((node.value, _text(node.slice) or Unnamed.BY_DICTIONARY))
         if _last_name(node.value) in _FOREIGN_GLOBALS:
             self._summary.attributes.add(_text(node.slice) or "")
 
@@ -223,8 +228,10 @@ class _Reader:
         if node.attr == "__dict__":
             self._held.remove(node.value)
             self._writes += [] if node in self._only_read else [(node.value, Unnamed.BY_DICTIONARY)]
-        if node.attr in _FOREIGN_GLOBALS and node not in self._only_read:
-            self._summary.writes.add(Write(Owner.ANY_MODULE, Unnamed.BY_DICTIONARY))
+        if node.attr in _MUTATORS:
+            self._item_writes.append((node.value, Unnamed.BY_DICTIONARY))
+        if node.attr == GLOBALS and node not in self._only_read:
+            self._writes.append((node.value, GLOBALS))
 
     def _note_call(self, node: ast.Call) -> None:
         self._held.add(node.func)
@@ -288,6 +295,12 @@ class _Reader:
             if name != ("self",) or not self._is_self_an_instance:
                 kinds = {self._kind_of(owner), *given.get(name[0] if name else "", ())} - {Owner.UNKNOWN}
                 summary.writes.update(Write(each, attribute) for each in (name or Owner.UNKNOWN, *kinds))
+        namespaces = _FOREIGN_GLOBALS | {
+            name for name, values in self._assigned.items() if _FOREIGN_GLOBALS & set(map(_last_name, values))
+        }
+        for owner, key in self._item_writes:
+            if _last_name(owner) in namespaces:
+                summary.writes.add(Write(Owner.ANY_MODULE, key))
         if self._has_computed_code:
             summary.writes.update(Write((name,), Unnamed.BY_SETTER) for name in summary.aliases)
 

@@ -175,6 +175,8 @@ MISLEADING = {
             "import config\ngetattr(config, 't'.upper())[0] = 2",
             "import config\nconfig.__dict__['T'][0] = 2",
             "from config import g\ng.__globals__['T'][0] = 2",
+            "from config import g\ndef t(d): d['K'] = 2\nt(g.__globals__)",
+            "from config import g\ndef t(h):\n    d = h.__globals__\n    d.update(K=2)\nt(g)",
             "import builtins\nbuiltins.abs = id",
             "__builtins__['abs'] = id",
             "__import__('builtins').abs = id",
@@ -275,6 +277,7 @@ ORDINARY = {
             "class C:\n    def t(self, k): self.K = 2; object.__setattr__(self, 'x', 2); setattr(self, k, 2)",
             "import sys\nsys.path.append('x')\nsys.modules[__name__].J = 2\nsys.stdout.x = 1",
             "import shapes\nprint(shapes.__dict__['P'], vars(shapes).get('P'), hasattr(shapes, 'P'))",
+            "def t(frame, h):\n    d = frame.f_globals\n    d['OTHER'] = dict(h.__globals__)",
             "def t(): exec('(')\n__all__ = ['not a name']",
             "import pkgutil\ndef t(): return pkgutil.iter_modules(__path__)",
         ]
@@ -439,3 +442,8 @@ def test_where_sealed_files_lack_a_module_a_file_keeps_its_own_names_unless_it_i
     assert translated(write(tmp_path, files) / "pkg/a.py", sealed) == 1
     with pytest.raises(Unsupported, match="not in the bundle"):
         translated(tmp_path / "pkg/__init__.py", sealed)
+
+
+def test_a_refusal_names_the_module_that_patches(tmp_path):
+    with pytest.raises(Unsupported, match=r"`K`, which may be rebound or changed in the module tuning$"):
+        translated(write(tmp_path, tuned("import config\nconfig.K = 2")) / "main.py")
