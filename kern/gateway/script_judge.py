@@ -21,6 +21,7 @@ from kern.workers.garbage import tidy
 
 Message = dict[str, Any]
 _SPARE_TERMS = 20_000
+_HORN = "(set-logic HORN) is not supported: there sat means safe and unsat unsafe, the reverse of a contract"
 
 
 class ScriptJudge:
@@ -36,7 +37,10 @@ class ScriptJudge:
         self._text = text
         self._terms_read = {query.terms: len(query.terms) for query in self._queries}
         self._stored = StoredEntries(certificate, len(self._queries))
-        queries = [{"line": query.line, "status": query.status} for query in self._queries]
+        queries = [
+            {"line": query.line, "status": query.status, "unsupported": _HORN if query.is_horn else None}
+            for query in self._queries
+        ]
         return {"queries": queries, "warnings": warnings, "rejected": self._stored.refusal}
 
     def obligation(self, query: int, part: str) -> Message:

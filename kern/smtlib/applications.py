@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from kern.logic.derived import STANDARD, build
 from kern.logic.errors import IllFormed
-from kern.logic.sorts import DATATYPE, PARAMETER, REAL, Sort, specialise
+from kern.logic.sorts import DATATYPE, INT, PARAMETER, REAL, Sort, specialise
 from kern.logic.symbols import Constructor, Function
 from kern.logic.terms import Term, Terms
 from kern.smtlib.coercion import Coercion
@@ -131,10 +132,19 @@ class Applications:
         if member.field is not None:
             constructor = _constructor_at(member, args[0].sort if args else None)
             return self._terms.make("selector", tuple(args), (constructor, member.field))
-        constructor = _constructor_at(member, wanted or _infer(member, args))
+        constructor = _constructor_at(member, wanted or self._instance(member, args))
         return self._terms.make(
             "constructor", tuple(self.coercion.to_each(constructor.fields, args)), (constructor,)
         )
+
+    def _instance(self, member: Member, args: list[Term]) -> Sort:
+        """Numerals are read as Int, and coerced. Only the choice of a datatype's instance can tell."""
+        return _infer(member, [self._numeral_sort if arg.sort is INT else arg.sort for arg in args])
+
+    @cached_property
+    def _numeral_sort(self) -> Sort:
+        """Decided once, so that a term keeps its meaning if the script goes on to leave its logic."""
+        return REAL if self._scope.has_only_reals and "Int" not in self._scope.used_as_standard else INT
 
 
 def _constructor_at(member: Member, sort: Sort | None) -> Constructor:
@@ -144,11 +154,11 @@ def _constructor_at(member: Member, sort: Sort | None) -> Constructor:
     return member.datatype.constructors_at(sort)[member.constructor]
 
 
-def _infer(member: Member, args: list[Term]) -> Sort:
-    """The instance of a parametric datatype that these constructor arguments call for."""
+def _infer(member: Member, sorts: list[Sort]) -> Sort:
+    """The instance of a parametric datatype that constructor arguments of these sorts call for."""
     generic = member.datatype.constructors[member.constructor]
     actual: dict[Sort, Sort] = {}
-    pairs = list(zip(generic.fields, (arg.sort for arg in args), strict=False))
+    pairs = list(zip(generic.fields, sorts, strict=False))
     while pairs:
         formal, given = pairs.pop()
         if formal.kind == PARAMETER and actual.get(formal) is not REAL:

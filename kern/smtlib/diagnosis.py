@@ -5,7 +5,7 @@ from functools import cache
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from kern.smtlib.scanner import GRAMMAR
+from kern.smtlib.scanner import GRAMMAR, LINE_END
 from kern.smtlib.syntax import NOT_UTF8, UNDECODED, ReadError
 
 
@@ -15,6 +15,7 @@ def parser() -> Lark:
 
 
 def diagnose(text: str) -> ReadError:
+    text = LINE_END.sub("\n", text)  # Lark counts lines by this alone.
     try:
         parser().parse(text)
     except UnexpectedCharacters as problem:

@@ -11,6 +11,10 @@ from kern.smtlib.syntax import decoded, error, integer
 
 NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _ESCAPE = re.compile(r"\\u(?:([0-9a-fA-F]{4})|\{([0-2]?[0-9a-fA-F]{1,4})\})")
+_RAW_CARRIAGE_RETURN = (
+    "this string holds a carriage return, which may be data or only this file's way to end a line; "
+    "write \\u{d} for a carriage return and \\u{a} for a newline"
+)
 
 
 def read_number(terms: Terms, token: Token) -> Term:
@@ -28,6 +32,8 @@ def read_literal(terms: Terms, token: Token) -> Term:
                 bits = 4 if token.type == "HEXADECIMAL" else 1
                 width = bit_vector(bits * (len(token) - 2)).width
                 return terms.bit_vector(int(token[2:], 1 << bits), width)
+            case "STRING" if "\r" in token:
+                raise error(token, _RAW_CARRIAGE_RETURN)
             case "STRING":
                 text = decoded(token).replace('""', '"')
                 return terms.make("string", (), (_ESCAPE.sub(lambda m: chr(int(m[1] or m[2], 16)), text),))

@@ -9,6 +9,7 @@ with open(os.path.join(os.path.dirname(__file__), "grammar.lark"), encoding="utf
 _TERMINALS = "|".join(f"(?P<{n}>{p})" for n, p in re.findall(r"(?m)^([A-Z]+): /(.*)/$", GRAMMAR))
 _LEXEME = re.compile(rf" *+(?:{_TERMINALS}|(?P<END>\Z)|(?P<STRAY>[^\n]))")
 _SPANNING_LINES = frozenset(["BLANK", "QUOTED", "STRING"])
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Ungrammatical(Exception):
@@ -64,9 +65,9 @@ def scan(text: str) -> Iterator[Node]:
             if kind != "BLANK":
                 nodes.append(token := Token(written))
                 token.type, token.line, token.column = kind, line, found.start(kind) - last_newline
-            if kind in _SPANNING_LINES and "\n" in written:
-                line += written.count("\n")
-                last_newline = found.start(kind) + written.rindex("\n")
+            if kind in _SPANNING_LINES and ("\n" in written or "\r" in written):
+                line += written.count("\n") + written.count("\r") - written.count("\r\n")
+                last_newline = found.start(kind) + max(written.rfind("\n"), written.rfind("\r"))
     if outer:
         raise Ungrammatical
     yield from nodes

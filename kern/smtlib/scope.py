@@ -58,6 +58,7 @@ class Entry:
 class Scope:
     def __init__(self) -> None:
         self.logic = "ALL"
+        self.has_only_reals = False  # By the logic that was declared, even if that proves too narrow.
         self.latest: Entry | None = None
         self.symbols: dict[str, Entry] = {}
         self.sorts: dict[str, Entry] = {}

@@ -11,7 +11,7 @@ from kern.logic.sorts import BOOL, DECLARED, Sort, user_sort
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
 from kern.smtlib import datatypes
-from kern.smtlib.scanner import Group, Node
+from kern.smtlib.scanner import LINE_END, Group, Node
 from kern.smtlib.scope import Entry, Recursive, Scope, SortName, signature_at
 from kern.smtlib.sort_reader import parameters, read_sort
 from kern.smtlib.syntax import (
@@ -26,6 +26,7 @@ from kern.smtlib.syntax import (
     unknown,
 )
 from kern.smtlib.term_reader import TermReader, read_attributes
+from kern.smtlib.theories import has_only_reals
 
 # Commands that only ask a solver to print something, and how many arguments each takes.
 _QUESTIONS = dict.fromkeys(["get-assertions", "get-assignment", "get-model", "get-proof"], 0)
@@ -51,6 +52,7 @@ class Query(NamedTuple):
     moment: Entry | None
     reader: TermReader
     terms: Terms
+    is_horn: bool  # Then sat means safe and unsat unsafe, the reverse of any other contract.
 
     def assertions(self) -> list[Assertion]:
         live, assertion = [], self.last
@@ -75,7 +77,7 @@ class Script(NamedTuple):
 
 
 def read_script(text: str) -> Script:
-    """Raises `ReadError`. Lines in `text` end with a newline alone."""
+    """Raises `ReadError`."""
     nodes = parse(text)
     try:
         return _read_commands(nodes, text)
@@ -102,7 +104,7 @@ def _read_commands(nodes: Iterator[Node], text: str) -> Script:
         else:
             state.run(cast(Group, node))
     if not script.queries:
-        lines = text.rstrip().split("\n")
+        lines = LINE_END.split(text.rstrip())
         raise ReadError("this contract asks nothing: it has no (check-sat)", len(lines), len(lines[-1]) + 1)
     if unchecked := unchecked + list(state.unchecked):
         script.warnings.append(f"no check-sat covers the assertion on line {min(a.line for a in unchecked)}")
@@ -126,6 +128,7 @@ class _State:
         self._status: str | None = None
         self._global_declarations = False
         self._logic_is_set = False
+        self._is_horn = False
         self.unchecked: set[Assertion] = set()
         self._commands: dict[str, Callable[[Group], None]] = {
             "assert": self._assert,
@@ -166,6 +169,9 @@ class _State:
 
     def _set_logic(self, command: Group) -> None:
         logic = symbol(exactly(command, "(set-logic NAME)", 2)[1])
+        self._is_horn |= logic.upper() == "HORN"
+        if not self._logic_is_set:
+            self._scope.has_only_reals = has_only_reals(logic)
         # A second set-logic must not free the names that the first reserved.
         self._scope.logic = "ALL" if self._logic_is_set and logic != self._scope.logic else logic
         self._logic_is_set = True
@@ -273,7 +279,9 @@ class _State:
         for literal in literals:
             last = self._assertion(literal, literal.line, last)
         moment = self._scope.latest
-        query = Query(command.line, self._status, len(literals), last, moment, self._reader, self._terms)
+        query = Query(
+            command.line, self._status, len(literals), last, moment, self._reader, self._terms, self._is_horn
+        )
         self._queries.append(query)
         self._status = None
 

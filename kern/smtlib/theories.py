@@ -53,6 +53,11 @@ def in_logic(name: str, logic: str) -> bool:
     return "ALL" in logic or re.search(owner, logic) is not None
 
 
+def has_only_reals(logic: str) -> bool:
+    """Whether its numerals are Real. Strings bring Int with them."""
+    return re.search(r"[LN]RA|RDL", logic) is not None and not in_logic("String", logic)
+
+
 def owns_operator(name: str, logic: str) -> bool:
     """Whether `logic` forbids declaring `name`. QF_LRA, say, leaves `abs` to the contract."""
     if name not in OPERATOR_NAMES or name in _HABITS or STANDARD[OPERATOR_NAMES[name]].indices:

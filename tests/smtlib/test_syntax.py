@@ -106,7 +106,11 @@ def flattened(nodes):
             yield from flattened(node.items)
             yield "CLOSE"
         else:
-            yield node.type, str(node), node.line, node.column
+            yield node.type, with_newlines(node), node.line, node.column
+
+
+def with_newlines(text):
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 PIECES = [
@@ -142,7 +146,7 @@ PIECES = [
 def test_the_scanner_reads_what_the_grammar_does(text, is_wrapped):
     text = f"({text}\n)" if is_wrapped else text
     try:
-        tokens = diagnosis.parser().parse(text).scan_values(lambda _: True)
+        tokens = diagnosis.parser().parse(with_newlines(text)).scan_values(lambda _: True)
         expected = ["CLOSE" if t.type == "CLOSE" else (t.type, str(t), t.line, t.column) for t in tokens]
     except UnexpectedInput:
         expected = None
@@ -163,3 +167,24 @@ def test_a_misplaced_parenthesis_is_reported_whatever_comes_before_it(earlier):
 def test_text_that_only_the_scanner_refuses_is_a_fault_and_no_verdict():
     with pytest.raises(ValueError, match="scanner refused"):
         diagnosis.diagnose("(check-sat)")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("last", "column"), [("(assert q)", 9), (" )", 2), ("(push)", 7)])
+def test_lines_are_counted_alike_with_any_line_end_even_between_bars(line_end, last, column):
+    text = f'; a note\n(set-info :source |\na\n|)\n(echo "\n")\n\n{last}\n'
+    with pytest.raises(ReadError) as caught:
+        read_script(text.replace("\n", line_end))
+    assert (caught.value.line, caught.value.column) == (8, column)
+
+
+def test_names_that_differ_in_a_line_end_are_different():
+    names = ["|a\nb|", "|a\rb|", "|a\r\nb|"]
+    declared = "".join(f"(declare-const {each} Int)" for each in names)
+    assert len(set(obligation(f"{declared}(assert (distinct {' '.join(names)}))").assertions[0].args)) == 3
+
+
+@pytest.mark.parametrize("text", ["\r", "a\r\nb"])
+def test_a_carriage_return_in_a_string_is_ambiguous(text):
+    with pytest.raises(ReadError, match=r"carriage return.*\\u\{d\}"):
+        obligation(f'(assert (= "" "{text}"))')
