@@ -34,4 +34,4 @@ def prove_files(
     proofs = list(zip(files, decided, strict=True))
     claims = [shortened(claim, file) for file, each in proofs for claim in each.claims]
     warnings = [warning.removeprefix(prefix) for each in decided for warning in each.warnings]
-    return Report(claims=tuple(claims), warnings=tuple(warnings)), proofs
+    return Report(claims=tuple(claims), warnings=(*survey.warnings(), *warnings)), proofs

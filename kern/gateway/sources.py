@@ -4,12 +4,13 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
 from kern.gateway.errors import ContractError, UsageError
 from kern.logic.limits import MAX_FILE_BYTES
+from kern.project.folders import walk
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ Input = PathLike | Source
 MAX_REPORT_BYTES = 256 * 2**20
 _HEAD_BYTES = 4096
 # Loose on purpose: a misspelt marker must be read, so that it can be reported.
-_MAYBE_A_MARKER = re.compile(rb"^[^#\n]*#.*?(@\s*kern|(@|\bk)\w{2,7}[ :._-]{0,4}(req|ens|inv))", re.I | re.M)
-_NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
+_NAMES_KERN = re.compile(rb"^[^#\n]*#.*?@\s*kern(?!el)", re.I | re.M)
+_NEARLY_A_MARKER = re.compile(
+    rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[ \t]*+(\w++)", re.I
+)
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
 
@@ -69,25 +72,36 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
 
 
 def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
-    def refuse(problem: OSError) -> None:
+    listing = walk(folder)
+    for problem in listing.unreadable.values():
         raise UsageError(f"{problem.filename}: {problem.strerror}")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if _is_the_projects(Path(parent, name)))
-        for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            suffix = file.suffix.lower()
-            is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
-            if suffix == ".smt2" or is_wanted_report or (suffix == ".py" and may_have_markers(file)):
-                yield file
+    for file in (folder / name for name in listing.files):
+        suffix = file.suffix.lower()
+        is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
+        is_wanted_python = suffix == ".py" and (may_have_markers(file) or not os.path.exists(file))
+        if suffix == ".smt2" or is_wanted_report or is_wanted_python:
+            yield file
 
 
 def may_have_markers(file: Path) -> bool:
-    return file.is_file() and _MAYBE_A_MARKER.search(_read_bytes(file, MAX_FILE_BYTES)) is not None
+    data = _without_nulls(_read_bytes(file, MAX_FILE_BYTES)) if file.is_file() else b""
+    return bool(_NAMES_KERN.search(data)) or any(map(_is_misspelt_marker, _NEARLY_A_MARKER.finditer(data)))
 
 
-def _is_the_projects(folder: Path) -> bool:
-    is_environment = (folder / "pyvenv.cfg").exists()
-    return not folder.name.startswith(".") and folder.name not in _NOT_THE_PROJECTS and not is_environment
+def _is_misspelt_marker(found: re.Match[bytes]) -> bool:
+    at, prefix, separator, kind = (part.decode().lower() for part in found.groups())
+    if not (at or separator) or len(set(prefix) & set("kern")) < 3:
+        return False
+    from difflib import get_close_matches  # Few comments come this far, and these are slow to load.
+
+    from kern.pysource.markers import KINDS
+
+    return bool(get_close_matches(prefix, ["kern"], cutoff=0.7) and get_close_matches(kind, KINDS))
+
+
+def _without_nulls(data: bytes) -> bytes:
+    """So that ASCII is found in UTF-16 and UTF-32 too."""
+    return data.replace(b"\0", b"")
 
 
 def is_python(source: Source) -> bool:
@@ -110,7 +124,7 @@ def is_report(source: Path | Source) -> bool:
 def _head(file: Path) -> str:
     if not file.is_file():  # What is read from a pipe is gone.
         return ""
-    return _read_bytes(file, _HEAD_BYTES).decode("utf-8-sig", errors="replace")
+    return _without_nulls(_read_bytes(file, _HEAD_BYTES)).decode("utf-8-sig", errors="ignore")
 
 
 def _read_bytes(file: Path, most: int) -> bytes:
@@ -133,15 +147,19 @@ def load_report(report: Path | Source) -> tuple[bytes, str]:
 
 
 def load(contract: Path | Source) -> Source:
-    """With every line ending in a newline alone."""
+    """Python gets a newline alone for each line end. In SMT-LIB, a CR between quotes or bars is data."""
     if isinstance(contract, Source):
         name, text = contract.name, contract.text
     else:
         name, text = str(contract), read_file(contract, MAX_FILE_BYTES)
     if len(text) > MAX_FILE_BYTES:
         raise _too_large(name, MAX_FILE_BYTES)
-    kind = Source if isinstance(contract, Source) else FileSource
-    return kind(io.StringIO(text, newline=None).read(), name)
+    source = (Source if isinstance(contract, Source) else FileSource)(text, name)
+    if not is_python(source):
+        return source
+    if "\0" in text[:4]:
+        raise ContractError("Python cannot read UTF-16 or UTF-32; save the file as UTF-8", name, 1, 1)
+    return replace(source, text=io.StringIO(text, newline=None).read())
 
 
 def read_file(path: PathLike, limit: int) -> str:
@@ -175,4 +193,4 @@ def _too_large(name: str, limit: int) -> ContractError:
 
 
 def line_of(source: Source, number: int) -> str:
-    return source.text.split("\n", number)[number - 1]
+    return re.split(r"\r\n?|\n", source.text, maxsplit=number)[number - 1]

@@ -15,11 +15,16 @@ from kern.gateway.sources import Input, Source, encoded, line_of, load, may_have
 from kern.logic.limits import MAX_FILE_BYTES
 from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
 from kern.project.definitions import Definitions
+from kern.project.git import not_checked_out
 from kern.project.tree import Tree
 from kern.pysource.errors import SourceError
 from kern.pysource.functions import AnyFunction, contracted
 from kern.pysource.markers import Marker
 from kern.pysource.modules import Module
+
+_OLDER_PYTHON = (
+    "; kern runs on an older Python than the project does, so install it under the project's version"
+)
 
 
 class Function(NamedTuple):
@@ -46,6 +51,19 @@ class Survey:
     def excludes(self, path: str) -> bool:
         return any(matches(each, path) for each in self.configuration.exclude)
 
+    def reads_folder(self, folder: str) -> bool:
+        return self.tree.is_own_folder(Path(folder)) and not self.excludes(f"{folder}/")
+
+    def warnings(self) -> list[str]:
+        """Of what may stand for contracts or tests, and is not there to be read."""
+        root = self.tree.root
+        links = (f for f in self.tree.files if not self.excludes(f) and not os.path.exists(root / f))
+        submodules = filter(self.reads_folder, not_checked_out(str(root)))
+        return [
+            *(f"{each}: this link leads nowhere, so nothing was read there" for each in links),
+            *(f"{each}: this submodule is not checked out, so nothing was read there" for each in submodules),
+        ]
+
     def _may_have_contracts(self, file: str) -> bool:
         is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
         return is_marked or file.lower().endswith(".smt2")
@@ -59,7 +77,8 @@ class Survey:
             yield
         except SourceError as problem:
             text = line_of(self.source(file), problem.line)
-            raise ContractError(str(problem), file, problem.line, problem.column, text) from None
+            advice = _OLDER_PYTHON if self.tree.needs_newer_python(file) else ""
+            raise ContractError(f"{problem}{advice}", file, problem.line, problem.column, text) from None
 
     def _module(self, file: str) -> Module:
         with self._locating(file):

@@ -1,22 +1,32 @@
-"""What has changed since a commit."""
+"""What has changed since a commit, in a repository and in those nested in it."""
 
 import os
 import re
 import subprocess
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
+DIFFERING = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all")
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _EVERY_LINE = range(1, 1 << 62)
+_GITLINK = b"160000"
+# A git hook sets these, and they are true only of the outermost repository.
+_NESTED = dict.fromkeys(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"])
+_NOT_CHECKED_OUT = "it is not checked out (`git submodule update --init --recursive`)"
+_NOT_FETCHED = "its commit at the base, {:.12}, has not been fetched"
 
 
 class GitError(Exception):
     pass
 
 
-def run_git(folder: str, *words: str, **variables: str) -> bytes:
+def run_git(folder: str, *words: str, **variables: str | None) -> bytes:
+    """A variable that is None is unset."""
+    environment = {name: value for name, value in {**os.environ, **variables}.items() if value is not None}
     command = ["git", "--literal-pathspecs", *words]
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, env=os.environ | variables)
+        done = subprocess.run(command, cwd=folder, capture_output=True, env=environment)
     except OSError as problem:
         raise GitError(f"git could not be run: {problem.strerror}") from None
     if done.returncode:
@@ -39,20 +49,99 @@ def branch_point(folder: str, reference: str) -> str:
         raise GitError(f"{problem}{advice * is_shallow}") from None
 
 
+class Repository(NamedTuple):
+    top: str  # Its working tree, by absolute path.
+    base: str | None  # None for one that is new, or whose base is out of reach.
+    variables: dict[str, str | None]
+    is_present: bool = True  # Else git only keeps its objects.
+    obstacle: str | None = None  # Why it cannot be compared with its base.
+
+    def git(self, *words: str, **variables: str) -> bytes:
+        return run_git(self.top if self.is_present else os.sep, *words, **self.variables | variables)
+
+    def paths(self, *words: str) -> set[str]:
+        """Those that a command lists with -z, made absolute."""
+        return {self.path(name) for name in self.git(*words).split(b"\0") if name}
+
+    def path(self, name: bytes) -> str:
+        return os.path.join(self.top, os.fsdecode(name).removesuffix("/"))
+
+
+def repositories(top: str, commit: str) -> list[Repository]:
+    """Outermost first. A submodule that is neither checked out nor changed is left out. Raises `GitError`."""
+    found = [Repository(top, commit, {})]
+    for each in found:
+        found += () if each.obstacle else _nested_in(each)
+    return found
+
+
+def _nested_in(outer: Repository) -> Iterator[Repository]:
+    before = _gitlinks(outer, 2, "ls-tree", "-r", "-z", outer.base) if outer.base else {}
+    now = _gitlinks(outer, 1, "ls-files", "--stage", "-z") if outer.is_present else {}
+    unknown = outer.git("ls-files", "-z", "--others", "--exclude-standard") if outer.is_present else b""
+    clones = {outer.path(name) for name in unknown.split(b"\0") if name.endswith(b"/")}
+    for top in sorted({*before, *now, *clones}):
+        base = before.get(top)
+        if os.path.exists(os.path.join(top, ".git")):
+            yield _reachable(Repository(top, base, {**_NESTED}))
+        elif top not in now:
+            kept = {**_NESTED, "GIT_DIR": _kept_objects(outer, top), "GIT_WORK_TREE": os.sep}
+            yield _reachable(Repository(top, base, kept, is_present=False))
+        elif now[top] != base:
+            yield Repository(top, None, {}, is_present=False, obstacle=_NOT_CHECKED_OUT)
+
+
+def _gitlinks(repository: Repository, column: int, *command: str) -> dict[str, str]:
+    """Each submodule's commit, which `command` lists in that column."""
+    rows = (row.partition(b"\t") for row in repository.git(*command).split(b"\0") if row.startswith(_GITLINK))
+    return {repository.path(name): fields.split()[column].decode() for fields, _, name in rows}
+
+
+def _reachable(repository: Repository) -> Repository:
+    try:
+        if repository.base:
+            repository.git("cat-file", "-e", f"{repository.base}^{{tree}}")
+    except GitError:
+        return repository._replace(base=None, obstacle=_NOT_FETCHED.format(repository.base))
+    return repository
+
+
+def _kept_objects(outer: Repository, top: str) -> str:
+    """Where git keeps a removed submodule: under its name, which is its path unless it has been moved."""
+    name = path = os.path.relpath(top, outer.top)
+    with suppress(GitError):
+        settings = outer.git("config", "-z", "--list", "--blob", f"{outer.base}:.gitmodules")
+        for key, _, value in (each.partition("\n") for each in os.fsdecode(settings).split("\0")):
+            if key.endswith(".path") and value == path:
+                name = key.removeprefix("submodule.").removesuffix(".path")
+    own = os.fsdecode(outer.git("rev-parse", "--absolute-git-dir").removesuffix(b"\n"))
+    return os.path.join(own, "modules", name)
+
+
+def not_checked_out(folder: str) -> list[str]:
+    """The submodules under `folder` that have no files, relative to it. Empty outside a repository."""
+    pending, absent = [Repository(folder, None, {})], []
+    for each in pending:
+        with suppress(GitError):
+            for top in _gitlinks(each, 1, "ls-files", "--stage", "-z"):
+                if os.path.exists(os.path.join(top, ".git")):
+                    pending.append(Repository(top, None, {**_NESTED}))
+                else:
+                    absent.append(os.path.relpath(top, folder))
+    return absent
+
+
 def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, Container[int]]:
     """Of each of `files` that differs from `commit` in the working tree. A file unknown to git is all new."""
-    top = top_folder(folder)
-
-    def listed(*words: str) -> set[str]:
-        return {os.path.join(top, os.fsdecode(name)) for name in run_git(top, *words).split(b"\0")}
-
-    tracked, differing = listed("ls-files", "-z"), listed("diff", "-z", "--name-only", commit, "--")
-    changed: dict[str, Container[int]] = {}
-    for file in files:
-        if file not in tracked:
-            changed[file] = _EVERY_LINE
-        elif file in differing:
-            plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0")
-            hunks = _HUNK.findall(run_git(top, "diff", "-U0", *plain, commit, "--", file))
-            changed[file] = {int(first) + step for first, count in hunks for step in range(int(count or 1))}
+    changed: dict[str, Container[int]] = dict.fromkeys(files, _EVERY_LINE)
+    plain = ("-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0")
+    for each in repositories(top_folder(folder), commit):
+        if each.is_present and each.base:
+            differing = each.paths(*DIFFERING, each.base, "--")
+            for file in changed.keys() & each.paths("ls-files", "-z"):
+                if file in differing:
+                    hunks = _HUNK.findall(each.git("diff", *plain, each.base, "--", file))
+                    changed[file] = {int(at) + step for at, count in hunks for step in range(int(count or 1))}
+                else:
+                    del changed[file]
     return changed

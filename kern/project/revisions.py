@@ -1,41 +1,77 @@
-"""The project as it was at a commit."""
+"""The project as it was at a commit, and what has changed since. Submodules count as part of it."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from kern.project.git import run_git, top_folder
+from kern.project.folders import walk
+from kern.project.git import DIFFERING, Repository, repositories, top_folder
 
 _BUILT = (".py", ".so")  # Such as a version file or an extension, without which nothing may import.
+_CODE = (".py", ".smt2")
+_UNKNOWN = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
 def changed_files(folder: str, commit: str) -> set[str]:
     """Added, changed or deleted anywhere in the working tree, relative to `folder`. Raises `GitError`."""
-    top = top_folder(folder)
-    differing = run_git(top, "diff", "-z", "--name-only", "--no-renames", commit, "--")
-    unknown = run_git(top, "ls-files", "-z", "--others", "--exclude-standard")
-    names = (os.fsdecode(name) for name in (differing + unknown).split(b"\0") if name)
-    return {os.path.relpath(os.path.join(top, name), folder) for name in names}
+    found = repositories(top := top_folder(folder), commit)
+    changed = {path for each in found for path in _changed_in(each)}
+    changed -= {each.top for each in found if each.is_present}
+    changed |= set(_changed_behind_links(Path(folder), changed, top))
+    return {os.path.relpath(each, folder) for each in changed}
+
+
+def _changed_in(repository: Repository) -> set[str]:
+    base = repository.base
+    if not repository.is_present:
+        return repository.paths("ls-tree", "-r", "-z", "--name-only", base) if base else {repository.top}
+    tracked = repository.paths(*DIFFERING, base, "--") if base else repository.paths("ls-files", "-z")
+    return tracked | repository.paths(*_UNKNOWN)
+
+
+def _changed_behind_links(folder: Path, changed: set[str], top: str) -> Iterator[str]:
+    """Git knows them by other names. Of code outside the repository it knows nothing, so that is all new."""
+    for name in walk(folder).files:
+        if (real := os.path.realpath(path := folder / name)) != str(path):
+            is_unknown = name.lower().endswith(_CODE) and not Path(real).is_relative_to(top)
+            if is_unknown or not changed.isdisjoint([real, *map(str, path.parents)]):
+                yield str(path)
 
 
 @contextmanager
 def checked_out(folder: str, commit: str) -> Iterator[str]:
     """A copy of `folder` at `commit`, with the modules that git ignores. The repository is left alone."""
-    inside = os.fsdecode(run_git(folder, "rev-parse", "--show-prefix").removesuffix(b"\n"))
     top = top_folder(folder)
     with tempfile.TemporaryDirectory(prefix="kern-base-", ignore_cleanup_errors=True) as scratch:
-        index, copy = os.path.join(scratch, "index"), os.path.join(os.path.realpath(scratch), "files", "")
-        run_git(top, "read-tree", commit, GIT_INDEX_FILE=index)
-        run_git(top, "checkout-index", "--all", f"--prefix={copy}", GIT_INDEX_FILE=index)
-        os.makedirs(copy + inside, exist_ok=True)
-        ignored = run_git(
-            folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-        for name in os.fsdecode(ignored).split("\0"):
-            target = os.path.join(copy + inside, name)
-            if name.endswith(_BUILT) and os.path.realpath(target) == target and not os.path.exists(target):
-                with suppress(OSError):
-                    shutil.copy(os.path.join(folder, name), target)
-        yield os.path.normpath(copy + inside)
+        copy = Path(os.path.realpath(scratch), "files")
+        for number, each in enumerate(repositories(top, commit)):
+            if each.base:
+                index, place = f"{scratch}/index-{number}", copy / os.path.relpath(each.top, top)
+                each.git("read-tree", each.base, GIT_INDEX_FILE=index)
+                each.git("checkout-index", "--all", f"--prefix={place}/", GIT_INDEX_FILE=index)
+                _copy_built_modules(each, Path(top), copy)
+        (inside := copy / os.path.relpath(os.path.realpath(folder), top)).mkdir(parents=True, exist_ok=True)
+        _repoint_links(Path(top), copy)
+        yield str(inside)
+
+
+def _copy_built_modules(repository: Repository, top: Path, copy: Path) -> None:
+    ignored = repository.paths(*_UNKNOWN, "--ignored", "--directory") if repository.is_present else ()
+    for path in ignored:
+        target = copy / os.path.relpath(path, top)
+        if path.endswith(_BUILT) and os.path.realpath(target) == str(target) and not target.exists():
+            with suppress(OSError):
+                shutil.copy(path, target)
+
+
+def _repoint_links(top: Path, copy: Path) -> None:
+    """A link that led into the repository leads into the copy, and any other to where it did."""
+    for parent, folders, names in os.walk(copy):
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in (*folders, *names))):
+            target = Path(os.path.normpath(top / link.parent.relative_to(copy) / link.readlink()))
+            if link.readlink().is_absolute() or not target.is_relative_to(top):
+                link.unlink()
+                link.symlink_to(copy / target.relative_to(top) if target.is_relative_to(top) else target)

@@ -3,20 +3,22 @@
 import ast
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
-_NOT_THE_PROJECTS = ("node_modules", "site-packages", "__pycache__")
+from kern.project.folders import Listing, is_foreign, walk
+from kern.project.syntax import parse
+
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 # With these, code can run a file that no import statement names.
 _LOADERS = {"subprocess", "importlib", "runpy", "pkgutil", "pexpect", "__import__", "exec", "system"}
 
 
 class Tree:
-    def __init__(self, root: str, deleted: Iterable[str] = ()) -> None:
-        """Imports of `deleted` files are followed too."""
-        self.root = Path(root)
+    def __init__(self, root: str, deleted: Iterable[str] = (), python: str | None = None) -> None:
+        """Imports of `deleted` files are followed too. `python` is the project's interpreter."""
+        self.root, self._deleted, self._python = Path(root), deleted, python
         self.is_own_folder = cache(self._is_own_folder)
         self.syntax = cache(self._syntax)
         self.closure = cache(self._closure)
@@ -25,32 +27,43 @@ class Tree:
         self._imports = cache(self._imported)
         self._names = cache(self._names_in)
         self._texts = cache(self._texts_in)
-        self.unreadable: list[str] = []  # Folders.
-        self.files = list(self._walk())
-        self.python_files = [each for each in self.files if each.endswith(".py")]
-        self._modules: dict[str, set[str]] = defaultdict(set)
-        known = {*self.python_files, *(each for each in deleted if each.endswith(".py"))}
-        for file in known:
-            parts = file.removesuffix(".py").removesuffix("/__init__").split("/")
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return walk(self.root)
+
+    @property
+    def files(self) -> list[str]:
+        return self._listing.files
+
+    @property
+    def unreadable(self) -> list[str]:
+        """Folders."""
+        return list(self._listing.unreadable)
+
+    @cached_property
+    def python_files(self) -> list[str]:
+        return [each for each in self.files if each.endswith(".py")]
+
+    @cached_property
+    def _modules(self) -> dict[str, set[str]]:
+        files = {each: each for each in (*self.python_files, *self._deleted) if each.endswith(".py")}
+        files |= {
+            f"{alias}/{os.path.relpath(file, folder)}": file
+            for alias, folder in self._listing.aliases.items()
+            for file in files
+            if folder == "." or file.startswith(f"{folder}/")
+        }
+        modules: dict[str, set[str]] = defaultdict(set)
+        for path, file in files.items():
+            parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
             for depth in range(len(parts)):  # Any folder that is no package may be on sys.path.
-                if not depth or "/".join([*parts[:depth], "__init__.py"]) not in known:
-                    self._modules[".".join(parts[depth:])].add(file)
-
-    def _walk(self) -> Iterator[str]:
-        def note(problem: OSError) -> None:
-            self.unreadable.append(os.path.relpath(problem.filename, self.root))
-
-        for parent, folders, names in os.walk(self.root, onerror=note):
-            inside = Path(parent).relative_to(self.root)
-            folders[:] = sorted(each for each in folders if self.is_own_folder(inside / each))
-            yield from (str(inside / name) for name in sorted(names) if not name.startswith("."))
+                if not depth or "/".join([*parts[:depth], "__init__.py"]) not in files:
+                    modules[".".join(parts[depth:])].add(file)
+        return modules
 
     def _is_own_folder(self, folder: Path) -> bool:
-        if not folder.parts:
-            return True
-        is_foreign = folder.name.startswith(".") or folder.name in _NOT_THE_PROJECTS
-        is_environment = os.path.exists(self.root / folder / "pyvenv.cfg")
-        return not is_foreign and not is_environment and self.is_own_folder(folder.parent)
+        return not folder.parts or (not is_foreign(self.root / folder) and self.is_own_folder(folder.parent))
 
     def may_use(self, file: str) -> bool:
         """Whether it is the project's, or lies outside and may be what the project's code or pytest loads."""
@@ -68,11 +81,22 @@ class Tree:
         inside = Path(path).relative_to(self.root) if Path(path).is_relative_to(self.root) else None
         return str(inside) if inside and self.is_own_folder(inside.parent) else None
 
-    def _syntax(self, file: str) -> ast.Module | None:
+    def _content(self, file: str) -> bytes | None:
         try:
-            return ast.parse((self.root / file).read_bytes())
-        except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
+            return (self.root / file).read_bytes()
+        except OSError:
             return None
+
+    def _syntax(self, file: str) -> ast.Module | None:
+        return None if (data := self._content(file)) is None else parse(data, self._python)
+
+    def needs_newer_python(self, file: str) -> bool:
+        """Whether only the project's interpreter can parse it."""
+        is_sound = file.endswith(".py") and self.syntax(file) is not None
+        return is_sound and parse(self._content(file) or b"") is None
+
+    def _is_unparsed(self, file: str) -> bool:
+        return file.endswith(".py") and self.syntax(file) is None and os.path.exists(self.root / file)
 
     def _closure(self, file: str, as_test: bool = False) -> frozenset[str]:
         """The file and all that it may import. A test also has each conftest.py above it."""
@@ -90,13 +114,17 @@ class Tree:
         return self._modules.get(dotted, set())
 
     def may_load_anything(self, file: str) -> bool:
-        return not _LOADERS.isdisjoint(self._names(file))
+        return self._is_unparsed(file) or not _LOADERS.isdisjoint(self._names(file))
 
     def has_pytest_hooks(self, file: str) -> bool:
+        if self._is_unparsed(file):
+            return b"pytest_" in (self._content(file) or b"")
         return any(name.startswith("pytest_") for name in self._names(file))
 
     def mentions_suffix(self, file: str, suffixes: tuple[str, ...]) -> bool:
-        return any(each.endswith(suffixes) for each in self._texts(file)) if suffixes else False
+        if not suffixes:
+            return False
+        return self._is_unparsed(file) or any(each.endswith(suffixes) for each in self._texts(file))
 
     def imports(self, file: str) -> list[ast.Import | ast.ImportFrom]:
         return [each for each in self._statements(file) if isinstance(each, ast.Import | ast.ImportFrom)]
