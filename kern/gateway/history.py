@@ -1,6 +1,5 @@
 """Putting a run's evidence on record, and what earlier runs on the same code have to say against it."""
 
-import ast
 import os
 import time
 from collections import Counter
@@ -8,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 
 from kern.gateway.errors import ContractError
 from kern.gateway.gate_tests import Tested
@@ -24,6 +24,9 @@ from kern.verdict.evidence import Evidence
 # Of an earlier observation, what is worth showing again.
 _KEPT = ("counterexample", "call", "command", "seed", "traceback")
 _LISTING = "listing"  # In a failure's record: a digest of the names of the project's data files.
+_STATE = (
+    "state"  # In a failure's record: a digest of each file that it read, and that the run may have written.
+)
 
 
 class History:
@@ -34,6 +37,7 @@ class History:
         self._markers = cache(self._markers_in)
         self._edited = cache(lambda code: set(filter(self._is_fresh, code)))
         self._written = self._tree.own(tested.usage.written)
+        self._was_edited = cache(self._was_edited_under_the_run)
         self._listing = digest(
             [f for f in self._tree.files if not f.endswith(".py") and f not in self._written]
         )
@@ -69,7 +73,8 @@ class History:
     def _markers_in(self, file: str) -> str:
         with suppress(ContractError):
             found = self._survey.module(file).markers if file.endswith(".py") else {}
-            return digest([[(each.kind, ast.dump(each.condition)) for each in one] for one in found.values()])
+            # The kind, then the rest: ledgers hold this digest, and another shape would lose their failures.
+            return digest([[each.meaning.split(" ", 1) for each in one] for one in found.values()])
         return ""
 
     def _is_fresh(self, file: str) -> bool:
@@ -79,21 +84,44 @@ class History:
         """What the tests write, such as a counter or a database, is not part of the code."""
         return file in self._written or self._is_fresh(file)
 
+    @cached_property
+    def _edited_modules(self) -> set[str]:
+        return set(filter(self._was_edited, self._tree.python_files))
+
+    def _was_edited_under_the_run(self, file: str) -> bool:
+        """Whether it changed after it was used, and not by the tests or a process of theirs."""
+        usage, path = self._tested.usage, self._tree.root / file
+        if file in self._written or str(path) in usage.touched or os.path.isdir(path):
+            return False
+        versions = usage.versions_read(str(path))
+        if changed := self._prints.changed_at(file):
+            is_outdated = file.endswith(".py") or changed > usage.ended or versions - {self._modified(file)}
+            return self._is_fresh(file) and bool(is_outdated) and not usage.had_a_process_at(changed)
+        folders = [str(each) for each in Path(file).parents]
+        removed = next(filter(None, map(self._prints.changed_at, folders)), 0.0)
+        is_by_tests = usage.had_a_process_at(removed) or not self._written.isdisjoint(folders[:-1])
+        return any(0 < each <= self._started for each in versions) and not is_by_tests
+
     def _note(
         self, subject: str, evidence: Evidence, code: frozenset[str], key: object, used: Iterable[str] = ()
     ) -> None:
-        if edited := self._edited(code):
-            self.unsettled |= edited - self._written
+        further = set(used) - code
+        edited = self._edited(code) - self._written
+        edited |= {f for f in further if f != ALL_CODE and self._was_edited(f)}
+        edited |= self._edited_modules if ALL_CODE in further else set()
+        if edited:
+            self.unsettled |= edited
+            return
         environment = self._tested.usage.environment
-        inputs = {f: self._prints.of_file(f) for f in used if f not in code and not self._is_state(f)}
-        listing = {_LISTING: self._listing} if evidence.verdict in (Verdict.F, Verdict.B) else {}
-        kept = replace(evidence, details={**evidence.details, **listing})
-        if not edited - self._written:
-            files = self._prints.of_files(code)
-            fingerprint = digest(key, evidence.source, evidence.origin, files, environment)
-            self._entries[id(evidence)] = Entry(
-                code=fingerprint, subject=subject, evidence=kept, inputs=inputs
-            )
+        inputs = {f: self._prints.of_file(f) for f in further if not self._is_state(f)}
+        details = dict(evidence.details)
+        if evidence.verdict in (Verdict.F, Verdict.B):
+            details[_LISTING] = self._listing
+            if state := further - inputs.keys() - self._written:
+                details[_STATE] = {f: self._prints.of_file(f) for f in sorted(state)}
+        fingerprint = digest(key, evidence.source, evidence.origin, self._prints.of_files(code), environment)
+        kept = replace(evidence, details=details)
+        self._entries[id(evidence)] = Entry(code=fingerprint, subject=subject, evidence=kept, inputs=inputs)
 
     def joined(self, claims: Sequence[Claim]) -> list[Claim]:
         """Records what was noted, and adds the doubts. Raises `LedgerError`."""
@@ -136,7 +164,9 @@ class History:
 
     def _is_same(self, past: Entry, now: Entry) -> bool:
         """Runs that end differently may use different files, so both lists count."""
-        changed = (f for f, was in past.inputs.items() if self._prints.of_file(f) != was)
+        # What seemed to be state then, and is a plain input now, was edited by someone during that run.
+        mistaken = {f: was for f, was in past.evidence.details.get(_STATE, {}).items() if f in now.inputs}
+        changed = (f for f, was in {**past.inputs, **mistaken}.items() if self._prints.of_file(f) != was)
         # A file that only this run read is a change only if it is new. A checkout makes each one look so.
         is_any_new = past.evidence.details.get(_LISTING) != self._listing
         added = (f for f in now.inputs if f not in past.inputs and self._modified(f) > past.last_seen)

@@ -1,6 +1,8 @@
 """What was observed, on which code: SQLite under `.kern/`. It is never repaired, and no doubt leaves it."""
 
+import fcntl
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,6 +37,7 @@ _PRUNE = """DELETE FROM observations WHERE rowid IN (
     WHERE (age > ?2 AND last_seen < ?3) OR place > ?4)"""
 _DOUBTS = json.dumps([each.value for each in Outcome if each.verdict in (Verdict.F, Verdict.B)])
 _MOST_OF_A_SUBJECT, _MOST_IN_ALL = 10, 50_000
+_EMPTIED = "it is empty, so any failures on record were lost"
 _RECENT_SECONDS = 24 * 60 * 60
 
 
@@ -58,25 +61,47 @@ def record(root: Path, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     """Adds all or none, and returns what was there before about the same `code`. Raises `LedgerError`."""
     path = root / LOCATION
     with _reporting():
-        if not path.parent.is_dir():
-            path.parent.mkdir(exist_ok=True)
-            (path.parent / ".gitignore").write_text("*\n")
+        if not entries or (not path.exists() and _create(path, entries)):
+            return {each.code: [] for each in entries}
         with closing(_connect(path)) as database:
             database.execute("BEGIN IMMEDIATE")  # So that of two runs at once, one sees the other.
-            if not _has_tables(database):
-                database.execute(f"PRAGMA application_id = {_APPLICATION}")
-                database.execute(f"PRAGMA user_version = {VERSION}")
-                database.execute(_SCHEMA)
+            _require_sound(database)
             select = "SELECT * FROM observations WHERE code = ? ORDER BY last_seen DESC"
             earlier = {
                 each.code: list(map(_entry, database.execute(select, [each.code]))) for each in entries
             }
-            database.executemany(_ADD, [(*_row(each), time.time()) for each in entries])
-            database.execute(
-                _PRUNE, [_DOUBTS, _MOST_OF_A_SUBJECT, time.time() - _RECENT_SECONDS, _MOST_IN_ALL]
-            )
-            database.execute("COMMIT")
+            _commit(database, entries)
     return earlier
+
+
+def _create(path: Path, entries: Sequence[Entry]) -> bool:
+    """A ledger gets its name only once it has entries, so an empty one has lost them. False if it exists."""
+    if not path.parent.is_dir():
+        path.parent.mkdir(exist_ok=True)
+        (path.parent / ".gitignore").write_text("*\n")
+    path = Path(os.path.realpath(path))
+    draft = Path(f"{path}.new")
+    with open(os.open(path.with_suffix(".lock"), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if path.exists():
+            return False
+        # SQLite would play a journal that outlived its database into the new one.
+        for leftover in (draft, Path(f"{draft}-journal"), Path(f"{path}-journal")):
+            leftover.unlink(missing_ok=True)
+        with closing(_connect(draft)) as database:
+            database.execute("BEGIN")
+            database.execute(f"PRAGMA application_id = {_APPLICATION}")
+            database.execute(f"PRAGMA user_version = {VERSION}")
+            database.execute(_SCHEMA)
+            _commit(database, entries)
+        draft.replace(path)
+    return True
+
+
+def _commit(database: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+    database.executemany(_ADD, [(*_row(each), time.time()) for each in entries])
+    database.execute(_PRUNE, [_DOUBTS, _MOST_OF_A_SUBJECT, time.time() - _RECENT_SECONDS, _MOST_IN_ALL])
+    database.execute("COMMIT")
 
 
 def entries_on_record(root: Path, origin: str | None = None) -> list[Entry]:
@@ -86,31 +111,31 @@ def entries_on_record(root: Path, origin: str | None = None) -> list[Entry]:
             return []
         with closing(_connect(root / LOCATION)) as database:
             database.execute("BEGIN")
+            _require_sound(database)
             chosen = "?1 IS NULL OR json_extract(evidence, '$.origin') = ?1"
             select = f"SELECT * FROM observations WHERE {chosen} ORDER BY last_seen DESC"
-            return list(map(_entry, database.execute(select, [origin]))) if _has_tables(database) else []
+            return list(map(_entry, database.execute(select, [origin])))
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
 
 
-def _has_tables(database: sqlite3.Connection) -> bool:
-    """False for a new file, which is also what a run killed before its first commit leaves."""
-
+def _require_sound(database: sqlite3.Connection) -> None:
     def ask(query: str) -> Any:
         return database.execute(query).fetchone()[0]
 
     application, version = ask("PRAGMA application_id"), ask("PRAGMA user_version")
     if not (application or version or ask("SELECT count(*) FROM sqlite_master")):
-        return False
+        raise _damaged(_EMPTIED)
     if application == _APPLICATION and version > VERSION:
         raise LedgerError(f"{LOCATION} has format {version}, and this kern reads {VERSION}; upgrade kern")
     if (application, version) != (_APPLICATION, VERSION):
         raise _damaged("it is not a ledger of kern's")
     if (finding := ask("PRAGMA integrity_check(1)")) != "ok":
         raise _damaged(finding.splitlines()[-1])
-    return True
+    if not ask("SELECT EXISTS (SELECT * FROM observations)"):
+        raise _damaged(_EMPTIED)
 
 
 def _damaged(cause: object) -> LedgerError:

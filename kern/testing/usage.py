@@ -1,6 +1,7 @@
 """A run of the tests that also says what each one used, and can leave some files out."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -24,6 +25,23 @@ class Usage:
         self.modules = self._notes["module", ""]
         self.written = self._notes["written", ""]
         self.left_out = [test for kind, test in self._notes if kind == "left_out"]
+        self.touched = self._notes["touched", ""]  # Such as databases, which may have been written.
+        self.ended = time.time()
+        self._with_processes = [
+            (min(self._times(kind, label)), min(self._times("ended", label), default=self.ended))
+            for kind, label in self._notes
+            if kind == "launched"
+        ]
+
+    def _times(self, kind: str, subject: str) -> set[float]:
+        return set(map(float, self._notes.get((kind, subject), ())))
+
+    def versions_read(self, path: str) -> set[float]:
+        """Its modification times when tests read it, or 0 for absent. Not of what a test had just made."""
+        return self._times("version", path)
+
+    def had_a_process_at(self, moment: float) -> bool:
+        return any(launched <= moment <= ended for launched, ended in self._with_processes)
 
     def read_by(self, test: str) -> set[str]:
         return {path for each in (test, *_ANY_TEST) for path in self._notes.get(("read", each), ())}

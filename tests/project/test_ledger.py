@@ -85,6 +85,14 @@ def test_a_kill_at_any_moment_loses_nothing_committed_and_leaves_no_part(tmp_pat
     assert len(committed) >= 7
 
 
+def test_a_first_run_that_dies_leaves_no_ledger_to_look_emptied(tmp_path):
+    dying = WRITER.replace("print(flush=True)", "import os; os.replace = lambda *_: os.kill(os.getpid(), 9)")
+    assert subprocess.run([sys.executable, "-c", dying, tmp_path, "a", "1"], input=b"\n").returncode == -9
+    assert entries_on_record(tmp_path) == []
+    assert record(tmp_path, [entry()]) == {"c": []}
+    assert sizes(tmp_path) == {"c": 1}
+
+
 def test_a_kill_with_the_file_half_written_is_rolled_back(tmp_path):
     record(tmp_path, [entry(str(n)) for n in range(300)])
     before = (tmp_path / LOCATION).read_bytes()
@@ -131,6 +139,9 @@ def test_old_passes_are_dropped_and_no_doubt_is(tmp_path, monkeypatch):
         (run("UPDATE observations SET evidence = '{'"), "is damaged"),
         (run("UPDATE observations SET outcome = 'passed'"), "contradicts itself"),
         (run("PRAGMA application_id = 0; PRAGMA user_version = 0"), "not a ledger"),
+        (lambda path: path.write_bytes(b""), "it is empty"),
+        (lambda path: path.write_bytes(b"S"), "it is empty"),
+        (run("DELETE FROM observations"), "it is empty"),
         (run("DROP TABLE observations"), "no such table"),
         (run("PRAGMA user_version = 2"), "upgrade kern"),
     ],
