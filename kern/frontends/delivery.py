@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
 from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.progress import progress_line
+from kern.frontends.stale import earlier_bundles, withdraw_reports
 from kern.gateway.calls import fault, own_fault
 from kern.gateway.errors import ContractError, UsageError
 from kern.gateway.outputs import require_writable, write_whole
@@ -28,24 +30,39 @@ def run(
     outputs: list[tuple[str, str]],
     **options: Any,
 ) -> NoReturn:
+    written = [path for _, path in outputs]
+    read = [*paths, *other_files]
+
+    def end(message: str, cause: str, code: int) -> NoReturn:
+        stop(
+            "\n".join([message, *withdraw_reports(written, read, cause), *earlier_bundles(other_files)]), code
+        )
+
     try:
-        for place, (_, path) in enumerate(outputs):
-            require_writable(path, [*paths, *other_files, *(earlier for _, earlier in outputs[:place])])
+        for place, path in enumerate(written):
+            require_writable(path, [*read, *written[:place]])
+        # Now, since a run that is killed has no later chance. In a folder to be read, it would be evidence.
+        unread = (path for name, path in outputs if name != "junit" or not _is_under(path, paths))
+        withdraw_reports(unread, read, "the run has not finished")
         contracts = [_contract(path) for path in dict.fromkeys(paths)]
         with progress_line(sys.stderr) as progress:
             report = verb(*contracts, progress=progress, **options)
     except ContractError as problem:
-        stop(located(problem), EXIT_USAGE)
+        end(located(problem), f"{problem.path}:{problem.line}: {problem.message}", EXIT_USAGE)
     except UsageError as problem:
-        stop(f"kern: error: {printable(str(problem))}", EXIT_USAGE)
+        end(f"kern: error: {printable(str(problem))}", str(problem), EXIT_USAGE)
     except KeyboardInterrupt:
-        stop("kern: interrupted; no verdict", EXIT_INTERRUPTED)
+        end("kern: interrupted; no verdict", "the run was interrupted", EXIT_INTERRUPTED)
     except Exception as problem:
         report = own_fault(problem)
     try:
         _deliver(report, format_name, outputs)
     except Exception as problem:
         _deliver(own_fault(problem), format_name, outputs)
+
+
+def _is_under(path: str, folders: Sequence[str]) -> bool:
+    return any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(each)) for each in folders)
 
 
 def _contract(path: str) -> Input:

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from kern.frontends import cli
+from kern.frontends.start import run_command
 from kern.gateway.sources import may_have_markers
 from kern.pysource.errors import SourceError
 from kern.pysource.modules import Module
@@ -13,7 +13,7 @@ def main(words: list[str]) -> None:
     """pre-commit gives the options first, then each changed file."""
     files = [each for each in words if each.lower().endswith((".py", ".smt2")) and Path(each).is_file()]
     if contracts := [f"./{each}" if each.startswith("-") else each for each in files if _has_contracts(each)]:
-        cli.main(["prove", *(each for each in words if each not in files), *contracts], prog_name="kern")
+        run_command(["prove", *(each for each in words if each not in files), *contracts])
 
 
 def _has_contracts(file: str) -> bool:

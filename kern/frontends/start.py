@@ -33,16 +33,25 @@ def _run() -> None:
     if command != ["check"] and "--scheduler" not in words:
         services[SOLVER_SERVICE] = []
     with spares(services if command in (["prove"], ["join"], ["check"], ["gate"]) else {}):
-        import click
-
-        from kern.frontends import cli
+        import kern.frontends.cli  # noqa: F401
 
         gc.freeze()
         gc.enable()
-        try:
-            sys.exit(cli.main(prog_name="kern", standalone_mode=False))
-        except click.Abort:  # Click's word for Ctrl-C, on which it would exit with 1.
-            sys.exit(EXIT_INTERRUPTED)
-        except click.ClickException as problem:
-            problem.show()
-            sys.exit(problem.exit_code)
+        run_command(sys.argv[1:])
+
+
+def run_command(words: list[str]) -> None:
+    """Ends the process."""
+    import click
+
+    from kern.frontends import cli, stale
+
+    try:
+        sys.exit(cli.main(words, prog_name="kern", standalone_mode=False))
+    except click.Abort:  # Click's word for Ctrl-C, on which it would exit with 1.
+        sys.exit(EXIT_INTERRUPTED)
+    except click.ClickException as problem:
+        problem.show()
+        for note in stale.after_refusal(words, problem.format_message()):
+            click.echo(note, err=True)
+        sys.exit(problem.exit_code)
