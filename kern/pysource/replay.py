@@ -78,8 +78,10 @@ class _Instrumented(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp | ast.AugAssign) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.op, ast.LShift):
-            side = "right" if isinstance(node, ast.BinOp) else "value"
-            setattr(node, side, ast.Call(ast.Name("if", ast.Load()), [getattr(node, side)], []))
+            if isinstance(node, ast.BinOp):
+                node.right = ast.Call(ast.Name("if", ast.Load()), [node.right], [])
+            else:
+                node.value = ast.Call(ast.Name("if", ast.Load()), [node.value], [])
         return node
 
     visit_AugAssign = visit_BinOp
