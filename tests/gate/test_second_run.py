@@ -4,6 +4,7 @@ import kern
 from tests.support.projects import by_name, outcomes, write
 
 CODE = """
+    import importlib
     import os
 
     STEP = 1
@@ -29,7 +30,7 @@ CODE = """
         return 1
 
     if os.environ["LUCK"] == "0":
-        import patcher
+        importlib.import_module("PATCHER".lower())  # By a computed name, so that the proof does not see it.
 """
 FILES = {
     "steps.py": CODE,
