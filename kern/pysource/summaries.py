@@ -119,6 +119,7 @@ class _Reader:
         self._only_read: set[ast.AST] = set()  # If it is a dictionary or a list.
         self._arguments: set[ast.AST] = set()
         self._methods: set[ast.arg] = set()
+        self._class_parameters: list[tuple[str, str]] = []  # As `cls`, each with the class that it may be.
         self._is_self_an_instance = True
         self._has_computed_code = False
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
@@ -164,8 +165,7 @@ class _Reader:
         methods = [each for each in node.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)]
         firsts = [first for each in methods for first in [*each.args.posonlyargs, *each.args.args][:1]]
         self._methods.update(firsts)
-        if any(first.arg != "self" for first in firsts):  # A class method gets the class.
-            self._summary.escapes.add((node.name,))
+        self._class_parameters += [(first.arg, node.name) for first in firsts if first.arg != "self"]
 
     def _note_arg(self, node: ast.arg) -> None:
         self._summary.variables.add(node.arg)
@@ -301,6 +301,8 @@ class _Reader:
         for owner, key in self._item_writes:
             if _last_name(owner) in namespaces:
                 summary.writes.add(Write(Owner.ANY_MODULE, key))
+        used = summary.escapes | {each.owner for each in summary.writes}
+        summary.escapes.update((name,) for parameter, name in self._class_parameters if (parameter,) in used)
         if self._has_computed_code:
             summary.writes.update(Write((name,), Unnamed.BY_SETTER) for name in summary.aliases)
 

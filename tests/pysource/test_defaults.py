@@ -98,6 +98,7 @@ def test_a_type_that_is_rebound_after_its_use_is_refused():
         ("field(default_factory=nothing)", True),
         ("field(default_factory=int)", False),
         ("field(repr=False)", False),
+        ("TEN + 1", False),
     ],
 )
 def test_the_default_of_a_field_counts_alike(default, is_optional):

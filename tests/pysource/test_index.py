@@ -263,6 +263,11 @@ ORDINARY = {
         "pkg/__init__.py": "from .a import f",
         "pkg/b.py": "K = 1",
     },
+    "a class method that builds its class": {
+        "main.py": POINT
+        + "    @classmethod\n    def one(cls): return cls(1)\ndef load(o, k): setattr(o, k, 2)"
+        + f("P(1).x")
+    },
     "a name that imports itself": package(
         "try: import pkg.a.b as a\nexcept ImportError: a = 0\nb = [a]", f("1")
     )
