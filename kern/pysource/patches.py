@@ -43,6 +43,7 @@ class Patches:
         self._summaries, self._targets, self._twins = summaries, targets, twins
         self._written: dict[Thing | Owner, Attributes] = defaultdict(dict)
         self._escaped: set[Thing] = set()
+        self._searched: set[Thing] = set()
         self._reached: set[str] = set()
         for module, summary in summaries.items():
             for write in summary.writes:
@@ -51,11 +52,21 @@ class Patches:
             for name in summary.escapes:
                 if has_star or name[0] in summary.aliases or name[0] in summary.definitions:
                     self._escaped |= self.meanings(module, name)
+            for name in summary.searched:
+                self._searched |= self.meanings(module, name)
             for each in summary.fetched:
                 self._escaped.update(targets(module, each.level, each.module))
             self._reached |= summary.attributes | summary.names if has_star else summary.attributes
+        self._escaped |= self._imported_by([*self._escaped, *self._searched])
         written = {name for each in self._written.values() for name in each if isinstance(name, str)}
         self._special = sorted(name for name in written - _LABELS if name[:2] == name[-2:] == "__")
+
+    def _imported_by(self, things: Iterable[Thing]) -> set[Thing]:
+        """What those of them that are modules have bound by their imports."""
+        modules = [each for each in things if isinstance(each, Location) and each in self._summaries]
+        names = [(module, name) for module in modules for name in self._summaries[module].aliases]
+        found = {thing for module, name in names for thing in self.meanings(module, (name,))}
+        return {each for each in found if not isinstance(each, str)}
 
     def _note(self, module: Location, write: Write) -> None:
         if isinstance(write.owner, Owner):
@@ -101,7 +112,14 @@ class Patches:
     def _has_escaped(self, module: Location | str) -> bool:
         if isinstance(module, str):
             return module in self._escaped
-        return any(not self._escaped.isdisjoint(each.lineage()) for each in self._twins(module))
+        return any(
+            not (self._escaped.isdisjoint(each.lineage()) and self._searched.isdisjoint(each.lineage()[:-1]))
+            for each in self._twins(module)
+        )
+
+    def _is_open(self, module: Location) -> bool:
+        """Whether any of its globals may have escaped."""
+        return self._has_escaped(module) or not self._searched.isdisjoint(self._twins(module))
 
     def _writer(
         self, owners: Iterable[Thing | Owner], attributes: Sequence[str | Unnamed]
@@ -120,7 +138,7 @@ class Patches:
         things = [Global(each, name) for each in self._twins(module)]
         if writers := [each for thing in things for each in self._written.get(thing, {}).values()]:
             return writers[0]
-        has_escaped = not self._escaped.isdisjoint(things) or self._has_escaped(module)
+        has_escaped = not self._escaped.isdisjoint(things) or self._is_open(module)
         owners = [Owner.ANY_MODULE, *([Owner.UNKNOWN] if has_escaped else [])]
         if members is None:
             return self._writer(owners, ["__code__", "__defaults__", "__kwdefaults__"])
@@ -128,4 +146,4 @@ class Patches:
 
     def may_reach(self, module: Location, name: str) -> bool:
         """Whether other code could get hold of this global."""
-        return name in self._reached or self._has_escaped(module)
+        return name in self._reached or self._is_open(module)

@@ -19,7 +19,7 @@ from kern.pysource.newer_syntax import outline
 _SETTERS = {"setattr", "delattr", "__setattr__", "__delattr__"}
 _IMPORTERS = {"import_module", "__import__"}
 _GIVE_ANY_MODULE = {*_IMPORTERS, "getmodule", "globals", "eval"}
-_KEEP_NOTHING = {"isinstance", "issubclass", "hasattr"}
+_KEEP_NOTHING = {"isinstance", "issubclass", "hasattr", "dir"}
 _READERS = {"get", "items", "keys", "values", "copy"}
 _MUTATORS = {"update", "setdefault", "pop", "clear", "__setitem__"}
 GLOBALS = "__globals__"  # As what is written: the globals of the owner's module are handed on.
@@ -72,6 +72,7 @@ class Summary:
         self.attributes: set[str] = set()  # Read from anything, or imported.
         self.writes: set[Write] = set()
         self.escapes: set[Dotted] = set()  # Used as a value, so that other code may get hold of it.
+        self.searched: set[Dotted] = set()  # Any attribute of it may be taken, as by `getattr`.
         self.fetched: set[Import] = set()  # By a call such as `import_module`.
         self.replaced: set[str] = set()  # Modules that it may put something else in place of.
         self.moved_paths: set[str] = set()  # "sys.path" and "__path__", if it may put folders first in them.
@@ -118,6 +119,7 @@ class _Reader:
         self._held: set[ast.AST] = set()  # Used in a way that hands it to no other code.
         self._only_read: set[ast.AST] = set()  # If it is a dictionary or a list.
         self._arguments: set[ast.AST] = set()
+        self._never_run: set[ast.AST] = set()
         self._methods: set[ast.arg] = set()
         self._class_parameters: list[tuple[str, str]] = []  # As `cls`, each with the class that it may be.
         self._is_self_an_instance = True
@@ -134,10 +136,14 @@ class _Reader:
         self._note_writes()
 
     def _add_import(self, node: ast.stmt | ast.expr, level: int, module: Dotted, name: str | None) -> Import:
-        self._summary.imports.append(
-            Import(level, module, name, (node.lineno, node.col_offset), node in self._top)
-        )
-        return self._summary.imports[-1]
+        statement = Import(level, module, name, (node.lineno, node.col_offset), node in self._top)
+        if node not in self._never_run:
+            self._summary.imports.append(statement)
+        return statement
+
+    def _note_if(self, node: ast.If) -> None:
+        if node in self._top and self._is_from(node.test, "typing", "TYPE_CHECKING"):
+            self._never_run.update(node.body)
 
     def _note_import(self, node: ast.Import) -> None:
         for each in node.names:
@@ -226,7 +232,7 @@ class _Reader:
         if node.attr in ("modules", "path", "__path__", "__builtins__"):
             self._tables.append(node)
         if node.attr == "__dict__":
-            self._held.remove(node.value)
+            self._search(node.value)
             self._writes += [] if node in self._only_read else [(node.value, Unnamed.BY_DICTIONARY)]
         if node.attr in _MUTATORS:
             self._item_writes.append((node.value, Unnamed.BY_DICTIONARY))
@@ -243,10 +249,15 @@ class _Reader:
                 self._summary.writes.update(Write(Owner.ANY_MODULE, each) for each in texts[0].split(".")[1:])
             case [owner, *_] if word in _SETTERS or is_patcher:
                 self._note_setter(node, owner, word)
-            case [owner] if word == "vars" and node not in self._only_read:
-                self._writes.append((owner, Unnamed.BY_DICTIONARY))
+            case [owner] if word == "vars":
+                self._search(owner)
+                self._writes += [] if node in self._only_read else [(owner, Unnamed.BY_DICTIONARY)]
             case [owner, _, *_] if word == "getattr" and texts[1]:
+                self._held.add(owner)
                 self._summary.attributes.add(texts[1])
+                self._summary.escapes.add((*(dotted(owner) or ("",)), texts[1]))
+            case [owner, _, *_] if word == "getattr":
+                self._search(owner)
             case [_, *_] if word in _IMPORTERS and texts[0]:
                 name = texts[0].lstrip(".")
                 level, parts = len(texts[0]) - len(name), tuple(filter(None, name.split(".")))
@@ -258,6 +269,10 @@ class _Reader:
             case arguments if word in _KEEP_NOTHING:
                 self._held.update(each for argument in arguments for each in ast.walk(argument))
 
+    def _search(self, owner: ast.expr) -> None:
+        self._held.add(owner)
+        self._summary.searched.add(dotted(owner) or ("",))
+
     def _note_setter(self, node: ast.Call, owner: ast.expr, word: str) -> None:
         named = [each.arg for each in node.keywords] if word == "multiple" else []
         named = named or [_text(node.args[1]) if len(node.args) > 1 else None]
@@ -267,10 +282,10 @@ class _Reader:
                 self._summary.writes.update(Write(Owner.ANY_CLASS, each) for each in named if each)
         self._writes += [(owner, each or Unnamed.BY_SETTER) for each in named]
 
-    def _is_of_sys(self, node: ast.expr, name: str) -> bool:
+    def _is_from(self, node: ast.expr, module: str, name: str) -> bool:
         first, *rest = dotted(node) or ("",)
         aliases = self._summary.aliases.get(first, ())
-        return any((*each.module, *each.attributes, *rest) == ("sys", name) for each in aliases)
+        return any((*each.module, *each.attributes, *rest) == (module, name) for each in aliases)
 
     def _note_table(self, node: ast.Name | ast.Attribute) -> None:
         """One of those by which Python finds modules and built-ins."""
@@ -278,11 +293,11 @@ class _Reader:
         if word == "__builtins__":
             summary.aliases[word].add(Alias(0, ("builtins",), ()))
             summary.writes.add(Write((word,), Unnamed.BY_DICTIONARY))
-        elif self._is_of_sys(node, "modules") and not summary.replaced:
+        elif self._is_from(node, "sys", "modules") and not summary.replaced:
             summary.replaced = {"", *filter(None, map(_text, self._nodes))}
         elif node in self._only_read:
             return
-        elif self._is_of_sys(node, "path"):
+        elif self._is_from(node, "sys", "path"):
             summary.moved_paths.add("sys.path")
         elif word == "__path__" and node not in self._arguments:  # As of `pkgutil.iter_modules`.
             summary.moved_paths.add(word)
@@ -315,6 +330,6 @@ class _Reader:
             case ast.Call(function) if _last_name(function) in _GIVE_ANY_MODULE:
                 return Owner.ANY_MODULE
             case ast.Subscript(inner) | ast.Attribute(inner) | ast.Call(inner):
-                if self._is_of_sys(inner, "modules") or self._kind_of(inner) is Owner.ANY_MODULE:
+                if self._is_from(inner, "sys", "modules") or self._kind_of(inner) is Owner.ANY_MODULE:
                     return Owner.ANY_MODULE
         return Owner.UNKNOWN

@@ -282,11 +282,13 @@ def test_the_sealed_files_bind_each_name_as_the_project_did(tmp_path, files, ver
 
 
 def test_a_failed_write_is_n_and_keeps_the_old_bundle(tmp_path, monkeypatch):
-    (tmp_path / "out.zip").write_text("old")
+    shutil.copy(SAMPLE, tmp_path / "out.zip")
     monkeypatch.setattr(archive, "MOST_BYTES", 3)
     report = kern.bundle(tmp_path / "out.zip", kern.Source(HOLDS), cache=False)
     assert "could not be written" in faults(report)
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out.zip", "old")]
+    assert [(each.name, each.read_bytes()) for each in tmp_path.iterdir()] == [
+        ("out.zip", SAMPLE.read_bytes())
+    ]
 
 
 @pytest.mark.parametrize(

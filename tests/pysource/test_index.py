@@ -177,6 +177,10 @@ MISLEADING = {
             "from config import g\ng.__globals__['T'][0] = 2",
             "from config import g\ndef t(d): d['K'] = 2\nt(g.__globals__)",
             "from config import g\ndef t(h):\n    d = h.__globals__\n    d.update(K=2)\nt(g)",
+            "import shapes\ngetattr(shapes, 'P').__ne__ = " + NEVER,
+            "import shapes\ngetattr(shapes, 'p'.upper()).__ne__ = " + NEVER,
+            "import main\ngetattr(main, 'config').K = 2",
+            "import main\ngetattr(main, 'CONFIG'.lower()).K = 2",
             "import builtins\nbuiltins.abs = id",
             "__builtins__['abs'] = id",
             "__import__('builtins').abs = id",
@@ -268,6 +272,8 @@ ORDINARY = {
         + "    @classmethod\n    def one(cls): return cls(1)\ndef load(o, k): setattr(o, k, 2)"
         + f("P(1).x")
     },
+    "an import for type checkers": tuned("from typing import TYPE_CHECKING\nif TYPE_CHECKING: import t")
+    | {"t.py": "import config\nconfig.K = 2"},
     "a name that imports itself": package(
         "try: import pkg.a.b as a\nexcept ImportError: a = 0\nb = [a]", f("1")
     )
@@ -283,6 +289,7 @@ ORDINARY = {
             "import sys\nsys.path.append('x')\nsys.modules[__name__].J = 2\nsys.stdout.x = 1",
             "import shapes\nprint(shapes.__dict__['P'], vars(shapes).get('P'), hasattr(shapes, 'P'))",
             "def t(frame, h):\n    d = frame.f_globals\n    d['OTHER'] = dict(h.__globals__)",
+            "import builtins\ndef t(o, k): setattr(o, k, getattr(builtins, k) or dir(builtins))",
             "def t(): exec('(')\n__all__ = ['not a name']",
             "import pkgutil\ndef t(): return pkgutil.iter_modules(__path__)",
         ]
