@@ -24,7 +24,8 @@ _BEGINNINGS = {
     "certificate": rb'\{"format": "kern-certificate"',
     "bundle": rb"PK\x03\x04.{26}bundle\.json",
 }
-_REPORT_SUFFIXES = (".json", ".xml", ".sarif", ".md", ".html", ".htm", ".txt", ".log", ".out", ".cert")
+_REPORT_SUFFIXES = (".json", ".sarif", ".md", ".html", ".htm", ".txt", ".log", ".out", ".cert")
+_OTHER_TOOLS = {".xml": b"<", ".zip": b"PK"}  # What shows that such a file has content to lose.
 
 
 def kind_of_output(path: PathLike) -> str | None:
@@ -71,15 +72,16 @@ def require_writable(path: PathLike, inputs: Iterable[object]) -> None:
 
 
 def _is_replaceable(file: Path) -> bool:
-    """kern's own, or named like a report and neither under version control nor another tool's XML."""
+    """kern's own, or named like a report and neither under version control nor another tool's XML or zip."""
     if kind_of_output(file):
         return True
     if file.suffix.lower() in (".py", ".smt2"):
         return False
     if not file.stat().st_size:
         return True
-    is_other_xml = file.suffix.lower() == ".xml" and b"<" in _head(file)
-    return file.suffix.lower() in _REPORT_SUFFIXES and not is_other_xml and not _is_tracked(file)
+    if sign := _OTHER_TOOLS.get(file.suffix.lower()):
+        return sign not in _head(file) and not _is_tracked(file)
+    return file.suffix.lower() in _REPORT_SUFFIXES and not _is_tracked(file)
 
 
 def _is_tracked(file: Path) -> bool:
