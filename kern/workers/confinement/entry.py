@@ -50,6 +50,8 @@ def begin(folder: str, kept: Collection[int], is_confined: bool) -> Experiment:
         raise Unconfinable("that needs Linux on x86-64 or 64-bit Arm")
     if landlock.version() < landlock.OLDEST_VERSION:
         raise Unconfinable("that needs Linux 5.19 or later, with Landlock turned on")
+    was_collecting = gc.isenabled()
+    gc.disable()  # A finaliser would run unconfined, or close a descriptor that is being replaced.
     try:
         with open(canary := os.path.join(folder, "canary"), "w"):
             pass
@@ -57,6 +59,8 @@ def begin(folder: str, kept: Collection[int], is_confined: bool) -> Experiment:
         _test(experiment, canary)
     except OSError as problem:
         raise Unconfinable(str(problem)) from None
+    if was_collecting:
+        gc.enable()
     return experiment
 
 
@@ -94,7 +98,6 @@ def _confine(scratch: str, kept: Collection[int]) -> Experiment:
 def _become_monitor(child: int, scratch: str, line: _socket.socket, announcements: int) -> NoReturn:
     """It has the user's rights, so none of the project's finalisers, handlers or tracers may run in it."""
     try:
-        gc.disable()
         sys.settrace(None)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGUSR2, lambda number, _: os.kill(child, number))  # It asks for the stack.
