@@ -9,12 +9,15 @@ from kern.gateway.gate_tests import Tested
 from kern.gateway.generated import GENERATED
 from kern.gateway.sources import load_report
 from kern.gateway.survey import Survey
+from kern.gateway.tests_calls import CALLS
 from kern.project.configuration import SOURCES, Configuration, NamedClaim, matches
 from kern.project.tree import Tree
 from kern.pysource.functions import AnyFunction
 from kern.testing.junit.reports import read_report
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_EVALUATED = (GENERATED, CALLS)  # The origins of evidence from evaluating a contract.
 
 
 def functions_named(tree: Tree, configuration: Configuration, named: NamedClaim) -> dict[str, AnyFunction]:
@@ -71,7 +74,17 @@ class Assembly:
         if (function := self._survey.functions(claim.path or "").get(claim.name)) is None:
             return claim
         evidence = [*claim.evidence, *self._executing(claim.name, function.node)]
-        return _requiring(claim, evidence, self._configuration.requires)
+        return self._with_each_measured(_requiring(claim, evidence, self._configuration.requires), [claim])
+
+    def _with_each_measured(self, claim: Claim, contracts: Iterable[Claim]) -> Claim:
+        """A contract that was never proved or evaluated leaves a gap, whatever else supports the claim."""
+        gaps = [
+            _missing("test", "its contract was neither proved nor evaluated on any call", each.name)
+            for each in contracts
+            if each.name in self._survey.functions(each.path or "")
+            and not any(evidence.verdict for evidence in each.evidence)
+        ]
+        return replace(claim, evidence=(*claim.evidence, *gaps)) if claim.verdict else claim
 
     def _named(self, named: NamedClaim, contracts: Sequence[Claim]) -> Claim:
         tree, configuration = self._survey.tree, self._configuration
@@ -87,7 +100,8 @@ class Assembly:
             # One function's evidence must not stand in for another's.
             own = [*executing, *(by_name[name].evidence if name in by_name else ())]
             if "test" in sources and not (named.tests or named.reports) and not _has_test(own):
-                evidence.append(_missing("test", "no test executes it", name))
+                why = "none evaluated its contract" if name in by_name else "no test executes it"
+                evidence.append(_missing("test", why, name))
             if "proof" in sources and not named.contracts and name not in by_name:
                 evidence.append(_missing("proof", "it has no contract", name))
         for pattern in named.tests:
@@ -97,7 +111,9 @@ class Assembly:
         first = next(iter(functions.items()), None)
         path, line = (first[0].partition("::")[0], first[1].lineno) if first else (None, None)
         claim = Claim(name=named.name, evidence=(), path=path, line=line)
-        return _requiring(claim, evidence, sources)
+        return self._with_each_measured(
+            _requiring(claim, evidence, sources), map(by_name.__getitem__, chosen)
+        )
 
     def _tests_named(self, pattern: str) -> list[str]:
         """A file that could not be collected stands for the tests in it."""
@@ -110,7 +126,7 @@ class Assembly:
 
 def _has_test(evidence: Iterable[Evidence]) -> bool:
     return any(
-        each.source == "test" and (each.origin != GENERATED or each.verdict != "N") for each in evidence
+        each.source == "test" and (each.origin not in _EVALUATED or each.verdict != "N") for each in evidence
     )
 
 
@@ -126,20 +142,33 @@ def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Collection[s
     found = list({id(each): each for each in evidence}.values())
     present = {"proof": any(each.source == "proof" for each in found), "test": _has_test(found)}
     found += [
-        _missing(each, "there is none", claim.name)
+        _missing(
+            each,
+            "none evaluated the contract" if each == "test" and present["proof"] else "there is none",
+            claim.name,
+        )
         for each in SOURCES
         if each in sources and not present[each]
     ]
-    unasked = [e for e in found if e.origin == GENERATED or (e.source == "proof" and "proof" not in sources)]
-    faulty = [e for e in unasked if e.owner is Owner.CONTRACT and e.outcome is not Outcome.UNKNOWN]
+    unasked = [e for e in found if e.origin in _EVALUATED or (e.source == "proof" and "proof" not in sources)]
+    faulty = list(filter(_shows_a_fault, unasked))
     if "proof" not in sources:
         faulty += [e for e in unasked if e.origin == GENERATED and not _is_executed(found)]
     optional = {(e.source, e.origin) for e in unasked} - {(e.source, e.origin) for e in faulty}
     return replace(claim, evidence=tuple(found), requires=frozenset(sources), optional=frozenset(optional))
 
 
+def _shows_a_fault(evidence: Evidence) -> bool:
+    """Rather than a limit of kern's. What is unknown does so only with a call to show for it."""
+    return (
+        "call" in evidence.details
+        if evidence.outcome is Outcome.UNKNOWN
+        else evidence.owner is Owner.CONTRACT
+    )
+
+
 def _is_executed(evidence: Iterable[Evidence]) -> bool:
-    return any(each.source == "test" and each.origin != GENERATED for each in evidence)
+    return any(each.source == "test" and each.origin not in _EVALUATED for each in evidence)
 
 
 def waiver_of(claim: Claim, configuration: Configuration) -> str | None:

@@ -39,5 +39,16 @@ class Tested:
         return found
 
     def executing(self, file: str, function: AnyFunction) -> list[Evidence]:
-        first_line = min(each.lineno for each in (function, *function.decorator_list))
-        return list({id(each): each for each in self._executing.get((file, first_line), ())}.values())
+        found = self._executing.get((file, first_line(function)), ())
+        return list({id(each): each for each in found}.values())
+
+    def discount(self, file: str, function: AnyFunction, tests: Collection[str]) -> None:
+        """These executed the function, but are no evidence for its contract."""
+        dropped = {id(each) for name in tests for each in self.claims[name].evidence}
+        kept = [each for each in self.executing(file, function) if id(each) not in dropped]
+        self._executing[file, first_line(function)] = kept
+
+
+def first_line(function: AnyFunction) -> int:
+    """As its code object has it."""
+    return min(each.lineno for each in (function, *function.decorator_list))

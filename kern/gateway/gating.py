@@ -12,6 +12,7 @@ from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT, fault
 from kern.gateway.changes import Change, flagged, lost_contracts
 from kern.gateway.contracts import Options
 from kern.gateway.errors import UsageError
+from kern.gateway.evaluated import callees
 from kern.gateway.gate_claims import Assembly, functions_named, reports_named, waiver_of
 from kern.gateway.gate_tests import Tested
 from kern.gateway.generated import generated_tests
@@ -23,6 +24,7 @@ from kern.gateway.scope import Scope
 from kern.gateway.sources import Input, PathLike, Source
 from kern.gateway.sparing import Sparing
 from kern.gateway.survey import Survey, find_configuration, located_in
+from kern.gateway.tests_calls import with_tests_calls
 from kern.gateway.verbs import cache_in
 from kern.project import git, revisions
 from kern.project.configuration import Configuration, matches
@@ -145,6 +147,7 @@ class _Gate:
             sparing = Sparing(survey, tested)
             spared = sparing.spared(proofs.claims) if self._options.cache else set()
             contracts = self._with_generated_tests(survey, proofs.claims, spared, generator)
+        contracts = with_tests_calls(self._setup, survey, tested, contracts)
         claims = Assembly(survey, configuration, tested).claims(contracts, scope.named)
         history = History(survey, tested, started)
         history.note_tests()
@@ -212,7 +215,9 @@ class _Gate:
         started = iter([first] if first else [])
         for file in dict.fromkeys(claim.path or "" for claim in claims):
             functions = {name: each for name, each in survey.functions(file).items() if name in wanted}
-            found |= generated_tests(self._setup, functions, proved, started)
+            found |= generated_tests(
+                self._setup, functions, proved, started, callees(survey, [file] if functions else [])
+            )
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 
 from kern.gateway.desk import at_desks
+from kern.gateway.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has_conditions
 from kern.gateway.lemmas import parameter_types
 from kern.gateway.solved_inputs import solved_inputs
 from kern.gateway.survey import Function
@@ -13,34 +14,63 @@ from kern.testing.generating import Generator, try_contracts
 from kern.testing.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.guest import Message
-from kern.workers.masking import mask
 
 GENERATED = "generated"  # The origin of this evidence.
 _ENOUGH_CALLS = 20
 _SECONDS_FOR_SOLVING = 10.0
-_LONGEST = 400
+_LOST = {
+    "outside": "broke `requires`",
+    "raised": "were raised on",
+    "too_large": "were too large",
+    "too_slow": "took too long",
+    "undecided": "could not be judged",
+}
 
 
 def generated_tests(
-    setup: Setup, functions: Mapping[str, Function], proved: Container[str], started: Iterator[Generator]
+    setup: Setup,
+    functions: Mapping[str, Function],
+    proved: Container[str],
+    started: Iterator[Generator],
+    callees: Mapping[str, Function],
 ) -> dict[str, Evidence]:
-    """For functions of one file, by claim. It uses generators that are `started`, while there are any."""
+    """For functions of one file, by claim. It uses generators that are `started`, while there are any.
+
+    `callees` are the functions whose `requires` they must respect.
+    """
+
+    def tried(solved: Mapping[str, list[dict[str, str]]]) -> dict[str, Message]:
+        if not solved:
+            return {}
+        contracts = []
+        for claim, inputs in solved.items():
+            must_end = claim not in proved and not functions[claim].markers("diverges")
+            contracts.append(described(claim, functions[claim]) | {"solved": inputs, "must_end": must_end})
+        # A proof has covered its function's calls already.
+        watched = {} if all(claim in proved for claim in solved) else callees
+        module = _place(setup, functions[contracts[0]["claim"]])
+        module["callees"] = [described(claim, each) for claim, each in watched.items()]
+        return dict(zip(solved, try_contracts(setup, module, contracts, started), strict=True))
+
     findings: dict[str, Message] = {
         claim: {"finding": "unsupported", "cause": cause}
         for claim, function in functions.items()
         if (cause := _obstacle(function))
     }
-    findings |= _tried(setup, functions, {claim: [] for claim in functions if claim not in findings}, started)
-    if starved := [claim for claim, finding in findings.items() if _is_starved(finding)]:
+    findings |= tried({claim: [] for claim in functions if claim not in findings})
+    if starved := [
+        c for c, each in findings.items() if _is_starved(each) and "broken" not in each["examples"]
+    ]:
         setup.announce("asking the solver for arguments")
         seconds = min(setup.timeout, _SECONDS_FOR_SOLVING)
         inputs = at_desks(
             lambda desk, c: solved_inputs(desk, functions[c], seconds), starved, 1, setup.memory
         )
         solved = {claim: each for claim, each in zip(starved, inputs, strict=True) if each}
-        for claim, finding in _tried(setup, functions, solved, started).items():
-            if finding["finding"] in ("held", "failed"):
-                findings[claim] = finding | {"solved": len(solved[claim])}
+        for claim, finding in tried(solved).items():
+            if finding["finding"] == "ran":
+                examples = findings[claim]["examples"] | finding["examples"]
+                findings[claim] = finding | {"solved": len(solved[claim]), "examples": examples}
     for claim in filter(proved.__contains__, findings):  # The prover has a better check for vacuity.
         findings[claim]["can_fail"] = True
     return {claim: _evidence(claim, functions[claim], finding) for claim, finding in findings.items()}
@@ -58,8 +88,8 @@ def _obstacle(function: Function) -> str | None:
         return "its name is defined twice"
     if node.args.vararg or node.args.kwarg:
         return "it takes *args or **kwargs"
-    if not any(function.markers(kind) for kind in ("requires", "ensures")):
-        return "it has no `requires` or `ensures`"
+    if not has_conditions(function):
+        return "it has no `requires`, `ensures` or `raises`"
     for place, (name, kind) in enumerate(parameter_types(node).items()):
         if kind is None and (place or "." not in function.name or _is_marked(function, "staticmethod")):
             return f"the parameter `{name}` has no type"
@@ -70,43 +100,17 @@ def _is_marked(function: Function, decorator: str) -> bool:
     return decorator in map(ast.unparse, function.node.decorator_list)
 
 
-def _tried(
-    setup: Setup,
-    functions: Mapping[str, Function],
-    solved: Mapping[str, list[dict[str, str]]],
-    started: Iterator[Generator],
-) -> dict[str, Message]:
-    if not solved:
-        return {}
-    module = next(iter(functions.values())).module
-    path, dotted = module.path, module.dotted_name
+def _place(setup: Setup, function: Function) -> Message:
+    """Its paths are relative, so that they lead into a copy of the project too."""
+    path, dotted = function.module.path, function.module.dotted_name
     depth = dotted.count(".") + (path is not None and path.name == "__init__.py")
     root = path.resolve().parents[depth] if path else setup.folder
-    # Relative, so that they lead into a copy of the project too.
-    file = next(iter(functions.values())).file
-    place = {"path": file, "module": dotted, "import_root": os.path.relpath(root, setup.folder)}
-    contracts = [_contract(functions[claim]) | {"solved": inputs} for claim, inputs in solved.items()]
-    return dict(zip(solved, try_contracts(setup, place, contracts, started), strict=True))
-
-
-def _contract(function: Function) -> Message:
-    node = function.node
-    parameters = [{"name": name, "annotation": kind} for name, kind in parameter_types(node).items()]
-    return {
-        "name": function.name,
-        "lines": (node.lineno, node.end_lineno),
-        "parameters": parameters[_is_marked(function, "classmethod") :],
-        "keyword_only": [each.arg for each in node.args.kwonlyargs],
-        **{
-            kind: [{"text": each.text, "line": each.line} for each in function.markers(kind)]
-            for kind in ("requires", "ensures")
-        },
-    }
+    return {"path": function.file, "module": dotted, "import_root": os.path.relpath(root, setup.folder)}
 
 
 def _is_starved(finding: Message) -> bool:
     counts: Counter[str] = Counter(finding.get("counts", {}))
-    return counts["returned"] < min(_ENOUGH_CALLS, counts["refused"])
+    return counts["returned"] < min(_ENOUGH_CALLS, counts["outside"])
 
 
 def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
@@ -126,31 +130,22 @@ def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
     )
 
 
-def _meaning(function: Function, finding: Message) -> tuple[Outcome, Owner | None, str, Message]:
-    match finding:
-        case {"finding": "failed", "values": values, "what": what, "returned": returned}:
-            values = {name: mask(text) for name, text in values.items()}
-            what, returned = mask(what), returned and mask(returned)
-            call = f"{function.name}({', '.join(f'{name}={text}' for name, text in values.items())})"
-            ending = "" if returned is None else f" returned {returned[:_LONGEST]}"
-            message = f"a generated test found that {what[:_LONGEST]}: {call[:_LONGEST]}{ending}"
-            if doubt := finding.get("doubt"):
-                return Outcome.UNKNOWN, Owner.HARNESS, f"{message}; but {doubt['text']}", {"call": call}
-            return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call}
-        case {"finding": "ill_formed", "cause": cause}:
-            return Outcome.ERRORED, Owner.CONTRACT, f"the contract cannot be evaluated: {cause}", {}
-        case {"cause": cause}:
-            return Outcome(finding["finding"]), Owner.HARNESS, f"no generated test: {cause[:_LONGEST]}", {}
+def _meaning(function: Function, finding: Message) -> Meaning:
+    if cause := finding.get("cause"):
+        return Outcome(finding["finding"]), Owner.HARNESS, f"no generated test: {cause[:LONGEST]}", {}
+    examples = {key: each | {"doubt": finding.get("doubt")} for key, each in finding["examples"].items()}
+    if found := fault(function, examples, "a generated test"):
+        return found
     counts: Counter[str] = Counter(finding["counts"])
-    returned, details = (
-        counts["returned"],
-        {"inputs": {"reached": counts["returned"], "generated": counts.total()}},
-    )
+    returned = counts["returned"]
+    details = {"inputs": {"reached": returned, "generated": counts.total()}}
     if not returned or (_is_starved(finding) and "solved" not in finding):
-        why = {"refused": "broke `requires`", "raised": "were raised on", "too_large": "took too much"}
-        lost = "".join(f"; {counts[key]:,} {words}" for key, words in why.items() if counts[key])
+        lost = "".join(f"; {counts[key]:,} {words}" for key, words in _LOST.items() if counts[key])
+        lost += f", as {examples['undecided']['reason'][:LONGEST]}" if "undecided" in examples else ""
         return Outcome.STARVED, Owner.HARNESS, f"only {returned} generated calls returned{lost}", details
     if not finding["can_fail"]:
-        return Outcome.VACUOUS, Owner.CONTRACT, "`ensures` held of every made-up result as well", details
+        if doubt := finding.get("doubt"):
+            return Outcome.UNSUPPORTED, Owner.HARNESS, f"no generated test: {doubt['text']}", {}
+        return Outcome.VACUOUS, Owner.CONTRACT, VACUOUS, details
     helped = f", with {finding['solved']} sets of arguments from the solver" if "solved" in finding else ""
     return Outcome.PASSED, None, f"the contract held on {returned} generated calls{helped}", details

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from kern.gateway.generated import generated_tests
@@ -19,7 +21,7 @@ CODE = """
     def in_order(a: int, /, b: int, *, c: int) -> int:
         return a - b - c
 
-    # @kern:ensures result == len(items) + 1
+    # @kern:ensures result == len(items) == len(old(items)) + 1
     def grows(items: list[str]) -> int:
         items.append("")
         return len(items)
@@ -29,6 +31,68 @@ CODE = """
         if not x >= 0:
             raise ValueError(x)
         return x
+
+    # @kern:raises ValueError if not x >= 0
+    # @kern:ensures result >= 0
+    def declares(x: float) -> float:
+        if not x >= 0:
+            raise ValueError(x)
+        return x
+
+    # @kern:ensures result == len(text)
+    def stub(text: str) -> int:
+        if text:
+            raise NotImplementedError
+        return 0
+
+    # @kern:ensures result < 50
+    def stub_and_wrong(n: int) -> float:
+        if n < 5:
+            raise NotImplementedError
+        return n
+
+    # @kern:requires 0 <= n < 9
+    # @kern:ensures result == 0
+    def hangs(n: int) -> float:
+        while n:
+            pass
+        return 0.0
+
+    # @kern:ensures result >= 0
+    def hangs_on_huge(n: int) -> float:
+        while n > 1000:
+            n += 1
+        return 0.0
+
+    # @kern:requires 0 <= n < 9
+    # @kern:diverges
+    # @kern:ensures result == 0
+    def may_hang(n: int) -> float:
+        while n == 3:
+            pass
+        return 0.0
+
+    # @kern:requires n >= 0
+    # @kern:ensures result == n
+    def counts_by_while(n: int) -> float:
+        total = 0.0
+        done = 0
+        while done < n:
+            total, done = total + 1, done + 1
+        return total
+
+    # @kern:requires n < 20
+    # @kern:ensures result > 0
+    def recurses(n: int) -> float:
+        return 1.0 if n == 0 else recurses(n - 1)
+
+    # @kern:ensures result >= 0
+    def misuses(n: int) -> float:
+        return counts(min(n, 5))
+
+    # @kern:ensures result == ""
+    def leaks(flag: bool) -> str:
+        return os.environ["SERVICE_TOKEN"]
 
     # @kern:ensures result >= 0
     def divides(x: int) -> float:
@@ -117,6 +181,15 @@ CODE = """
         # @kern:ensures result >= 0
         def doubled(self) -> int:
             return 2 * self.balance
+
+        # @kern:requires amount >= 0
+        # @kern:ensures self.balance >= 0
+        def withdraw(self, amount: int) -> None:
+            self.balance -= amount
+
+        # @kern:ensures self.balance == old(self.balance) + amount
+        def deposit(self, amount: int) -> None:
+            self.balance += amount
 """
 
 
@@ -133,7 +206,8 @@ def evidence(folder):
     functions = Survey(Tree(setup.folder), Configuration()).functions("src/a/b.py")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PRECIOUS", str(folder / "precious"))
-        found = generated_tests(setup, functions, (), iter([]))
+        patch.setenv("SERVICE_TOKEN", "x9-Qz81-kk27-Lm40")
+        found = generated_tests(setup, functions, (), iter([]), functions)
     return {claim.partition("::")[2]: each for claim, each in found.items()}
 
 
@@ -143,7 +217,19 @@ def evidence(folder):
         ("stripped", "failed", "stripped(text='0') returned ''"),
         ("in_order", "passed", "100 generated calls"),
         ("grows", "passed", "held"),
-        ("refuses", "passed", "held"),
+        ("refuses", "unknown", "add `# @kern:raises ValueError`"),
+        ("declares", "passed", "held"),
+        ("stub", "unknown", "add `# @kern:raises NotImplementedError`"),
+        ("stub_and_wrong", "failed", "stub_and_wrong(n=50)"),
+        ("hangs", "unknown", "had not ended"),
+        ("hangs_on_huge", "unknown", "`# @kern:diverges`"),
+        ("may_hang", "passed", "held"),
+        ("counts_by_while", "passed", "held"),
+        ("recurses", "unknown", "recurses(n=-"),
+        ("misuses", "failed", "calls counts against requires n >= 0: misuses(n=-1)"),
+        ("leaks", "failed", "returned '<masked SERVICE_TOKEN>'"),
+        ("Account.withdraw", "failed", "self=Account(balance=0), amount=1"),
+        ("Account.deposit", "passed", "held"),
         ("divides", "failed", "ZeroDivisionError"),
         ("narrow", "failed", "len(result) < 5 fails"),
         ("partly_provable", "passed", "arguments from the solver"),
@@ -181,3 +267,36 @@ def test_the_data_that_a_function_read_is_noted(evidence):
 
 def test_the_project_is_left_as_it_was(evidence, folder):
     assert sorted(each.name for each in folder.rglob("*")) == ["__init__.py", "a", "b.py", "precious", "src"]
+
+
+DOUBLE = "# @kern:ensures result == 2 * n\ndef double(n: int) -> float:\n    return {}\n"
+SOCKET = "import socket\ntry:\n    socket.socket().close()\nexcept OSError:\n    pass\n"
+
+
+def generated(folder, files, **changes):
+    setup = replace(prepare((), write(folder, files), None, (), 60, 4096, 1, None), **changes)
+    functions = Survey(Tree(setup.folder), Configuration()).functions("m.py")
+    return generated_tests(setup, functions, (), iter([]), {})["m.py::double"]
+
+
+@pytest.mark.parametrize(
+    ("top", "body", "outcome"),
+    [
+        ("open('kept', 'w').close()\n", "n + n", "passed"),
+        ("import socket\nsocket.socket()\n", "n + n", "unsupported"),
+        (SOCKET, "n + n", "passed"),
+        (SOCKET, "n", "unknown"),
+        ("import sys\nsys.path.append('site-packages')\nimport library\n", "n", "failed"),
+    ],
+)
+def test_the_import_is_confined_too(tmp_path, top, body, outcome):
+    files = {"m.py": top + DOUBLE.format(body), "kept": "precious", "site-packages/library.py": SOCKET}
+    found = generated(tmp_path, files)
+    assert found.outcome == outcome, found.message
+    assert (tmp_path / "kept").read_text() == "precious"
+
+
+def test_unconfined_lifts_that(tmp_path):
+    files = {"m.py": "open('made', 'w').close()\n" + DOUBLE.format("n + n")}
+    assert generated(tmp_path, files, is_confined=False).outcome == "passed"
+    assert (tmp_path / "made").exists()

@@ -56,6 +56,10 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
         from .mutants import MutantRunner
 
         plugins.append(MutantRunner(recorder, experiment))
+    elif experiment and plan.get("contracts"):
+        from .contract_calls import ContractCalls
+
+        plugins.append(ContractCalls(plan, channel, experiment.refusals))
     elif experiment:
         from .refused import RefusalReporter
 

@@ -14,7 +14,12 @@ from typing import Any
 CODE, TEST, LIBRARY, KERN = "code", "test", "library", "kern"
 
 _AGENT = Path(__file__).resolve().parent
-_KERNS_OWN = (_AGENT, _AGENT.parents[1] / "workers" / "confinement")
+_KERNS_OWN = (
+    _AGENT,
+    _AGENT.with_name("evaluator"),
+    _AGENT.with_name("generator"),
+    _AGENT.parents[1] / "workers" / "confinement",
+)
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent
 _INSTALLED = {"site-packages", "dist-packages"}
 _TEST_FOLDER = re.compile(r"(\w+_)?tests|test|tests_\w+|unittests?")

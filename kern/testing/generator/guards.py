@@ -3,29 +3,48 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import process_time
+from types import FrameType
+
+LONGEST_SECONDS = 2.0  # For a call that waits, or seems to be stuck.
+_TICK_SECONDS = 0.04
+_IDLE_SECONDS = 0.001  # A process that used less in a tick was waiting.
 
 
 class TooSlow(BaseException):
-    pass
+    def __init__(self, is_suspect: bool) -> None:
+        self.is_suspect = is_suspect
 
 
 @contextmanager
-def guarded(seconds: float = 0.25) -> Iterator[None]:
-    """Raises `TooSlow`, even if the code inside has caught it."""
-    is_late = False
+def guarded(
+    seconds: float = 0.25, is_suspect: Callable[[FrameType | None], bool] = lambda _: False
+) -> Iterator[None]:
+    """Raises `TooSlow`, even if the code inside has caught it. `seconds` are of CPU, which load leaves alone.
 
-    def stop(*_: object) -> None:
-        nonlocal is_late
-        is_late = True
-        raise TooSlow
+    `is_suspect` is asked at each tick whether the call may never end, and if so it gets longer.
+    """
+    spent, waited, mark = 0.0, 0.0, process_time()
+    stops: list[TooSlow] = []
 
-    signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time, which a busy machine leaves alone.
+    def tick(_number: int, frame: FrameType | None) -> None:
+        nonlocal spent, waited, mark
+        used = process_time() - mark
+        spent, waited = spent + used, waited + (_TICK_SECONDS if used < _IDLE_SECONDS else 0)
+        suspected = is_suspect(frame)
+        mark = process_time()
+        signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS)
+        if (spent > seconds and not suspected) or spent + waited > max(seconds, LONGEST_SECONDS):
+            stops.append(TooSlow(suspected))
+            raise stops[0]
+
+    signal.signal(signal.SIGALRM, tick)
+    signal.setitimer(signal.ITIMER_REAL, _TICK_SECONDS)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        if is_late:
-            raise TooSlow
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if stops:
+            raise stops[0]

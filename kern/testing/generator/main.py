@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from ...workers.confinement.refusals import Refusals
 from ..agent.channel import Message, send
 from ..agent.import_refusals import ProjectRefusals
+from ..agent.interception import Interception
 from ..agent.roles import Roles
 from ..agent.startup import add_project_to_path, start
 
@@ -71,7 +72,8 @@ def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
         yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
         return
     all_refusals.take()
-    refusals = ProjectRefusals(all_refusals, Roles(Path.cwd(), (), ()))
+    roles = Roles(Path.cwd(), (), ())
+    refusals, callees = ProjectRefusals(all_refusals, roles), Interception(plan["callees"], roles)
     add_project_to_path()
     sys.path.insert(0, os.path.abspath(plan["import_root"]))
     try:
@@ -86,7 +88,7 @@ def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
         return
     survived = refusals.take()
     for contract in plan["contracts"]:
-        finding = Trial(module, contract, plan["seconds"], refusals).run()
+        finding = Trial(module, contract, plan["seconds"], refusals, callees).run()
         if survived and finding["finding"] != "unsupported":
             doubt = {"text": f"importing its module tried to {survived.action}, which confinement refuses"}
             finding = {**finding, "doubt": doubt, "needs_copy": survived.is_local}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 import inspect
-import pickle
 import time
 from collections import Counter
 from contextlib import suppress
+from decimal import Decimal
 from functools import reduce
-from types import ModuleType
+from gc import get_referents
+from types import FrameType, ModuleType
 from typing import Any
 
 from hypothesis import HealthCheck, Phase, Verbosity, given, reject, settings
@@ -17,12 +17,25 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
 from ...workers.confinement.refusals import Refusal
+from ..agent.channel import Message
 from ..agent.import_refusals import ProjectRefusals
+from ..agent.interception import Interception, evaluating, within
+from ..evaluator.calls import (
+    BROKEN,
+    ILL_FORMED,
+    INCOMPLETE,
+    RETURNED,
+    TOO_LARGE,
+    TOO_SLOW,
+    Call,
+    Contract,
+    Ruling,
+)
+from ..evaluator.exits import is_explicit, steps
+from ..evaluator.objects import reachable
 from .bounds import bounds
-from .exits import is_exhaustion, is_explicit, steps
-from .guards import TooSlow, guarded
-
-Message = dict[str, Any]
+from .guards import LONGEST_SECONDS, TooSlow, guarded
+from .progress import Progress
 
 _SETTINGS = settings(
     max_examples=100,
@@ -37,7 +50,8 @@ _SETTINGS = settings(
 _MOST_SLOW_CALLS, _MOST_DRAWS = 2, 400
 _SMALL = (-100, 300)
 _SECONDS_FOR_A_DRAW = 5.0  # The first text that Hypothesis draws has it read all of Unicode.
-_OTHER_RESULTS: tuple[object, ...] = (None, 0, 1, -1, 10**30, -(10**30), 0.5, "", "?", [], [1, 0], (), {})
+_TINY = 12  # No number up to this explains a slow call.
+_ENDLESS = "endless"
 
 # The same texts as by default, without the seconds that it takes to try the codec on every character.
 # As a function, so that Unicode is read only if a text is drawn.
@@ -58,52 +72,51 @@ class _CannotRun(BaseException):
 
 class Trial:
     def __init__(
-        self, module: ModuleType, contract: Message, seconds: float, refusals: ProjectRefusals
+        self,
+        module: ModuleType,
+        described: Message,
+        seconds: float,
+        refusals: ProjectRefusals,
+        callees: Interception,
     ) -> None:
-        self._refusals = refusals
-        self._module = module
-        self._contract = contract
+        self._module, self._described = module, described
+        self._refusals, self._callees = refusals, callees
         self._deadline = time.monotonic() + seconds
         self._counts: Counter[str] = Counter()
-        self._failure: Message | None = None
-        self._can_fail = not contract["ensures"]
+        self._examples: dict[str, Message] = {}  # The simplest call of each ending.
         self._slow_calls = 0
         self._refusal: Refusal | None = None
 
     def run(self) -> Message:
-        finding = self._finding()
-        if not self._failure and (refusal := self._refusal or self._refusals.take()):
-            return refused("it", refusal)
-        return {**finding, "is_last": self._refusal is not None}
-
-    def _finding(self) -> Message:
+        obstacle: Message = {}
         try:
             self._search()
         except _CannotRun as problem:
-            if not self._failure:
-                return {"finding": problem.args[0], "cause": problem.args[1]}
+            obstacle = {"finding": problem.args[0], "cause": problem.args[1]}
         except BaseException as problem:
-            if not self._failure:
-                finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
-                return {"finding": finding, "cause": f"no arguments could be made: {problem!r}"}
-        if self._failure:
-            return {"finding": "failed", **self._failure}
-        return {"finding": "held", "counts": self._counts, "can_fail": self._can_fail}
+            finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
+            obstacle = {"finding": finding, "cause": f"no arguments could be made: {problem!r}"}
+        if refusal := self._refusal or self._refusals.take():
+            obstacle = refused("it", refusal)
+        if obstacle and self._examples.keys().isdisjoint([BROKEN, INCOMPLETE, ILL_FORMED, _ENDLESS]):
+            return obstacle
+        found = {"counts": self._counts, "examples": self._examples, "can_fail": self._contract.can_fail}
+        needs_copy = obstacle.get("needs_copy") and BROKEN not in self._examples
+        return {"finding": "ran", **found, "is_last": refusal is not None, "needs_copy": needs_copy}
 
     def _search(self) -> None:
-        *outer, name = self._contract["name"].split(".")
+        *outer, name = self._described["name"].split(".")
         owner = reduce(getattr, outer, self._module)
         self._function = getattr(owner, name)
         if isinstance(self._function, property):
             self._function = self._function.fget
         kinds = {
             each["name"]: self._type(each["annotation"]) if each["annotation"] else owner
-            for each in self._contract["parameters"]
+            for each in self._described["parameters"][self._described["is_classmethod"] :]
         }
-        self._compiled = {
-            each["text"]: compile(each["text"], "<contract>", "eval")
-            for each in (*self._contract["requires"], *self._contract["ensures"])
-        }
+        self._contract = Contract(self._described, vars(self._module))
+        first = self._described["parameters"][: self._described["is_classmethod"]]
+        self._bound = {each["name"]: owner for each in first}
         for is_small in (False, True):  # A loop up to a huge number would never end.
             self._slow_calls = 0
             if is_small:
@@ -115,17 +128,21 @@ class Trial:
                     )()
             finally:
                 st.register_type_strategy(int, st.integers())
-            if self._failure or self._refusal or self._slow_calls < _MOST_SLOW_CALLS:
+            is_settled = self._refusal or self._examples.keys() & {BROKEN, _ENDLESS, ILL_FORMED}
+            if is_settled or not (self._slow_calls or self._counts[TOO_LARGE]):
                 return
 
     def _type(self, annotation: str) -> Any:
         found = eval(annotation, vars(self._module))
         return self._type(found) if isinstance(found, str) else type(None) if found is None else found
 
+    def _value(self, text: str) -> object:
+        return eval(text, vars(self._module))
+
     def _values(self, name: str, kinds: Message, is_small: bool) -> st.SearchStrategy[object]:
         if kinds[name] is not int:
             return st.from_type(kinds[name])
-        required = [each["text"] for each in self._contract["requires"]]
+        required = [each["condition"] for each in self._described["requires"]]
         least, greatest = bounds(name, required, kinds, vars(self._module))
         if is_small:
             low = max(_SMALL[0], least) if least is not None else _SMALL[0]
@@ -136,10 +153,10 @@ class Trial:
 
     def _arguments(self, kinds: Message, is_small: bool) -> st.SearchStrategy[Message]:
         def including(solved: dict[str, str]) -> st.SearchStrategy[tuple[object, ...]]:
-            fixed = {name: st.just(eval(text, vars(self._module))) for name, text in solved.items()}
+            fixed = {name: st.just(text).map(self._value) for name, text in solved.items()}
             return st.tuples(*(fixed[n] if n in fixed else self._values(n, kinds, is_small) for n in kinds))
 
-        drawn = st.one_of([including(each) for each in self._contract["solved"] or [{}]])
+        drawn = st.one_of([including(each) for each in self._described["solved"] or [{}]])
 
         @st.composite
         def built(draw: st.DrawFn) -> Message:
@@ -149,106 +166,104 @@ class Trial:
             except TooSlow:
                 reject()
             except Exception as problem:
-                if is_explicit(problem):  # A constructor refused these.
+                if is_explicit(problem, self._callees.is_projects):  # A constructor refused these.
                     reject()
                 raise
 
         return built()
 
     def _try(self, arguments: Message) -> None:
-        is_spent = sum(self._counts.values()) >= _MOST_DRAWS and not self._failure
+        is_spent = sum(self._counts.values()) >= _MOST_DRAWS and BROKEN not in self._examples
         if is_spent or time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
             raise _Enough
-        earlier = self._failure
         try:
-            with guarded():
-                ending = self._call(arguments)
-        except TooSlow:
-            self._slow_calls += 1
-            ending = "too_large"
+            ruling, values = self._ruling(arguments)
         finally:
             if refusal := self._refusals.take():  # Whatever the call did may be due to that.
-                self._refusal, self._failure = refusal, earlier
+                self._refusal = refusal
                 raise _Enough
-        self._counts[ending] += 1
-        if ending == "violated":
+        self._counts[ruling.ending] += 1
+        self._slow_calls += ruling.ending in (TOO_SLOW, _ENDLESS)
+        example = {
+            **ruling._asdict(),
+            "values": [{"name": n, "text": values[n]} for n in arguments if values],
+        }
+        earlier = self._examples.get(ruling.ending)
+        # Hypothesis ends on its simplest failure, so the last one is kept.
+        if ruling.ending == BROKEN or not earlier or len(str(example)) < len(str(earlier)):
+            self._examples[ruling.ending] = example
+        if ruling.ending == BROKEN:
             raise _Violation
-        if ending != "returned":
+        if ruling.ending == ILL_FORMED:
+            raise _Enough
+        if ruling.ending != RETURNED:
             reject()
 
-    def _holds(self, marker: Message, known: Message, is_made_up: bool = False) -> bool:
+    def _ruling(self, arguments: Message) -> tuple[Ruling, dict[str, str]]:
         try:
-            return bool(eval(self._compiled[marker["text"]], {**vars(self._module), **known}))
-        except Exception as problem:
-            if is_made_up:
-                return False
-            if isinstance(problem, (NameError, AttributeError)) and "'NoneType'" not in str(problem):
-                raise _CannotRun("ill_formed", f"line {marker['line']}: {problem}") from None
-            if is_exhaustion(problem):
-                raise TooSlow from None
-            return False
+            with guarded(), evaluating():
+                call = Call(self._contract, {**self._bound, **arguments})
+            return call.objection or self._call(call, arguments), call.values
+        except TooSlow:
+            return Ruling(TOO_SLOW), {}
 
-    def _call(self, arguments: Message) -> str:
-        if not all(self._holds(each, arguments) for each in self._contract["requires"]):
-            return "refused"
-        passed = copy.deepcopy(arguments)
-        before = {name: _state(value) for name, value in passed.items()}
-        named = {name: passed[name] for name in self._contract["keyword_only"]}
+    def _call(self, call: Call, arguments: Message) -> Ruling:
+        named = {name: arguments[name] for name in self._described["keyword_only"]}
+        positional = [value for name, value in arguments.items() if name not in named]
+        must_end = self._described["must_end"]
+        is_tiny, is_small = (_are_within(arguments, limit) for limit in (_TINY, _SMALL[1]))
+        progress = Progress(self._callees.is_projects)
+
+        def is_suspect(frame: FrameType | None) -> bool:
+            progress.sample(frame)
+            return must_end and (is_tiny or progress.is_stuck())
+
         try:
-            result = self._function(*(passed[name] for name in passed if name not in named), **named)
+            with self._callees.watching(), within(call), guarded(is_suspect=is_suspect):
+                result = self._function(*positional, **named)
+        except TooSlow as stop:
+            return Ruling(
+                _ENDLESS if stop.is_suspect else TOO_SLOW, f"it had not ended after {LONGEST_SECONDS:g} s"
+            )
         except (Exception, SystemExit) as problem:
-            return self._raised(arguments, problem)
-        if inspect.isgenerator(result) or inspect.isawaitable(result):
+            ruling = self._raised(call, problem)
+            is_runaway = isinstance(problem, (RecursionError, MemoryError)) and must_end
+            if (
+                ruling.ending == TOO_LARGE
+                and is_runaway
+                and (is_small if isinstance(problem, RecursionError) else is_tiny)
+            ):
+                return ruling._replace(ending=_ENDLESS)
+            return ruling
+        if inspect.isgenerator(result) or inspect.isawaitable(result) or inspect.isasyncgen(result):
             raise _CannotRun("unsupported", "its body does not run when it is called")
-        # Parameters mean their values on entry. One that is unchanged keeps its identity too.
-        unchanged = {name: value for name, value in passed.items() if _state(value) == before[name]}
-        known = {**arguments, **unchanged, "result": result}
-        for marker in self._contract["ensures"]:
-            if not self._holds(marker, known):
-                what = f"ensures {marker['text']} fails"
-                return self._violated(arguments, what=what, line=marker["line"], returned=_shown(result))
-        self._can_fail = self._can_fail or not all(
-            self._holds(marker, {**known, "result": other}, is_made_up=True)
-            for marker in self._contract["ensures"]
-            for other in (*_OTHER_RESULTS, *arguments.values(), *self._compiled[marker["text"]].co_consts)
-        )
-        return "returned"
+        with guarded(), evaluating():
+            return call.returned(result)
 
-    def _raised(self, arguments: Message, problem: BaseException) -> str:
-        if is_exhaustion(problem):
-            return "too_large"
-        if isinstance(problem, SystemExit) or is_explicit(problem):
-            return "raised"
-        first, last = self._contract["lines"]
-        here = [each.tb_lineno for each in steps(problem) if each.tb_frame.f_globals is vars(self._module)]
-        if isinstance(problem, (OSError, ImportError, EOFError)) or not any(first <= n <= last for n in here):
-            raise _CannotRun("errored", f"it could not be run here: {problem!r}")
-        return self._violated(arguments, what=f"it raises {problem!r}", line=here[-1], returned=None)
+    def _raised(self, call: Call, problem: BaseException) -> Ruling:
+        with evaluating():
+            ruling = call.raised(problem, self._callees.is_projects)
+        if ruling.ending == BROKEN and not is_explicit(problem, self._callees.is_projects):
+            first, last = self._described["lines"]
+            here = [s.tb_lineno for s in steps(problem) if s.tb_frame.f_globals is vars(self._module)]
+            if isinstance(problem, (OSError, ImportError, EOFError)) or not any(
+                first <= n <= last for n in here
+            ):
+                raise _CannotRun("errored", f"it could not be run here: {problem!r}")
+        return ruling
 
-    def _violated(self, arguments: Message, **failure: object) -> str:
-        """Hypothesis ends on its simplest failure, so the last one is kept."""
-        self._failure = {"values": {name: _shown(value) for name, value in arguments.items()}, **failure}
-        return "violated"
+
+def _are_within(arguments: Message, limit: int) -> bool:
+    """Whether no number in the arguments is further from zero."""
+    inner = (each for whole in reachable([arguments]) for each in get_referents(whole))
+    numbers = (each for each in inner if isinstance(each, (int, float, Decimal)))
+    return all(
+        n.is_finite() and n.copy_abs() <= limit if isinstance(n, Decimal) else abs(n) <= limit
+        for n in numbers
+    )
 
 
 def refused(subject: str, refusal: Refusal) -> Message:
     """The process is unfit for more, since the refusal may have left something half made."""
     cause = f"{subject} tried to {refusal.action}, which confinement refuses"
     return {"finding": "unsupported", "cause": cause, "needs_copy": refusal.is_local, "is_last": True}
-
-
-def _state(value: object) -> object:
-    try:
-        return pickle.dumps(value)
-    except Exception:
-        return _shown(value)
-
-
-def _shown(value: object) -> str:
-    kind: Any = type(value)
-    if kind.__repr__ is object.__repr__ and hasattr(value, "__dict__"):
-        return f"<{kind.__name__} with {vars(value)!r}>"
-    try:
-        return repr(value)
-    except Exception:
-        return f"<{kind.__name__}>"

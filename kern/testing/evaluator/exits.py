@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 import dis
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from pathlib import Path
+from io import FileIO
 from types import TracebackType
 
 _TOO_LARGE = ("too many digits", "index-sized", "to convert to C", "for integer string conversion")
@@ -28,16 +27,18 @@ def steps(problem: BaseException) -> Iterator[TracebackType]:
         step = step.tb_next
 
 
-def is_explicit(problem: BaseException) -> bool:
-    """Whether a `raise` statement of the project's sent it, which a contract allows."""
+def is_explicit(problem: BaseException, is_projects: Callable[[str], bool]) -> bool:
+    """Whether a `raise` statement of the project's sent it."""
     for step in steps(problem):
-        code = step.tb_frame.f_code
+        if not is_projects((code := step.tb_frame.f_code).co_filename):
+            continue
         raising, passing_on = _raising_lines(code.co_filename)
         is_raise = dis.opname[code.co_code[step.tb_lasti]] == "RAISE_VARARGS"
         if is_raise and step.tb_lineno in raising:
             return True
         for lines, caught in passing_on:
-            if step.tb_lineno in lines and caught & {each.__name__ for each in type(problem).__mro__}:
+            is_passed_on = step.tb_lineno in lines and not isinstance(problem, AssertionError)
+            if is_passed_on and caught & {each.__name__ for each in type(problem).__mro__}:
                 return True
     return False
 
@@ -45,12 +46,11 @@ def is_explicit(problem: BaseException) -> bool:
 @cache
 def _raising_lines(file: str) -> tuple[set[int], list[tuple[range, set[str]]]]:
     """Those of `raise` statements, and those whose exceptions a bare `raise` passes on, by name."""
-    path = Path(os.path.realpath(file))
-    if not path.is_relative_to(Path.cwd()) or "site-packages" in path.parts or not path.is_file():
+    try:
+        with FileIO(file) as stream:  # Tests patch `open`.
+            nodes = list(ast.walk(ast.parse(stream.read())))
+    except (OSError, SyntaxError):
         return set(), []
-    if path.parent == Path(__file__).resolve().parent:
-        return set(), []
-    nodes = list(ast.walk(ast.parse(path.read_bytes())))
     raising = {line for node in nodes if isinstance(node, ast.Raise) for line in _lines(node, node)}
     passing_on = [
         (_lines(node.body[0], node.body[-1]), _names(handler.type) if handler.type else {"Exception"})

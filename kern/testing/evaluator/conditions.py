@@ -1,0 +1,165 @@
+"""One expression of a contract, and how to evaluate it without changing anything."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from .isolation import in_fork
+from .objects import Undecided, is_plain
+from .snapshots import Snapshot
+
+Scope = Mapping[str, Any]
+Result = TypeVar("Result")
+
+_OLD = "old"
+# These change no plain data. Any other call is made in a fork, so the lists only save time.
+_READING_FUNCTIONS = {
+    *("len", "abs", "min", "max", "sum", "all", "any", "sorted", "reversed", "range", "zip", "enumerate"),
+    *("int", "float", "bool", "str", "list", "tuple", "set", "frozenset", "dict", "round", "divmod"),
+    *("isinstance", "Decimal", _OLD),
+}
+_READING_METHODS = {
+    *("get", "keys", "values", "items", "count", "index", "startswith", "endswith", "lower", "upper"),
+    *("strip", "split", "isdigit", "isascii", "is_finite", "isfinite", "isnan", "isclose", "weekday"),
+    *("fullmatch", "match", "search", "present"),
+}
+
+
+class Expression:
+    def __init__(self, node: ast.expr) -> None:
+        self.code = compile(ast.fix_missing_locations(ast.Expression(node)), "<contract>", "eval")
+        nodes = list(ast.walk(node))
+        self.names = {each.id for each in nodes if isinstance(each, ast.Name)}
+        self._attributes = {each.attr for each in nodes if isinstance(each, ast.Attribute)}
+        self._only_reads = all(
+            getattr(each.func, "id", "") in _READING_FUNCTIONS
+            or getattr(each.func, "attr", "") in _READING_METHODS
+            for each in nodes
+            if isinstance(each, ast.Call)
+        )
+
+    def values(self, scope: Scope) -> dict[str, Any]:
+        return {name: scope[name] for name in self.names if name in scope}
+
+    def value(self, scope: Scope) -> Any:
+        return eval(self.code, self.values(scope))
+
+    def harmlessly(self, work: Callable[[], Result], scope: Scope, others: Iterable[object] = ()) -> Result:
+        """`work` evaluates this expression, in `scope` or on `others`. Raises `Undecided`."""
+        values = list(others)
+        for each in self.values(scope).values():
+            values += each.values if type(each) is Past else [each]
+        is_harmless = False
+        with suppress(Undecided):
+            is_harmless = self._only_reads and is_plain(values, self._attributes)
+        found: Result = work() if is_harmless else in_fork(work, values)
+        return found
+
+
+class Condition(Expression):
+    def __init__(self, marker: Mapping[str, Any], owner: str, has_old: bool = False) -> None:
+        """`owner` is the class that it is written in, if any."""
+        self.text: str = marker["text"]
+        self.line: int = marker["line"]
+        self.olds: list[tuple[Expression, bool]] = []  # With whether it needs a name that is bound later.
+        node = _Mangling(owner).visit(ast.parse(marker["condition"], mode="eval").body)
+        self.mentioned = _names(node, ast.Load)
+        if has_old and _OLD in self.mentioned:
+            node = _Rewriting(self, {"result", *_bound(node)}).visit(node)
+        super().__init__(node)
+
+
+class Past:
+    """The values of a condition's `old` expressions. Making it raises `Undecided`."""
+
+    def __init__(self, condition: Condition, scope: Scope) -> None:
+        self._olds = condition.olds
+        self._snapshot = snapshot = Snapshot()
+        self._entry: dict[str, object] = {}
+        if any(is_late for _, is_late in self._olds):
+            entry = {name: scope[name] for name in condition.mentioned if name in scope}
+            snapshot.take(entry.values())
+            self._entry = {name: snapshot.past(value) for name, value in entry.items()}
+        self._found = [("", None) if is_late else self._on_entry(each, scope) for each, is_late in self._olds]
+        # As a function is not plain, an expression that is evaluated late always gets a fork.
+        self.values = [_attempt] if self._entry else [value for _, value in self._found]
+
+    def _on_entry(self, expression: Expression, scope: Scope) -> tuple[str, object]:
+        error, value = expression.harmlessly(lambda: _attempt(expression, scope), scope)
+        self._snapshot.take([value])
+        return error, self._snapshot.past(value)
+
+    def __call__(self, place: int, **bound: object) -> object:
+        expression, is_late = self._olds[place]
+        if is_late:
+            return expression.value({**self._entry, **{n: self._snapshot.past(v) for n, v in bound.items()}})
+        error, value = self._found[place]
+        if error:  # Only now, since the condition may never have needed it.
+            raise (NameError if error.startswith(("NameError", "AttributeError")) else ValueError)(error)
+        return value
+
+    def present(self, value: object) -> object:
+        return self._snapshot.present(value)
+
+
+def _attempt(expression: Expression, scope: Scope) -> tuple[str, object]:
+    try:
+        return "", expression.value(scope)
+    except Exception as problem:
+        return f"{problem!r} in `old`", None
+
+
+class _Mangling(ast.NodeTransformer):
+    def __init__(self, owner: str) -> None:
+        self._owner = owner.lstrip("_")
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if self._owner and node.attr.startswith("__") and not node.attr.endswith("__"):
+            node.attr = f"_{self._owner}{node.attr}"
+        return self.generic_visit(node)
+
+
+class _Rewriting(ast.NodeTransformer):
+    """Numbers each `old`, and has `is` take a snapshot for its original."""
+
+    def __init__(self, condition: Condition, bound: set[str]) -> None:
+        self._olds, self._bound = condition.olds, bound
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not _is_old(node):
+            return self.generic_visit(node)
+        inner = _Unnesting().visit(node.args[0])
+        late = sorted(_names(inner, ast.Load) & self._bound - _bound(inner))
+        self._olds.append((Expression(inner), bool(late)))
+        passed = [ast.keyword(name, ast.Name(name, ast.Load())) for name in late]
+        return ast.Call(ast.Name(_OLD, ast.Load()), [ast.Constant(len(self._olds) - 1)], passed)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if all(isinstance(each, (ast.Is, ast.IsNot)) for each in node.ops):
+            present = ast.Attribute(ast.Name(_OLD, ast.Load()), "present", ast.Load())
+            node.left, *node.comparators = (
+                ast.Call(present, [x], []) for x in (node.left, *node.comparators)
+            )
+        return node
+
+
+class _Unnesting(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return node.args[0] if _is_old(node) else node
+
+
+def _is_old(node: ast.Call) -> bool:
+    return getattr(node.func, "id", "") == _OLD and len(node.args) == 1 and not node.keywords
+
+
+def _names(node: ast.AST, use: type) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, use)}
+
+
+def _bound(node: ast.AST) -> set[str]:
+    return _names(node, ast.Store) | {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
