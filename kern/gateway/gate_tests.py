@@ -20,6 +20,7 @@ class Tested:
     def __init__(self, setup: Setup, tree: Tree, left_out: Collection[str]) -> None:
         """Raises `UsageError`."""
         run, self.usage = noting_usage(testing.run, setup, [str(tree.root / each) for each in left_out])
+        self._root = tree.root
         self.files_left_out = set(left_out)
         self.claims = dict(run.claims)
         self.records = run.observations.records
@@ -32,21 +33,25 @@ class Tested:
         for name, claim in self.claims.items():
             for path, reached in self.reach(name).items() if not claim.is_skipped else ():
                 for _, line in reached["functions"]:
-                    self._executing[os.path.relpath(path, tree.root), line] += claim.evidence
+                    self._executing[path, line] += claim.evidence
 
     def reach(self, name: str) -> Message:
         found: Message = self.records[name].get("reach", {})
         return found
 
+    def _key(self, file: str, function: AnyFunction) -> tuple[str, int]:
+        """The agent reports real paths, and a file may be behind a link."""
+        return os.path.realpath(self._root / file), first_line(function)
+
     def executing(self, file: str, function: AnyFunction) -> list[Evidence]:
-        found = self._executing.get((file, first_line(function)), ())
+        found = self._executing.get(self._key(file, function), ())
         return list({id(each): each for each in found}.values())
 
     def discount(self, file: str, function: AnyFunction, tests: Collection[str]) -> None:
         """These executed the function, but are no evidence for its contract."""
         dropped = {id(each) for name in tests for each in self.claims[name].evidence}
         kept = [each for each in self.executing(file, function) if id(each) not in dropped]
-        self._executing[file, first_line(function)] = kept
+        self._executing[self._key(file, function)] = kept
 
 
 def first_line(function: AnyFunction) -> int:

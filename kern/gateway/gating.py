@@ -25,6 +25,7 @@ from kern.gateway.sources import Input, PathLike, Source
 from kern.gateway.sparing import Sparing
 from kern.gateway.survey import Survey, find_configuration, located_in
 from kern.gateway.tests_calls import with_tests_calls
+from kern.gateway.uncompared import uncompared
 from kern.gateway.verbs import cache_in
 from kern.project import git, revisions
 from kern.project.configuration import Configuration, matches
@@ -92,13 +93,16 @@ def gate_with_proofs(
     with located_in(source):
         if since is None:
             run = prepared(configuration)
-            return run.report(Survey(Tree(setup.folder), configuration)), run.proofs
+            return run.report(Survey(Tree(setup.folder, python=setup.python), configuration)), run.proofs
         try:
             commit = git.branch_point(setup.folder, since)
             changed = revisions.changed_files(setup.folder, commit)
             with revisions.checked_out(setup.folder, commit) as copy:
-                base = Survey(Tree(copy), _configuration_in(copy, setup.folder, config) or configuration)
-                now = Survey(Tree(setup.folder, changed), configuration)
+                base = Survey(
+                    Tree(copy, python=setup.python),
+                    _configuration_in(copy, setup.folder, config) or configuration,
+                )
+                now = Survey(Tree(setup.folder, changed, setup.python), configuration)
                 files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
                 run = prepared(base.configuration, configuration)
                 report = run.report(now, Change(base, now, files, since))
@@ -137,7 +141,7 @@ class _Gate:
             survey, scope.contracts, self._options, self._jobs, self._setup.memory
         )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
-        flags = lost_contracts(change, self._setup) if change else []
+        flags = [*lost_contracts(change, self._setup), *uncompared(change)] if change else []
         will_generate = any(map(survey.functions, scope.contracts)) and not self._setup.obstacle
         # The first generator loads while the project's tests run.
         with Generator(self._setup) if will_generate else nullcontext() as generator:

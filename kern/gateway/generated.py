@@ -48,7 +48,7 @@ def generated_tests(
             contracts.append(described(claim, functions[claim]) | {"solved": inputs, "must_end": must_end})
         # A proof has covered its function's calls already.
         watched = {} if all(claim in proved for claim in solved) else callees
-        module = _place(setup, functions[contracts[0]["claim"]])
+        module = _place(setup, functions[next(iter(solved))])
         module["callees"] = [described(claim, each) for claim, each in watched.items()]
         return dict(zip(solved, try_contracts(setup, module, contracts, started), strict=True))
 

@@ -121,6 +121,14 @@ CODE = """
     def untested(n):
         return n
 
+    TOTAL = 0
+
+    # @kern:ensures TOTAL == old(TOTAL) + n
+    def tally(n):
+        global TOTAL
+        TOTAL += n
+        return TOTAL
+
     def scaling(factor):
         # @kern:ensures result == factor * n + 1
         def scaled(n):
@@ -169,6 +177,7 @@ TESTS = """
     def test_connects(): assert m.connects(1) == 1
     def test_anything(): assert m.anything(1) == 1
     def test_leaks(): assert len(m.leaks(os.environ["SERVICE_TOKEN"])) == 17
+    def test_tally(): assert m.tally(2) == m.TOTAL > 0
     def test_scaled(): assert m.scaling(2)(3) == 6
 
     def test_ill_typed():
@@ -261,6 +270,7 @@ def claims(tmp_path_factory):
         ("connects", "N", "confinement refuses"),
         ("anything", "N", "every made-up result"),
         ("leaks", "B", "leaks(text='<masked SERVICE_TOKEN>')"),
+        ("tally", "T", "held"),
         ("ordered", "B", "ordered(n=7)"),
         ("scaling.scaled", "B", "scaled(n=3) returned 6"),
         ("Counter.add", "T", "held"),

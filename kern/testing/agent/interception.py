@@ -20,7 +20,7 @@ from .rewiring import on_import
 from .roles import CODE, TEST, Roles
 from .wires import Wire, _wired
 
-_MOST_CALLS_AS_A_CALLEE = 50
+_MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
 _is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)
 _callers: ContextVar[tuple[Call, ...]] = ContextVar("callers", default=())  # Allowed calls under way.
 
@@ -57,6 +57,7 @@ class Interception:
         self._described_in = cache(lambda file: self._described.get(str(roles.original(file)), {}))
         self._contracts: dict[tuple[str, int], Contract] = {}
         self._calls: Counter[str] = Counter()
+        self._spent = 0.0
         self._owners: dict[int, list[FunctionType]] = {}
         self._released: list[tuple[FunctionType, CodeType]] = []
         if described:
@@ -81,6 +82,7 @@ class Interception:
     def watching(self) -> Iterator[None]:
         """Each function has a new allowance of calls."""
         self._calls.clear()
+        self._spent = 0.0
         try:
             with Wire.tapped(self._tap):
                 yield
@@ -112,15 +114,20 @@ class Interception:
 
     def wrap(self, real: FunctionType, contract: Contract) -> Callable[..., Any] | None:
         """What to call in its place. None once its allowance is spent."""
-        if self._calls[contract.described["claim"]] > _MOST_CALLS_AS_A_CALLEE:
+        if (
+            self._calls[contract.described["claim"]] > _MOST_CALLS_AS_A_CALLEE
+            or self._spent > _SECONDS_FOR_CALLEES
+        ):
             return None
         if not _callers.get() or is_lazy(real):
             return real
 
         def checked(*positional: object, **named: object) -> object:
-            with evaluating(), suppress(RecursionError):
+            started = os.times().elapsed
+            with evaluating(), suppress(Exception):
                 if contract.is_well_typed(arguments := bound(real, positional, named)):
                     blame_callers(contract, contract.objection(contract.scope(arguments)))
+            self._spent += os.times().elapsed - started
             return real(*positional, **named)
 
         return checked

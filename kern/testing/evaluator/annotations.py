@@ -24,10 +24,11 @@ def conforms(value: Any, kind: Any) -> bool:
     if not isinstance(outer := origin or kind, type) or kind is Any:
         return True
     try:
-        if not isinstance(value, _WIDER.get(outer, outer)):
-            return outer.__module__ != "builtins" and type(value).__module__ != "builtins"
+        is_instance = isinstance(value, _WIDER.get(outer, outer))
     except TypeError:  # A protocol, or a typed dict.
         return True
+    if not is_instance:
+        return outer.__module__ != "builtins" and type(value).__module__ != "builtins"
     if origin is tuple and parts and parts[-1] is not ...:
         return len(value) == len(parts) and all(map(conforms, value, parts))
     if type(value) is dict and len(parts) == 2 and issubclass(outer, abc.Mapping):

@@ -186,12 +186,14 @@ class Call:
     def _could_fail(self, condition: Condition, scope: Scope) -> bool:
         """Whether it is false with something made up for the result, or for what the call could change."""
         values = condition.values(scope)
-        changeable = [
-            name
-            for name, value in values.items()
-            if name != "old"
-            and (name == "result" or not is_immutable(value) or ("result" not in values and callable(value)))
-        ]
+        fixed = {"old", *(name for name, value in self._arguments.items() if is_immutable(value))} - {
+            "result"
+        }
+        if "result" in values:
+            fixed |= {name for name, value in values.items() if name != "result" and is_immutable(value)}
+        elif not condition.only_reads:  # It may look at anything.
+            return True
+        changeable = values.keys() - fixed
         others = (*_MADE_UP, *self._arguments.values(), *condition.code.co_consts)
 
         def search() -> bool:
@@ -206,7 +208,7 @@ class Call:
 
 def _evaluate(condition: Condition, scope: Scope) -> Ruling:
     try:
-        return Ruling(*condition.harmlessly(lambda: tuple(_truth(condition, scope)), scope))
+        return condition.harmlessly(lambda: _truth(condition, scope), scope)
     except Undecided as problem:
         return _undecided(problem)
 

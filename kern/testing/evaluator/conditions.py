@@ -34,7 +34,7 @@ class Expression:
         nodes = list(ast.walk(node))
         self.names = {each.id for each in nodes if isinstance(each, ast.Name)}
         self._attributes = {each.attr for each in nodes if isinstance(each, ast.Attribute)}
-        self._only_reads = all(
+        self.only_reads = all(
             getattr(each.func, "id", "") in _READING_FUNCTIONS
             or getattr(each.func, "attr", "") in _READING_METHODS
             for each in nodes
@@ -54,7 +54,7 @@ class Expression:
             values += each.values if type(each) is Past else [each]
         is_harmless = False
         with suppress(Undecided):
-            is_harmless = self._only_reads and is_plain(values, self._attributes)
+            is_harmless = self.only_reads and is_plain(values, self._attributes)
         found: Result = work() if is_harmless else in_fork(work, values)
         return found
 
@@ -141,9 +141,8 @@ class _Rewriting(ast.NodeTransformer):
         self.generic_visit(node)
         if all(isinstance(each, (ast.Is, ast.IsNot)) for each in node.ops):
             present = ast.Attribute(ast.Name(_OLD, ast.Load()), "present", ast.Load())
-            node.left, *node.comparators = (
-                ast.Call(present, [x], []) for x in (node.left, *node.comparators)
-            )
+            sides: list[ast.expr] = [ast.Call(present, [each], []) for each in (node.left, *node.comparators)]
+            node.left, node.comparators = sides[0], sides[1:]
         return node
 
 

@@ -218,23 +218,24 @@ class Trial:
             progress.sample(frame)
             return must_end and (is_tiny or progress.is_stuck())
 
+        problem: BaseException | None = None
         try:
             with self._callees.watching(), within(call), guarded(is_suspect=is_suspect):
-                result = self._function(*positional, **named)
+                try:
+                    result = self._function(*positional, **named)
+                except (Exception, SystemExit) as raised:  # Here, since contextlib writes to an exception.
+                    problem = raised
         except TooSlow as stop:
-            return Ruling(
-                _ENDLESS if stop.is_suspect else TOO_SLOW, f"it had not ended after {LONGEST_SECONDS:g} s"
-            )
-        except (Exception, SystemExit) as problem:
+            reason = f"it had not ended after {LONGEST_SECONDS:g} s"
+            return Ruling(_ENDLESS if stop.is_suspect else TOO_SLOW, reason)
+        if problem is not None:
             ruling = self._raised(call, problem)
-            is_runaway = isinstance(problem, (RecursionError, MemoryError)) and must_end
-            if (
-                ruling.ending == TOO_LARGE
-                and is_runaway
-                and (is_small if isinstance(problem, RecursionError) else is_tiny)
-            ):
-                return ruling._replace(ending=_ENDLESS)
-            return ruling
+            is_runaway = must_end and (
+                is_small
+                if isinstance(problem, RecursionError)
+                else is_tiny and isinstance(problem, MemoryError)
+            )
+            return ruling._replace(ending=_ENDLESS) if is_runaway and ruling.ending == TOO_LARGE else ruling
         if inspect.isgenerator(result) or inspect.isawaitable(result) or inspect.isasyncgen(result):
             raise _CannotRun("unsupported", "its body does not run when it is called")
         with guarded(), evaluating():
