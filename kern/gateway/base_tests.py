@@ -14,6 +14,7 @@ from kern.testing.blame import Classifier, Finding
 from kern.testing.launch import Setup
 from kern.testing.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
+from kern.workers.confinement.refusals import UNHEARD
 from kern.workers.masking import mask_parameters
 
 
@@ -53,7 +54,8 @@ class BaseTests:
             path = key if key == WHOLE_RUN else classifier.shown(os.path.join(seen.root, file))
             name = mask_parameters(path + separator + rest)
             can_fail = record.get("probe", {}).get("finding") == "noticed"
-            found[name] = Ran(key, classifier.classify(record), can_fail, seen.refusals.get(key, ""))
+            unheard = record.get("traceback", "").partition(UNHEARD)[2].partition("\n")[0]
+            found[name] = Ran(key, classifier.classify(record), can_fail, seen.refusals.get(key, unheard))
         return found
 
     def update(self, files: Iterable[str]) -> None:

@@ -17,7 +17,7 @@ from typing import NamedTuple, NoReturn
 from . import SCRATCH, inherited, kernel, landlock, seccomp
 from .kernel import call
 from .monitor import WATCHED, Monitor, end_like
-from .refusals import Refusals
+from .refusals import UNHEARD, Refusals
 
 _NO_NEW_PRIVILEGES, _ADOPT_ORPHANS = 38, 36
 _CAPABILITIES_VERSION = 0x20080522
@@ -78,7 +78,7 @@ def _confine(scratch: str, kept: Collection[int]) -> Experiment:
     call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
     if child := os.fork():  # Only an ancestor may read the memory of a process.
         theirs.close()
-        _become_monitor(child, scratch, ours, announcements)
+        _become_monitor(child, scratch, ours, announcements, refusals, 2 in kept)
     os.close(announcements)
     ours.close()
     if len(os.listdir("/proc/self/task")) > 1:
@@ -95,19 +95,38 @@ def _confine(scratch: str, kept: Collection[int]) -> Experiment:
     return Experiment(scratch, Refusals(refusals), has_diverged)
 
 
-def _become_monitor(child: int, scratch: str, line: _socket.socket, announcements: int) -> NoReturn:
+def _become_monitor(
+    child: int, scratch: str, line: _socket.socket, announcements: int, refusals: int, has_errors: bool
+) -> NoReturn:
     """It has the user's rights, so none of the project's finalisers, handlers or tracers may run in it."""
+
+    def tell_unheard() -> None:
+        with suppress(OSError):
+            for action, _ in Refusals(refusals).take()[:1] if has_errors else ():
+                os.write(2, f"\n{UNHEARD}{action}\n".encode())
+
+    def ask_for_stack(number: int, _: object) -> None:
+        tell_unheard()
+        os.kill(child, number)
+
     try:
         sys.settrace(None)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        signal.signal(signal.SIGUSR2, lambda number, _: os.kill(child, number))  # It asks for the stack.
+        signal.signal(signal.SIGUSR2, ask_for_stack)
         signal.pthread_sigmask(signal.SIG_SETMASK, signal.valid_signals() - {signal.SIGUSR2})
-        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {line.fileno(), announcements}:
+        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {
+            line.fileno(),
+            announcements,
+            refusals,
+            2,
+        }:
             with suppress(OSError):
                 os.close(descriptor)
         if not (received := line.recvmsg(1, _socket.CMSG_SPACE(4))[1]):
             end_like(os.waitpid(child, 0)[1])
-        Monitor(child, scratch, announcements).serve(*struct.unpack("i", received[0][2]))
+        status = Monitor(child, scratch, announcements).serve(*struct.unpack("i", received[0][2]))
+        tell_unheard()
+        end_like(status)
     finally:
         os._exit(1)
 

@@ -41,8 +41,8 @@ class Monitor:
         self._note = partial(announce, refusals)
         self._files = files.Files(scratch, self._note)
 
-    def serve(self, listener: int) -> NoReturn:
-        """Until the child ends. Then it ends all that the child started, and itself in the same way."""
+    def serve(self, listener: int) -> int:
+        """Until the child ends. Then it ends all that the child started, and returns its status."""
         waiting = select.poll()
         waiting.register(listener, select.POLLIN)
         waiting.register(call("pidfd_open", self._child, 0), select.POLLIN)
@@ -51,7 +51,7 @@ class Monitor:
                 with suppress(OSError):
                     self._take(Request(listener))
         _end_descendants()
-        end_like(status)
+        return status
 
     def _reap(self) -> int | None:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _LONGEST, _PIPE_BYTES = 400, 1 << 16
+UNHEARD = "kern refused it this: "  # On standard error, before what a process hung or died without taking.
 _read = os.read  # Bound now, since tests patch it.
 
 
