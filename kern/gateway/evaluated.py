@@ -97,7 +97,7 @@ def fault(function: Function, examples: Mapping[str, Message], finder: str) -> M
         return Outcome.UNKNOWN, Owner.HARNESS, f"{message}; but {doubt['text']}", {"call": call}
     match example["ending"]:
         case "broken":
-            return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call}
+            return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call, "line": line}
         case "ill_formed":
             return (
                 Outcome.ERRORED,

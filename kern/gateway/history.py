@@ -1,6 +1,7 @@
 """Putting a run's evidence on record, and what earlier runs on the same code have to say against it."""
 
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from kern.gateway.errors import ContractError
 from kern.gateway.gate_tests import Tested
+from kern.gateway.generated import GENERATED
 from kern.gateway.survey import Survey
 from kern.project import ledger
 from kern.project.fingerprints import ALL_CODE, Fingerprints, digest
@@ -23,6 +25,7 @@ from kern.verdict.evidence import Evidence
 
 # Of an earlier observation, what is worth showing again.
 _KEPT = ("counterexample", "call", "command", "seed", "traceback")
+_MUTABLE = re.compile(r"^(?!['\"]).*[\[{(<]")  # As its repr suggests.
 _LISTING = "listing"  # In a failure's record: a digest of the names of the project's data files.
 _STATE = (
     "state"  # In a failure's record: a digest of each file that it read, and that the run may have written.
@@ -152,7 +155,7 @@ class History:
             found = (
                 each for each in earlier if each.evidence.verdict is verdict and self._is_same(each, now)
             )
-            if entry := next(found, None):
+            if entry := next((each for each in found if not _is_superseded(each.evidence)), None):
                 known.add(verdict)
                 past, when = entry.evidence, datetime.fromtimestamp(entry.last_seen)
                 yield replace(
@@ -176,3 +179,9 @@ class History:
         """Only of data, since a mere comment would change this for Python."""
         path = self._tree.root / file
         return os.path.getmtime(path) if path.is_file() and not file.endswith(".py") else 0.0
+
+
+def _is_superseded(past: Evidence) -> bool:
+    """A generated failure with no `line` dates from when `ensures` saw objects as they were on entry."""
+    is_older = past.origin == GENERATED and "line" not in past.details and "that ensures " in past.message
+    return is_older and any(map(_MUTABLE.search, past.details.get("counterexample", {}).values()))

@@ -14,8 +14,8 @@ CODE = """
     from dataclasses import dataclass
 
     # @kern:ensures len(result) == len(text)
-    def stripped(text: str) -> str:
-        return text.lstrip("0")
+    def shortened(text: str) -> str:
+        return text[:2]
 
     # @kern:ensures result == a - b - c
     def in_order(a: int, /, b: int, *, c: int) -> int:
@@ -214,7 +214,7 @@ def evidence(folder):
 @pytest.mark.parametrize(
     ("name", "outcome", "said"),
     [
-        ("stripped", "failed", "stripped(text='0') returned ''"),
+        ("shortened", "failed", "shortened(text='000') returned '00'"),
         ("in_order", "passed", "100 generated calls"),
         ("grows", "passed", "held"),
         ("refuses", "unknown", "add `# @kern:raises ValueError`"),

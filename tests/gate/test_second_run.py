@@ -1,6 +1,8 @@
 import pytest
 
 import kern
+from kern.gateway import generated
+from kern.verdict.evidence import Outcome, Owner
 from tests.support.projects import by_name, outcomes, write
 
 CODE = """
@@ -61,3 +63,17 @@ def test_sparing_changes_no_verdict_and_keeps_doubt(runs):
     first, again, edited, uncached = ({n: c.verdict for n, c in by_name(run).items()} for run in runs)
     assert (again, edited) == (first, uncached)
     assert (again["steps.py::patched"], again["tested"]) == ("B", "T")
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("Account(balance=0)", "T"), ("7", "B")])
+def test_a_recorded_failure_of_ensures_on_the_state_at_entry_is_no_doubt(
+    tmp_path, monkeypatch, value, verdict
+):
+    code = "# @kern:ensures len(result) > 3\ndef f(flag: bool) -> str:\n    return str(flag)"
+    write(tmp_path, {"m.py": code, "kern.toml": 'requires = ["test"]'})
+    message = "a generated test found that ensures len(result) > 3 fails"
+    as_released = Outcome.FAILED, Owner.CODE, message, {"counterexample": {"flag": value}}
+    with monkeypatch.context() as patch:
+        patch.setattr(generated, "_meaning", lambda *_: as_released)
+        assert kern.gate(tmp_path, jobs=1).verdict == "F"
+    assert kern.gate(tmp_path, jobs=1).verdict == verdict

@@ -6,6 +6,7 @@ from tests.support.projects import by_name, outcomes, write
 
 CODE = """
     import asyncio
+    import dataclasses
     import functools
     import os
     import socket
@@ -121,6 +122,15 @@ CODE = """
     def untested(n):
         return n
 
+    @dataclasses.dataclass(frozen=True)
+    class Frozen(Exception):
+        code: int
+
+    # @kern:raises Frozen if n < 0
+    def declared(n):
+        if n < 0:
+            raise Frozen(n)
+
     TOTAL = 0
 
     # @kern:ensures TOTAL == old(TOTAL) + n
@@ -189,6 +199,10 @@ TESTS = """
         assert m.undeclared(1) == 1
         with pytest.raises(ValueError):
             m.undeclared(-1)
+
+    def test_declared():
+        with pytest.raises(m.Frozen):
+            m.declared(-1)
 
     def test_injected():
         assert m.injected(lambda: 1) == 1
@@ -271,6 +285,7 @@ def claims(tmp_path_factory):
         ("anything", "N", "every made-up result"),
         ("leaks", "B", "leaks(text='<masked SERVICE_TOKEN>')"),
         ("tally", "T", "held"),
+        ("declared", "T", "held"),
         ("ordered", "B", "ordered(n=7)"),
         ("scaling.scaled", "B", "scaled(n=3) returned 6"),
         ("Counter.add", "T", "held"),

@@ -73,6 +73,8 @@ def rule(tmp_path):
         ("ensures result is not DEFAULT", "return x", "DEFAULT", "broken"),
         ("ensures x == old(x)", "x[0].append(1)", "[[]]", "broken"),
         ("ensures len(SEEN) == old(len(SEEN)) + 1", "SEEN.append(x)", "0", "returned"),
+        ("ensures x.keys() == old(x.keys())", "x[1] = 2", "{1: 1}", "returned"),
+        ("ensures x.items() == old(x.items())", "x[1] = 2", "{1: 1}", "broken"),
         ("ensures x.n == old(x).n + 1", "x.n += 1", "Item()", "returned"),
         ("ensures x.n == old(x).n", "x.n += 1", "Slotted()", "broken"),
         (

@@ -8,8 +8,7 @@ import sys
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager, nullcontext, suppress
 from os import times  # A clock that tests do not freeze.
 from pathlib import Path
 from types import FunctionType
@@ -42,6 +41,25 @@ class _Tally:
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, Message] = {}  # The first of each ending.
         self.can_fail = self.is_cut_short = False
+
+
+class _Ending:
+    """It holds an exception back from contextlib, which would write to it even if it is frozen."""
+
+    result: object = None
+    problem: BaseException | None = None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, problem: BaseException | None, _traceback: object) -> bool:
+        self.problem = problem
+        return True
+
+    def passed_on(self) -> object:
+        if self.problem is not None:
+            raise self.problem
+        return self.result
 
 
 class ContractCalls(Interception):
@@ -87,7 +105,8 @@ class ContractCalls(Interception):
     def wrap(self, real: FunctionType, contract: Contract) -> Callable[..., Any] | None:
         if not contract.described["is_wanted"]:
             return super().wrap(real, contract)
-        tally = self._tallies[claim := contract.described["claim"]]
+        claim = contract.described["claim"]
+        tally = self._tallies[claim]
         tally.calls += 1
         is_dear = tally.seconds > _SECONDS_IN_A_TEST or self._seconds[claim] > _SECONDS_IN_THE_RUN
         if tally.calls > (_FEWEST_CALLS if is_dear else _MOST_CALLS):
@@ -95,34 +114,27 @@ class ContractCalls(Interception):
             return None
 
         def called(*positional: object, **named: object) -> object:
-            with self._observed(real, contract, bound(real, positional, named)) as results:
-                results.append(real(*positional, **named))
-            return results[0]
+            with self._observed(real, contract, bound(real, positional, named)) as ending, ending:
+                ending.result = real(*positional, **named)
+            return ending.passed_on()
 
         async def awaited(*positional: object, **named: object) -> object:
-            with self._observed(real, contract, bound(real, positional, named)) as results:
-                results.append(await real(*positional, **named))
-            return results[0]
+            with self._observed(real, contract, bound(real, positional, named)) as ending, ending:
+                ending.result = await real(*positional, **named)
+            return ending.passed_on()
 
         return awaited if real.__code__.co_flags & inspect.CO_COROUTINE else called
 
     @contextmanager
-    def _observed(self, real: FunctionType, contract: Contract, arguments: Message) -> Iterator[list[object]]:
-        """The block makes the call, and adds its result to the list."""
-        results: list[object] = []
-        refusals = self._count_refusals()
+    def _observed(self, real: FunctionType, contract: Contract, arguments: Message) -> Iterator[_Ending]:
+        """The block makes the call."""
+        ending, refusals = _Ending(), self._count_refusals()
         with self._tracking() as has_overlapped:
             call = self._enter(real, contract, arguments)
-            if call is None:
-                yield results
-                return
-            try:
-                with within(call):
-                    yield results
-            except BaseException as problem:
-                self._leave(call, partial(self._raised, call, problem), refusals, has_overlapped)
-                raise
-            self._leave(call, lambda: call.returned(results[0]), refusals, has_overlapped)
+            with within(call) if call else nullcontext():
+                yield ending
+            if call:
+                self._leave(call, ending, refusals, has_overlapped)
 
     @contextmanager
     def _tracking(self) -> Iterator[Callable[[], bool]]:
@@ -171,11 +183,10 @@ class ContractCalls(Interception):
             return Ruling(UNDECIDED, "the exception came from the test's own code")
         return call.raised(problem, self.is_projects)
 
-    def _leave(
-        self, call: Call, rule: Callable[[], Ruling], refusals: int, has_overlapped: Callable[[], bool]
-    ) -> None:
+    def _leave(self, call: Call, ending: _Ending, refusals: int, has_overlapped: Callable[[], bool]) -> None:
         with self._charged(call.contract):
-            ruling, doubt = rule(), ""
+            problem, doubt = ending.problem, ""
+            ruling = call.returned(ending.result) if problem is None else self._raised(call, problem)
             if self._count_refusals() > refusals:
                 ruling = Ruling(
                     UNDECIDED, f"it tried to {self._refused[-1].action}, which confinement refuses"
@@ -188,7 +199,8 @@ class ContractCalls(Interception):
             self._note(call.contract, ruling, call, doubt)
 
     def _note(self, contract: Contract, ruling: Ruling, call: Call | None = None, doubt: str = "") -> None:
-        tally = self._tallies[claim := contract.described["claim"]]
+        claim = contract.described["claim"]
+        tally = self._tallies[claim]
         refusal = next(iter(self._refused), self._refused_at_import)
         if refusal:
             doubt = f"before that, the run tried to {refusal.action}, which confinement refuses"

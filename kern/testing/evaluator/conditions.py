@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from .isolation import in_fork
 from .objects import Undecided, is_plain
-from .snapshots import Snapshot
+from .snapshots import Snapshot, ViewSnapshot
 
 Scope = Mapping[str, Any]
 Result = TypeVar("Result")
@@ -25,6 +25,13 @@ _READING_METHODS = {
     *("get", "keys", "values", "items", "count", "index", "startswith", "endswith", "lower", "upper"),
     *("strip", "split", "isdigit", "isascii", "is_finite", "isfinite", "isnan", "isclose", "weekday"),
     *("fullmatch", "match", "search", "present"),
+}
+
+# A view of a dict can be neither copied nor kept, so `old` takes what compares and iterates like it.
+_VIEWS: dict[type, type] = {
+    type({}.keys()): ViewSnapshot,
+    type({}.items()): ViewSnapshot,
+    type({}.values()): list,
 }
 
 
@@ -107,7 +114,8 @@ class Past:
 
 def _attempt(expression: Expression, scope: Scope) -> tuple[str, object]:
     try:
-        return "", expression.value(scope)
+        value = expression.value(scope)
+        return "", _VIEWS[type(value)](value) if type(value) in _VIEWS else value
     except Exception as problem:
         return f"{problem!r} in `old`", None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from copy import deepcopy
 from types import MemberDescriptorType
@@ -47,6 +47,22 @@ for _operation in (len, iter, bool, str, repr, int, float):
     setattr(PastObject, f"__{_operation.__name__}__", _forwarding(_operation))
 setattr(PastObject, "__getitem__", _forwarding(lambda whole, key: whole[key]))  # noqa: B010
 setattr(PastObject, "__contains__", _forwarding(lambda whole, item: item in whole))  # noqa: B010
+
+
+class ViewSnapshot(Set[object]):
+    """The keys or the items of a dict: a set, with an order."""
+
+    def __init__(self, members: Iterable[object]) -> None:
+        self._members = list(members)
+
+    def __contains__(self, member: object) -> bool:
+        return member in self._members
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
 
 
 class Snapshot:

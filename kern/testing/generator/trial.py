@@ -117,19 +117,17 @@ class Trial:
         self._contract = Contract(self._described, vars(self._module))
         first = self._described["parameters"][: self._described["is_classmethod"]]
         self._bound = {each["name"]: owner for each in first}
-        for is_small in (False, True):  # A loop up to a huge number would never end.
-            self._slow_calls = 0
-            if is_small:
-                st.register_type_strategy(int, st.integers(*_SMALL))
+        for span in (None, _SMALL, (-_TINY, _TINY)):  # A loop up to a huge number would never end.
+            self._slow_calls, too_large = 0, self._counts[TOO_LARGE]
+            if span:
+                st.register_type_strategy(int, st.integers(*span))
             try:
                 with suppress(_Enough, _Violation, Unsatisfiable):
-                    _SETTINGS(
-                        given(self._arguments(kinds, is_small))(lambda arguments: self._try(arguments))
-                    )()
+                    _SETTINGS(given(self._arguments(kinds, span))(lambda arguments: self._try(arguments)))()
             finally:
                 st.register_type_strategy(int, st.integers())
             is_settled = self._refusal or self._examples.keys() & {BROKEN, _ENDLESS, ILL_FORMED}
-            if is_settled or not (self._slow_calls or self._counts[TOO_LARGE]):
+            if is_settled or not (self._slow_calls or self._counts[TOO_LARGE] > too_large):
                 return
 
     def _type(self, annotation: str) -> Any:
@@ -139,22 +137,22 @@ class Trial:
     def _value(self, text: str) -> object:
         return eval(text, vars(self._module))
 
-    def _values(self, name: str, kinds: Message, is_small: bool) -> st.SearchStrategy[object]:
+    def _values(self, name: str, kinds: Message, span: tuple[int, int] | None) -> st.SearchStrategy[object]:
         if kinds[name] is not int:
             return st.from_type(kinds[name])
         required = [each["condition"] for each in self._described["requires"]]
         least, greatest = bounds(name, required, kinds, vars(self._module))
-        if is_small:
-            low = max(_SMALL[0], least) if least is not None else _SMALL[0]
+        if span:
+            low = max(span[0], least) if least is not None else span[0]
             low = low if greatest is None else min(low, greatest)
-            high = max(low, 0) + _SMALL[1]
+            high = max(low, 0) + span[1]
             least, greatest = low, high if greatest is None else min(high, greatest)
         return st.integers(least, greatest)
 
-    def _arguments(self, kinds: Message, is_small: bool) -> st.SearchStrategy[Message]:
+    def _arguments(self, kinds: Message, span: tuple[int, int] | None) -> st.SearchStrategy[Message]:
         def including(solved: dict[str, str]) -> st.SearchStrategy[tuple[object, ...]]:
             fixed = {name: st.just(text).map(self._value) for name, text in solved.items()}
-            return st.tuples(*(fixed[n] if n in fixed else self._values(n, kinds, is_small) for n in kinds))
+            return st.tuples(*(fixed[n] if n in fixed else self._values(n, kinds, span) for n in kinds))
 
         drawn = st.one_of([including(each) for each in self._described["solved"] or [{}]])
 
