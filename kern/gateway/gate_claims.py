@@ -100,7 +100,8 @@ class Assembly:
             # One function's evidence must not stand in for another's.
             own = [*executing, *(by_name[name].evidence if name in by_name else ())]
             if "test" in sources and not (named.tests or named.reports) and not _has_test(own):
-                why = "none evaluated its contract" if name in by_name else "no test executes it"
+                is_unproved = name in by_name and by_name[name].evidence[0].verdict == "N"
+                why = "none evaluated its contract" if is_unproved else "no test executes it"
                 evidence.append(_missing("test", why, name))
             if "proof" in sources and not named.contracts and name not in by_name:
                 evidence.append(_missing("proof", "it has no contract", name))
@@ -141,10 +142,11 @@ def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Collection[s
     """What kern tried unasked, and could not do, leaves no gap. A contract's own fault always does."""
     found = list({id(each): each for each in evidence}.values())
     present = {"proof": any(each.source == "proof" for each in found), "test": _has_test(found)}
+    is_unproved = any(each.source == "proof" and each.verdict == "N" for each in found)
     found += [
         _missing(
             each,
-            "none evaluated the contract" if each == "test" and present["proof"] else "there is none",
+            "none evaluated the contract" if each == "test" and is_unproved else "there is none",
             claim.name,
         )
         for each in SOURCES
