@@ -9,6 +9,7 @@ from kern.frontends.github.runner import Runner
 from kern.frontends.github.state import Plan
 from kern.gateway.errors import UsageError
 from kern.gateway.generated import GENERATED
+from kern.gateway.tests_calls import CALLS
 from kern.project.git import GitError
 from kern.report.findings import Finding, findings
 from kern.verdict.belnap import Verdict
@@ -47,7 +48,7 @@ def _without_the_base(finding: Finding, plan: Plan, runner: Runner) -> Attributi
         return Attribution(finding, False, plan.base_problem or _NO_BASE)
     if finding.claim.path is None and finding.claim.name == "gate" and not evidence.part:
         return Attribution(finding, True, "the change left nothing to measure")
-    if not (evidence.part or evidence.source == "proof") or evidence.origin == GENERATED:
+    if not (evidence.part or evidence.source == "proof") or evidence.origin in (GENERATED, CALLS):
         return Attribution(finding, False, "kern cannot rule out that the change caused this")
     return None
 

@@ -105,7 +105,8 @@ class _Tools:
         """Prove or refute each annotated Python function under comments such as `# @kern:requires x >= 0`
         and `# @kern:ensures result >= x`, with `# @kern:invariant ...` for each loop. Covers int, bool,
         None, tuples, dataclasses and read-only list[int]. The module is not imported.
-        F gives a failing call."""
+        Declare each exception, as in `# @kern:raises ValueError if x < 0`. A `while` must be shown to end:
+        `# @kern:decreases n - i` helps, and `# @kern:diverges` waives that. F gives a failing call."""
         return await self._on_text(kern.prove, {"source.py": python_source}, timeout, ctx)
 
     async def kern_test(

@@ -18,7 +18,7 @@ from ..evaluator.calls import OUTSIDE, Call, Contract, Ruling
 from .channel import Message
 from .rewiring import on_import
 from .roles import CODE, TEST, Roles
-from .wires import Wire, _wired
+from .wires import Wire, wired
 
 _MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
 _is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)
@@ -68,7 +68,7 @@ class Interception:
 
     def _with_wires(self, code: CodeType) -> CodeType:
         if self._description(code):
-            return _wired(code)
+            return wired(code)
         inner = (self._with_wires(each) if isinstance(each, CodeType) else each for each in code.co_consts)
         return code.replace(co_consts=tuple(inner))
 

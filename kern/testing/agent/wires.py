@@ -71,15 +71,15 @@ class Wire:
 
 def wire_up(roles: Roles) -> None:
     for function in functions_under_test(roles):
-        function.__code__ = _wired(function.__code__)
+        function.__code__ = wired(function.__code__)
         for each in function.__code__.co_consts:
             if isinstance(each, Wire):
                 each.owner = function
-    on_import(lambda path, code: _wired(code) if roles.of_file(path) == CODE else code)
+    on_import(lambda path, code: wired(code) if roles.of_file(path) == CODE else code)
 
 
-def _wired(code: CodeType) -> CodeType:
-    constants = tuple(_wired(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+def wired(code: CodeType) -> CodeType:
+    constants = tuple(wired(each) if isinstance(each, CodeType) else each for each in code.co_consts)
     code = code.replace(co_consts=constants)
     is_function = code.co_flags & inspect.CO_OPTIMIZED and not code.co_flags & inspect.CO_ITERABLE_COROUTINE
     if not is_function or code.co_name in _EXPRESSIONS or not (source := _stub_source(code)):

@@ -11,7 +11,7 @@ from .landlock import SINKS
 from .refusals import Refusal
 from .requests import Request
 
-Place = tuple[int | None, int | None]  # Which arguments are a folder's descriptor, and a name in it.
+Place = tuple["int | None", "int | None"]  # Which arguments are a folder's descriptor, and a name in it.
 
 _FIRST, _SECOND, _AT, _OPEN_FILE = (None, 0), (None, 1), (0, 1), (0, None)
 _OPENINGS: dict[str, tuple[Place, int | None]] = {  # With the place of the flags.
