@@ -11,8 +11,8 @@ from time import monotonic
 from typing import NamedTuple
 
 import kern
-from kern.gateway.calls import DEFAULT_MEMORY
-from kern.gateway.desk import Desk, seated_at
+from kern.project.limits import DEFAULT_MEMORY
+from kern.proving.pool import WorkerPair, using_pair
 from kern.workers.process import Worker, WorkerFailed, WorkerTimedOut
 
 Z3 = str(Path(sys.executable).with_name("z3"))
@@ -75,19 +75,19 @@ class Kern:
     """As one `kern prove --jobs 1 --no-cache` of all the files works: with one pair of workers."""
 
     def __init__(self) -> None:
-        self.desk = Desk(DEFAULT_MEMORY)
+        self.pair = WorkerPair(DEFAULT_MEMORY)
 
     def run(self, verb, *files: str, **options) -> Run:
         marks = []
-        with seated_at(self.desk):
-            peak_megabytes(self.desk.judge, self.desk.solver)
+        with using_pair(self.pair):
+            peak_megabytes(self.pair.checker, self.pair.solver)
             start = monotonic()
             report = verb(*files, progress=lambda line: marks.append((line, monotonic())), **options)
         end, stages = monotonic(), Counter()
         for (line, began), (_, ended) in zip(marks, [*marks[1:], ("", end)], strict=True):
             stages[STAGES.get(line.rpartition(": ")[2], "solve")] += ended - began
         answer = {"proved": "unsat", "refuted": "sat"}.get(report.claims[0].evidence[0].outcome)
-        return Run(answer, end - start, peak_megabytes(self.desk.judge, self.desk.solver), dict(stages))
+        return Run(answer, end - start, peak_megabytes(self.pair.checker, self.pair.solver), dict(stages))
 
     def warm(self) -> None:
         """After a file that was not decided, whose cost is left out, and with it that of a restart."""

@@ -3,18 +3,22 @@
 The names in `__all__` are the whole public API. Every submodule is private.
 """
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kern.gateway.bundling import bundle
-    from kern.gateway.errors import ContractError, UsageError
-    from kern.gateway.gating import gate
-    from kern.gateway.log import log
-    from kern.gateway.mutating import mutate
-    from kern.gateway.sources import Source
-    from kern.gateway.testing import test
-    from kern.gateway.verbs import check, join, prove
+    from kern.api.bundle import bundle
+    from kern.api.check import check
+    from kern.api.gate import gate
+    from kern.api.join import join
+    from kern.api.log import log
+    from kern.api.mutate import mutate
+    from kern.api.prove import prove
+    from kern.api.test import test
+    from kern.project.errors import ContractError, UsageError
+    from kern.project.sources import Source
     from kern.verdict.belnap import Verdict
     from kern.verdict.claims import Claim, Report
     from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -44,14 +48,9 @@ _HOMES = {
     "verdict.belnap": ["Verdict"],
     "verdict.evidence": ["Evidence", "Outcome", "Owner"],
     "verdict.claims": ["Claim", "Report"],
-    "gateway.errors": ["ContractError", "UsageError"],
-    "gateway.sources": ["Source"],
-    "gateway.verbs": ["check", "join", "prove"],
-    "gateway.testing": ["test"],
-    "gateway.mutating": ["mutate"],
-    "gateway.gating": ["gate"],
-    "gateway.bundling": ["bundle"],
-    "gateway.log": ["log"],
+    "project.errors": ["ContractError", "UsageError"],
+    "project.sources": ["Source"],
+    **{f"api.{name}": [name] for name in __all__ if name.islower()},
 }
 
 
@@ -64,3 +63,13 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing the package `kern.gate` or `kern.bundle` would put it in place of the function."""
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package

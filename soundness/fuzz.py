@@ -13,13 +13,13 @@ from zipfile import ZipFile
 
 import kern
 from evidence.record import table
+from kern.bundle.format import MANIFEST, REPORT
 from kern.checker.certificate import write_certificate
-from kern.gateway.bundle_format import MANIFEST, REPORT
 from soundness.readers import READERS, SEPARATOR, fault
 from soundness.tally import Case, Job, Plan, Tally
 from soundness.theories import THEORIES
 from soundness.verdicts import generated
-from tests.pysource.programs import Programs
+from tests.python.programs import Programs
 
 FULL, PACKAGES = 40_000, ["atheris"]
 GROUPS = list(READERS)

@@ -15,8 +15,8 @@ import atheris
 
 READER, FOLDER = sys.argv[1], Path(sys.argv[2])
 # Tracing a package takes seconds to set up, so each reader has only its own traced.
-_BUNDLES = "project.archive gateway.bundle_format verdict"
-_TRACED = {"smt2": "smtlib logic", "py": "pysource", "certificate": "checker logic", "xml": "testing"}
+_BUNDLES = "bundle.archive bundle.format verdict"
+_TRACED = {"smt2": "smtlib logic", "py": "python", "certificate": "checker logic", "xml": "testing"}
 
 _PREFIXES = tuple(f"kern.{name}" for name in _TRACED.get(READER, _BUNDLES).split())
 _ROOT = Path(__file__).parent.parent

@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import kern.checker.models.confirmation  # The judge imports it late, and the fuzzer has to see it now.
-from kern.gateway.bundle_format import MANIFEST, REPORT, read_sealed
-from kern.gateway.python_judge import PythonJudge
-from kern.gateway.script_judge import ScriptJudge
-from kern.gateway.sources import Source, load, read_stream
-from kern.project.archive import Archive, Damaged, packed
+from kern.bundle.archive import Archive, Damaged, packed
+from kern.bundle.format import MANIFEST, REPORT, read_sealed
+from kern.checking.functions import FunctionChecker
+from kern.checking.scripts import ScriptChecker
+from kern.project.sources import Source, load, read_stream
 from kern.testing.junit.reports import read_report
 
 # Of CPU time, for an input of a few kilobytes, with the fuzzer's tracing on.
@@ -31,7 +31,7 @@ def _text(data: bytes) -> str:
 
 
 def _script(data: bytes) -> None:
-    judge = ScriptJudge()
+    judge = ScriptChecker()
     for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
         for part in ("answer", "assumptions"):
             judge.obligation(query, part)
@@ -39,7 +39,7 @@ def _script(data: bytes) -> None:
 
 def _python(data: bytes) -> None:
     """Only as far as the obligation: a counterexample is replayed by running the function."""
-    judge = PythonJudge()
+    judge = FunctionChecker()
     for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
         if "unsupported" not in judge.describe(query, "answer"):
             for part in ("answer", "unrolled 2"):
@@ -48,7 +48,7 @@ def _python(data: bytes) -> None:
 
 def _certificate(data: bytes) -> None:
     contract, _, certificate = data.partition(SEPARATOR)
-    judge = ScriptJudge()
+    judge = ScriptChecker()
     reply = judge.read(_text(contract), None, read_stream(io.BytesIO(certificate), "certificate"))
     for query, _ in enumerate(() if reply.get("rejected") else reply.get("queries", ())):
         json.dumps(judge.verify(query, "answer", None))

@@ -29,7 +29,11 @@ def _forbidden_imports() -> Iterator[Fault]:
             importer, imported = (f"kern.{contract['layers'][place]}" for place in (-1, 0))
         else:
             importer, imported = contract["source_modules"][0], contract["forbidden_modules"][0]
-        edit = append(f"{importer.replace('.', '/')}/injected.py", f"import {imported}  # noqa: F401")
+        path = importer.replace(".", "/")
+        edit = append(
+            f"{path}/injected.py" if (root / path).is_dir() else f"{path}.py",
+            f"import {imported}  # noqa: F401",
+        )
         reason = f"{re.escape(contract['name'])} BROKEN"
         yield Fault(f"{importer} imports {imported}", "lint-imports", reason, edit)
 
@@ -200,7 +204,7 @@ FAULTS = {
         Fault(
             "a failure that lets the job pass",
             "pytest",
-            "FAILED tests/action/",
+            "FAILED tests/frontends/github/",
             replace("kern/frontends/github/publish.py", r'int\(result.conclusion == "failure"\)', "0"),
         ),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 from kern.checker.rejection import Rejected, require
 
 _FORMAT, VERSION = "kern-certificate", 1
-# Of `kern.pysource`. Raise it when the obligations of any function change: stored proofs are of the old ones.
+# Of `kern.python`. Raise it when the obligations of any function change: stored proofs are of the old ones.
 TRANSLATOR = 2
 FIRST_TRANSLATOR = 1  # Its certificates name none.
 

@@ -12,13 +12,8 @@ import click
 import kern
 from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.delivery import echo, print_report, run, stop
-from kern.gateway.calls import (
-    DEFAULT_MAX_DISCARDED,
-    DEFAULT_MEMORY,
-    DEFAULT_TIMEOUT,
-    require_limits,
-)
-from kern.gateway.errors import UsageError
+from kern.project.errors import UsageError
+from kern.project.limits import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, require_limits
 from kern.report.formats import FORMATS
 from kern.report.terminal import printable
 

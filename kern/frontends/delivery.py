@@ -13,10 +13,9 @@ import click
 from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.progress import progress_line
 from kern.frontends.stale import earlier_bundles, withdraw_reports
-from kern.gateway.calls import fault, own_fault
-from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.outputs import require_writable, write_whole
-from kern.gateway.sources import Input, Source, read_stream
+from kern.project.errors import ContractError, UsageError, fault, own_fault
+from kern.project.outputs import require_writable, write_whole
+from kern.project.sources import Input, Source, read_stream
 from kern.report.formats import render
 from kern.report.terminal import located, printable
 from kern.verdict.claims import Report

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from kern.frontends.start import run_command
-from kern.gateway.sources import may_have_markers
-from kern.pysource.errors import SourceError
-from kern.pysource.modules import Module
+from kern.project.sources import may_have_markers
+from kern.python.errors import SourceError
+from kern.python.modules import Module
 
 
 def main(words: list[str]) -> None:

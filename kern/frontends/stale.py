@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from kern.gateway.calls import fault
-from kern.gateway.outputs import is_among, kind_of_output, write_whole
+from kern.project.errors import fault
+from kern.project.outputs import is_among, kind_of_output, write_whole
 from kern.report.formats import FORMATS, render
 from kern.report.terminal import printable
 from kern.verdict.claims import Report

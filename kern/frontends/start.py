@@ -5,7 +5,7 @@ import os
 import sys
 
 from kern.frontends import EXIT_INTERRUPTED
-from kern.gateway import JUDGE_SERVICE, SOLVER_SERVICE
+from kern.proving.services import CHECKER_SERVICE, SOLVER_SERVICE
 
 
 def main() -> None:
@@ -28,8 +28,8 @@ def _run() -> None:
 
     command, words = sys.argv[1:2], sys.argv[2:]
     is_python = command == ["gate"] or any(word.endswith(".py") for word in words)
-    judge = "python_judge" if is_python else "script_judge"
-    services = {JUDGE_SERVICE: [f"kern.gateway.{judge}", "kern.checker.models.confirmation"]}
+    judge = "functions" if is_python else "scripts"
+    services = {CHECKER_SERVICE: [f"kern.checking.{judge}", "kern.checker.models.confirmation"]}
     if command != ["check"] and "--scheduler" not in words:
         services[SOLVER_SERVICE] = []
     with spares(services if command in (["prove"], ["join"], ["check"], ["gate"]) else {}):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from kern.checking.garbage import tidy
 from kern.logic.transport import read_obligation
 from kern.prover.attempts import Attempts, Event
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
-from kern.workers.garbage import tidy
 
 # Freeing a solver and its proof takes a while, which the checker need not wait for.
 _to_free: list[object] = []

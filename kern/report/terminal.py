@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from kern.gateway.errors import ContractError
+from kern.project.errors import ContractError
 
 _CONTROLLING = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _WIDEST_EXCERPT = 120

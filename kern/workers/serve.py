@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 
-from kern.workers.garbage import collect_seldom
+from kern.checking.garbage import collect_seldom
 
 # Z3 recurses over terms, which may nest hundreds of thousands deep. Pages are used only when reached.
 _STACK_BYTES = 1 << 30

@@ -8,7 +8,7 @@ import pytest
 
 import kern
 from kern.frontends.start import run_command
-from kern.gateway.outputs import kind_of_output
+from kern.project.outputs import kind_of_output
 from kern.report.formats import FORMATS
 from tests.support.projects import commit, write
 

@@ -10,7 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from kern.frontends.cli import main
-from kern.gateway import sources, verbs
+from kern.project import sources
+from kern.proving import reports
 from tests.support.contracts import HARD
 
 HOLDS = """; café, 价格
@@ -164,7 +165,7 @@ def test_a_full_disk_is_n(option):
 
 
 def test_a_fault_of_kerns_own_is_n_and_never_exit_1(monkeypatch):
-    monkeypatch.setattr(verbs, "decide", lambda *_: 1 // 0)
+    monkeypatch.setattr(reports, "decide", lambda *_: 1 // 0)
     result = kern("prove", "holds.smt2", "--format", "json")
     assert (result.exit_code, json.loads(result.stdout)["counts"]) == (3, {"errored": 1})
 

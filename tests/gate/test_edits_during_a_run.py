@@ -4,8 +4,8 @@ import threading
 import pytest
 
 import kern
-from kern.gateway.history import History
-from kern.gateway.survey import Survey
+from kern.gate.history import History
+from kern.gate.inventory import Inventory
 from kern.project.configuration import Configuration
 from kern.project.tree import Tree
 from tests.support.projects import by_name, write
@@ -94,7 +94,7 @@ def test_markers_have_the_digest_that_ledgers_of_format_1_hold(tmp_path):
     def digest(*markers):
         text = "".join(f"# @kern:{each}\n" for each in markers) + "def f(n):\n    return n"
         history = History.__new__(History)
-        history._survey = Survey(Tree(str(write(tmp_path, {"a.py": text}))), Configuration())
+        history._inventory = Inventory(Tree(str(write(tmp_path, {"a.py": text}))), Configuration())
         return history._markers_in("a.py")
 
     assert digest("requires n > 0", "ensures result == n") == "8ff1cb5711b5c5272f127668fd124fd2"

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from kern.gateway.generated import generated_tests
-from kern.gateway.survey import Survey
-from kern.gateway.testing import prepare
+from kern.gate.generated import generated_tests
+from kern.gate.inventory import Inventory
 from kern.project.configuration import Configuration
 from kern.project.tree import Tree
+from kern.testing.runner.preparation import prepare
 from tests.support.projects import write
 
 CODE = """
@@ -203,7 +203,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def evidence(folder):
     setup = prepare((), folder, None, (), 60, 4096, 1, None)
-    functions = Survey(Tree(setup.folder), Configuration()).functions("src/a/b.py")
+    functions = Inventory(Tree(setup.folder), Configuration()).functions("src/a/b.py")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PRECIOUS", str(folder / "precious"))
         patch.setenv("SERVICE_TOKEN", "x9-Qz81-kk27-Lm40")
@@ -275,7 +275,7 @@ SOCKET = "import socket\ntry:\n    socket.socket().close()\nexcept OSError:\n   
 
 def generated(folder, files, **changes):
     setup = replace(prepare((), write(folder, files), None, (), 60, 4096, 1, None), **changes)
-    functions = Survey(Tree(setup.folder), Configuration()).functions("m.py")
+    functions = Inventory(Tree(setup.folder), Configuration()).functions("m.py")
     return generated_tests(setup, functions, (), iter([]), {})["m.py::double"]
 
 

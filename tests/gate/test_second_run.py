@@ -1,7 +1,7 @@
 import pytest
 
 import kern
-from kern.gateway import generated
+from kern.gate import generated
 from kern.verdict.evidence import Outcome, Owner
 from tests.support.projects import by_name, outcomes, write
 

@@ -1,7 +1,8 @@
 import pytest
 
 import kern
-from kern.gateway import testing, tests_calls
+from kern.gate import calls_of_tests
+from kern.testing.runner import preparation
 from tests.support.projects import by_name, outcomes, write
 
 CODE = """
@@ -309,12 +310,12 @@ def test_a_named_test_does_not_stand_in_for_evaluation(claims):
 
 
 def test_a_proved_contract_costs_no_further_run(tmp_path, monkeypatch):
-    monkeypatch.delattr(tests_calls, "rerun")
+    monkeypatch.delattr(calls_of_tests, "rerun")
     assert kern.gate(write(tmp_path, SMALL), jobs=1).verdict == "T"
 
 
 def test_without_confinement_nothing_is_evaluated_and_that_is_said_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(testing, "confinement_obstacle", lambda _: "that needs Linux")
+    monkeypatch.setattr(preparation, "confinement_obstacle", lambda _: "that needs Linux")
     report = kern.gate(write(tmp_path, SMALL | {"m.py": SMALL["m.py"].replace("int", "float")}), jobs=1)
     assert by_name(report)["m.py::after"].verdict == "N"
     assert str(report.to_dict()).count("that needs Linux") == 1

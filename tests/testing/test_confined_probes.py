@@ -4,7 +4,7 @@ import socket
 import pytest
 
 import kern
-from kern.gateway import testing
+from kern.testing.runner import preparation
 
 APP = """
     import logging, os, sqlite3
@@ -172,7 +172,7 @@ def test_unconfined_a_probe_may_write_anywhere(project, trace):
 
 
 def test_where_confinement_does_not_hold_nothing_is_tried_and_that_is_said_once(project, trace, monkeypatch):
-    monkeypatch.setattr(testing, "confinement_obstacle", lambda _: "no Landlock")
+    monkeypatch.setattr(preparation, "confinement_obstacle", lambda _: "no Landlock")
     folder = project({"test_shop.py": LEAVES_A_TRACE})
     for verb in (kern.test, kern.gate, kern.mutate):
         trace.write_text("")

@@ -5,8 +5,8 @@ from typing import Literal
 
 import pytest
 
-from kern.gateway.evaluated import described
-from kern.gateway.survey import Survey
+from kern.gate.evaluated import described
+from kern.gate.inventory import Inventory
 from kern.project.configuration import Configuration
 from kern.project.tree import Tree
 from kern.testing.evaluator.annotations import conforms
@@ -44,7 +44,7 @@ def rule(tmp_path):
         lines = "".join(f"# @kern:{each}\n" for each in markers.split("; "))
         text = f"{PRELUDE}\n{lines}def f(x):\n{textwrap.indent(body, '    ')}\n"
         (path := tmp_path / "m.py").write_text(text)
-        function = Survey(Tree(str(tmp_path)), Configuration()).functions("m.py")["m.py::f"]
+        function = Inventory(Tree(str(tmp_path)), Configuration()).functions("m.py")["m.py::f"]
         exec(compile(ast.parse(text), str(path), "exec"), namespace := {})
         value = eval(argument, namespace)
         call = Call(Contract(described("f", function), namespace), {"x": value})

@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 
 import kern
-from kern.gateway import testing
+from kern.testing.runner import preparation
 
 GOOD = "from shop import withdraw\ndef test_good(): assert withdraw(10, 3) == 7\n"
 KERN = [sys.executable, "-m", "kern"]
@@ -170,8 +170,8 @@ def test_a_package_named_like_a_test_and_a_tautology_beside_an_import_of_time(pr
 
 def test_a_traced_run_says_which_functions_each_test_ran(project):
     folder = project({"test_shop.py": GOOD.replace("7", "8") + "def test_idle(): pass"})
-    setup = replace(testing.prepare([], folder, None, [], 60, 4096, 1, None), reach=True)
-    reach = {name: record["reach"] for name, record in testing.run(setup).observations.records.items()}
+    setup = replace(preparation.prepare([], folder, None, [], 60, 4096, 1, None), reach=True)
+    reach = {name: record["reach"] for name, record in preparation.run(setup).observations.records.items()}
     assert reach == {
         "test_shop.py::test_good": {
             str(folder / "shop.py"): {"lines": [2, 4], "functions": [["withdraw", 1]]}

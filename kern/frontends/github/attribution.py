@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kern.frontends.github.base import Base
 from kern.frontends.github.runner import Runner
 from kern.frontends.github.state import Plan
-from kern.gateway.errors import UsageError
-from kern.gateway.generated import GENERATED
-from kern.gateway.tests_calls import CALLS
+from kern.gate.calls_of_tests import CALLS
+from kern.gate.generated import GENERATED
+from kern.project.errors import UsageError
 from kern.project.git import GitError
 from kern.report.findings import Finding, findings
 from kern.verdict.belnap import Verdict

@@ -9,19 +9,19 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
+from kern.checking.text import encoded
 from kern.frontends.github.state import Plan
-from kern.gateway.base_tests import BaseTests, Ran
-from kern.gateway.checks import definition_of
-from kern.gateway.contracts import Options
-from kern.gateway.project_proofs import prove_files
-from kern.gateway.script_weakening import queries
-from kern.gateway.sources import encoded
-from kern.gateway.survey import Survey
-from kern.gateway.testing import with_experiments
+from kern.gate.changes.base_tests import BaseTests, Ran
+from kern.gate.changes.checks import definition_of
+from kern.gate.changes.scripts import queries
+from kern.gate.inventory import Inventory
+from kern.gate.proofs import prove_files
 from kern.project import git, revisions
 from kern.project.tree import Tree, is_among_tests, looks_like_a_test
+from kern.proving.contracts import Options
 from kern.report.findings import Finding, place
-from kern.testing.supervisor import NO_TEST_FOUND, WHOLE_RUN
+from kern.testing.runner.preparation import with_experiments
+from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.verdict.claims import Report
 from kern.verdict.evidence import Evidence
 
@@ -53,7 +53,7 @@ class Base:
         self.environment_file = next(filter(_ENVIRONMENT.search, changed), None)
         self._changed = {os.path.relpath(os.path.join(self._top, each), plan.folder) for each in changed}
         copy = held.enter_context(revisions.checked_out(plan.folder, commit))
-        self._now, self._base = (Survey(Tree(each), plan.settings()) for each in (plan.folder, copy))
+        self._now, self._base = (Inventory(Tree(each), plan.settings()) for each in (plan.folder, copy))
         self._proofs = cache(self._proofs_of)
 
     def difference_in_test(self, evidence: Evidence) -> str | None:
@@ -91,7 +91,7 @@ class Base:
         settings = replace(base.configuration, pytest=(*base.configuration.pytest, *ignored))
         setup = with_experiments(self._setup, self._is_unconfined, probe=False)
         with _relative_python_path(setup.folder):
-            return BaseTests(Survey(base.tree, settings), setup).run(())
+            return BaseTests(Inventory(base.tree, settings), setup).run(())
 
     def difference_in_proof(self, finding: Finding) -> str | None:
         now, before = self._proofs(self._inside(finding.path or ""))
@@ -142,10 +142,10 @@ def _local_name(claim: str) -> str:
     return claim.rpartition(":")[2]
 
 
-def _statements(survey: Survey, file: str, results: dict[str, Evidence]) -> _Proofs:
+def _statements(inventory: Inventory, file: str, results: dict[str, Evidence]) -> _Proofs:
     """What each claim says, in a form that outlasts comments and moved lines."""
     if file.endswith(".py"):
-        functions = {_local_name(name): each for name, each in survey.functions(file).items()}
+        functions = {_local_name(name): each for name, each in inventory.functions(file).items()}
         return {
             name: (
                 (name, *((m.kind, m.meaning) for m in each.module.markers.get(each.node, ()))),
@@ -154,7 +154,7 @@ def _statements(survey: Survey, file: str, results: dict[str, Evidence]) -> _Pro
             for name, each in functions.items()
             if name in results
         }
-    asked = queries(encoded(survey.source(file).text))
+    asked = queries(encoded(inventory.source(file).text))
     names = sorted(results, key=lambda name: [int(each) for each in re.findall(r"\d+", name)])
     pairs: Iterable[tuple[str, Hashable]] = zip(names, asked, strict=True) if len(names) == len(asked) else ()
     return {name: (query, results[name]) for name, query in pairs}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kern.gateway.errors import UsageError
+from kern.project.errors import UsageError
 from kern.project.git import GitError, branch_point, run_git
 
 

@@ -10,9 +10,8 @@ from kern.frontends.github import ledger, results
 from kern.frontends.github.attribution import Attribution, attributed, is_inconclusive
 from kern.frontends.github.runner import Runner, lacks_pytest
 from kern.frontends.github.state import Plan, Result
-from kern.gateway.calls import fault
-from kern.gateway.errors import UsageError
-from kern.gateway.survey import find_configuration
+from kern.gate.inventory import find_configuration
+from kern.project.errors import UsageError, fault
 from kern.project.ledger import LOCATION
 from kern.report.findings import findings, is_counted
 from kern.verdict.claims import Claim, Report

@@ -10,11 +10,11 @@ from typing import Any
 
 from kern.frontends.github import credentials, history, ledger, results, runner
 from kern.frontends.github.state import Plan, set_outputs
-from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.sources import may_have_markers
-from kern.gateway.survey import find_configuration
+from kern.gate.inventory import find_configuration
+from kern.project.errors import ContractError, UsageError
 from kern.project.git import GitError, run_git
 from kern.project.revisions import checked_out
+from kern.project.sources import may_have_markers
 
 
 def main(state: Path) -> int:

@@ -11,7 +11,7 @@ from kern.frontends.github.attribution import attributed
 from kern.frontends.github.prepare import given
 from kern.frontends.github.runner import Runner
 from kern.frontends.github.state import Annotation, Plan, Result, set_outputs
-from kern.gateway.calls import fault
+from kern.project.errors import fault
 from kern.report.terminal import printable, shortened
 from kern.verdict.claims import Report
 

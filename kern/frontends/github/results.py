@@ -10,8 +10,8 @@ from click import unstyle
 
 from kern.frontends.github.attribution import Attribution, is_inconclusive
 from kern.frontends.github.state import Annotation, Plan, Result
-from kern.gateway.errors import ContractError, UsageError
-from kern.gateway.outputs import write_whole
+from kern.project.errors import ContractError, UsageError
+from kern.project.outputs import write_whole
 from kern.report import markdown, sarif
 from kern.report.findings import Finding, findings
 from kern.report.formats import render

@@ -7,8 +7,8 @@ import tempfile
 from contextlib import suppress
 from typing import NamedTuple
 
-from kern.testing.launch import START_SECONDS
-from kern.testing.supervisor import WHOLE_RUN
+from kern.testing.runner.launch import START_SECONDS
+from kern.testing.runner.supervisor import WHOLE_RUN
 from kern.verdict.evidence import Evidence
 
 _LEAST_FREE_BYTES = 64 << 20

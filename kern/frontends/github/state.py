@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from kern.gateway import testing
-from kern.gateway.calls import DEFAULT_MEMORY, DEFAULT_TIMEOUT
-from kern.gateway.sources import Source
-from kern.gateway.survey import find_configuration
+from kern.gate.inventory import find_configuration
 from kern.project.configuration import Configuration
+from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from kern.project.sources import Source
 from kern.report.terminal import printable
-from kern.testing.launch import Setup
+from kern.testing.runner import preparation
+from kern.testing.runner.launch import Setup
 
 Annotation = dict[str, Any]  # level, title, message, path and line; the last two may be None.
 
@@ -64,7 +64,7 @@ class Plan(_Stored):
         """For running tests. Raises `UsageError`."""
         limits: dict[str, Any] = {"timeout": DEFAULT_TIMEOUT, "memory": DEFAULT_MEMORY, "jobs": None}
         python = None if self.contracts else self.python
-        return testing.prepare((), self.folder, python, (), progress=None, **limits | self.limits)
+        return preparation.prepare((), self.folder, python, (), progress=None, **limits | self.limits)
 
 
 @dataclass(kw_only=True)

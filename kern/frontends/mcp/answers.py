@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from kern.gateway.calls import own_fault
-from kern.gateway.errors import ContractError, UsageError
+from kern.project.errors import ContractError, UsageError, own_fault
 from kern.report.summary import summary
 from kern.report.terminal import located, printable
 from kern.verdict.belnap import Verdict, severity

@@ -8,8 +8,8 @@ from time import monotonic
 import anyio
 
 from kern.frontends.mcp.answers import Answer, answer, answer_with
-from kern.gateway.calls import own_fault
-from kern.gateway.desk import Desk, seated_at
+from kern.project.errors import own_fault
+from kern.proving.pool import WorkerPair, using_pair
 from kern.verdict.claims import Report
 from kern.workers.process import Message, Worker, WorkerFailed
 
@@ -18,16 +18,16 @@ Notify = Callable[[float, None, str], Awaitable[None]]
 
 _PROJECT_SERVICE = "kern.frontends.mcp.project_service"
 _NO_MEMORY_LIMIT = 1 << 30  # The processes that it starts set their own.
-_MOST_AT_ONCE, _MOST_IDLE_DESKS = 32, 4
+_MOST_AT_ONCE, _MOST_IDLE_PAIRS = 32, 4
 _BEAT_SECONDS = 1.0
-# A desk that has worked this long may hold much memory, and starting another costs little beside it.
+# A pair that has worked this long may hold much memory, and starting another costs little beside it.
 _RETIREMENT_SECONDS = 3.0
 
 
 class Calls:
     def __init__(self, memory_mb: int) -> None:
         self._memory_mb = memory_mb
-        self._idle: list[Desk] = []
+        self._idle: list[WorkerPair] = []
         self._limiter = anyio.CapacityLimiter(_MOST_AT_ONCE)
 
     def close(self) -> None:
@@ -35,23 +35,23 @@ class Calls:
             self._idle.pop().close()
 
     async def on_text(self, verb: Callable[[Progress], Report], notify: Notify, is_brief: bool) -> Answer:
-        """`verb` proves text, at a desk whose workers stay warm for the next call."""
-        desk, started = self._idle.pop() if self._idle else Desk(self._memory_mb), monotonic()
+        """`verb` proves text, at a pair whose workers stay warm for the next call."""
+        pair, started = self._idle.pop() if self._idle else WorkerPair(self._memory_mb), monotonic()
 
         def work(progress: Progress) -> Answer:
-            with seated_at(desk):
+            with using_pair(pair):
                 return answer(lambda: verb(progress), is_brief)
 
         is_reusable = False
         try:
-            result = await self._attended(work, desk.interrupt, notify)
-            is_reusable = monotonic() - started < _RETIREMENT_SECONDS and not desk.is_closed
+            result = await self._attended(work, pair.interrupt, notify)
+            is_reusable = monotonic() - started < _RETIREMENT_SECONDS and not pair.is_closed
             return result
         finally:
-            if is_reusable and len(self._idle) < _MOST_IDLE_DESKS:
-                self._idle.append(desk)
+            if is_reusable and len(self._idle) < _MOST_IDLE_PAIRS:
+                self._idle.append(pair)
             else:
-                desk.close()
+                pair.close()
 
     async def on_project(self, request: Message, notify: Notify) -> Answer:
         worker = Worker(_PROJECT_SERVICE, _NO_MEMORY_LIMIT)

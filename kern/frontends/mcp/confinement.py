@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from kern.gateway.errors import UsageError
+from kern.project.errors import UsageError
 from kern.project.tree import Tree
 
 _READ_BY_KERN = (".py", ".smt2", ".toml", ".ini", ".cfg", ".xml", ".sqlite")

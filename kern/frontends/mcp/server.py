@@ -19,7 +19,7 @@ from pydantic import Field
 import kern
 from kern.frontends.mcp.answers import Answer
 from kern.frontends.mcp.calls import Calls
-from kern.gateway.errors import UsageError
+from kern.project.errors import UsageError
 from kern.verdict.claims import Report
 
 _LOOPBACK = "127.0.0.1"

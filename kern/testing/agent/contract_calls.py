@@ -23,7 +23,7 @@ from ..evaluator.objects import Undecided
 from .channel import Message, send
 from .import_refusals import ProjectRefusals
 from .interception import Interception, blame_callers, bound, evaluating, is_lazy, within
-from .recorder import Wrapper
+from .record.recorder import Wrapper
 from .roles import TEST, Roles
 
 # For each function in each test. Once it has had its share of the run, only the fewest are evaluated.

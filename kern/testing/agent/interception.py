@@ -16,9 +16,9 @@ from typing import Any
 
 from ..evaluator.calls import OUTSIDE, Call, Contract, Ruling
 from .channel import Message
+from .probe.wires import Wire, wired
 from .rewiring import on_import
 from .roles import CODE, TEST, Roles
-from .wires import Wire, wired
 
 _MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
 _is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)

@@ -38,22 +38,22 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
         import pytest
     except ImportError as problem:
         return {"status": None, "missing": str(problem)}
-    from .recorder import Recorder
+    from .record.recorder import Recorder
 
     gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
     if experiment and plan.get("on_import"):
-        from .reimports import Reimporter
+        from .mutate.reimports import Reimporter
 
         Reimporter(plan, channel, experiment).run()
         return {"status": 0}
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
     if plan["usage"]:
-        from .usage import Usage
+        from .record.usage import Usage
 
         plugins.append(Usage(plan["usage"]))
     if experiment and plan.get("mutants"):
-        from .mutants import MutantRunner
+        from .mutate.mutants import MutantRunner
 
         plugins.append(MutantRunner(recorder, experiment))
     elif experiment and plan.get("contracts"):
@@ -61,11 +61,11 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
 
         plugins.append(ContractCalls(plan, channel, experiment.refusals))
     elif experiment:
-        from .refused import RefusalReporter
+        from .record.refused import RefusalReporter
 
         plugins.append(RefusalReporter(experiment.refusals, channel))
     if plan["probe"]:
-        from .standby import Standby
+        from .probe.standby import Standby
 
         plugins.append(Standby(recorder, experiment))
     return {"status": int(pytest.main(plan["arguments"], plugins))}

@@ -23,7 +23,7 @@ from .channel import Message
 from .direct import has_idle_hooks, is_plain, run_directly
 from .faults import signals
 from .forks import Tell, in_fork
-from .recorder import Recorder, Wrapper
+from .record.recorder import Recorder, Wrapper
 from .roles import TEST
 
 _STOPPED = {

@@ -89,7 +89,7 @@ class Roles:
 
     def _decide(self, file: str) -> str:
         real = Path(file).resolve()
-        if real.parent in _KERNS_OWN:
+        if any(map(real.is_relative_to, _KERNS_OWN)):
             return KERN
         path = self._original(real)
         is_named = any(path.is_relative_to(source) for source in self._sources)

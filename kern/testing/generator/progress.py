@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from ..agent.wires import Wire
+from ..agent.probe.wires import Wire
 
 _ENDLESS_ITERATORS = {"count", "cycle", "repeat", "iter"}
 

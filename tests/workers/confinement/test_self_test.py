@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from kern.testing.launch import confinement_obstacle
+from kern.testing.runner.launch import confinement_obstacle
 
 BEGIN = """
 import os, sys

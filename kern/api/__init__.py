@@ -1,0 +1,1 @@
+"""A file for each verb that `import kern` offers."""

@@ -1,0 +1,1 @@
+"""A run's evidence as a zip file that can be checked again."""

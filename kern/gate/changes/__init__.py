@@ -1,0 +1,1 @@
+"""What a revision took away: contracts, tests and settings."""

@@ -1,0 +1,165 @@
+"""One revision's contract of a function, as text that a lemma about two revisions can use."""
+
+import ast
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from typing import NamedTuple
+
+from kern.gate.changes.declared_exceptions import names_of
+from kern.gate.inventory import Function
+from kern.gate.lemmas import conjuncts
+from kern.project.definitions import Definitions
+from kern.python.annotations import declared_type
+from kern.python.calls import defaults_of, parameters
+from kern.python.errors import Unsupported
+from kern.python.functions import Translation
+from kern.python.markers import Marker
+from kern.python.modules import Defined, Module
+
+RESULT = "kern_result"  # A parameter cannot be named `result`.
+
+
+class _Condition(NamedTuple):
+    text: str
+    uses_a_class: bool
+
+
+class DeclaredRaise(NamedTuple):
+    marker: Marker
+    exception: ast.expr
+    names: set[str]
+    ancestors: set[str]
+    key: tuple[str, str]  # Of its condition.
+    when: _Condition
+
+    def allows(self, other: "DeclaredRaise") -> bool:
+        """Whether it plainly allows all that the other does."""
+        return bool(self.names & other.ancestors) and (
+            not self.marker.is_conditional or self.key == other.key
+        )
+
+
+class ContractText:
+    def __init__(
+        self, function: Function, definitions: Definitions, alias: str, names: dict[str, str]
+    ) -> None:
+        self.function, self.alias, self.parameters = function, alias, names
+        self.definitions = definitions
+        node, defaults = function.node, defaults_of(function.node.args)
+        self.annotations = {
+            names[name]: _declared(function.module, _unquoted(each.annotation), defaults.get(name))
+            for name, each in parameters(node.args).items()
+            if each.annotation
+        } | ({RESULT: _unquoted(node.returns)} if node.returns else {})
+        self.requires = dict(map(self._condition, conjuncts(function, "requires")))
+        self.ensures = dict(map(self._condition, conjuncts(function, "ensures")))
+        self.raises = [
+            DeclaredRaise(
+                each,
+                each.exception,
+                *names_of(function, definitions, each.exception),
+                *self._condition(each.condition),
+            )
+            for each in function.markers("raises")
+            if each.exception
+        ]
+
+    def call(self) -> str:
+        positional = {each.arg for each in self.function.node.args.posonlyargs}
+        listed = (each if name in positional else f"{name}={each}" for name, each in self.parameters.items())
+        return f"{self.alias}.{self.function.name}({', '.join(listed)})"
+
+    def changes_nothing(self) -> bool:
+        """Nothing that the translator supports changes an object."""
+        with suppress(Unsupported):
+            Translation(self.function.module, self.function.node)
+            return True
+        return False
+
+    def written(self, expression: ast.expr) -> str:
+        return ast.unparse(_Qualified(self.function.module, self.alias, {}).visit(deepcopy(expression)))
+
+    def parts_of(self, annotation: ast.expr) -> dict[str, str]:
+        """What the aliases in a type stand for, and the types of its classes' fields."""
+        parts: dict[str, str] = {}
+        for _, name, node in self.definitions.reached(self.function.file, [annotation]):
+            if isinstance(node, ast.ClassDef):
+                fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
+                parts |= {f"{name}.{ast.unparse(each.target)}": ast.dump(each.annotation) for each in fields}
+                parts[name] = "class"
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and _is_type(node.value):
+                parts[name] = ast.dump(node)
+        return parts
+
+    def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], _Condition]:
+        """With a key of its spelling and the definitions that it uses, so that equal keys mean the same."""
+        function = self.function
+        local = {**self.parameters, "result": RESULT}
+        hidden = {name: f"kern_{each}" for name, each in local.items()}  # They hide globals.
+        owners = [ast.Name(each) for each in function.name.split(".")[:-1]]
+        names = {local.get(each.id, "") for each in ast.walk(condition) if isinstance(each, ast.Name)}
+        types = [each for name, each in self.annotations.items() if name in names]
+        types += owners if names - {"", *self.annotations} else ()
+        plain = _Qualified(None, "", hidden).visit(deepcopy(condition))
+        key = (ast.dump(plain), self.definitions.meaning(function.file, [plain], types))
+        qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
+        used = self.definitions.reached(function.file, [plain])
+        return key, _Condition(ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used))
+
+
+def _declared(module: Module, annotation: ast.expr, default: ast.expr | None) -> ast.expr:
+    with suppress(Unsupported, RecursionError):
+        return declared_type(annotation, default, module)
+    return declared_type(annotation, default)
+
+
+def _is_type(value: ast.expr | None) -> bool:
+    """As against a constant that one of a class's methods uses."""
+    return value is not None and any(isinstance(each, ast.Name) for each in ast.walk(value))
+
+
+def _unquoted(annotation: ast.expr) -> ast.expr:
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        with suppress(SyntaxError, ValueError):
+            return ast.parse(annotation.value.strip(), mode="eval").body
+    return annotation
+
+
+class _Qualified(ast.NodeTransformer):
+    """Renames the `local` names, and has the rest read from the module under its alias."""
+
+    def __init__(self, module: Module | None, alias: str, local: Mapping[str, str]) -> None:
+        self._module, self._alias, self._local = module, alias, local
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id in self._local or self._module is None:
+            return ast.Name(self._local.get(node.id, node.id), ast.Load())
+        with suppress(Unsupported, RecursionError):
+            match self._module.look_up(node.id, node):
+                case str(full) if full == f"builtins.{node.id}":
+                    return node
+                # The prover refuses a list that another module can reach, as the lemma would.
+                case Defined(home, ast.List() as items) if home is self._module and home.only_reads(node.id):
+                    return _Qualified(home, self._alias, {}).generic_visit(deepcopy(items))
+        return ast.Attribute(ast.Name(self._alias), node.id)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        is_old = isinstance(node.func, ast.Name) and node.func.id == "old"
+        self.generic_visit(node)
+        if is_old and not (self._module and self._module.defines("old")):
+            node.func = ast.Name("old", ast.Load())
+        return node
+
+    def visit_GeneratorExp(
+        self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+    ) -> ast.AST:
+        """Its variables get names that no renamed parameter can have."""
+        bound = (n.id for each in node.generators for n in ast.walk(each.target) if isinstance(n, ast.Name))
+        fresh = {name: f"kern_each_{name}" for name in bound}
+        outermost = self.visit(deepcopy(node.generators[0].iter))
+        _Qualified(self._module, self._alias, {**self._local, **fresh}).generic_visit(node)
+        node.generators[0].iter = outermost
+        return node
+
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp

@@ -1,0 +1,128 @@
+"""A change since a commit, and the contracts that it removed or weakened."""
+
+import ast
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from kern.checking.text import encoded
+from kern.gate.changes.functions import Comparison, Loss
+from kern.gate.changes.scripts import Query, queries, script_loss
+from kern.gate.claims import functions_in
+from kern.gate.inventory import Function, Inventory
+from kern.project.configuration import Configuration
+from kern.project.errors import ContractError
+from kern.proving.pool import WorkerPair, on_pairs
+from kern.testing.runner.launch import Setup
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+
+class Change(NamedTuple):
+    """The project at the base and now, each under its own configuration."""
+
+    base: Inventory
+    now: Inventory
+    files: Collection[str]
+    since: str
+
+    def flag(self, name: str, owner: Owner, loss: Loss) -> Evidence:
+        return Evidence(
+            source="proof" if owner is Owner.CONTRACT else "test",
+            outcome=Outcome.UNKNOWN,
+            owner=owner,
+            message=f"since {self.since}, {loss.message}; if that is meant, list it under `acknowledged`",
+            origin="since",
+            part=name,
+            details={"change": loss.change, **({"witness": dict(loss.witness)} if loss.witness else {})},
+        )
+
+    def touches(self, inventory: Inventory, file: str) -> bool:
+        return not inventory.tree.closure(file).isdisjoint(self.files)
+
+
+_Question = tuple[str, Callable[[WorkerPair], Loss | None]]
+
+
+def lost_contracts(change: Change, setup: Setup) -> list[Evidence]:
+    found = [*_of_functions(change, setup.timeout), *_of_scripts(change, setup.timeout)]
+    losses = on_pairs(lambda pair, each: each[1](pair), found, 1, setup.memory) if found else []
+    return [change.flag(n, Owner.CONTRACT, loss) for (n, _), loss in zip(found, losses, strict=True) if loss]
+
+
+def _removed(change: Change, name: str) -> _Question:
+    how = "excluded" if change.now.excludes(name.partition("::")[0]) else "removed"
+    return name, lambda _: Loss("removed", f"its contract was {how}")
+
+
+def contracted_functions(inventory: Inventory, files: Collection[str]) -> dict[str, Function]:
+    found: dict[str, Function] = {}
+    for file in (each for each in inventory.contracts if each in files):
+        with suppress(ContractError):  # What could not be read at the base promised nothing.
+            found |= inventory.functions(file)
+    return found
+
+
+def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
+    base, now = change.base, change.now
+    files = set(base.contracts) ^ set(now.contracts)
+    files |= {file for each in (base, now) for file in each.contracts if change.touches(each, file)}
+    before, after = contracted_functions(base, files), contracted_functions(now, files)
+    added = {name: each for name, each in after.items() if name not in before}
+    for name, old in before.items():
+        if (new := after.get(name) or _successor(change, name, old, added)) is None:
+            yield _removed(change, name)
+        elif (comparison := Comparison(old, new, base.definitions, now.definitions)).has_changed:
+            yield name, partial(comparison.loss, timeout=timeout)
+
+
+def _successor(change: Change, name: str, old: Function, added: dict[str, Function]) -> Function | None:
+    """The same function, moved or renamed. A copy does not count while the original lives on unchecked."""
+    for file in {old.file, *change.files}:
+        namesake = f"{file}::{old.name}"
+        is_new = namesake == name or namesake not in functions_in(change.base.tree, file)
+        if is_new and namesake not in added and namesake in functions_in(change.now.tree, file):
+            return None
+    body = list(map(ast.dump, old.node.body))
+    moved = [key for key, each in added.items() if each.name == old.name]
+    renamed = [key for key, each in added.items() if list(map(ast.dump, each.node.body)) == body]
+    best = [key for key in moved if key in renamed] or moved or renamed
+    return added.pop(best[0]) if best else None
+
+
+def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
+    files = {*change.files, *set(change.base.contracts) ^ set(change.now.contracts)}
+
+    def scripts(inventory: Inventory) -> dict[str, list[Query]]:
+        listed = (each for each in inventory.contracts if each in files and not each.endswith(".py"))
+        return {file: queries(encoded(inventory.source(file).text)) for file in listed}
+
+    before, after = scripts(change.base), scripts(change.now)
+    kept = {query for each in after.values() for query in each}  # One may have moved to another file.
+    added = [query for file, each in after.items() if file not in before for query in each]
+    for file, old in before.items():
+        lost = [each for each in old if each not in kept]
+        if lost and (new := [each for each in after.get(file, added) if each not in old]):
+            yield file, partial(script_loss, old=lost, new=new, timeout=timeout)
+        elif lost and file in after:
+            yield file, lambda _: Loss("removed", "a check-sat was removed from it")
+        elif lost:
+            yield _removed(change, file)
+
+
+def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: Configuration) -> list[Claim]:
+    """An acknowledged change stands apart, so that it excuses nothing else about its claim."""
+    by_name, apart = {claim.name: claim for claim in claims}, []
+    for flag in flags:
+        _, reason = configuration.acknowledgement(flag.part) or (None, None)
+        if flag.part in by_name and not reason:
+            by_name[flag.part] = replace(claim := by_name[flag.part], evidence=(*claim.evidence, flag))
+        else:
+            name = flag.part + f" ({flag.details['change']})" * (flag.part in by_name)
+            path = (
+                configuration.file if flag.details["change"] == "loosened" else flag.part.partition("::")[0]
+            )
+            apart.append(Claim(name=name, path=path, evidence=(flag,), waiver=reason))
+    return [*by_name.values(), *apart]

@@ -1,0 +1,175 @@
+"""Whether a function's contract still promises all that it did."""
+
+import ast
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from kern.gate.changes.contract_text import RESULT, ContractText, DeclaredRaise
+from kern.gate.changes.declared_exceptions import code_of, last_name, raised_explicitly
+from kern.gate.inventory import Function
+from kern.gate.lemmas import Lemmas, Types, mentioned
+from kern.project.definitions import Definitions
+from kern.proving.lemma_source import LemmaSource
+from kern.proving.pool import WorkerPair
+from kern.python.calls import defaults_of, parameters
+from kern.python.replay import without_old
+from kern.verdict.evidence import Outcome
+
+_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as a lemma calls them.
+
+
+class Loss(NamedTuple):
+    change: str  # "weakened" if that was shown, or "changed" if the opposite was not.
+    message: str
+    witness: Mapping[str, str] = {}
+
+
+def weakened(meaning: str, witness: Mapping[str, str]) -> Loss:
+    shown = ", ".join(f"{name} = {value}" for name, value in witness.items())
+    return Loss("weakened", f"its contract is weaker: {meaning}" + f" ({shown[:400]})" * bool(shown), witness)
+
+
+def undecided(why: str) -> Loss:
+    return Loss("changed", f"its contract changed, and was not shown to be as strong: {why}")
+
+
+class Comparison:
+    """Each side's conditions mean what its own revision of the project defines."""
+
+    def __init__(self, old: Function, new: Function, before: Definitions, after: Definitions) -> None:
+        earlier, later = parameters(old.node.args), parameters(new.node.args)
+        gone, added = [n for n in earlier if n not in later], [n for n in later if n not in earlier]
+        renamed = dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
+        self._old = ContractText(old, before, _OLD, {name: renamed.get(name, name) for name in earlier})
+        self._new = ContractText(new, after, _NEW, {name: name for name in later})
+        # A call that was written for the old function leaves a new parameter at its default.
+        defaults = {n: d for n, d in defaults_of(new.node.args).items() if n in added and not renamed}
+        self._defaults = [f"{n} == {self._new.written(each)}" for n, each in defaults.items()]
+        self._retyped = list(self._retypings())
+        self._added = [each for key, each in self._new.requires.items() if key not in self._old.requires]
+        self._lost = [each for key, each in self._old.ensures.items() if key not in self._new.ensures]
+        self._now_diverges = bool(new.markers("diverges")) and not old.markers("diverges")
+        was, now = self._old.raises, self._new.raises
+        self._allowed = [each for each in now if not any(earlier.allows(each) for earlier in was)]
+        demanded = {each.key for each in now if each.marker.is_conditional}
+        self._undemanded = [each for each in was if each.marker.is_conditional and each.key not in demanded]
+        exits = self._now_diverges or self._allowed or self._undemanded
+        self.has_changed = bool(self._retyped or self._added or self._lost or exits)
+
+    def _retypings(self) -> Iterator[str]:
+        for name, kind in self._old.annotations.items():
+            if name == RESULT or name not in self._new.parameters.values():
+                continue
+            now = self._new.annotations.get(name)
+            if now is None or ast.unparse(now) not in (ast.unparse(kind), f"{ast.unparse(kind)} | None"):
+                yield name
+                continue
+            parts = self._new.parts_of(now)
+            if any(parts.get(key, each) != each for key, each in self._old.parts_of(kind).items()):
+                yield name
+
+    def loss(self, pair: WorkerPair, timeout: float) -> Loss | None:
+        """None if the new contract is at least as strong."""
+        paths = {side.alias: str(side.function.module.path) for side in (self._old, self._new)}
+        types = dict.fromkeys([*self._old.parameters.values(), *self._new.parameters], None) | {
+            name: self._new.written(each)
+            for name, each in (self._new.annotations | self._old.annotations).items()
+        }
+        found = list(self._losses(Lemmas(pair, LemmaSource("", "lemma.py", modules=paths), types, timeout)))
+        found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
+        found += [weakened("`diverges` allows it never to return", {})] if self._now_diverges else []
+        return max(found, key=lambda each: each.change == "weakened", default=None)
+
+    def _losses(self, lemmas: Lemmas) -> Iterator[Loss]:
+        # The values have the new classes, so they would differ from whatever the old ones build.
+        given = self._defaults + [each.text for each in self._old.requires.values() if not each.uses_a_class]
+        if any(each.uses_a_class for each in self._lost):
+            yield undecided("a condition that uses a class is not as it was")
+        if added := [each.text for each in self._added]:
+            yield from _unless_implied(lemmas, given, added, "`requires` rules out arguments that it allowed")
+        yield from (
+            self._exit_losses(lemmas, given) if self._old.raises else self._upgrade_losses(lemmas, given)
+        )
+        if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
+            return
+        # What held on entry need not hold on return of an object that the function may change.
+        changeable = {} if self._new.changes_nothing() else _mutable(lemmas.types)
+
+        def on_return(text: str) -> str:
+            plain = without_old(ast.parse(text, mode="eval").body)
+            return text if mentioned(changeable, [text]) else ast.unparse(plain)
+
+        given += [
+            f"not ({each.when.text})"
+            for each in self._new.raises
+            if each.marker.is_conditional and not each.when.uses_a_class
+        ]
+        given = [each for each in given if not mentioned(changeable, [each])]
+        given += [on_return(each.text) for each in self._new.ensures.values()]
+        lost = list(map(on_return, lost))
+        # Nothing holds a function to its return annotation, and falling off the end gives None.
+        kind = lemmas.types.get(RESULT)
+        is_optional = kind is None or "None" in kind or "Optional[" in kind
+        for each in [kind] if is_optional else [kind, f"{kind} | None"]:
+            typed = lemmas._replace(types={**lemmas.types, RESULT: each})
+            yield from _unless_implied(typed, given, lost, "`ensures` allows a result that it did not")
+
+    def _exit_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+        def unless_covered(each: DeclaredRaise, others: list[DeclaredRaise], meaning: str) -> Iterator[Loss]:
+            if not others and not each.marker.is_conditional:
+                yield weakened(meaning, {})
+            elif any(one.when.uses_a_class for one in (each, *others)):
+                yield undecided("a condition that uses a class is not as it was")
+            else:
+                cases = " or ".join(f"({other.when.text})" for other in others) or "False"
+                yield from _unless_implied(lemmas, [*given, each.when.text], [cases], meaning)
+
+        for each in self._allowed:
+            wider = [other for other in self._old.raises if other.names & each.ancestors]
+            yield from unless_covered(
+                each, wider, f"`raises {each.marker.text}` allows an exception that it did not"
+            )
+        for each in self._undemanded:
+            demands = [other for other in self._new.raises if other.marker.is_conditional]
+            yield from unless_covered(
+                each, demands, f"a call may return where it said `raises {each.marker.text}`"
+            )
+
+    def _upgrade_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+        """A contract's first `raises` markers lose nothing if they only say what its code did already."""
+        if not self._allowed:
+            return
+        old, new = self._old, self._new
+        raised = raised_explicitly(old.function, old.definitions)
+        for each in self._allowed:
+            if last_name(each.exception) not in raised:
+                yield weakened(f"`raises {each.marker.text}` allows what its code did not raise before", {})
+                return
+        if code_of(old.function, old.definitions) == code_of(new.function, new.definitions):
+            return
+        # A `requires` that raises rules the call out, so this one says that the old code returned.
+        answer = lemmas.returns([*given, f"({old.call()}, 0)[1] == 0"], new.call())
+        if witness := answer.details.get("arguments"):
+            yield weakened("its first `raises` covers a call that used to return", witness)
+        elif answer.outcome is not Outcome.PROVED:
+            yield undecided(
+                "its code changed along with its first `raises`; add the marker in a change of its own"
+            )
+
+
+def _mutable(types: Types) -> Types:
+    plain = {"int", "bool", "None"}
+    return {
+        n: kind for n, kind in types.items() if n != RESULT and not set((kind or "").split(" | ")) <= plain
+    }
+
+
+def _unless_implied(lemmas: Lemmas, given: list[str], goals: list[str], meaning: str) -> Iterator[Loss]:
+    answer = lemmas.implication(given, goals)
+    if answer.outcome is Outcome.REFUTED:
+        values = answer.details["counterexample"]
+        yield weakened(meaning, {name.replace(RESULT, "result"): each for name, each in values.items()})
+    elif answer.outcome is not Outcome.PROVED:
+        is_partial = answer.outcome is Outcome.UNSUPPORTED
+        if not is_partial or lemmas.implication(lemmas.provable(given), goals).outcome is not Outcome.PROVED:
+            yield undecided(f"the comparison is {answer.outcome}")

@@ -1,0 +1,127 @@
+"""What a project holds, before anything is run: its configuration, contracts and contracted functions."""
+
+import io
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from kern.checking.text import encoded
+from kern.logic.limits import MAX_FILE_BYTES
+from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
+from kern.project.definitions import Definitions
+from kern.project.errors import ContractError, UsageError
+from kern.project.git import not_checked_out
+from kern.project.sources import Input, Source, line_of, load, may_have_markers, read_file
+from kern.project.tree import Tree
+from kern.python.errors import SourceError
+from kern.python.functions import AnyFunction, contracted
+from kern.python.markers import Marker
+from kern.python.modules import Module
+
+_OLDER_PYTHON = (
+    "; kern runs on an older Python than the project does, so install it under the project's version"
+)
+
+
+class Function(NamedTuple):
+    file: str
+    name: str
+    node: AnyFunction
+    module: Module
+
+    def markers(self, kind: str) -> list[Marker]:
+        return [each for each in self.module.markers.get(self.node, ()) if each.kind == kind]
+
+
+class Inventory:
+    """Paths are relative to the root."""
+
+    def __init__(self, tree: Tree, configuration: Configuration) -> None:
+        self.tree, self.configuration = tree, configuration
+        self.definitions = Definitions(tree)
+        self.module = cache(self._module)
+        self.functions = cache(self._functions)
+        self.may_have_contracts = cache(self._may_have_contracts)
+        self.contracts = [f for f in tree.files if not self.excludes(f) and self.may_have_contracts(f)]
+
+    def excludes(self, path: str) -> bool:
+        return any(matches(each, path) for each in self.configuration.exclude)
+
+    def reads_folder(self, folder: str) -> bool:
+        return self.tree.is_own_folder(Path(folder)) and not self.excludes(f"{folder}/")
+
+    def warnings(self) -> list[str]:
+        """Of what may stand for contracts or tests, and is not there to be read."""
+        root = self.tree.root
+        links = (f for f in self.tree.files if not self.excludes(f) and not os.path.exists(root / f))
+        submodules = filter(self.reads_folder, not_checked_out(str(root)))
+        return [
+            *(f"{each}: this link leads nowhere, so nothing was read there" for each in links),
+            *(f"{each}: this submodule is not checked out, so nothing was read there" for each in submodules),
+        ]
+
+    def _may_have_contracts(self, file: str) -> bool:
+        is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
+        return is_marked or file.lower().endswith(".smt2")
+
+    def source(self, file: str) -> Source:
+        return load(self.tree.root / file)
+
+    @contextmanager
+    def _locating(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except SourceError as problem:
+            text = line_of(self.source(file), problem.line)
+            advice = _OLDER_PYTHON if self.tree.needs_newer_python(file) else ""
+            raise ContractError(f"{problem}{advice}", file, problem.line, problem.column, text) from None
+
+    def _module(self, file: str) -> Module:
+        with self._locating(file):
+            return Module(encoded(self.source(file).text), self.tree.root / file)
+
+    def _functions(self, file: str) -> dict[str, Function]:
+        """By claim. Raises `ContractError`."""
+        found: dict[str, Function] = {}
+        taken: Counter[str] = Counter()
+        with self._locating(file):
+            is_marked = file.endswith(".py") and self.may_have_contracts(file)
+            for name, node in contracted(self.module(file)) if is_marked else ():
+                taken[name] += 1
+                claim = f"{file}::{name}" + f"#{taken[name]}" * (taken[name] > 1)
+                found[claim] = Function(file, name, node, self.module(file))
+        return found
+
+
+def find_configuration(root: Path, given: Input | None) -> tuple[Configuration, Source]:
+    """With where it came from. Raises `UsageError`."""
+    if given is None:
+        names = [name for name in ("kern.toml", "pyproject.toml") if (root / name).exists()]
+        sources = [Source(read_file(root / name, MAX_FILE_BYTES), name) for name in names]
+    else:
+        sources = [
+            given if isinstance(given, Source) else Source(read_file(given, MAX_FILE_BYTES), str(given))
+        ]
+    found = []
+    for each in sources:
+        source = Source(io.StringIO(each.text.removeprefix("\ufeff"), newline=None).read(), each.name)
+        with located_in(source):
+            if read := read_configuration(source.text, source.name.endswith("pyproject.toml")):
+                found.append((replace(read, file=os.path.basename(source.name)), source))
+    if len(found) > 1:
+        raise UsageError("kern.toml and [tool.kern] in pyproject.toml both configure kern; keep one")
+    return found[0] if found else (Configuration(), Source("", "kern.toml"))
+
+
+@contextmanager
+def located_in(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except ConfigurationError as problem:
+        text = line_of(source, problem.line)
+        raise ContractError(str(problem), source.name, problem.line, problem.column, text) from None

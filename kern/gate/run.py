@@ -1,0 +1,214 @@
+"""One run of the gate, from the configuration to the report."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from kern.gate.calls_of_tests import with_tests_calls
+from kern.gate.changes.contracts import Change, flagged, lost_contracts
+from kern.gate.changes.settings import lost_settings
+from kern.gate.changes.tests import LostTests
+from kern.gate.changes.uncompared import uncompared
+from kern.gate.claims import Assembly, functions_named, reports_named, waiver_of
+from kern.gate.evaluated import callees
+from kern.gate.generated import generated_tests
+from kern.gate.history import History
+from kern.gate.inventory import Inventory, find_configuration, located_in
+from kern.gate.proofs import Proofs, prove_files
+from kern.gate.reuse import Reuse
+from kern.gate.scope import Scope
+from kern.gate.tests import Tested
+from kern.project import git, revisions
+from kern.project.configuration import Configuration, matches
+from kern.project.errors import UsageError, fault
+from kern.project.ledger import LOCATION, LedgerError
+from kern.project.sources import Input, PathLike, Source
+from kern.project.tree import Tree
+from kern.proving.contracts import Options
+from kern.testing.runner import preparation
+from kern.testing.runner.generating import Generator
+from kern.testing.runner.launch import Setup
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_ONLY_TESTED = (
+    'to accept tests where there can be no proof, set requires = ["test"] for that claim, or waive it'
+)
+
+
+def gate_with_proofs(
+    folder: PathLike,
+    since: str | None,
+    config: Input | None,
+    python: PathLike | None,
+    options: Options,
+    jobs: int | None,
+    memory: int,
+    unconfined: bool | None = None,
+) -> tuple[Report, Proofs]:
+    configuration, source = find_configuration(Path(folder), config)
+    setup = preparation.prepare(
+        configuration.pytest, folder, python, (), options.timeout, memory, jobs, options.progress
+    )
+    setup = replace(setup, sources=configuration.sources, reach=True)
+
+    def prepared(*sides: Configuration) -> _Gate:
+        """A change cannot lift the confinement of its own run."""
+        is_lifted = all(each.unconfined for each in sides) if unconfined is None else unconfined
+        return _Gate(preparation.with_experiments(setup, is_lifted, probe=True), configuration, options, jobs)
+
+    with located_in(source):
+        if since is None:
+            run = prepared(configuration)
+            return run.report(Inventory(Tree(setup.folder, python=setup.python), configuration)), run.proofs
+        try:
+            commit = git.branch_point(setup.folder, since)
+            changed = revisions.changed_files(setup.folder, commit)
+            with revisions.checked_out(setup.folder, commit) as copy:
+                base = Inventory(
+                    Tree(copy, python=setup.python),
+                    _configuration_in(copy, setup.folder, config) or configuration,
+                )
+                now = Inventory(Tree(setup.folder, changed, setup.python), configuration)
+                files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
+                run = prepared(base.configuration, configuration)
+                report = run.report(now, Change(base, now, files, since))
+        except git.GitError as problem:
+            raise UsageError(f"--since {since}: {problem}") from None
+        compared = {"ref": since, "commit": commit, "files": sorted(files)}
+        return replace(report, details={**report.details, "since": compared}), run.proofs
+
+
+def _configuration_in(copy: str, folder: str, given: Input | None) -> Configuration | None:
+    """The base's own. None for one that is given from outside the history, which holds for both sides."""
+    if given is not None:
+        if isinstance(given, Source):
+            return None
+        given = os.path.join(copy, os.path.relpath(os.path.realpath(given), folder))
+        if not os.path.isfile(given):
+            return None
+    try:
+        return find_configuration(Path(copy), given)[0]
+    except UsageError:  # It allowed nothing, so it is as if there were none.
+        return Configuration()
+
+
+class _Gate:
+    def __init__(
+        self, setup: Setup, configuration: Configuration, options: Options, jobs: int | None
+    ) -> None:
+        self._setup, self._configuration, self._options, self._jobs = setup, configuration, options, jobs
+        self.proofs: Proofs = []
+
+    def report(self, inventory: Inventory, change: Change | None = None) -> Report:
+        configuration, started = self._configuration, time.time()
+        self._check_patterns(inventory)
+        scope = Scope(inventory, configuration, change and change.files)
+        proofs, self.proofs = prove_files(
+            inventory, scope.contracts, self._options, self._jobs, self._setup.memory
+        )
+        # So far none of the project's code has run, which could edit what was to be proved or compared.
+        flags = [*lost_contracts(change, self._setup), *uncompared(change)] if change else []
+        will_generate = any(map(inventory.functions, scope.contracts)) and not self._setup.obstacle
+        # The first generator loads while the project's tests run.
+        with Generator(self._setup) if will_generate else nullcontext() as generator:
+            tested = Tested(self._setup, inventory.tree, scope.tests_left_out)
+            if scope.overlooks(inventory.tree.own(tested.usage.modules)):
+                tested = Tested(self._setup, inventory.tree, ())
+            reuse = Reuse(inventory, tested)
+            spared = reuse.spared(proofs.claims) if self._options.cache else set()
+            contracts = self._with_generated_tests(inventory, proofs.claims, spared, generator)
+        contracts = with_tests_calls(self._setup, inventory, tested, contracts)
+        claims = Assembly(inventory, configuration, tested).claims(contracts, scope.named)
+        history = History(inventory, tested, started)
+        history.note_tests()
+        history.note_contracts(contracts, reuse.for_the_record)
+        faults = []
+        try:
+            claims = history.joined(claims)
+        except LedgerError as problem:
+            faults.append(fault(LOCATION, f"earlier runs were not consulted: {problem}", source="test"))
+        edited = "it changed during the run, so what was measured is not known; run again"
+        faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
+        warnings = [*preparation.about_experiments(self._setup), *proofs.warnings]
+        if change:
+            tests = LostTests(change, self._setup, tested)
+            flags += [*lost_settings(change, claims), *tests.flags()]
+            claims = flagged(claims, flags, configuration)
+            warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
+        elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
+            self._check_waivers(claims)
+        claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
+        claims = [*claims, *faults] or [_nothing(change is not None)]
+        warnings += [_ONLY_TESTED] * any(map(_is_only_tested, claims))
+        claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
+        details = {"spared": sorted(spared)} if spared else {}
+        return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
+
+    def _check_patterns(self, inventory: Inventory) -> None:
+        """All that can be checked before any work is done."""
+        configuration, tree = self._configuration, inventory.tree
+        functions = [name for file in inventory.contracts for name in inventory.functions(file)]
+        for pattern in configuration.exclude:
+            configuration.matching(pattern, [*tree.files, *tree.unreadable], "file")
+        if hidden := [each for each in tree.unreadable if not inventory.excludes(each)]:
+            raise UsageError(f"{hidden[0]}: this folder cannot be read; list it under `exclude` to go on")
+        for path in configuration.sources:
+            if not os.path.exists(tree.root / path):
+                configuration.matching(path, (), "file or folder")
+        for pattern in configuration.no_generated_tests:
+            configuration.matching(pattern, functions, "contracted function")
+        for named in configuration.claims:
+            functions_named(tree, configuration, named)
+            reports_named(tree, configuration, named)
+
+    def _check_waivers(self, claims: Sequence[Claim]) -> None:
+        names = [claim.name for claim in claims]
+        for waiver in self._configuration.waivers:
+            holders = (c.name for c in claims for each in c.evidence if matches(waiver.claim, each.part))
+            hint = "".join(f" (it is evidence for `{name}`)" for name in list(holders)[:1])
+            self._configuration.matching(waiver.claim, names, f"claim{hint}")
+
+    def _with_generated_tests(
+        self, inventory: Inventory, claims: Sequence[Claim], spared: set[str], first: Generator | None
+    ) -> list[Claim]:
+        """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
+        if self._setup.obstacle:
+            return list(claims)
+        wanted = {
+            claim.name
+            for claim in claims
+            if claim.evidence[0].outcome not in (Outcome.REFUTED, Outcome.VACUOUS)
+            and self._configuration.generates_for(claim.name)
+        } - spared
+        proved = {claim.name for claim in claims if claim.verdict}
+        found: dict[str, Evidence] = {}
+        started = iter([first] if first else [])
+        for file in dict.fromkeys(claim.path or "" for claim in claims):
+            functions = {name: each for name, each in inventory.functions(file).items() if name in wanted}
+            found |= generated_tests(
+                self._setup, functions, proved, started, callees(inventory, [file] if functions else [])
+            )
+        return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
+
+
+def _idle_acknowledgements(configuration: Configuration, flags: Sequence[Evidence]) -> list[str]:
+    used = {configuration.acknowledgement(each.part) for each in flags}
+    idle = {each[0] for each in configuration.acknowledged if each not in used}
+    return [
+        f"`{name}` is acknowledged, but has not changed; a later change would pass" for name in sorted(idle)
+    ]
+
+
+def _is_only_tested(claim: Claim) -> bool:
+    is_unprovable = any((e.source, e.outcome) == ("proof", Outcome.UNSUPPORTED) for e in claim.evidence)
+    return is_unprovable and "proof" in claim.requires and claim.verdict != claim.join and not claim.waiver
+
+
+def _nothing(is_limited: bool) -> Claim:
+    message = "the change affects no contract or test" if is_limited else "no contract or test was found"
+    evidence = Evidence(source="test", outcome=Outcome.UNKNOWN, owner=Owner.HARNESS, message=message)
+    return Claim(name="gate", evidence=(evidence,))

@@ -1,0 +1,59 @@
+"""The project's own tests, and which code each of them executed."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection
+
+from kern.project.tree import Tree, looks_like_a_test
+from kern.python.functions import AnyFunction
+from kern.testing.runner import preparation
+from kern.testing.runner.launch import Setup
+from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
+from kern.testing.runner.usage import noting_usage
+from kern.verdict.evidence import Evidence
+from kern.workers.guest import Message
+
+
+class Tested:
+    """Keys are pytest's names for tests."""
+
+    def __init__(self, setup: Setup, tree: Tree, left_out: Collection[str]) -> None:
+        """Raises `UsageError`."""
+        run, self.usage = noting_usage(preparation.run, setup, [str(tree.root / each) for each in left_out])
+        self._root = tree.root
+        self.files_left_out = set(left_out)
+        self.claims = dict(run.claims)
+        self.records = run.observations.records
+        cause = self.records.get(WHOLE_RUN, {}).get("cause", "")
+        has_tests = any(map(looks_like_a_test, tree.files))
+        is_empty = cause == NO_TEST_FOUND and (self.usage.left_out or not has_tests)
+        if is_empty or ("cannot import pytest" in cause and not has_tests):
+            del self.claims[WHOLE_RUN]
+        self._executing: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
+        for name, claim in self.claims.items():
+            for path, reached in self.reach(name).items() if not claim.is_skipped else ():
+                for _, line in reached["functions"]:
+                    self._executing[path, line] += claim.evidence
+
+    def reach(self, name: str) -> Message:
+        found: Message = self.records[name].get("reach", {})
+        return found
+
+    def _key(self, file: str, function: AnyFunction) -> tuple[str, int]:
+        """The agent reports real paths, and a file may be behind a link."""
+        return os.path.realpath(self._root / file), first_line(function)
+
+    def executing(self, file: str, function: AnyFunction) -> list[Evidence]:
+        found = self._executing.get(self._key(file, function), ())
+        return list({id(each): each for each in found}.values())
+
+    def discount(self, file: str, function: AnyFunction, tests: Collection[str]) -> None:
+        """These executed the function, but are no evidence for its contract."""
+        dropped = {id(each) for name in tests for each in self.claims[name].evidence}
+        kept = [each for each in self.executing(file, function) if id(each) not in dropped]
+        self._executing[self._key(file, function)] = kept
+
+
+def first_line(function: AnyFunction) -> int:
+    """As its code object has it."""
+    return min(each.lineno for each in (function, *function.decorator_list))

@@ -1,0 +1,151 @@
+"""Putting the faults that tests missed before the contracts that depend on them."""
+
+import ast
+import shutil
+import tokenize
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import decode_source
+from pathlib import Path
+
+from kern.mutation.campaign import Fate, Judge, Ruling
+from kern.mutation.mutants import Mutant
+from kern.project.sources import FileSource, Source
+from kern.project.tree import Tree
+from kern.proving.contracts import Options
+from kern.proving.functions import FunctionRun
+from kern.proving.pool import WorkerPair, on_pairs
+from kern.python.modules import bound_names
+from kern.testing.runner.launch import Setup
+from kern.testing.runner.scratch import scratch_folder
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may be hundreds of faults.
+
+
+def with_contracts(
+    by_tests: Judge, setup: Setup, contracted: list[str], mutants: Sequence[Mutant]
+) -> list[Ruling]:
+    """Only a contract that is proved of the real code can catch anything. Raises `ContractError`."""
+    contracts = _Contracts(setup, contracted)
+    contracts.prove({each.path for each in mutants})
+    rulings = list(by_tests(mutants))
+    affected = {n: contracts.affected(m) for n, m in enumerate(mutants) if rulings[n].fate != Fate.CAUGHT}
+
+    def rule(pair: WorkerPair, number: int) -> Ruling:
+        setup.announce(f"proving fault {number + 1} of {len(mutants)}")
+        for file, names in affected[number].items():
+            if refutation := contracts.refutation(pair, mutants[number], file, names):
+                return Ruling(Fate.CAUGHT, f"caught by the contract of {refutation}", source="proof")
+        return rulings[number]._replace(message=f"{rulings[number].message}; no contract was refuted")
+
+    missed = [number for number, files in affected.items() if files]
+    later = dict(zip(missed, on_pairs(rule, missed, setup.jobs, setup.memory) if missed else (), strict=True))
+    return [later.get(number, ruling) for number, ruling in enumerate(rulings)]
+
+
+class _Contracts:
+    """Paths are absolute."""
+
+    def __init__(self, setup: Setup, files: list[str]) -> None:
+        self._setup = setup
+        self._tree = tree = Tree(setup.folder)
+        self._loads = {
+            file: {str(tree.root / each) for each in tree.closure(self._shown(file))} for file in files
+        }
+        self._proved: dict[str, set[str]] = {}
+        self._users = cache(self._users_of_names)
+
+    def _shown(self, file: str) -> str:
+        return str(Path(file).relative_to(self._tree.root))
+
+    def prove(self, mutated: Collection[str]) -> None:
+        def proved_in(pair: WorkerPair, file: str) -> set[str]:
+            decided = FunctionRun(pair, FileSource(_text(file), file), Options(self._setup.timeout)).run()
+            return {claim.name.rpartition("::")[2] for claim in decided.claims if claim.verdict}
+
+        files = [file for file, loads in self._loads.items() if not loads.isdisjoint(mutated)]
+        found = on_pairs(proved_in, files, self._setup.jobs, self._setup.memory) if files else []
+        self._proved = {file: names for file, names in zip(files, found, strict=True) if names}
+
+    def affected(self, mutant: Mutant) -> dict[str, set[str]]:
+        """The proved functions that may lead to the fault, by file. Its own file comes first."""
+        files = sorted((f for f in self._proved if mutant.path in self._loads[f]), key=mutant.path.__ne__)
+        found = {file: self._proved[file] & self._leading_to(mutant, file) for file in files}
+        return {file: names for file, names in found.items() if names}
+
+    def _statements(self, file: str) -> list[ast.stmt]:
+        syntax = self._tree.syntax(self._shown(file))
+        return syntax.body if syntax else []
+
+    def _leading_to(self, mutant: Mutant, file: str) -> set[str]:
+        """By name alone, since one too many costs only time."""
+        before = [each for each in self._statements(mutant.path) if each.lineno <= mutant.line]
+        holders = [each for each in before if mutant.line <= (each.end_lineno or 0)]
+        found, pending = set[str](), bound_names(holders)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self._users(file).get(name, ())
+        return found
+
+    def _users_of_names(self, file: str) -> dict[str, set[str]]:
+        users: dict[str, set[str]] = defaultdict(set)
+        for statement in (each for loaded in self._loads[file] for each in self._statements(loaded)):
+            bound = bound_names([statement])
+            for node in ast.walk(statement):
+                match node:
+                    case ast.Name(used) | ast.Attribute(attr=used):
+                        users[used].update(bound)
+                    case ast.alias(used, str(other)):
+                        users[used].add(other)
+        return users
+
+    def refutation(self, pair: WorkerPair, mutant: Mutant, file: str, names: Collection[str]) -> str | None:
+        with self._with_fault(mutant, file) as source:
+            run = _Refutation(pair, source, min(self._setup.timeout, _SECONDS_FOR_A_FAULT), names)
+            for claim in run.run().claims:
+                if claim.evidence[0].outcome is Outcome.REFUTED:
+                    home = "" if file == mutant.path else f"{self._shown(file)}::"
+                    root = source.name.removesuffix(self._shown(file))
+                    message = claim.evidence[0].message.replace(root, "")
+                    return f"{home}{claim.name.rpartition('::')[2]}: {message}"
+        return None
+
+    @contextmanager
+    def _with_fault(self, mutant: Mutant, file: str) -> Iterator[Source]:
+        """What a file imports is read from disk, so a fault there goes into a copy."""
+        text = _text(mutant.path)
+        text = text[: mutant.start] + mutant.new + text[mutant.end :]
+        if file == mutant.path:
+            yield FileSource(text, file)
+            return
+        with scratch_folder("kern-mutant-") as scratch:
+            root = Path(scratch, self._tree.root.name)  # The project's folder may itself be a package.
+            for each in self._loads[file]:
+                (copy := root / self._shown(each)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(each, copy)
+            (root / self._shown(mutant.path)).write_text(text, encoding=_encoding(mutant.path))
+            yield FileSource(_text(file), str(root / self._shown(file)))
+
+
+def _text(file: str) -> str:
+    return decode_source(Path(file).read_bytes())
+
+
+def _encoding(file: str) -> str:
+    with tokenize.open(file) as stream:
+        return stream.encoding
+
+
+class _Refutation(FunctionRun):
+    def __init__(self, pair: WorkerPair, source: Source, timeout: float, names: Collection[str]) -> None:
+        super().__init__(pair, source, Options(timeout, allow_vacuous=True))
+        self._names = names
+
+    def _prove(self) -> Evidence:
+        if self._name.rpartition("::")[2] in self._names:
+            return super()._prove()
+        return Evidence(source="proof", outcome=Outcome.SKIPPED, owner=Owner.HARNESS, message="not affected")

@@ -1,0 +1,188 @@
+"""Finding and reading the files that a call names."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+from kern.checking.text import decoded, encoded
+from kern.logic.limits import MAX_FILE_BYTES
+from kern.project.errors import ContractError, UsageError
+from kern.project.folders import walk
+
+
+@dataclass(frozen=True)
+class Source:
+    """A contract given as text. `name` stands where a path would, in claims and errors."""
+
+    text: str
+    name: str = "<text>"
+
+
+class FileSource(Source):
+    """Text that was read from the file of its name, beside which its imports may be found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SealedSource(Source):
+    """Text that stands at `place` among `files`, by absolute path, and imports from those alone."""
+
+    place: str
+    files: Mapping[str, str]
+
+
+PathLike = str | os.PathLike[str]
+Input = PathLike | Source
+
+MAX_REPORT_BYTES = 256 * 2**20
+_HEAD_BYTES = 4096
+# Loose on purpose: a misspelt marker must be read, so that it can be reported.
+_NAMES_KERN = re.compile(rb"^[^#\n]*#.*?@\s*kern(?!el)", re.I | re.M)
+_NEARLY_A_MARKER = re.compile(
+    rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[ \t]*+(\w++)", re.I
+)
+_FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
+
+
+def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | Source]:
+    """Each contract once, with folders replaced by the contracts (and reports) in and below them."""
+    found: dict[object, Path | Source] = {}
+    for each in inputs:
+        if isinstance(each, Source):
+            found[each] = each
+            continue
+        if not os.path.exists(each):
+            hint = (
+                "; give a contract's text as kern.Source(text)"
+                if "(" in str(each) and ")" in str(each)
+                else ""
+            )
+            raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
+        files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
+        if not files:
+            reports = " and no JUnit report" * with_reports
+            raise UsageError(f"{each}: this folder holds no .smt2 file, no @kern marker{reports}")
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    if not found:
+        raise UsageError("no contract was given")
+    return list(found.values())
+
+
+def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
+    listing = walk(folder)
+    for problem in listing.unreadable.values():
+        raise UsageError(f"{problem.filename}: {problem.strerror}")
+    for file in (folder / name for name in listing.files):
+        suffix = file.suffix.lower()
+        is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
+        is_wanted_python = suffix == ".py" and (may_have_markers(file) or not os.path.exists(file))
+        if suffix == ".smt2" or is_wanted_report or is_wanted_python:
+            yield file
+
+
+def may_have_markers(file: Path) -> bool:
+    data = _without_nulls(_read_bytes(file, MAX_FILE_BYTES)) if file.is_file() else b""
+    return bool(_NAMES_KERN.search(data)) or any(map(_is_misspelt_marker, _NEARLY_A_MARKER.finditer(data)))
+
+
+def _is_misspelt_marker(found: re.Match[bytes]) -> bool:
+    at, prefix, separator, kind = (part.decode().lower() for part in found.groups())
+    if not (at or separator) or len(set(prefix) & set("kern")) < 3:
+        return False
+    from difflib import get_close_matches  # Few comments come this far, and these are slow to load.
+
+    from kern.python.markers import KINDS
+
+    return bool(get_close_matches(prefix, ["kern"], cutoff=0.7) and get_close_matches(kind, KINDS))
+
+
+def _without_nulls(data: bytes) -> bytes:
+    """So that ASCII is found in UTF-16 and UTF-32 too."""
+    return data.replace(b"\0", b"")
+
+
+def is_python(source: Source) -> bool:
+    return source.name.lower().endswith(".py")
+
+
+def _is_other_xml(file: Path) -> bool:
+    """Such as a pom.xml. A file too broken to say is taken for a report, so that it is not lost."""
+    tags = _FIRST_TAG.findall(_head(file))
+    return bool(tags) and not {"testsuites", "testsuite"} & set(tags[:2])
+
+
+def is_report(source: Path | Source) -> bool:
+    """No SMT-LIB script starts with `<`."""
+    if (suffix := Path(source.name).suffix.lower()) in (".xml", ".smt2"):
+        return suffix == ".xml"
+    return (source.text if isinstance(source, Source) else _head(source)).lstrip().startswith("<")
+
+
+def _head(file: Path) -> str:
+    if not file.is_file():  # What is read from a pipe is gone.
+        return ""
+    return _without_nulls(_read_bytes(file, _HEAD_BYTES)).decode("utf-8-sig", errors="ignore")
+
+
+def _read_bytes(file: Path, most: int) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(most)
+    except OSError as problem:
+        raise UsageError(f"{file}: {problem.strerror}") from None
+
+
+def load_report(report: Path | Source) -> tuple[bytes, str]:
+    """Its bytes, since XML declares its own encoding, and its name."""
+    if isinstance(report, Source):
+        data, name = encoded(report.text), report.name
+    else:
+        data, name = _read_bytes(report, MAX_REPORT_BYTES + 1), str(report)
+    if len(data) > MAX_REPORT_BYTES:
+        raise _too_large(name, MAX_REPORT_BYTES)
+    return data, name
+
+
+def load(contract: Path | Source) -> Source:
+    """Python gets a newline alone for each line end. In SMT-LIB, a CR between quotes or bars is data."""
+    if isinstance(contract, Source):
+        name, text = contract.name, contract.text
+    else:
+        name, text = str(contract), read_file(contract, MAX_FILE_BYTES)
+    if len(text) > MAX_FILE_BYTES:
+        raise _too_large(name, MAX_FILE_BYTES)
+    source = (Source if isinstance(contract, Source) else FileSource)(text, name)
+    if not is_python(source):
+        return source
+    if "\0" in text[:4]:
+        raise ContractError("Python cannot read UTF-16 or UTF-32; save the file as UTF-8", name, 1, 1)
+    return replace(source, text=io.StringIO(text, newline=None).read())
+
+
+def read_file(path: PathLike, limit: int) -> str:
+    try:
+        with open(path, "rb") as stream:
+            if os.fstat(stream.fileno()).st_size > limit:
+                raise _too_large(str(path), limit)
+            return read_stream(stream, str(path), limit)
+    except OSError as problem:
+        raise UsageError(f"{path}: {problem.strerror}") from None
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES) -> str:
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise _too_large(name, limit)
+    return decoded(data)
+
+
+def _too_large(name: str, limit: int) -> ContractError:
+    return ContractError(f"this file is larger than {limit >> 20} MiB, which is kern's limit", name, 1, 1)
+
+
+def line_of(source: Source, number: int) -> str:
+    return re.split(r"\r\n?|\n", source.text, maxsplit=number)[number - 1]

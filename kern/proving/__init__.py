@@ -1,0 +1,1 @@
+"""Driving the solver and the checker, and wording their answers as evidence."""

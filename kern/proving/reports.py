@@ -1,0 +1,42 @@
+"""From the contracts that a call names to its report."""
+
+from pathlib import Path
+
+from kern.project.cache import Cache
+from kern.project.errors import ContractError, UsageError
+from kern.project.limits import require_limits
+from kern.project.sources import PathLike, Source, load
+from kern.proving.contracts import Decided, Options
+from kern.proving.dispatch import decide
+from kern.verdict.claims import Claim, Report
+
+_TRUST_WARNING = "--trust-solver is on: an unsat answer counts as proved even where its proof was not checked"
+
+
+def cache_in(folder: PathLike | None) -> Cache | None:
+    return None if folder is None else Cache(Path(folder))
+
+
+def require_sense(options: Options, jobs: int | None, memory: int) -> None:
+    require_limits(options.timeout, memory, jobs)
+    if options.allow_vacuous and options.strict:
+        raise UsageError("--strict requires the vacuity check that --allow-vacuous skips; give one of them")
+
+
+def decide_all(
+    contracts: list[Path | Source],
+    options: Options,
+    jobs: int | None,
+    memory: int,
+    certificate: str | None = None,
+) -> list[Decided]:
+    require_sense(options, jobs, memory)
+    decided = decide(contracts, lambda each: (load(each), certificate), options, jobs, memory)
+    if decided and not any(each.claims for each in decided):
+        raise ContractError("no function here has a `# @kern:` marker", load(contracts[0]).name, 1, 1)
+    return decided
+
+
+def report_of(claims: list[Claim], decided: list[Decided], options: Options) -> Report:
+    warnings = [_TRUST_WARNING] if options.trust_solver else []
+    return Report(claims=tuple(claims), warnings=(*warnings, *(w for each in decided for w in each.warnings)))

@@ -1,0 +1,141 @@
+"""Findings about one check-sat, as evidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from kern.proving.solve_loop import Findings
+from kern.verdict.evidence import Evidence, Outcome, Owner
+from kern.workers.process import Message
+
+_MOST_LISTED = 12
+_EXCERPT_LINES, _EXCERPT_WIDTH = 24, 200
+
+
+def observed(outcome: Outcome, message: str, owner: Owner | None = Owner.HARNESS, **details: Any) -> Evidence:
+    return Evidence(source="proof", outcome=outcome, message=message, owner=owner, details=details)
+
+
+def listed(items: Sequence[object]) -> str:
+    shown = [str(item) for item in items[:_MOST_LISTED]]
+    if len(items) > _MOST_LISTED:
+        shown.append(f"{len(items) - _MOST_LISTED} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def proved(checked: Message, solver_rules: dict[str, int]) -> Evidence:
+    steps = sum(checked["rules"].values())
+    proof = checked | {"steps": steps, "trusted": 0, "holes": 0, "checker_rules": checked["rules"]}
+    proof["rules"] = solver_rules or checked["rules"]
+    bound = f"{proof['premises_bound']} of {proof['premises']} premises bound"
+    return observed(Outcome.PROVED, f"{steps:,} steps re-derived, {bound}, trusted: 0", None, proof=proof)
+
+
+def refuted(satisfied: Message, lines: Sequence[str]) -> Evidence:
+    goal, failing = satisfied["goal_line"], satisfied.get("failing_line")
+    details: dict[str, Any] = {"counterexample": satisfied["values"]}
+    if goal is None:
+        message = "nothing is asserted, so there is no goal to prove"
+    else:
+        message = f"the goal on line {goal} fails" + (f", at line {failing}" if failing != goal else "")
+        details["goal"] = {"line": failing, "text": lines[int(failing or goal) - 1].strip()[:200]}
+    if choices := satisfied["choices"]:
+        message += f", given {listed(choices)}, which SMT-LIB leaves open"
+    return observed(Outcome.REFUTED, message, Owner.CODE, **details)
+
+
+def with_excerpt(evidence: Evidence, lines: Sequence[str], query: Message) -> Evidence:
+    """With the source of the claim, or the part of it that leads up to the fault."""
+    details, first, last = (
+        evidence.details,
+        query.get("first_line", 1),
+        int(query.get("last_line") or query["line"]),
+    )
+    at_fault: int = details.get("goal", {}).get("line") or max(details.get("clashing_lines") or [last])
+    if not first <= at_fault <= last:  # In a function that this one calls.
+        first, last = max(1, at_fault - _EXCERPT_LINES // 4), at_fault + _EXCERPT_LINES // 4
+    last = min(last, max(first + _EXCERPT_LINES - 1, at_fault + _EXCERPT_LINES // 4))
+    first = max(first, last - _EXCERPT_LINES + 1)
+    text = "\n".join(line[:_EXCERPT_WIDTH] for line in lines[first - 1 : last])
+    return replace(evidence, details={**details, "excerpt": {"line": first, "text": text}})
+
+
+def vacuous(clashing: Sequence[int], goals: Sequence[int]) -> Evidence:
+    lines = sorted(set(clashing))
+    subject = (
+        f"the assumptions on line{'s' * (len(lines) > 1)} {listed(lines)}" if lines else "the definitions"
+    )
+    message = (
+        f"{subject} can never hold, so any goal would follow. The goal was taken to be line {listed(goals)}; "
+        "to mark another, write (assert (! ... :named goal))"
+    )
+    return observed(Outcome.VACUOUS, message, Owner.CONTRACT, clashing_lines=lines)
+
+
+def rejected(why: str) -> Evidence:
+    return observed(Outcome.UNCHECKED, f"the certificate is rejected: {why}")
+
+
+def proved_again(evidence: Evidence, why: str) -> Evidence:
+    """For a claim whose certificate could not be used."""
+    done = {Outcome.PROVED: "proved", Outcome.REFUTED: "decided"}.get(evidence.outcome, "tried")
+    return replace(evidence, message=f"{evidence.message}; {done} again from the source, as {why}")
+
+
+def timed_out(seconds: float, what: str = "no answer") -> Evidence:
+    return observed(Outcome.TIMEOUT, f"{what} within {seconds:g} s; raise --timeout to give it longer")
+
+
+def undecided(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:
+    answers, reasons = findings.answers, findings.reasons
+    if "endless" in reasons:
+        message = (
+            f"the recursion of {reasons['endless']} could not be shown to terminate: each call must take a "
+            "part of a datatype argument, or move an Int argument towards a bound that the body tests"
+        )
+        return observed(Outcome.UNCHECKED, message, Owner.CONTRACT)
+    if "sat" in answers:
+        why = reasons.get("sat", "time ran out")
+        claim = "Z3 answers both sat and unsat, and" if "unsat" in answers else "Z3 answers sat, but"
+        candidate = {} if findings.candidate is None else {"candidate": findings.candidate}
+        return observed(
+            Outcome.UNCHECKED, f"{claim} its model is unconfirmed: {why}", Owner.HARNESS, **candidate
+        )
+    if "unsat" in answers:
+        return _unchecked_proof(findings, seconds, trusts_solver)
+    if "error" in answers:
+        return observed(Outcome.ERRORED, reasons.get("error", "the solver failed"))
+    if "timeout" in answers:
+        return timed_out(seconds)
+    return observed(Outcome.UNKNOWN, f"Z3 gave up: {reasons.get('unknown', 'it gave no reason')}")
+
+
+def why_undecided(findings: Findings) -> str:
+    if "endless" in findings.reasons:
+        return f"the recursion of {findings.reasons['endless']} may not terminate"
+    return next(iter(findings.reasons.values()), "time ran out")
+
+
+def _unchecked_proof(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:
+    holes, steps = sum(findings.holes.values()), sum(findings.rules.values())
+    if holes:
+        rules = listed([f"{rule} ({count})" for rule, count in findings.holes.items()])
+        why = f"{holes:,} of its {steps:,} steps could not be re-derived: {rules}"
+    else:
+        fallback = findings.reasons.get("error", f"no proof of that was checked within {seconds:g} s")
+        why = findings.reasons.get("unsat", fallback)
+    missing = holes or 1
+    proof = {"steps": steps, "premises": 0, "premises_bound": 0, "rules": findings.rules, "holes": missing}
+    if trusts_solver:
+        message = f"on Z3's word alone (--trust-solver), trusted: {missing}; {why}"
+        return observed(Outcome.PROVED, message, None, proof=proof | {"trusted": missing})
+    return observed(Outcome.UNCHECKED, f"Z3 answers unsat, but {why}", proof=proof | {"trusted": 0})
+
+
+def contradicted_status(status: str | None, evidence: Evidence) -> list[Evidence]:
+    """A declared status never gives support, but it can contradict."""
+    found = {Outcome.PROVED: "unsat", Outcome.REFUTED: "sat"}.get(evidence.outcome)
+    if status is None or found in (None, status):
+        return []
+    message = f"the file declares (set-info :status {status}), but the answer is {found}"
+    return [Evidence(source="declared", outcome=Outcome.CONFLICT, message=message, owner=Owner.CONTRACT)]

@@ -1,0 +1,339 @@
+"""Running a translated function in CPython, which alone decides that a counterexample is one.
+
+The module is not imported. Each global is built from its own definition when first used, so only code
+that the translator has read, and found to have no effects, is ever run.
+"""
+
+import ast
+import builtins
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from functools import partial, wraps
+from inspect import currentframe, signature
+from traceback import walk_stack, walk_tb
+from types import FrameType
+from typing import Any, NamedTuple
+
+from kern.logic.limits import MAX_NUMBER_BITS
+from kern.python.annotations import dataclass_fields
+from kern.python.calls import defaults_of
+from kern.python.errors import Unsupported
+from kern.python.exceptions import ancestry, base_of, declared_class
+from kern.python.markers import Marker
+from kern.python.modules import Defined, Module
+
+Places = list[tuple[str, int]]  # Files and lines, the innermost first.
+
+
+class Failure(NamedTuple):
+    what: str
+    line: int
+    returned: tuple[object, ...] = ()  # The result, if there was one.
+    condition: str | None = None  # The `ensures` that it breaks.
+    is_observable: bool = True  # Whether a plain call shows it.
+    raised: type[BaseException] | None = None  # What the call itself raises.
+    allowed: tuple[str, ...] = ()  # The classes that this call may raise, as the markers spell them.
+    must_raise: bool = False
+    is_gap: bool = False  # It shows that the contract is incomplete, not that the code is wrong.
+
+
+class _Raised(BaseException):
+    """An explicit `raise`. It wraps the class, which could be any that means something to the replay."""
+
+    def __init__(self, kind: type[BaseException]) -> None:
+        self.kind = kind
+
+
+class _TooCostly(BaseException):
+    pass
+
+
+# These say nothing about the function.
+_GIVING_UP = (_TooCostly, MemoryError, RecursionError, Unsupported)
+
+
+class _Instrumented(ast.NodeTransformer):
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        self.generic_visit(node)
+        call = (
+            node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc or ast.Constant(None), [], [])
+        )
+        args = [call.func, *call.args]
+        return ast.copy_location(ast.Expr(ast.Call(ast.Name("raise", ast.Load()), args, [])), node)
+
+    def visit_While(self, node: ast.While | ast.For) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.Expr(ast.Call(ast.Name("while", ast.Load()), [], [])))
+        return node
+
+    visit_For = visit_While
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.ifs.insert(0, ast.Call(ast.Name("while", ast.Load()), [], []))
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp | ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.LShift):
+            if isinstance(node, ast.BinOp):
+                node.right = ast.Call(ast.Name("if", ast.Load()), [node.right], [])
+            else:
+                node.value = ast.Call(ast.Name("if", ast.Load()), [node.value], [])
+        return node
+
+    visit_AugAssign = visit_BinOp
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        node.annotation = None
+        return node
+
+
+class _WithoutOld(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return (
+            node.args[0] if isinstance(node.func, ast.Name) and node.func.id == "old" and node.args else node
+        )
+
+
+def without_old(condition: ast.expr) -> ast.expr:
+    """What an `ensures` means of a function that changes no object."""
+    plain: ast.expr = _WithoutOld().visit(deepcopy(condition))
+    return plain
+
+
+class _Globals(dict[str, Any]):
+    def __init__(self, replay: "Replay", module: Module) -> None:
+        # Keywords, so that no name in the source can clash with them.
+        super().__init__({"raise": replay.stop, "while": replay.count_round, "if": _affordable_count})
+        self._replay = replay
+        self._module = module
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = self._replay.build(self._module.look_up(name, self._module.tree))
+        return self[name]
+
+
+class _Namespace:
+    def __init__(self, names: _Globals) -> None:
+        self.__dict__["raise"] = names
+
+    def __getattr__(self, name: str) -> Any:
+        return self.__dict__["raise"][name]
+
+
+class Replay:
+    def __init__(self) -> None:
+        self.rounds_left = 0
+        self._broken_requires: list[tuple[str, Places]] = []
+        self._checks_requires = True
+        self._globals: dict[Module, _Globals] = {}
+        self._built: dict[Defined, Any] = {}
+        self._conditions: dict[ast.expr, Callable[..., object]] = {}
+
+    def stop(self, kind: type[BaseException], *_: object) -> None:
+        raise _Raised(kind)
+
+    def count_round(self) -> bool:
+        self.rounds_left -= 1
+        if self.rounds_left < 0:
+            raise _TooCostly
+        return True
+
+    def failure(self, function: Defined, arguments: Mapping[str, object], rounds: int) -> Failure | None:
+        """How the call goes wrong, if its arguments are allowed and it does within `rounds` of its loops."""
+        module, node = function
+        if not isinstance(node, ast.FunctionDef):
+            return None
+        self.rounds_left, self._broken_requires = rounds, []
+        failure = None
+        with suppress(*_GIVING_UP):
+            failure = None if self._unmet(module, node, arguments) else self._judge(module, node, arguments)
+        # Python ignores a callee's `requires`, so the run went on in case a plain call shows the bug.
+        if self._broken_requires and (failure is None or failure.is_gap):
+            what, places = self._broken_requires[0]
+            return Failure(what, _line(places, module, node), is_observable=False)
+        return failure
+
+    def _judge(
+        self, module: Module, node: ast.FunctionDef, arguments: Mapping[str, object]
+    ) -> Failure | None:
+        allowing: dict[Marker, ast.expr] = {}
+        for marker in module.markers.get(node, ()):
+            try:
+                if marker.exception and self._holds(module, marker, arguments):
+                    allowing[marker] = marker.exception
+            except _GIVING_UP:
+                raise
+            except (_Raised, Exception) as problem:
+                what = f"the condition of raises {marker.text} itself raises {_shown(problem)}"
+                return Failure(what, marker.line, is_gap=True)
+        failure = self._run(module, node, arguments, allowing)
+        return failure and failure._replace(
+            allowed=tuple(dict.fromkeys(map(ast.unparse, allowing.values()))),
+            must_raise=any(each.is_conditional for each in allowing),
+        )
+
+    def _run(
+        self,
+        module: Module,
+        node: ast.FunctionDef,
+        arguments: Mapping[str, object],
+        allowing: Mapping[Marker, ast.expr],
+    ) -> Failure | None:
+        """`allowing` has the `raises` markers whose conditions hold, with their classes."""
+        run = self.build(Defined(module, node)).__wrapped__
+        positional = [each.arg for each in node.args.posonlyargs]
+        named = {name: value for name, value in arguments.items() if name not in positional}
+        try:
+            result = run(*(arguments[name] for name in positional), **named)
+        except _GIVING_UP:
+            raise
+        except (_Raised, Exception) as problem:
+            return self._undeclared(module, node, problem, allowing.values())
+        for marker in allowing:
+            if marker.is_conditional:
+                return Failure(f"raises {marker.text} fails", marker.line, (result,))
+        for marker in module.markers.get(node, ()):
+            try:
+                if marker.kind != "ensures" or self._holds(module, marker, {**arguments, "result": result}):
+                    continue
+                why = ""
+            except _GIVING_UP:
+                raise
+            except (_Raised, Exception) as problem:
+                why = f", as it raises {_shown(problem)}"
+            return Failure(f"ensures {marker.text} fails{why}", marker.line, (result,), marker.text)
+        return None
+
+    def _undeclared(
+        self, module: Module, node: ast.FunctionDef, problem: BaseException, allowed: Iterable[ast.expr]
+    ) -> Failure | None:
+        kind = problem.kind if isinstance(problem, _Raised) else type(problem)
+        classes = ancestry(next((found for found, built in self._built.items() if built is kind), kind))
+        # No `raises` excuses a failed `assert`.
+        is_excused = any(declared_class(module, each) in classes for each in allowed)
+        if is_excused and not isinstance(problem, AssertionError):
+            return None
+        causes = "".join(f"{what}, and " for what, _ in self._broken_requires[:1])
+        what = f"{causes}it raises {_shown(problem)}"
+        line = _line(_places(walk_tb(problem.__traceback__))[::-1], module, node)
+        if any(each.kind == "raises" for each in module.markers.get(node, ())):
+            return Failure(f"{what}, which no `raises` allows for this call", line, raised=kind)
+        return Failure(what, line, raised=kind, is_gap=isinstance(problem, _Raised))
+
+    @contextmanager
+    def _ignoring_requires(self) -> Iterator[None]:
+        """In a marker or a constant, a broken `requires` is no fault of the function's."""
+        outer, self._checks_requires = self._checks_requires, False
+        try:
+            yield
+        finally:
+            self._checks_requires = outer
+
+    def _unmet(self, module: Module, node: ast.FunctionDef, known: Mapping[str, object]) -> Marker | None:
+        """The first `requires` that is false, or raises."""
+        for marker in module.markers.get(node, ()):
+            try:
+                if marker.kind == "requires" and not self._holds(module, marker, known):
+                    return marker
+            except _GIVING_UP:
+                raise
+            except (_Raised, Exception):
+                return marker
+        return None
+
+    def _holds(self, module: Module, marker: Marker, known: Mapping[str, object]) -> bool:
+        if marker.condition not in self._conditions:
+            names = ast.arguments([], [ast.arg(name) for name in known], None, [], [], None, [])
+            body = without_old(marker.condition) if marker.kind == "ensures" else marker.condition
+            self._conditions[marker.condition] = self._evaluate(module, ast.Lambda(names, body))
+        with self._ignoring_requires():
+            return bool(self._conditions[marker.condition](**known))
+
+    def _names(self, module: Module) -> _Globals:
+        if module not in self._globals:
+            self._globals[module] = _Globals(self, module)
+        return self._globals[module]
+
+    def _compile(self, module: Module, tree: ast.Expression | ast.Module) -> Any:
+        tree = ast.fix_missing_locations(_Instrumented().visit(deepcopy(tree)))
+        mode = "eval" if isinstance(tree, ast.Expression) else "exec"
+        return compile(tree, str(id(module)), mode, dont_inherit=True, optimize=0)
+
+    def _evaluate(self, module: Module, expression: ast.expr) -> Any:
+        with self._ignoring_requires():
+            return eval(self._compile(module, ast.Expression(expression)), self._names(module))
+
+    def build(self, found: Defined | Module | str) -> Any:
+        if isinstance(found, Module):
+            return _Namespace(self._names(found))
+        if isinstance(found, str):
+            return getattr(builtins, found.removeprefix("builtins."))
+        if found not in self._built:
+            module, node = found
+            if isinstance(node, ast.FunctionDef):
+                self._built[found] = self._function(module, node)
+            elif isinstance(node, ast.ClassDef) and (base := base_of(found)):
+                parent = self.build(base) if isinstance(base, Defined) else base
+                self._built[found] = type(node.name, (parent,), {})
+            elif isinstance(node, ast.ClassDef):
+                fields = [
+                    (name, object, self._field(module, each.value))
+                    for name, each in dataclass_fields(found).items()
+                ]
+                self._built[found] = dataclasses.make_dataclass(node.name, fields)
+            else:
+                self._built[found] = self._evaluate(module, node)
+        return self._built[found]
+
+    def _field(self, module: Module, default: ast.expr | None) -> Any:
+        if default is None:
+            return dataclasses.field()
+        return dataclasses.field(default_factory=partial(self._evaluate, module, default))
+
+    def _function(self, module: Module, node: ast.FunctionDef) -> Callable[..., object]:
+        plain = deepcopy(node)
+        plain.returns = None
+        # A default is worked out only if a call leaves it out, as the translator does.
+        defaults = defaults_of(node.args)
+        plain.args.defaults, plain.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
+        defined: dict[str, Any] = {}
+        exec(self._compile(module, ast.Module([plain], [])), self._names(module), defined)
+        run = defined[node.name]
+
+        @wraps(run)
+        def checked(*args: object, **named: object) -> object:
+            call = signature(run).bind_partial(*args, **named)
+            for name, default in defaults.items():
+                if name not in call.arguments:
+                    call.arguments[name] = self._evaluate(module, default)
+            is_checked = self._checks_requires and not self._broken_requires
+            if is_checked and (marker := self._unmet(module, node, call.arguments)):
+                what = f"it calls {node.name} against requires {marker.text}"
+                self._broken_requires.append((what, _places(walk_stack(currentframe()))))
+            return run(*call.args, **call.kwargs)
+
+        return checked
+
+
+def _shown(problem: BaseException) -> str:
+    return problem.kind.__name__ if isinstance(problem, _Raised) else repr(problem)
+
+
+def _affordable_count(count: object) -> object:
+    if isinstance(count, int) and count > MAX_NUMBER_BITS:
+        raise _TooCostly
+    return count
+
+
+def _places(frames: Iterable[tuple[FrameType, int]]) -> Places:
+    return [(frame.f_code.co_filename, line) for frame, line in frames]
+
+
+def _line(places: Places, module: Module, function: ast.FunctionDef) -> int:
+    """The innermost line that is in the contract's own file."""
+    return next((line for file, line in places if file == str(id(module))), function.lineno)

@@ -1,0 +1,1 @@
+"""Showing that a green test can fail."""

@@ -1,0 +1,1 @@
+"""Observing the real run."""

@@ -1,0 +1,75 @@
+"""Which lines and functions of some files run."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import CodeType, FrameType
+from typing import Any
+
+from ..channel import Message
+from ..roles import Roles
+from ..statements import statements_in
+
+
+class Reach:
+    def __init__(self, roles: Roles, role: str) -> None:
+        self._roles = roles
+        self._role = role
+        self.lines: dict[str, set[int]] = defaultdict(set)
+        self.codes: dict[str, set[CodeType]] = defaultdict(set)
+        self.on_other_call: Callable[[FrameType], None] | None = None
+
+    @contextmanager
+    def tracing(self) -> Iterator[None]:
+        earlier = sys.gettrace()
+        threading.settrace(self._call)
+        sys.settrace(self._call)
+        try:
+            yield
+        finally:
+            sys.settrace(earlier)
+            threading.settrace(earlier)
+
+    def _call(self, frame: FrameType, _event: str, _argument: object) -> Any:
+        if self._roles.of_frame(frame) != self._role:
+            return self.on_other_call and self.on_other_call(frame)
+        if frame.f_code.co_filename.startswith("<"):
+            return None
+        file = frame.f_globals["__file__"]
+        self.codes[file].add(frame.f_code)
+        add = self.lines[file].add
+
+        def line(frame: FrameType, _event: str, _argument: object) -> Any:
+            add(frame.f_lineno)
+            return line
+
+        return line
+
+    def include(self, other: Reach) -> None:
+        for file in list(other.codes):
+            self.lines[file] |= other.lines[file]
+            self.codes[file] |= other.codes[file]
+
+    def include_loaded(self) -> None:
+        """Any line may have run in what was imported before tracing began, as a plugin of pytest is."""
+        for file in (str(module.__file__) for module in self._roles.modules(self._role)):
+            self.lines[file].update(statements_in(file))
+            self.codes.setdefault(file, set())
+
+    def to_message(self) -> Message:
+        return {
+            str(self._roles.original(file)): {
+                "lines": sorted(filter(None, self.lines[file].copy())),
+                "functions": sorted(
+                    {
+                        (getattr(code, "co_qualname", code.co_name), code.co_firstlineno)
+                        for code in codes.copy()
+                    }
+                ),
+            }
+            for file, codes in list(self.codes.items())
+        }

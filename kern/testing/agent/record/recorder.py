@@ -1,0 +1,333 @@
+"""The plugin that tells the supervisor what happens. It observes, and judges nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Generator
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ..channel import Message, send
+from ..faults import signals
+from ..roles import CODE, Roles
+from . import thresholds
+from .call_reach import CallReach
+from .properties import Properties
+from .reach import Reach
+
+Wrapper = Generator[None, Any, None]
+SMOKE_MARKER = "kern_smoke"
+_CARRIED = "kern_record"  # The attribute in which a report brings a record back from a fork.
+_MOST_SOFT_TRACEBACKS = 100
+_FILE_IN_A_TRACEBACK = re.compile(r'File "(.+)", line |^(\S.*?\.py):\d', re.MULTILINE)
+# Bound now, since tests patch these.
+_getpid, _fstat, _environment, _dumps, _loads = os.getpid, os.fstat, os.environ, json.dumps, json.loads
+
+
+class Recorder:
+    def __init__(self, plan: Message, channel: int) -> None:
+        self.plan = plan
+        self.channel = channel
+        self.properties = Properties()
+        self.roles = Roles(Path.cwd(), plan["sources"], ["test_*.py", "*_test.py"])
+        self.items: dict[str, pytest.Item] = {}  # All that were collected, whether or not they run now.
+        self.finished: dict[str, Message] = {}
+        self._process = _getpid()
+        self._steps: list[Message] = []
+        self._seen: Message = {}
+        self._failed_reports: list[pytest.TestReport] = []
+        self._reach: Reach | None = None
+        self._fixture_reach: dict[object, Reach] = {}
+        self._importing = ExitStack()
+        self._reach_kind = Reach
+        self._shard = plan["shard"]
+        self._variables = dict(_environment)
+        self._streams = [os.dup(1), os.dup(2)]  # Before pytest captures them.
+        self._failures_of_tests: int | None = None
+
+    def _send(self, event: str, **rest: object) -> None:
+        if _getpid() != self._process:  # A test forked, and its child ran on into pytest.
+            os._exit(0)
+        send(self.channel, {"event": event, **rest})
+
+    def _new_variables(self) -> dict[str, str]:
+        """For kern to mask, if they look secret."""
+        new = {name: value for name, value in _environment.items() if self._variables.get(name) != value}
+        new.pop("PYTEST_CURRENT_TEST", None)
+        self._variables.update(new)
+        return new
+
+    def _printed_so_far(self) -> list[int]:
+        """With `-s`, what passing tests print is in the process's own output, which kern is to forget."""
+        for stream in (sys.__stdout__, sys.__stderr__):
+            with suppress(Exception):
+                stream.flush()  # type: ignore[union-attr]
+        try:
+            return [_fstat(each).st_size for each in self._streams]
+        except OSError:  # A test closed them.
+            return [0, 0]
+
+    def _tracing(self) -> AbstractContextManager[None]:
+        return self._reach.tracing() if self._reach else nullcontext()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
+        root, here = early_config.rootpath, Path.cwd()
+        root = here if root.is_relative_to(here) or not early_config.inipath else root
+        self.roles = Roles(root, self.plan["sources"], early_config.getini("python_files"))
+        self._arrange_coverage(early_config.known_args_namespace)
+        if self.plan["reach"]:
+            self._reach = self._reach_kind(self.roles, CODE)
+            self._reach.include_loaded()
+        self._importing.enter_context(self._tracing())
+        outcome = yield
+        if outcome.excinfo and not isinstance(error := outcome.excinfo[1], pytest.UsageError):
+            name = os.path.relpath(getattr(error, "path", "conftest.py"), early_config.rootpath)
+            faults = signals(error, "collect", self.roles)
+            root, variables = early_config.rootpath, self._new_variables()
+            self._send("uncollected", id=name, root=str(root), faults=faults, variables=variables)
+
+    def _arrange_coverage(self, options: Any) -> None:
+        """A threshold is on all the tests together. Where it is judged, one process runs them all."""
+        plan = self.plan
+        is_no_verdict = plan["is_experiment"] or plan["needs_lines"]
+        if is_no_verdict or not thresholds.has_threshold(options):
+            is_measured = not (is_no_verdict or plan["reach"])  # Python has room for one tracer.
+        else:
+            is_measured = not plan["done"] and self._shard[0] == 0
+            self._shard = (self._shard[0], 1)
+            if is_measured and plan["usage"]:
+                self._reach_kind = CallReach
+                plan["usage"]["left_out"].clear()
+        if not is_measured:
+            options.cov_source = []
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
+        if getattr(config.option, "help", False):
+            raise pytest.UsageError("its help runs no test; see `kern test --help`, or run pytest itself")
+        vars(config.option).update(continue_on_collection_errors=True, color="no", showcapture="no")
+        if hasattr(config.option, "check_max_tb"):  # pytest-check keeps nothing else of an exception.
+            config.option.check_max_tb = _MOST_SOFT_TRACEBACKS
+        thresholds.omit_agent(config.pluginmanager.getplugin("_cov"))
+        if hasattr(config.option, "numprocesses"):  # xdist's workers would run out of kern's sight.
+            vars(config.option).update(numprocesses=0, dist="no", tx=[], distload=False, looponfail=False)
+        config.addinivalue_line("markers", f"{SMOKE_MARKER}: passes by not raising; kern does not probe it")
+        self._send("configured", root=str(config.rootpath), paths=config.option.file_or_dir)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_make_collect_report")
+    def pytest_watch_collection(self, collector: pytest.Collector) -> Wrapper:
+        self._send("collecting", id=collector.nodeid)
+        report = (yield).get_result()
+        self._send("collected", variables=self._new_variables() if report.failed else {})
+        if report.skipped:
+            self._send("uncollected", id=collector.nodeid, skipped=_reason(report))
+        elif report.failed:
+            raised = getattr(getattr(report, "call", None), "excinfo", None)
+            faults = signals(raised.value, "collect", self.roles) if raised else []
+            self._send("uncollected", id=collector.nodeid, faults=faults, traceback=report.longreprtext)
+        elif not report.result and _has_lost_tests(collector):
+            cause = "pytest runs no test of a class that has `__init__` or `__new__`; use a fixture"
+            self._send("uncollected", id=collector.nodeid, refused=cause)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        is_fatal = collector.nodeid in self.plan["fatal_collectors"]
+        return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_fatal else None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._importing.close()
+        share, shares = self._shard
+        ours = [each for each in session.items if zlib.crc32(os.fsencode(each.path.name)) % shares == share]
+        self.items = {item.nodeid: item for item in ours}
+        done = set(self.plan["done"])
+        session.items[:] = [item for item in ours if item.nodeid not in done]
+        self._send(
+            "listed",
+            tests={}
+            if self.plan.get("mutants")
+            else {item.nodeid: item.location[1] for item in session.items},
+            reach=self._reach and self._reach.to_message(),
+            variables=self._new_variables(),
+        )
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
+        outcome = yield
+        if not outcome.excinfo:
+            self._failures_of_tests = session.testsfailed
+            self._send("ran", forget=self._printed_so_far())
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        self._send("started", id=item.nodeid)
+        self._steps, self._seen, self._failed_reports = [], {}, []
+        self._reach = self._reach and self._reach_kind(self.roles, CODE)
+        outcome = yield
+        if outcome.excinfo:
+            self._send("left", id=item.nodeid, cause=repr(outcome.excinfo[1]), steps=self._steps)
+            return
+        # A plugin made these reports by itself, or failed them after they were made.
+        for report in () if _has_failed(self._steps) else self._failed_reports:
+            text, phase = report.longreprtext, str(report.when)
+            step = {"phase": phase, "outcome": "failed", "seconds": 0.0, "traceback": text}
+            self._steps.append({**step, "faults": [], "said": self._in_words(text)})
+        record = self._record(item)
+        self.finished[item.nodeid] = record
+        variables = self._new_variables() if _has_failed(self._steps) else {}
+        self._send("finished", id=item.nodeid, forget=self._printed_so_far(), variables=variables, **record)
+
+    def _record(self, item: pytest.Item) -> Message:
+        record = {"steps": self._steps, **self._seen}
+        if self.plan["probe"] and item.get_closest_marker(SMOKE_MARKER):
+            record["is_smoke"] = True
+        if self._reach and "reach" not in record:
+            for definition in _fixtures(item):
+                self._reach.include(self._fixture_reach.get(definition, self._reach))
+            record["reach"] = self._reach.to_message()
+        return record
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        for definition in _fixtures(item) if self.plan["fatal_fixtures"] else ():
+            if _fixture_name(definition) in self.plan["fatal_fixtures"]:
+                pytest.fail(
+                    f"the fixture {definition.argname} hung or died in an earlier test", pytrace=False
+                )
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
+        if fixturedef.scope == "function" or _getpid() != self._process:  # A fork's ends with its test.
+            with self._tracing():
+                yield
+            return
+        self._send("fixture", name=_fixture_name(fixturedef))
+        shared = self._reach and self._fixture_reach.setdefault(
+            fixturedef, self._reach_kind(self.roles, CODE)
+        )
+        with shared.tracing() if shared else nullcontext():
+            outcome = yield
+        if not outcome.excinfo:
+            self._send("fixture", name=None)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        self.properties.attach()
+        with self._tracing():
+            yield
+        self._seen.update(self.properties.take(item))
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Wrapper:
+        with self._tracing():
+            yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
+        raised = call.excinfo
+        report = (yield).get_result()
+        faults = signals(call.excinfo.value, call.when, self.roles) if call.excinfo else []
+        said = report.longreprtext if report.failed and not faults else None
+        is_replaced = call.excinfo is not raised and not any(each["raised_in"] for each in faults)
+        if report.failed and is_replaced and call.excinfo and call.excinfo.errisinstance(AssertionError):
+            # A plugin with soft assertions has put a summary in place of what the test raised, if anything.
+            said = str(call.excinfo.value)
+            faults = signals(raised.value, call.when, self.roles) if raised else []
+        is_violated = any(each["kind"] == "check" and each["phase"] == "call" for each in faults)
+        is_excused = report.skipped and is_violated and not item.get_closest_marker("xfail")
+        is_overruled = (report.passed and faults) or is_excused  # By a plugin. What was raised still stands.
+        step = {
+            "phase": call.when,
+            "outcome": "failed" if is_overruled else report.outcome,
+            "seconds": call.duration,
+        }
+        if report.failed or is_overruled:
+            step.update(faults=faults, traceback=report.longreprtext)
+            if said is not None:
+                step["said"] = self._in_words(said)
+        elif report.skipped:
+            step["reason"] = _reason(report)
+        elif hasattr(report, "wasxfail"):  # A failure would not have counted, so neither does a pass.
+            step.update(outcome="skipped", reason=f"passed, but is {_reason(report)}")
+        self._steps.append(step)
+        if call.when == "teardown" and _has_failed(self._steps):
+            self._seen["output"] = _output(report)
+        if call.when == "teardown" and _getpid() != self._process:
+            setattr(report, _CARRIED, _dumps(self._record(item)))
+
+    def _in_words(self, text: str) -> Message:
+        """A failure that a plugin reports with no exception, and whose the files are that it names."""
+        files = {quoted or bare for quoted, bare in _FILE_IN_A_TRACEBACK.findall(text)}
+        return {"text": text, "roles": {each: self.roles.of_file(each) for each in files}}
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        """For a test that a plugin such as pytest-forked ran in another process."""
+        if carried := vars(report).pop(_CARRIED, None):
+            self._seen = _loads(carried)
+            self._steps = self._seen.pop("steps")
+        elif report.when not in ("setup", "call", "teardown"):  # pytest-forked, of a fork that died.
+            step = {"phase": "call", "outcome": "failed", "seconds": 0.0, "faults": [], "has_died": True}
+            self._steps.append({**step, "traceback": report.longreprtext})
+            self._seen["output"] = _output(report)
+        elif report.failed:
+            self._failed_reports.append(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        sources = self.roles.source_files() if self.plan["reach"] else []
+        objection = thresholds.shortfall(session.config.pluginmanager.getplugin("_cov"))
+        if not objection and self._failures_of_tests not in (None, session.testsfailed):
+            objection = "a plugin failed the run after its last test"
+        stopped = str(session.shouldfail or session.shouldstop or "")
+        self._send("finishing", stopped=stopped, sources=sources, objection=objection)
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        self._send("broken", traceback=str(excrepr))
+
+
+def _has_lost_tests(collector: Any) -> bool:
+    """Pytest only warns of these. A base class is spared, since its subclasses run them."""
+    if type(collector) is not pytest.Class:
+        return False
+    kind = collector.obj
+    is_own = kind.__module__ == collector.module.__name__ and not type.__subclasses__(kind)
+    is_refused = kind.__init__ is not object.__init__ or kind.__new__ is not object.__new__
+    has_tests = any(collector.istestfunction(each, name) for name, each in vars(kind).items())
+    return bool(is_own and is_refused and has_tests and getattr(kind, "__test__", True))
+
+
+def _fixtures(item: pytest.Item) -> list[Any]:
+    by_name = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    return [definition for definitions in by_name.values() for definition in definitions]
+
+
+def _fixture_name(definition: Any) -> str:
+    return f"{definition.baseid}::{definition.argname}"
+
+
+def _reason(report: Any) -> str:
+    if hasattr(report, "wasxfail"):
+        return f"expected to fail: {report.wasxfail or 'no reason given'}"
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longrepr
+    return str(reason).removeprefix("Skipped: ")
+
+
+def _has_failed(steps: list[Message]) -> bool:
+    return any(step["outcome"] == "failed" for step in steps)
+
+
+def _output(report: pytest.TestReport) -> str:
+    return "\n".join(f"--- {title}\n{_ends(text)}" for title, text in report.sections)
+
+
+def _ends(text: str, most: int = 100_000) -> str:
+    return text if len(text) <= 2 * most else f"{text[:most]}\n...\n{text[-most:]}"

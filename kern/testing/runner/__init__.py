@@ -1,0 +1,1 @@
+"""Starting the project's interpreter, and keeping it going whatever the tests do."""

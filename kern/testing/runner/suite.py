@@ -1,0 +1,130 @@
+"""A run of the project's tests, as one claim for each test."""
+
+import os
+import shlex
+import sys
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from kern.testing.blame import Classifier
+from kern.testing.excerpts import excerpt
+from kern.testing.runner.launch import Setup
+from kern.testing.runner.reprobing import reprobe
+from kern.testing.runner.supervisor import WHOLE_RUN, Observations, observe
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence, Outcome
+from kern.workers.guest import Message
+from kern.workers.masking import mask, mask_parameters
+
+_WORTH_RETRYING = (Outcome.ERRORED, Outcome.TIMEOUT, Outcome.STARVED, Outcome.UNKNOWN)
+_GREEN = (Outcome.PASSED, Outcome.VACUOUS, Outcome.SKIPPED)
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    claims: dict[str, Claim]  # By pytest's name for the test.
+    # With `Setup.reach`, a record's "reach" gives the "lines" and "functions" that ran in each file.
+    observations: Observations
+    classifier: Classifier
+
+
+def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
+    """Raises `PytestRefused`."""
+    classifier = Classifier(
+        max_discarded, setup.probe, cache(lambda path: os.path.relpath(path, setup.folder))
+    )
+    seen = observe(setup)
+    earlier: dict[str, list[Message]] = {}
+    for _ in range(retries):
+        findings = {name: classifier.classify(record) for name, record in seen.records.items()}
+        unmeasured = {name: each for name, each in findings.items() if each.outcome in _WORTH_RETRYING}
+        if seen.records.get(WHOLE_RUN, {}).get("loss") in ("rejected", "exited"):
+            del unmeasured[WHOLE_RUN]  # A rerun of some tests cannot lift a judgement on them all.
+        if not unmeasured:
+            break
+        setup = replace(setup, timeout=2 * setup.timeout, memory=2 * setup.memory)
+        again = observe(setup, done=findings.keys() - unmeasured.keys())
+        for name, finding in unmeasured.items():
+            earlier.setdefault(name, []).append(
+                {"outcome": finding.outcome.value, "message": finding.message}
+            )
+            if name not in seen.lines and WHOLE_RUN not in again.records:  # Its tests now stand for it.
+                del seen.records[name]
+        seen.records |= again.records
+        seen.lines |= again.lines
+    reprobe(setup, seen.records)
+    claims = _Claims(setup, seen, classifier)
+    made = {name: claims.of(name, earlier.get(name, [])) for name in seen.records}
+    return SuiteRun(made, seen, classifier)
+
+
+class _Claims:
+    def __init__(self, setup: Setup, seen: Observations, classifier: Classifier) -> None:
+        self._seen = seen
+        self._classifier = classifier
+        self._names: Counter[str] = Counter()
+        options = list(setup.arguments)
+        for path in seen.paths:
+            if path in options:
+                del options[-1 - options[::-1].index(path)]
+        own = [] if setup.python == sys.executable else ["--python", setup.python]
+        own += [word for source in setup.sources for word in ("--source", source)]
+        options = list(map(mask, options))
+        self._command = shlex.join(
+            ["kern", "test", *own, "--", *options] if options else ["kern", "test", *own]
+        )
+
+    def of(self, name: str, earlier: list[Message]) -> Claim:
+        record = self._seen.records[name]
+        finding = self._classifier.classify(record)
+        file, separator, rest = name.partition("::")
+        path = None if name == WHOLE_RUN else self._classifier.shown(os.path.join(self._seen.root, file))
+        shown = f"{path}{separator}{rest}" if path else name
+        reproduced = path and shown
+        if (masked := mask_parameters(shown)) != shown:
+            reproduced = f"{path}{separator}{rest.partition('[')[0]}"
+            self._names[masked] += 1  # Masking must not make two tests one.
+            shown = masked if self._names[masked] == 1 else f"{masked[:-1]}-{self._names[masked]}]"
+        steps, line = record.get("steps", []), self._seen.lines.get(name)
+        tracebacks = [each["traceback"] for each in (record, *steps) if each.get("traceback")]
+        details: dict[str, Any] = {
+            "basis": "observed",
+            "seconds": round(sum(step["seconds"] for step in steps), 6),
+            "command": self._reproducing(reproduced, record.get("seed")),
+            "traceback": excerpt("\n\n".join(tracebacks)),
+            "output": "" if finding.outcome in _GREEN else excerpt(record.get("output", "")),
+            "seed": record.get("seed"),
+            "inputs": dict(zip(("reached", "generated"), record.get("inputs", ()), strict=False)),
+            "probe": self._probe(record),
+            "earlier_attempts": earlier,
+        }
+        message = finding.message + (f" (attempt {len(earlier) + 1})" if earlier else "")
+        evidence = Evidence(
+            source="test",
+            outcome=finding.outcome,
+            owner=finding.owner,
+            message=message,
+            part=shown,
+            details={key: value for key, value in details.items() if value},
+        )
+        return Claim(name=shown, path=path, line=None if line is None else line + 1, evidence=(evidence,))
+
+    def _reproducing(self, test: str | None, seed: str | None) -> str:
+        words = [f"./{test}" if test.startswith(("-", "@")) else test] if test else self._seen.paths
+        words = list(map(mask_parameters, words))
+        return " ".join(
+            [self._command, *map(shlex.quote, words + [f"--hypothesis-seed={seed}"] * bool(seed))]
+        )
+
+    def _probe(self, record: Message) -> Message:
+        if record.get("is_smoke"):
+            return {"finding": "smoke"}
+        probe = record.get("probe", {})
+        kept = {
+            key: probe[key] for key in ("finding", "spoil", "functions", "tried", "reason") if key in probe
+        }
+        if (check := probe.get("check")) and check[0]:
+            kept["check"] = f"{self._classifier.shown(check[0])}:{check[1]}"
+        return kept

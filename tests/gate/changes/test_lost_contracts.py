@@ -1,0 +1,229 @@
+"""Contracts before and after a change, compared with no test run."""
+
+import pytest
+
+from kern.gate.changes.contracts import Change, lost_contracts
+from kern.gate.inventory import Inventory
+from kern.project.configuration import Configuration
+from kern.project.tree import Tree
+from kern.testing.runner.preparation import prepare
+from tests.support.projects import write
+
+
+def function(*conditions, above="", name="f", parameters="n: int", returns="int"):
+    markers = "".join(f"# @kern:{each}\n" for each in conditions)
+    return f"{above}\n{markers}def {name}({parameters}) -> {returns}:\n    return '{name}'\n"
+
+
+def edited(text, old, new):
+    assert old in text
+    return text, text.replace(old, new)
+
+
+LONG = "def big(x):\n    least = 5\n    if x > least:\n        return True\n    return False"
+HELPED = function("ensures big(result)", above=LONG)
+TEXTUAL = function("ensures ok(result)", above="def ok(x):\n    'Why.'\n    return str(x).endswith('00')")
+BOX = "from dataclasses import dataclass\n@dataclass\nclass Box:\n    size: int\n"
+METHODS = BOX + "    def fits(self): return self.size > 1\n    def other(self): return 1"
+BY_METHOD = function("ensures result.fits()", above=METHODS, returns="Box")
+LISTED = function("ensures result in OK", above="OK = [1, 2]")
+FUNCTIONS = {
+    "long_helper": (*edited(HELPED, "least = 5", "least = 4"), "weakened"),
+    "stricter_helper": (*edited(HELPED, "least = 5", "least = 6"), None),
+    "rebound_helper": (*edited(HELPED, "# @kern", "big = bool\n# @kern"), "changed"),
+    "unprovable_helper": (*edited(TEXTUAL, "'00'", "'0'"), "changed"),
+    "docstring": (*edited(TEXTUAL, "Why.", "Because."), None),
+    "imported": (*[function("ensures rules.small(result)", above="import rules")] * 2, "weakened"),
+    "imported_same": (*[function("ensures same(result)", above="from rules import same")] * 2, None),
+    "other_import": (
+        *edited(function("ensures result > A", above="from rules import A"), "import A", "import B as A"),
+        "weakened",
+    ),
+    "shadowed_builtin": (
+        *edited(function("ensures abs(result) < 5"), "# @", "def abs(x): return 0\n# @"),
+        "weakened",
+    ),
+    "longer_list": (*edited(LISTED, "[1, 2]", "[1, 2, 3]"), "weakened"),
+    "shorter_list": (*edited(LISTED, "[1, 2]", "[1]"), None),
+    "appended": (*edited(LISTED, "[1, 2]", "[1, 2]\nOK.append(3)"), "changed"),
+    "method": (*edited(BY_METHOD, "size > 1", "size > 0"), "changed"),
+    "other_method": (*edited(BY_METHOD, "return 1", "return 2"), None),
+    "built": (
+        *edited(function("ensures result != Box(0)", above=BOX, returns="Box"), "Box(0)", "Box(1)"),
+        "changed",
+    ),
+    "field": (
+        *edited(
+            function("ensures result > b.size", above=BOX, parameters="b: Box"), "size: int", "size: bool"
+        ),
+        "changed",
+    ),
+    "alias": (
+        *edited(function("ensures result > n", above="N = int", parameters="n: N"), "= int", "= bool"),
+        "changed",
+    ),
+    "widened": (*edited(function("ensures result > 0"), "n: int", "n: int | None"), None),
+    "none": (*edited(function("ensures result > 0"), "ensures", "ensures result is None or"), "weakened"),
+    "returns": (function("ensures result >= 0"), function("ensures result <= 1", returns="bool"), "weakened"),
+    "new_default": (
+        function("ensures result > n"),
+        function("requires by > 0", "ensures result > n * by", parameters="n: int, by: int = 1"),
+        None,
+    ),
+    "beside_text": (*edited(function("ensures str(result) != '7' and result > 0"), "> 0", "> 1"), None),
+    "renamed": (*edited(function("ensures result > 0", name="old"), "def old", "def new"), None),
+    "decoy": (function("ensures result > 0", name="pay"), function(name="pay"), "removed"),
+}
+
+ERRORS = "class Refused(ValueError): pass\nclass Empty(Refused): pass\n"
+GUARD = "    if n < 0: raise ValueError\n    return n\n"
+CHECKED = "def check(n):\n    if n < 0: raise Empty\n"
+METHOD = """class A:
+    # @kern:ensures result
+    def f(self): return self.g()
+    def g(self): raise KeyError
+"""
+
+
+def exits(*markers, body=GUARD):
+    lines = "".join(f"# @kern:{each}\n" for each in ("ensures result >= 0", *markers))
+    return f"{ERRORS}{CHECKED}{lines}def f(n: int) -> int:\n{body}"
+
+
+def raises(*texts, body=GUARD):
+    return exits(*(f"raises {each}" for each in texts), body=body)
+
+
+FUNCTIONS |= {
+    "diverges": (exits(), exits("diverges"), "weakened"),
+    "ends": (exits("diverges"), exits(), None),
+    "another_class": (raises("ValueError"), raises("ValueError", "KeyError"), "weakened"),
+    "wider_class": (raises("Refused"), raises("ValueError"), "weakened"),
+    "narrower_class": (raises("ValueError"), raises("Empty"), None),
+    "aliased_class": (
+        *edited(raises("Refused"), "class Refused(ValueError): pass", "Refused = Exception"),
+        "weakened",
+    ),
+    "documented_class": (*edited(raises("Empty"), "(Refused): pass", "(Refused): code = 1"), None),
+    "same_class": (raises("IOError"), raises("OSError"), None),
+    "no_longer_raises": (raises("ValueError"), raises(), None),
+    "gains_if": (raises("ValueError"), raises("ValueError if n < 0"), None),
+    "drops_if": (raises("ValueError if n < 0"), raises("ValueError"), "weakened"),
+    "drops_marker": (raises("ValueError if n < 0"), raises(), "weakened"),
+    "wider_if": (raises("ValueError if n < 0"), raises("ValueError if n <= 0"), "weakened"),
+    "narrower_if": (raises("ValueError if n < 0"), raises("ValueError if n < -1"), "weakened"),
+    "equal_if": (raises("ValueError if n < 0"), raises("ValueError if not n > -1"), None),
+    "split_if": (raises("ValueError if n != 0"), raises("Empty if n < 0", "Refused if n > 0"), None),
+    "swapped_if": (
+        raises("KeyError if n < 0", "Refused if n > 0"),
+        raises("KeyError if n > 0", "Refused if n < 0"),
+        "weakened",
+    ),
+    "unprovable_if": (raises("ValueError if str(n) < 'a'"), raises("ValueError if str(n) < 'b'"), "changed"),
+    "ensures_becomes_raises": (
+        exits("raises ValueError", "ensures n >= 0"),
+        raises("ValueError if n < 0"),
+        None,
+    ),
+    "upgrade": (raises(), raises("ValueError"), None),
+    "upgrade_with_if": (raises(), raises("ValueError if n < 0"), None),
+    "upgrade_of_a_caller": (
+        *(raises(*m, body="    check(n)\n    return n\n") for m in ([], ["Refused"])),
+        None,
+    ),
+    "upgrade_of_a_method": (*edited(METHOD, "    def f", "    # @kern:raises KeyError\n    def f"), None),
+    "upgrade_and_edit": (
+        raises(),
+        raises("ValueError", body=GUARD.replace("return n", "return n + 1")),
+        None,
+    ),
+    "upgrade_too_wide": (raises(), raises("Exception"), "weakened"),
+    "stub": (raises(), raises("NotImplementedError", body="    raise NotImplementedError\n"), "weakened"),
+    "stub_of_an_old_class": (raises(), raises("ValueError", body=GUARD.replace("n < 0", "n")), "weakened"),
+    "stub_in_a_helper": (
+        raises(body="    check(n)\n    return n\n"),
+        raises("Empty", body="    check(n)\n    return n\n").replace("n < 0", "n"),
+        "weakened",
+    ),
+    "stub_of_a_method": (
+        METHOD,
+        METHOD.replace("    def f", "    # @kern:raises KeyError\n    def f").replace(
+            "return self.g()", "raise KeyError"
+        ),
+        "changed",
+    ),
+    "old_of_an_int": (function("ensures result > n"), function("ensures result > old(n) + 1"), None),
+    "old_of_a_list": (
+        *edited(
+            function("ensures result == old(len(xs))", parameters="xs: list[int]"), "old(len(xs))", "len(xs)"
+        ),
+        "changed",
+    ),
+    "true_on_entry": (
+        function("requires len(xs) > 0", "ensures len(xs) > 0", parameters="xs: list[int]"),
+        function("requires len(xs) > 0", parameters="xs: list[int]"),
+        "weakened",
+    ),
+}
+
+SCRIPT = """(set-logic QF_LIA)(declare-const x Int)
+(define-fun step ((n Int)) Int (+ n 1))
+(define-fun after () Int (step x))
+(assert (>= x 0))
+(assert (! (not (> after x)) :named goal))
+(check-sat)"""
+TWO = "(declare-const x Int)(push)(assert (< (* x x) 0))(check-sat)(pop)(assert (< (abs x) 0))(check-sat)"
+SCRIPTS = {
+    "assumes_more": (*edited(SCRIPT, "(>= x 0)", "(> x 0)"), "weakened"),
+    "assumes_less": (*edited(SCRIPT, "(>= x 0)", "(>= x (- 1))"), None),
+    "weaker_goal": (*edited(SCRIPT, "(> after x)", "(>= after x)"), "weakened"),
+    "stronger_goal": (*edited(SCRIPT, "(> after x)", "(= after (+ x 1))"), None),
+    "true_goal": (*edited(SCRIPT, "(> after x)", "(= x x)"), "weakened"),
+    "other_definition": (*edited(SCRIPT, "(+ n 1)", "(+ n 2)"), "changed"),
+    "equal_definition": (*edited(SCRIPT, "(+ n 1)", "(+ 1 n)"), None),
+    "fixed_constant": (*edited(SCRIPT, "(declare-const x Int)", "(define-const x Int 3)"), "changed"),
+    "other_sort": (*edited(SCRIPT, " x Int)", " x Real)"), "changed"),
+    "comment": (*edited(SCRIPT, "(check-sat)", "; (check-sat)\r\n( check-sat )"), None),
+    "early_exit": (*edited(TWO, "(pop)", "(pop)(exit)"), "removed"),
+    "no_pop": (*edited(TWO, "(pop)", ""), "weakened"),
+    "one_more": (*edited(TWO, "(pop)", "(pop)(push)(assert (distinct x x))(check-sat)(pop)"), None),
+    "unreadable_base": ("(assert (x) (check-sat) (pop x) ()", SCRIPT, None),
+}
+RULES = "A = 1\nB = 0\ndef same(x): return x > 1\ndef small(x): return x < LIMIT\nLIMIT = 5"
+CASES = {f"{name}.py": each for name, each in FUNCTIONS.items()}
+# A name of its own in each, or one script would count as having moved to another.
+CASES |= {f"{n}.smt2": (*(t.replace(" x", f" x{n}") for t in (a, b)), c) for n, (a, b, c) in SCRIPTS.items()}
+
+
+@pytest.fixture(scope="module")
+def found(tmp_path_factory):
+    moving = function("ensures result > 0", name="moves")
+    others = (
+        {"rules.py": RULES, "here.py": moving, "here.smt2": TWO},
+        {"rules.py": RULES.replace("= 5", "= 6"), "there.py": moving, "there.smt2": TWO},
+    )
+    others[1]["unused.py"] = function("ensures result > 0", name="pay")
+    texts = [{file: each[side] for file, each in CASES.items()} | others[side] for side in (0, 1)]
+    changed = {file for file in texts[0] | texts[1] if texts[0].get(file) != texts[1].get(file)}
+    base, now = (
+        Inventory(Tree(write(tmp_path_factory.mktemp("side"), each)), Configuration()) for each in texts
+    )
+    setup = prepare((), now.tree.root, None, (), 60, 4096, 1, None)
+    flags = lost_contracts(Change(base, now, changed, "main"), setup)
+    return {each.part.partition("::")[0]: each for each in flags}
+
+
+@pytest.mark.parametrize("file", CASES)
+def test_a_contract_is_flagged_unless_it_is_as_strong(found, file):
+    flag = found.get(file)
+    assert (flag and flag.details["change"]) == CASES[file][2], flag and flag.message
+
+
+def test_a_contract_may_move_to_another_file(found):
+    assert found.keys() <= CASES.keys()
+
+
+def test_the_witness_is_what_was_lost(found):
+    assert found["long_helper.py"].details["witness"] == {"result": "5"}
+    assert int(found["stub_of_an_old_class.py"].details["witness"]["n"]) > 0
+    assert found["assumes_more.smt2"].details["witness"] == {"xassumes_more": "0"}

@@ -1,0 +1,211 @@
+import pytest
+
+from kern.python.errors import SourceError
+from kern.python.functions import contracted
+from kern.python.modules import Module
+
+FUNCTION = "def f(n: int):\n    return n\n"
+
+
+def owners(source):
+    module = Module(source.encode(), None)
+    contracted(module)
+    return {marker.text: owner.lineno for owner, markers in module.markers.items() for marker in markers}
+
+
+def error(source):
+    with pytest.raises(SourceError) as caught:
+        owners(source)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("comment", "cause"),
+    [
+        ("# @kern:ensure n", "`# @kern:ensures`"),
+        ("# @kern:require n", "`# @kern:requires`"),
+        ("# @kern:invariants n", "`# @kern:invariant`"),
+        ("# @kern:Ensures n", "not a marker"),
+        ("# @kern:post n", "not a marker"),
+        ("# @kern ensures n", "not a marker"),
+        ("# @kern: ensures n", "not a marker"),
+        ("# @kern.ensures n", "not a marker"),
+        ("# @kernensures n", "not a marker"),
+        ("# @KERN:ensures n", "not a marker"),
+        ("# @kren:ensures n", "not a marker"),
+        ("# @kernel:ensures n", "not a marker"),
+        ("# kern:ensures n", "not a marker"),
+        ("#: @kern:ensures n", "not a marker"),
+        ("# - @kern:ensures n", "not a marker"),
+        ("# noqa  # @kern:ensures n", "on a line of its own"),
+        ("# @kern:requires n  # @kern:ensures n", "on a line of its own"),
+        ("# @kern:ensures", "one Python expression"),
+        ("# @kern:ensures: n", "one Python expression"),
+        ("# @kern:ensures result = n", "one Python expression"),
+        ("# @kern:ensures n > 0, n < 9", "join conditions with `and`"),
+        ("# @kern:invariant n", "just above a loop"),
+        ("# @kern:raise ValueError", "`# @kern:raises`"),
+        ("# kern:raises ValueError", "`# @kern:raises`"),
+        ("# kern.raises ValueError", "`# @kern:raises`"),
+        ("# @kern:decrease n", "`# @kern:decreases`"),
+        ("# @kren:diverges", "`# @kern:diverges`"),
+        ("# @kern:diverges if n", "takes no expression"),
+        ("# @kern:raises", "one class"),
+        ("# @kern:raises KeyError, ValueError", "one class"),
+        ("# @kern:raises ValueError when n", "one class"),
+        ("# @kern:raises ValueError if", "one class"),
+        ("# @kern:raises ValueError if n else KeyError", "one Python expression"),
+        ("# @kern:raises ValueError if n < 0, n > 9", "join conditions with `and`"),
+        ("# @kern:ensures n\n#     since it is so", "the indented comments below it"),
+        ("# @kern:ensures n\n#     n < 9", "the indented comments below it"),
+        ("# @kern:ensures n\n#     and (n < 9", "the indented comments below it"),
+        ("## @kern:requires n\n#def old(n):\n#    return n\n", "commented out on line 3"),
+        ("# @kern:requires n\n# @cache\n\n# async def old(\n#     n): ...", "commented out on line 5"),
+    ],
+)
+def test_an_ill_formed_marker_is_an_error(comment, cause):
+    problem = error(f"\n{comment}\n{FUNCTION}")
+    assert cause in str(problem)
+    assert problem.line == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        (FUNCTION + "# @kern:ensures n\n", 3),
+        (FUNCTION + "    # @kern:ensures n\n" + FUNCTION, 3),
+        ("# @kern:ensures n\nK = 1\n" + FUNCTION, 1),
+        ("# @kern:ensures n\nclass C: pass\n", 1),
+        ("def f(n):  # @kern:ensures n\n    pass\n", 1),
+        ("def f(\n    # @kern:requires n\n    n,\n):\n    pass\n", 2),
+        ("def f(n):\n    n += 1\n    # @kern:requires n\n    return n\n", 3),
+        ("def f(n):\n    while n:\n        n -= 1\n        # @kern:invariant n\n    return n\n", 4),
+        ("def f(n):\n    while n: pass\n    else:\n        # @kern:invariant n\n        pass\n", 4),
+        ("# @kern:invariant 1\nwhile 0: pass\n", 2),
+        ("def f(n):\n    # @kern:decreases n\n    for _ in (): pass\n", 2),
+        ("def f(n):\n    n = 1\n    # @kern:diverges\n    while n: pass\n", 3),
+        ("\ndef f(:\n", 2),
+        ("\nbreak\n", 2),
+        ("K = 1\0\n", 1),
+        ("# coding: nonsense\n", 1),
+        pytest.param("K = " + "-" * 100_000 + "1\n", 1, id="too deep"),
+    ],
+)
+def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
+    assert error(source).line == line
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# kern requires a contract here",
+        "# Write `# @kern:invariant` above each loop.",
+        "# @kernel.jit",
+        "# kernel.requires_grad = False",
+        "# kern.requires_grad_(False)",
+        "# kern_decreases = 1",
+        "# kernel: raises on overflow",
+        "# kern: release notes",
+        "# in cents",
+        "# - rounded",
+        "# --- f ---",
+        "### A heading",
+        "#",
+        "# if one was given",
+        "# requires: nothing",
+        "# and then it returns",
+        "TEXT = '# @kern:ensures False'",
+    ],
+)
+def test_prose_is_not_a_marker(text):
+    assert owners(f"# @kern:ensures n\n{text if text[0] == '#' else ''}\n{FUNCTION}{text}\n") == {"n": 3}
+
+
+def test_each_marker_finds_its_function_or_loop():
+    source = """\
+# @kern:requires a
+
+# Prose between.
+@decorated
+#@kern:requires b
+def f():
+    # @kern:requires c
+    "Docstring."
+    # @kern:ensures d
+    # @kern:invariant e
+    while 1:
+        # @kern:invariant f
+        pass
+        # @kern:invariant g
+        for _ in (): pass
+"""
+    assert owners(source) == {"a": 6, "b": 6, "c": 6, "d": 6, "e": 11, "f": 11, "g": 15}
+
+
+def test_functions_are_named_by_what_is_around_them():
+    source = "class C:\n  def f():\n    # @kern:invariant 1\n    while 1: pass\ndef g(): pass\n"
+    assert [each.name for each in contracted(Module(source.encode(), None))] == ["C.f"]
+
+
+def marker(comments):
+    [[found]] = Module(f"{comments}\n{FUNCTION}".encode(), None).markers.values()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("comments", "one_line"),
+    [
+        (
+            "ensures n\n#     and all(n >= x\n#             for x in xs)",
+            "ensures n and all(n >= x for x in xs)",
+        ),
+        ("ensures\n#  0 < n\n#\t< 9\n# Prose.\n#     More prose.", "ensures 0 < n < 9"),
+        ("ensures n  # Why.\n#    # And why.\n#    or n == '#' \\\n#    + n", "ensures n or n == '#' + n"),
+        ("raises errors.Bad\n#     if n < 0\n#     or n > 9", "raises errors.Bad if n < 0 or n > 9"),
+        ("decreases n,\n#     -n", "decreases n, -n"),
+        ("diverges  # Nobody knows.", "diverges"),
+    ],
+)
+def test_a_marker_goes_on_over_indented_comments(comments, one_line):
+    found = marker(f"# @kern:{comments}")
+    assert f"{found.kind} {found.text}".strip() == one_line
+    assert (found.line, found.meaning) == (1, marker(f"\n#@kern:{one_line}\n# Prose.").meaning)
+
+
+@pytest.mark.parametrize(
+    ("comments", "line"),
+    [
+        ("ensures n\n# and result < 9", 2),
+        ("ensures n\n# and all(n >= x\n# for x in xs)", 2),
+        ("ensures n\n# or (n <", 2),
+        ("ensures result == n\n# + 1", 2),
+        ("ensures result\n# in (1, n)", 2),
+        ("ensures n\n#\n#     and n < 9", 3),
+        ("ensures n\n\n#     <= limit", 3),
+        ("ensures n\n#     and n\n# Prose.\n#     and n < 9", 4),
+        ("raises ValueError\n# if n < 0", 2),
+    ],
+)
+def test_what_could_be_more_of_a_marker_is_never_dropped(comments, line):
+    problem = error(f"# @kern:{comments}\n{FUNCTION}")
+    assert (problem.line, "more of the marker on line 1" in str(problem)) == (line, True)
+
+
+def test_markers_that_say_different_things_differ_in_meaning():
+    texts = [
+        "raises A",
+        "raises B",
+        "raises A if True",
+        "raises A if n",
+        "diverges",
+        "requires n",
+        "ensures n",
+    ]
+    assert len({marker(f"# @kern:{each}").meaning for each in texts}) == len(texts)
+
+
+def test_decreases_belongs_to_a_while_or_a_function():
+    source = (
+        "# @kern:decreases a\ndef f():\n  # @kern:decreases b\n  while 1:\n    # @kern:decreases c\n    f()\n"
+    )
+    assert owners(source) == {"a": 2, "b": 4, "c": 4}

@@ -1,0 +1,73 @@
+import ast
+
+import pytest
+
+from kern.python import files
+from kern.python.errors import Unsupported
+from kern.python.files import Disk, Sealed
+from kern.python.functions import Translation
+from kern.python.modules import Defined, Module
+from kern.python.replay import Replay
+from tests.support.projects import write
+
+FILES = {"shop/__init__.py": "", "shop/tax/__init__.py": "", "shop/tax/rates.py": "RATE = 7", "alone.py": ""}
+
+
+def read(path):
+    return Module(path.read_bytes(), path)
+
+
+def test_a_module_is_named_as_import_would_name_it(tmp_path):
+    write(tmp_path, FILES)
+    names = [read(tmp_path / file).dotted_name for file in FILES]
+    assert names == ["shop", "shop.tax", "shop.tax.rates", "alone"]
+    assert Module(b"", None).dotted_name == "__main__"
+
+
+def test_a_module_defines_only_what_it_binds_at_its_top():
+    module = Module(b"import os.path\ndef f(n): m = n\n", None)
+    assert [name for name in ("os", "path", "f", "n", "m", "abs") if module.defines(name)] == ["os", "f"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "name"),
+    [
+        ("from shop.tax.rates import RATE", "RATE"),
+        ("from .tax import rates", "rates.RATE"),
+        ("import shop.tax.rates as r", "r.RATE"),
+    ],
+)
+def test_the_translator_and_the_replay_find_the_same_imported_name(tmp_path, imports, name):
+    source = f"{imports}\n# @kern:ensures result != {name}\ndef f(): return {name}\n"
+    module = read(write(tmp_path, FILES | {"shop/main.py": source}) / "shop/main.py")
+    function = module.tree.body[-1]
+    assert Translation(module, function).result.content.params == (7,)
+    assert Replay().failure(Defined(module, function), {}, 0).returned == (7,)
+
+
+def test_a_name_outside_the_project_is_its_full_name(tmp_path):
+    module = read(write(tmp_path, {"main.py": "import typing as t"}) / "main.py")
+    assert module.resolve(ast.parse("t.List", mode="eval").body) == "typing.List"
+
+
+def test_a_file_past_the_limit_is_not_imported(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 5)
+    module = read(write(tmp_path, FILES | {"main.py": "from shop.tax.rates import RATE"}) / "main.py")
+    with pytest.raises(Unsupported, match="cannot be read: it is too large"):
+        module.look_up("RATE", module.tree)
+
+
+def test_the_files_that_were_read_stand_in_for_a_disk_that_has_changed(tmp_path):
+    source, path, disk = (
+        b"from .tax.rates import RATE",
+        write(tmp_path.resolve(), FILES) / "shop/main.py",
+        Disk(),
+    )
+
+    def rate(disk):
+        module = Module(source, path, disk=disk)
+        return module.dotted_name, module.look_up("RATE", module.tree).node.value
+
+    assert rate(disk) == ("shop.main", 7)
+    write(tmp_path, {"shop/tax/rates.py": "RATE = 8", "shop/__init__.py": None})
+    assert (rate(Sealed(disk.found)), rate(Disk())) == (("shop.main", 7), ("main", 8))

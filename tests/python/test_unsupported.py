@@ -1,0 +1,204 @@
+"""What the translator refuses. Most of it would be proved wrongly if it were read in the obvious way."""
+
+import pytest
+
+from kern.python import paths
+from kern.python.errors import Unsupported
+from kern.python.functions import Translation, contracted
+from kern.python.modules import Module
+
+MARKER = "# @kern:ensures result != 0\n"
+DATACLASS = "from dataclasses import InitVar, dataclass, field\n@dataclass\nclass C:\n"
+
+
+def refusal(source, path=None):
+    module = Module(source.encode(), path)
+    with pytest.raises(Unsupported) as caught:
+        Translation(module, contracted(module)[-1].node)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("statement", "construct"),
+    [
+        ("return n / 2", "gives a float"),
+        ("return n + 0.5", "0.5"),
+        ("return 2 ** n", "2 ** n"),
+        ("return n ** -1", "n ** (-1)"),
+        ("return n & len(xs)", "neither side is a constant"),
+        ("return 'text'", "'text'"),
+        ("return n is 1", "n is 1"),
+        ("return (n > 0 or n) is True", "is True"),
+        ("return xs == xs", "comparing two lists"),
+        ("return xs[1:]", "1:"),
+        ("return (n, 1) < (1, n)", "on a value of this type"),
+        ("return [n, None]", "something other than ints"),
+        ("return n if n else (n, n)", "type depends on the path"),
+        ("return (m := n)", "m := n"),
+        ("return (lambda: n)()", "lambda"),
+        ("return sum(xs)", "sum(xs)"),
+        ("return min(n, 1, key=abs)", "key=abs"),
+        ("return max(*xs, 1)", "*xs"),
+        ("return n.bit_length()", "bit_length"),
+        ("return missing", "does not define"),
+        ("return f(n, xs)", "recursion"),
+        ("return all(i for i in xs for j in xs for i in range(i))", "two loops over one name"),
+        ("return all(i async for i in xs)", "asynchronous generator"),
+        ("return n in xs in xs", "n in xs in xs"),
+        ("return (n, n).count", "(n, n).count"),
+        ("xs[0] = n", "other names may share"),
+        ("xs.append(n)", "xs.append(n)"),
+        ("xs += [n]", "on a value of this type"),
+        ("a, b = n, n, n", "unpacking 3 values"),
+        ("a, *b = n, n", "*b"),
+        ("abs = n; return abs(n)", "abs(n)"),
+        ("del n", "del n"),
+        ("import os", "import os"),
+        ("print(n)", "print(n)"),
+        ("return n; yield", "yield"),
+        ("return n; global g", "global g"),
+        ("with n: pass", "with n"),
+        ("def inner(): pass", "def inner"),
+        ("for i in range(0, 9, n): pass", "step"),
+        ("raise", "raise"),
+        ("raise n", "raising `n`"),
+        ("raise SyntaxError('bad', n)", "raising"),
+        ("raise UnicodeDecodeError('bad')", "raising"),
+        ("raise ValueError(f'{n:q}')", "n:q"),
+        ("raise ValueError('%d %d' % n)", "%d %d"),
+        ("raise ValueError('%c' % n)", "%c"),
+        ("assert n, print(n)", "print(n)"),
+    ],
+)
+def test_a_statement_is_refused_with_its_line(statement, construct):
+    problem = refusal(f"{MARKER}def f(n: int, xs: list[int]):\n    pass\n    {statement}\n")
+    assert construct in str(problem)
+    assert problem.line == (2 if construct == "recursion" else 4)
+
+
+@pytest.mark.parametrize(
+    ("heading", "construct"),
+    [
+        ("def f(n)", "has no type"),
+        ("def f(n: float)", "the type `float`"),
+        ("def f(n: list[bool])", "list[bool]"),
+        ("def f(n: tuple[int, ...])", "the type `...`"),
+        ("def f(n: 'not a type')", "not a type"),
+        ("def f(n: '\\0')", "x00"),
+        ("def f(n: type([])[int])", "type([])"),
+        ("def f(*n: int)", "*args"),
+        ("def f(result: int)", "named `result`"),
+        ("async def f(n: int)", "asynchronous"),
+        ("@staticmethod\ndef f(n: int)", "the decorator"),
+    ],
+)
+def test_a_heading_is_refused(heading, construct):
+    assert construct in str(refusal(f"{MARKER}{heading}: return 1\n"))
+
+
+@pytest.mark.parametrize(
+    ("before", "used", "reason"),
+    [
+        ("K = 1\nK = 0", "K", "rebound"),
+        ("K = 1\ndel K", "K", "rebound"),
+        ("K = 1\nfor K in (): pass", "K", "rebound"),
+        ("K = 1\n[K := 0 for _ in 'x']", "K", "rebound"),
+        ("K = 1\ndef g():\n    global K", "K", "rebound"),
+        ("def g():\n    global abs", "abs(1)", "rebound"),
+        ("K = 1\nmatch {}:\n    case {**K}: pass", "K", "rebound"),
+        ("def f(): pass", "1", "rebound"),
+        ("if 1: K = 1", "K", "no plain statement"),
+        ("K = 1\nglobals()['K'] = 0", "K", "globals"),
+        ("K = 1\nlocals()['K'] = 0", "K", "locals"),
+        ("K = 1\nvars()['K'] = 0", "K", "vars()"),
+        ("K = 1\nexec('K = 0')", "K", "exec"),
+        ("K = 1\nfrom sys import modules", "K", "sys.modules"),
+        ("K = 1\nimport sys\nsys.modules['me']", "K", "sys.modules"),
+        ("def g(): return 1\ng.__dict__.clear()", "g()", "rebound"),
+        ("def g(): return 1", "g.__call__()", "g.__call__"),
+        ("K = 1\nimport me\nme.K = 0", "K", "rebound"),
+        ("K = 1\nimport me\nsetattr(me, 'K', 0)", "K", "rebound"),
+        ("from os import *", "abs(1)", "import *"),
+        ("import builtins", "abs(1)", "builtins"),
+        ("from math import floor", "floor(1)", "floor(1)"),
+        ("from nowhere import K", "K", "`K`"),
+        ("def g(a=1): return a\ng.__defaults__ = (0,)", "g()", "__defaults__"),
+        ("K = K + 1", "K", "before it defines"),
+        ("K = abs(0)\ndef abs(n): return 1", "K", "before it defines"),
+        ("def g(): return abs(0)\nK = g()\ndef abs(n): return 1", "K", "before it defines"),
+        ("def g(a=abs(0)): return a\ndef abs(n): return 1", "g()", "before it defines"),
+        ("T = [1]\nT.clear()", "T[0]", "can be changed"),
+        ("T = [1]\nT[0] = 0", "T[0]", "can be changed"),
+        ("T = [1]\nU = T", "T[0]", "can be changed"),
+        ("T = [1]\nclass C: T *= 0", "T[0]", "can be changed"),
+        ("T = [1]\ndef g(len): len(T)", "T[0]", "can be changed"),
+        ("T = ([1],)", "T[0][0]", "can be changed"),
+        ("def g(a=[1]): return a[0]", "g()", "can be changed"),
+        ("def g(a): return a", "g()", "gives no `a`"),
+        ("def g(a): return a", "g(1, 2)", "g(1, 2)"),
+        ("def g(*a): return 1", "g()", "g()"),
+        ("def g(a, /): return a", "g(a=1)", "g(a=1)"),
+        ("def g(a=g()): return a", "g()", "before it defines it"),
+        ("def g(n):\n    while n: pass", "all(g(i) for i in range(99))", "a loop in a function"),
+        ("class E(Exception):\n    def __init__(self): pass\ndef g(): raise E(1)", "g()", "raising"),
+        ("class C:\n    x: int", "C(1).x", "not a plain dataclass"),
+        (DATACLASS + "    x: int\nK = C(1)", "K.x", "can be changed"),
+        (DATACLASS + "    x: int\nC.__eq__ = None", "C(1) == C(1)", "rebound"),
+        (DATACLASS + "    x: int\n    def __post_init__(self): pass", "C(1).x", "__post_init__"),
+        (DATACLASS + "    x: InitVar[int]", "C(1).x", "InitVar"),
+        (DATACLASS + "    x: int = field(compare=False)", "C(1) != C(2)", "the default"),
+        (DATACLASS + "    x: int = property(abs)", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = -property(abs)", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = lambda: 0", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = abs", "C(1).x", "the default"),
+        (DATACLASS + "    x: int\n    def x(self): pass", "C(1).x", "a field and a method of one name"),
+        (DATACLASS + "    x: int", "C(1)[0]", "on a dataclass"),
+        (DATACLASS.replace("@dataclass", "@dataclass(frozen=0)") + "    x: int\nK = C(1)", "K.x", "changed"),
+        (DATACLASS + "    x: int = 1\n    y: int", "C(1).y", "the default"),
+        ("x = 1\n" + DATACLASS + "    x: int = 0\n    y: int = x", "C().y", "the default `x`"),
+        (DATACLASS + "    x: 'C | None'", "C(None).x", "defined by itself"),
+        (DATACLASS + "    x: int\ndef g(): raise ValueError(f'{C(1)}')", "g()", "formatting"),
+        (DATACLASS.replace("@dataclass", "@dataclass(eq=False)") + "    x: int", "C(1) == C(1)", "eq=False"),
+    ],
+)
+def test_a_name_whose_meaning_is_not_sure_is_refused(before, used, reason):
+    assert reason in str(refusal(f"{before}\n{MARKER}def f(): return {used}\n"))
+
+
+def test_a_loop_whose_types_do_not_settle_is_refused():
+    loop = "a = b = c = d = None\n    while n: a, b, c, d = b, c, d, n"
+    assert "keep changing type" in str(refusal(f"{MARKER}def f(n: int):\n    {loop}\n"))
+
+
+def test_calls_may_not_unfold_without_end(monkeypatch):
+    monkeypatch.setattr(paths, "MAX_EXPANSION_TERMS", 1000)
+    chain = "".join(f"def g{n + 1}(n): return g{n}(g{n}(n))\n" for n in range(60))
+    source = f"def g0(n): return n + 1\n{chain}{MARKER}def f(n: int): return g60(n)\n"
+    assert "more than 1,000 terms" in str(refusal(source))
+
+
+def test_a_mask_with_too_many_cases_is_refused():
+    mask = "(1 << a if p else 2 << a if a else 3 << a)"
+    assert "neither side" in str(refusal(f"{MARKER}def f(n: int, a: int, p: bool): return n & {mask}\n"))
+
+
+def test_a_method_is_refused():
+    assert "a method" in str(refusal(f"class C:\n    {MARKER}    def f(n: int): return 1\n"))
+
+
+@pytest.mark.parametrize(
+    ("imports", "used", "reason"),
+    [
+        ("from .rates import g\nfrom . import rates\nrates.K = 0", "g()", "rebound"),
+        ("from .rates import T, first\nT.clear()", "first()", "can be changed"),
+        ("from .rates import missing", "missing", "was not found"),
+        ("from .broken import K", "K", "broken.py, which cannot be read"),
+        ("from . import broken", "broken", "cannot be read"),
+        ("from " + "." * 99 + " import K", "K", "was not found"),
+    ],
+)
+def test_an_import_whose_meaning_is_not_sure_is_refused(tmp_path, imports, used, reason):
+    (tmp_path / "__init__.py").write_text("broken = 1\n")
+    (tmp_path / "rates.py").write_text("K = 1\nT = [1]\ndef g(): return K\ndef first(): return T[0]\n")
+    (tmp_path / "broken.py").write_text("K = (\n")
+    assert reason in str(refusal(f"{imports}\n{MARKER}def f(): return {used}\n", tmp_path / "main.py"))
