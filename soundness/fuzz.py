@@ -71,7 +71,9 @@ def _seeds(reader: str, seed: int, timeout: float, folder: Path) -> list[bytes]:
         programs = Programs(Random(seed))
         marked = "# @kern:requires a > 0 and all(x > 0 for x in xs)\n# @kern:ensures result != b\ndef f("
         made = [programs.function().replace("def f(", marked).encode() for _ in range(12)]
-        manual = re.findall(rb"```python\n(.*?)```", (_ROOT / "docs/python.md").read_bytes(), re.DOTALL)
+        manual = re.findall(
+            rb"```python\n(.*?)```", (_ROOT / "docs/reference/python.md").read_bytes(), re.DOTALL
+        )
         return [*made, *manual, *(_ROOT / "tests/samples/certificate-v1.py").read_bytes().split(b"\n\n\n")]
     scripts = [each["script"] for theory in THEORIES for each in generated(theory, f"fuzz {seed}", 3)]
     if reader == "smt2":

@@ -8,7 +8,7 @@ from kern.checker.rules import RULES
 from kern.frontends.cli import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def block(page, language):
@@ -16,7 +16,7 @@ def block(page, language):
 
 
 def test_every_rule_has_its_line():
-    section = (ROOT / "docs/checker.md").read_text(encoding="utf-8").split("## Rules")[1]
+    section = (ROOT / "docs/internals/checker.md").read_text(encoding="utf-8").split("## Rules")[1]
     assert sorted(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)) == sorted(RULES)
 
 
@@ -28,12 +28,23 @@ def test_the_readme_shows_what_its_contract_really_gives(tmp_path, monkeypatch):
 
 
 def test_the_documented_certificate_checks(tmp_path):
-    (tmp_path / "cert").write_text(block("docs/checker.md", "json"))
+    (tmp_path / "cert").write_text(block("docs/internals/checker.md", "json"))
     contract = "(declare-const p Bool)(assert p)(assert (not p))(check-sat)"
     assert CliRunner().invoke(main, ["check", "-", str(tmp_path / "cert")], input=contract).exit_code == 0
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)# ]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)# ]*)#?([^) ]*)", page.read_text(encoding="utf-8"))
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [(t, a) for t, a in targets if not t.exists() or (a and a not in anchors(t))] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page for page in PAGES[2:] if f"({page.relative_to(ROOT)})" not in listed] == []

@@ -1,4 +1,4 @@
-"""Shows that each check can fail: python .ci/canfail [TARGET...]. See docs/checks.md."""
+"""Shows that each check can fail: python .ci/canfail [TARGET...]. See docs/internals/checks.md."""
 
 import argparse
 import re

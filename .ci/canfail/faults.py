@@ -1,4 +1,4 @@
-"""The faults, by the command that must pass without them and fail with each. See docs/checks.md."""
+"""The faults, by the command that must pass without them and fail with each. See docs/internals/checks.md."""
 
 import re
 import tomllib
@@ -53,8 +53,8 @@ FAULTS = {
         Fault(
             "a figure that was edited by hand",
             "figures.py",
-            "docs/formal.md.*disagrees with its result",
-            replace("docs/formal.md", r"(?<=five verdicts \| )", "9"),
+            "docs/internals/formal.md.*disagrees with its result",
+            replace("docs/internals/formal.md", r"(?<=five verdicts \| )", "9"),
         ),
         Fault(
             "a figure that was never measured",

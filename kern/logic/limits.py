@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/contracts.md lists them for users."""
+"""Sizes past which input is refused. docs/reference/smtlib.md lists them for users."""
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_CERTIFICATE_BYTES = 512 * 2**20

@@ -25,7 +25,7 @@ ASKING = {
 @pytest.mark.parametrize("shell", ASKING)
 def test_the_manuals_line_sets_up_completion(shell, tmp_path):
     [line] = re.findall(
-        rf"^(.*_KERN_COMPLETE={shell}_source.*?) +#", (ROOT / "docs/reports.md").read_text(), re.M
+        rf"^(.*_KERN_COMPLETE={shell}_source.*?) +#", (ROOT / "docs/reference/commands.md").read_text(), re.M
     )
     before = "autoload -U compinit; compinit -u -D" * (shell == "zsh")
     variables = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "HOME": str(tmp_path)}

@@ -1,4 +1,4 @@
-"""The calculus. Each rule computes a clause from its arguments; docs/checker.md states them."""
+"""The calculus. Each rule computes a clause from its arguments; docs/internals/checker.md states them."""
 
 from kern.checker.rules import (
     arithmetic,
