@@ -10,7 +10,7 @@ from pathlib import Path
 from kern.gate.inventory import Inventory, find_configuration, located_in
 from kern.mutation.by_contracts import with_contracts
 from kern.mutation.by_tests import MutantTests
-from kern.mutation.campaign import Fate, Ruling, campaign
+from kern.mutation.campaign import Fate, MutantResult, campaign
 from kern.mutation.mutants import Mutant, mutants_of
 from kern.project import git
 from kern.project.configuration import Configuration
@@ -84,7 +84,7 @@ def mutate(
     if not mutants and not unread:
         where = f"what changed since {since}" if since else "the code that the tests load; see --source"
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
-    by_tests = MutantTests(setup, baseline, usage).rule if is_green else _untested
+    by_tests = MutantTests(setup, baseline, usage).run if is_green else _untested
     contracted = contracted_files(setup.folder, configuration)
     report = campaign(mutants, partial(with_contracts, by_tests, setup, contracted), shown)
     return replace(
@@ -113,8 +113,8 @@ def _with_only_contracts(setup: Setup, configuration: Configuration, baseline: S
     return sorted(str(file) for file in files if any(map(file.is_relative_to, named)))
 
 
-def _untested(mutants: Sequence[Mutant]) -> list[Ruling]:
-    return [Ruling(Fate.UNREACHED, "no test runs this line")] * len(mutants)
+def _untested(mutants: Sequence[Mutant]) -> list[MutantResult]:
+    return [MutantResult(Fate.UNREACHED, "no test runs this line")] * len(mutants)
 
 
 def _unmeasured(message: str, owner: Owner, **details: object) -> Claim:

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 
-from kern.mutation.campaign import Fate, Judge, Ruling
+from kern.mutation.campaign import Fate, MutantResult, MutantRunner
 from kern.mutation.mutants import Mutant
 from kern.project.sources import FileSource, Source
 from kern.project.tree import Tree
@@ -26,24 +26,24 @@ _SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may 
 
 
 def with_contracts(
-    by_tests: Judge, setup: Setup, contracted: list[str], mutants: Sequence[Mutant]
-) -> list[Ruling]:
+    by_tests: MutantRunner, setup: Setup, contracted: list[str], mutants: Sequence[Mutant]
+) -> list[MutantResult]:
     """Only a contract that is proved of the real code can catch anything. Raises `ContractError`."""
     contracts = _Contracts(setup, contracted)
     contracts.prove({each.path for each in mutants})
-    rulings = list(by_tests(mutants))
-    affected = {n: contracts.affected(m) for n, m in enumerate(mutants) if rulings[n].fate != Fate.CAUGHT}
+    results = list(by_tests(mutants))
+    affected = {n: contracts.affected(m) for n, m in enumerate(mutants) if results[n].fate != Fate.CAUGHT}
 
-    def rule(pair: WorkerPair, number: int) -> Ruling:
+    def run(pair: WorkerPair, number: int) -> MutantResult:
         setup.announce(f"proving fault {number + 1} of {len(mutants)}")
         for file, names in affected[number].items():
             if refutation := contracts.refutation(pair, mutants[number], file, names):
-                return Ruling(Fate.CAUGHT, f"caught by the contract of {refutation}", source="proof")
-        return rulings[number]._replace(message=f"{rulings[number].message}; no contract was refuted")
+                return MutantResult(Fate.CAUGHT, f"caught by the contract of {refutation}", source="proof")
+        return results[number]._replace(message=f"{results[number].message}; no contract was refuted")
 
     missed = [number for number, files in affected.items() if files]
-    later = dict(zip(missed, on_pairs(rule, missed, setup.jobs, setup.memory) if missed else (), strict=True))
-    return [later.get(number, ruling) for number, ruling in enumerate(rulings)]
+    later = dict(zip(missed, on_pairs(run, missed, setup.jobs, setup.memory) if missed else (), strict=True))
+    return [later.get(number, result) for number, result in enumerate(results)]
 
 
 class _Contracts:

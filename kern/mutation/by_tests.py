@@ -1,8 +1,8 @@
-"""Which tests each mutant goes before, where they run, and what their results mean."""
+"""Which tests are run against each mutant, where they run, and what their results mean."""
 
 from collections.abc import Sequence
 
-from kern.mutation.campaign import Fate, Ruling
+from kern.mutation.campaign import Fate, MutantResult
 from kern.mutation.mutants import LAMBDA, Mutant
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.suite import SuiteRun
@@ -19,12 +19,12 @@ class MutantTests:
         # A subprocess may run any line, and sees a mutant only if that is written to its file.
         self._starting = list(filter(usage.starts_a_process, self._trials.tests))
 
-    def rule(self, mutants: Sequence[Mutant]) -> list[Ruling]:
+    def run(self, mutants: Sequence[Mutant]) -> list[MutantResult]:
         changes = [self._change(number, each, len(mutants)) for number, each in enumerate(mutants)]
         results = {} if self._starting else self._run(changes, in_copy=False)
         again = [each for each in changes if self._starting or _needs_copy(results.get(each["id"], {}))]
         results |= self._run(again, in_copy=True)
-        return [_masked(self._ruling(results.get(each["id"], {}), each["tests"])) for each in changes]
+        return [_masked(self._meaning(results.get(each["id"], {}), each["tests"])) for each in changes]
 
     def _change(self, number: int, mutant: Mutant, count: int) -> Message:
         trials = self._trials
@@ -53,40 +53,40 @@ class MutantTests:
             [e for e in changes if e["is_early"]], on_import=True, in_copy=in_copy
         )
 
-    def _ruling(self, result: Message, tests: list[str]) -> Ruling:
+    def _meaning(self, result: Message, tests: list[str]) -> MutantResult:
         match result:
             case {"fate": "caught", "test": test}:
-                return Ruling(Fate.CAUGHT, f"caught by {test}", [test])
+                return MutantResult(Fate.CAUGHT, f"caught by {test}", [test])
             case {"refusal": [action, _]}:
                 culprit = [result["refused"]] if "refused" in result else []
                 who = "".join(culprit) or "the suite"
                 message = f"{who} tries to {action}, which a mutant's run may not; see --unconfined"
-                return Ruling(Fate.UNJUDGED, message, culprit)
+                return MutantResult(Fate.UNJUDGED, message, culprit)
             case {"fate": "survived"} if tests:
                 who = tests[0] if len(tests) == 1 else f"{len(tests)} tests"
-                return Ruling(Fate.SURVIVED, f"{who} ran with this fault, and passed", tests)
+                return MutantResult(Fate.SURVIVED, f"{who} ran with this fault, and passed", tests)
             case {"fate": "survived"}:
-                return Ruling(Fate.UNREACHED, "no test runs this line, or notices it in a subprocess")
+                return MutantResult(Fate.UNREACHED, "no test runs this line, or notices it in a subprocess")
             case {"fate": "crashed", "test": test}:
                 fault = result.get("fault", {})
                 how = self._classifier.describe(fault) if fault.get("type") else "it died"
-                return Ruling(Fate.CRASHED, f"{test} crashed, and no check noticed: {how}", [test])
+                return MutantResult(Fate.CRASHED, f"{test} crashed, and no check noticed: {how}", [test])
             case {"fate": "looped"}:
                 culprit = [result["test"]] if "test" in result else []
-                return Ruling(Fate.LOOPED, f"{''.join(culprit) or 'importing it'} was cut off", culprit)
+                return MutantResult(Fate.LOOPED, f"{''.join(culprit) or 'importing it'} was cut off", culprit)
             case {"fate": "unimportable"}:
-                return Ruling(Fate.CRASHED, "a module can no longer be imported")
+                return MutantResult(Fate.CRASHED, "a module can no longer be imported")
             case {"fate": "renamed"}:
-                return Ruling(Fate.UNJUDGED, "the tests have other names each time they are collected")
+                return MutantResult(Fate.UNJUDGED, "the tests have other names each time they are collected")
             case {"fate": "unrepeatable"}:
-                return Ruling(Fate.UNJUDGED, "the tests do not pass a second time, even with no fault")
+                return MutantResult(Fate.UNJUDGED, "the tests do not pass a second time, even with no fault")
             case {"cause": cause}:
-                return Ruling(Fate.UNJUDGED, f"it could not be tried: {cause}")
-        return Ruling(Fate.UNREACHED, "no test runs this line")
+                return MutantResult(Fate.UNJUDGED, f"it could not be tried: {cause}")
+        return MutantResult(Fate.UNREACHED, "no test runs this line")
 
 
-def _masked(ruling: Ruling) -> Ruling:
-    return ruling._replace(message=mask(ruling.message), tests=list(map(mask_parameters, ruling.tests)))
+def _masked(result: MutantResult) -> MutantResult:
+    return result._replace(message=mask(result.message), tests=list(map(mask_parameters, result.tests)))
 
 
 def _needs_copy(result: Message) -> bool:

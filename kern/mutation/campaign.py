@@ -1,4 +1,4 @@
-"""Putting mutants before a judge, and what its rulings add up to."""
+"""Running mutants, and the report that their results add up to."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -19,14 +19,14 @@ class Fate(StrEnum):
     UNJUDGED = "unjudged"
 
 
-class Ruling(NamedTuple):
+class MutantResult(NamedTuple):
     fate: Fate
     message: str
     tests: Sequence[str] = ()  # The one that settled it, or all that missed it.
     source: str = "test"
 
 
-Judge = Callable[[Sequence[Mutant]], Sequence[Ruling]]
+MutantRunner = Callable[[Sequence[Mutant]], Sequence[MutantResult]]
 
 # The claim is "this fault would be caught". Any test at all trips over a crash, so that shows nothing.
 _MEANINGS = {
@@ -40,31 +40,31 @@ _MEANINGS = {
 _MOST_TESTS = 20
 
 
-def campaign(mutants: Sequence[Mutant], judge: Judge, shown: Callable[[str], str]) -> Report:
-    rulings = judge(mutants)
+def campaign(mutants: Sequence[Mutant], run: MutantRunner, shown: Callable[[str], str]) -> Report:
+    results = run(mutants)
     taken: Counter[str] = Counter()
     claims = []
-    for mutant, ruling in zip(mutants, rulings, strict=True):
+    for mutant, result in zip(mutants, results, strict=True):
         path = shown(mutant.path)
         taken[place := f"{path}:{mutant.line}:{mutant.column}"] += 1
         name = place + (f"#{taken[place]}" if taken[place] > 1 else "")
-        outcome, owner = _MEANINGS[ruling.fate]
+        outcome, owner = _MEANINGS[result.fate]
         details = {
             "mutant": {
-                "fate": ruling.fate.value,
+                "fate": result.fate.value,
                 "kind": mutant.kind,
                 "function": mutant.function,
                 "old": mutant.old,
                 "new": mutant.new,
             },
             "diff": f"--- {path}\n+++ {path}\n{mutant.diff}\n",
-            "tests": list(ruling.tests[:_MOST_TESTS]),
+            "tests": list(result.tests[:_MOST_TESTS]),
         }
         evidence = Evidence(
-            source=ruling.source, outcome=outcome, owner=owner, message=ruling.message, details=details
+            source=result.source, outcome=outcome, owner=owner, message=result.message, details=details
         )
         claims.append(Claim(name=name, path=path, line=mutant.line, evidence=(evidence,)))
-    fates = Counter(ruling.fate for ruling in rulings)
+    fates = Counter(result.fate for result in results)
     score = {fate.value: fates[fate] for fate in Fate}
     scored = fates[Fate.CAUGHT] + fates[Fate.SURVIVED] + fates[Fate.UNREACHED]
     return Report(claims=tuple(claims), details={"mutation": {"scored": scored, **score}})

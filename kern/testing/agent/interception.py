@@ -1,156 +1,141 @@
-"""Seeing each call of a contracted function, however it is reached, and holding callers to its `requires`."""
+"""Intercepting the calls of a function, however it is reached.
+
+A function keeps its identity, signature and kind. Only its code is replaced, by a stub that asks a handler
+what to call.
+"""
 
 from __future__ import annotations
 
 import gc
 import inspect
-import os
+import keyword
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
-from types import CellType, CodeType, FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from ..evaluator.calls import OUTSIDE, Call, Contract, Ruling
-from .channel import Message
-from .probe.wires import Wire, wired
-from .rewiring import on_import
-from .roles import CODE, TEST, Roles
+from .imports import on_import
+from .roles import CODE, Roles
 
-_MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
-_is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)
-_callers: ContextVar[tuple[Call, ...]] = ContextVar("callers", default=())  # Allowed calls under way.
+# Given the real function and its caller, says what to call. After None, the function is left alone.
+Handler = Callable[[FunctionType, "FrameType | None"], "Callable[..., Any] | None"]
 
-
-@contextmanager
-def evaluating() -> Iterator[None]:
-    """The calls that a contract itself makes are not the code's."""
-    token = _is_evaluating.set(True)
-    try:
-        yield
-    finally:
-        _is_evaluating.reset(token)
+MOST_CALLS = 10_000  # After these, a function gets its own code back, and so runs at full speed.
+_EXPRESSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>", "__annotate__")
+_ASYNC_DELEGATION = """
+        _kern_source = {call}
+        _kern_step = _kern_source.asend(None)
+        while True:
+            try: _kern_item = await _kern_step
+            except StopAsyncIteration: return
+            try: _kern_step = _kern_source.asend((yield _kern_item))
+            except BaseException as _kern_error: _kern_step = _kern_source.athrow(_kern_error)"""
 
 
-@contextmanager
-def within(call: Call) -> Iterator[None]:
-    earlier = _callers.get()
-    _callers.set((*earlier, call))
-    try:
-        yield
-    finally:
-        _callers.set(earlier)  # Not by token: a coroutine may be closed from another context.
-
-
-class Interception:
-    """It must be made before the project is imported. A subclass may do more with a call."""
-
-    def __init__(self, described: Sequence[Message], roles: Roles) -> None:
-        self.roles = roles
-        self._described: dict[str, dict[tuple[int, str], Message]] = {}
-        for each in described:
-            key = each["first_line"], each["name"].rpartition(".")[2]
-            self._described.setdefault(os.path.realpath(each["file"]), {})[key] = each
-        self._described_in = cache(lambda file: self._described.get(str(roles.original(file)), {}))
-        self._contracts: dict[tuple[str, int], Contract] = {}
-        self._calls: Counter[str] = Counter()
-        self._spent = 0.0
-        self._owners: dict[int, list[FunctionType]] = {}
-        self._released: list[tuple[FunctionType, CodeType]] = []
-        if described:
-            on_import(lambda path, code: self._with_wires(code) if self._described_in(path) else code)
-
-    def _description(self, code: CodeType) -> Message | None:
-        return self._described_in(code.co_filename).get((code.co_firstlineno, code.co_name))
-
-    def _with_wires(self, code: CodeType) -> CodeType:
-        if self._description(code):
-            return wired(code)
-        inner = (self._with_wires(each) if isinstance(each, CodeType) else each for each in code.co_consts)
-        return code.replace(co_consts=tuple(inner))
-
-    def is_projects(self, file: str) -> bool:
-        return self.roles.of_file(file) in (CODE, TEST)
-
-    def has_contracts(self, file: str) -> bool:
-        return bool(self._described_in(file))
+class Interceptor:
+    def __init__(self) -> None:
+        self.handler: Handler | None = None
+        self.most_calls = MOST_CALLS
+        self.calls: dict[_Route, int] = {}
+        self.released: list[tuple[FunctionType, CodeType]] = []  # Each with the stub to give back to it.
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Each function has a new allowance of calls."""
-        self._calls.clear()
-        self._spent = 0.0
+    def handling(self, handler: Handler | None, most_calls: int = MOST_CALLS) -> Iterator[None]:
+        self.handler, self.most_calls, self.calls = handler, most_calls, {}
         try:
-            with Wire.tapped(self._tap):
-                yield
+            yield
         finally:
-            while self._released:
-                function, stub = self._released.pop()
+            self.handler = None
+            while self.released:
+                function, stub = self.released.pop()
                 function.__code__ = stub
 
-    def _tap(self, real: FunctionType, _caller: FrameType | None) -> Callable[..., Any]:
-        if _is_evaluating.get() or not (described := self._description(real.__code__)):
-            return real
-        key = described["claim"], id(real.__globals__)
-        if key not in self._contracts:
-            self._contracts[key] = Contract(described, real.__globals__)
-        self._calls[described["claim"]] += 1
-        if wrapped := self.wrap(real, self._contracts[key]):
-            return wrapped
-        self._release(sys._getframe(2).f_code, real.__code__)
+    def has_missed_calls(self) -> bool:
+        return max(self.calls.values(), default=0) > self.most_calls
+
+    def cover(self, roles: Roles) -> None:
+        """Intercepts all of the code under test, whether it is loaded now or later."""
+        for function in roles.functions():
+            function.__code__ = self.stubbed(function.__code__, [function])
+        on_import(lambda path, code: self.stubbed(code) if roles.of_file(path) == CODE else code)
+
+    def stubbed(self, code: CodeType, owners: list[FunctionType] | None = None) -> CodeType:
+        """With the functions nested in it. `owners` are the functions that will run it, if that is known."""
+        constants = [self.stubbed(each) if isinstance(each, CodeType) else each for each in code.co_consts]
+        code = code.replace(co_consts=tuple(constants))
+        kind = code.co_flags & (inspect.CO_OPTIMIZED | inspect.CO_ITERABLE_COROUTINE)
+        if kind != inspect.CO_OPTIMIZED or code.co_name in _EXPRESSIONS or not (source := _stub_source(code)):
+            return code
+        stub = _compiled(source)
+        text = constants[0] if constants and isinstance(constants[0], str) else None
+        filled = {"kern-route": _Route(self, code, owners), "kern-doc": text}
+        names: dict[str, Any] = {
+            name: getattr(code, name)
+            for name in ("co_name", "co_qualname", "co_filename", "co_firstlineno")
+            if hasattr(code, name)
+        }
+        return stub.replace(co_consts=tuple(filled.get(each, each) for each in stub.co_consts), **names)
+
+
+class _Route:
+    """The constant through which a stub reaches its interceptor and the real code."""
+
+    def __init__(self, interceptor: Interceptor, code: CodeType, owners: list[FunctionType] | None) -> None:
+        self._interceptor, self._code, self._owners = interceptor, code, owners
+
+    def bind(self, capture: FunctionType) -> Callable[..., Any]:
+        """`capture` closes over the stub's cells, which are those that the real code needs."""
+        interceptor, frame = self._interceptor, sys._getframe(1)
+        real = FunctionType(self._code, capture.__globals__, None, None, capture.__closure__)
+        calls = interceptor.calls[self] = interceptor.calls.get(self, 0) + 1
+        if calls <= interceptor.most_calls:
+            chosen = real if interceptor.handler is None else interceptor.handler(real, frame.f_back)
+            if chosen is not None:
+                return chosen
+            if self._owners is None:
+                self._owners = [each for each in gc.get_referrers(frame.f_code) if type(each) is FunctionType]
+        for function in self._owners or ():
+            if function.__code__ is frame.f_code:
+                interceptor.released.append((function, function.__code__))
+                function.__code__ = self._code
         return real
 
-    def _release(self, stub: CodeType, code: CodeType) -> None:
-        """So that a function which is called millions of times runs at full speed."""
-        if id(stub) not in self._owners:
-            self._owners[id(stub)] = [each for each in gc.get_referrers(stub) if type(each) is FunctionType]
-        for function in self._owners[id(stub)]:
-            if function.__code__ is stub:
-                function.__code__ = code
-                self._released.append((function, stub))
 
-    def wrap(self, real: FunctionType, contract: Contract) -> Callable[..., Any] | None:
-        """What to call in its place. None once its allowance is spent."""
-        if (
-            self._calls[contract.described["claim"]] > _MOST_CALLS_AS_A_CALLEE
-            or self._spent > _SECONDS_FOR_CALLEES
-        ):
-            return None
-        if not _callers.get() or is_lazy(real):
-            return real
-
-        def checked(*positional: object, **named: object) -> object:
-            started = os.times().elapsed
-            with evaluating(), suppress(Exception):
-                if contract.is_well_typed(arguments := bound(real, positional, named)):
-                    blame_callers(contract, contract.objection(contract.scope(arguments)))
-            self._spent += os.times().elapsed - started
-            return real(*positional, **named)
-
-        return checked
+def is_stub(code: CodeType) -> bool:
+    return any(isinstance(each, _Route) for each in code.co_consts)
 
 
-def blame_callers(callee: Contract, objection: Ruling | None) -> None:
-    if objection and objection.ending == OUTSIDE:
-        for call in _callers.get():
-            call.note_misuse(callee, objection)
-
-
-def is_lazy(function: FunctionType) -> bool:
-    """A generator is first seen when it is asked for an item, perhaps by other code than its caller."""
-    return bool(function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
-
-
-def bound(function: FunctionType, positional: tuple[object, ...], named: Message) -> Message:
-    """The arguments by name."""
-    call = _signature(function.__code__).bind(*positional, **named)
-    call.apply_defaults()
-    return dict(call.arguments)
+def _stub_source(code: CodeType) -> str | None:
+    flags, count = code.co_flags, code.co_argcount + code.co_kwonlyargcount
+    positional = list(code.co_varnames[: code.co_argcount])
+    named, rest = code.co_varnames[code.co_argcount : count], iter(code.co_varnames[count:])
+    starred = [f"*{next(rest)}"] if flags & inspect.CO_VARARGS else []
+    mapping = [f"**{next(rest)}"] if flags & inspect.CO_VARKEYWORDS else []
+    if not all(
+        n.isidentifier() and not keyword.iskeyword(n) for n in (*positional, *named, *code.co_freevars)
+    ):
+        return None
+    arguments = [*positional, *starred, *(f"{name}={name}" for name in named), *mapping]
+    if code.co_posonlyargcount:
+        positional.insert(code.co_posonlyargcount, "/")
+    parameters = [*positional, *(starred or (["*"] if named else [])), *named, *mapping]
+    cells = ", ".join(code.co_freevars)
+    call = f"'kern-route'.bind(lambda: [{cells}])({', '.join(arguments)})"
+    if flags & inspect.CO_ASYNC_GENERATOR:
+        kind, body = "async def", "\n        'kern-doc'" + _ASYNC_DELEGATION.format(call=call)
+    elif flags & inspect.CO_COROUTINE:
+        kind, body = "async def", f"'kern-doc'; return await {call}"
+    else:
+        delegation = "yield from " if flags & inspect.CO_GENERATOR else ""
+        kind, body = "def", f"'kern-doc'; return ({delegation}{call})"
+    return f"def outer({cells}):\n    {kind} stub({', '.join(parameters)}): {body}"
 
 
 @cache
-def _signature(code: CodeType) -> inspect.Signature:
-    return inspect.signature(FunctionType(code, {}, closure=tuple(CellType() for _ in code.co_freevars)))
+def _compiled(source: str) -> CodeType:
+    code: CodeType = compile(source, "<stub>", "exec", dont_inherit=True, optimize=0)
+    for _ in ("outer", "stub"):
+        code = next(each for each in code.co_consts if isinstance(each, CodeType))
+    return code

@@ -53,11 +53,11 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
 
         plugins.append(Usage(plan["usage"]))
     if experiment and plan.get("mutants"):
-        from .mutate.mutants import MutantRunner
+        from .mutate.mutants import LoadedMutantRunner
 
-        plugins.append(MutantRunner(recorder, experiment))
+        plugins.append(LoadedMutantRunner(recorder, experiment))
     elif experiment and plan.get("contracts"):
-        from .contract_calls import ContractCalls
+        from .contracts.plugin import ContractCalls
 
         plugins.append(ContractCalls(plan, channel, experiment.refusals))
     elif experiment:
@@ -65,7 +65,7 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
 
         plugins.append(RefusalReporter(experiment.refusals, channel))
     if plan["probe"]:
-        from .probe.standby import Standby
+        from .probe.process import ProbeProcess
 
-        plugins.append(Standby(recorder, experiment))
+        plugins.append(ProbeProcess(recorder, experiment))
     return {"status": int(pytest.main(plan["arguments"], plugins))}

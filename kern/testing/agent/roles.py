@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 CODE, TEST, LIBRARY, KERN = "code", "test", "library", "kern"
@@ -73,6 +74,12 @@ class Roles:
             namespace = object.__getattribute__(module, "__dict__") if isinstance(module, ModuleType) else {}
             if self.of_file(namespace.get("__file__")) == role:
                 yield module
+
+    def functions(self) -> list[FunctionType]:
+        """Every loaded function of the code under test."""
+        gc.unfreeze()
+        functions = (each for each in gc.get_objects() if type(each) is FunctionType)
+        return [each for each in functions if self.of_code(each.__code__, each.__globals__) == CODE]
 
     def source_files(self) -> list[str]:
         """The code that was loaded, and the rest of the packages that it belongs to."""

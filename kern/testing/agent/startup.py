@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
+import re
 import resource
 import signal
 import sys
@@ -30,9 +31,7 @@ def start(plan_path: str, channel: int) -> tuple[Message, Experiment | None]:
         experiment = begin(plan["temporary"], [1, 2, channel], plan["is_confined"])
     faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
     if plan["original"]:
-        from .relocation import relocate
-
-        relocate(plan)
+        _relocate(plan)
     return plan, experiment
 
 
@@ -45,3 +44,24 @@ def add_project_to_path() -> None:
 def _limit(kind: int, most: int) -> None:
     with suppress(ValueError, OverflowError):  # A stricter limit is in force already.
         resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
+def _relocate(plan: Message) -> None:
+    """Has the copy of the project, which is the working folder, be imported even if that is installed."""
+    original = re.compile(rf"(^|(?<==)){re.escape(plan['original'])}(?=/|::|$)")
+    here = os.getcwd()
+
+    def moved(text: str) -> str:
+        return original.sub(lambda _: here, text)
+
+    for key in ("arguments", "sources"):
+        plan[key] = list(map(moved, plan[key]))
+    for mutant in plan.get("mutants", ()):
+        mutant["original"], mutant["path"] = mutant["path"], moved(mutant["path"])
+    inside = [each for each in map(os.path.realpath, sys.path) if original.match(each)]
+    candidates = [*(moved(each) for each in inside if "site-packages" not in each), os.path.abspath("src")]
+    folders = [each for each in candidates if os.path.isdir(each) and os.path.realpath(each) == each]
+    sys.path[:0] = folders
+    if searched := [*folders, *filter(None, [os.environ.get("PYTHONPATH")])]:
+        os.environ["PYTHONPATH"] = os.pathsep.join(searched)
+    os.environ["PWD"] = here

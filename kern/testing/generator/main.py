@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 
 from ...workers.confinement.refusals import Refusals
 from ..agent.channel import Message, send
-from ..agent.import_refusals import ProjectRefusals
-from ..agent.interception import Interception
+from ..agent.contracts.callees import CalleeChecks
+from ..agent.imports import ProjectRefusals
 from ..agent.roles import Roles
 from ..agent.startup import add_project_to_path, start
 
@@ -30,7 +30,7 @@ def main(plan_path: str, descriptor: str) -> NoReturn:
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(experiment.scratch, "hypothesis")
     read, own = _noting_reads(), os.getpid()
     with suppress(ImportError):  # It is reported for each contract.
-        importlib.import_module(f"{__package__}.trial")
+        importlib.import_module(f"{__package__}.properties")
     while not os.path.exists(plan["orders"]):
         time.sleep(_POLL_SECONDS)
     with open(plan["orders"], "rb") as stream:
@@ -66,14 +66,14 @@ def _noting_reads() -> set[str]:
 
 def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
     try:
-        from .trial import Trial, refused
+        from .properties import PropertyTest, refused
     except ImportError as problem:
         cause = f"{sys.executable} cannot import Hypothesis ({problem})"
         yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
         return
     all_refusals.take()
     roles = Roles(Path.cwd(), (), ())
-    refusals, callees = ProjectRefusals(all_refusals, roles), Interception(plan["callees"], roles)
+    refusals, callees = ProjectRefusals(all_refusals, roles), CalleeChecks(plan["callees"], roles)
     add_project_to_path()
     sys.path.insert(0, os.path.abspath(plan["import_root"]))
     try:
@@ -88,7 +88,7 @@ def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
         return
     survived = refusals.take()
     for contract in plan["contracts"]:
-        finding = Trial(module, contract, plan["seconds"], refusals, callees).run()
+        finding = PropertyTest(module, contract, plan["seconds"], refusals, callees).run()
         if survived and finding["finding"] != "unsupported":
             doubt = {"text": f"importing its module tried to {survived.action}, which confinement refuses"}
             finding = {**finding, "doubt": doubt, "needs_copy": survived.is_local}

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from ..agent.probe.wires import Wire
+from ..agent.interception import is_stub
 
 _ENDLESS_ITERATORS = {"count", "cycle", "repeat", "iter"}
 
@@ -29,7 +29,7 @@ class Progress:
         self._samples += 1
         while frame:
             code, line = frame.f_code, frame.f_lineno or 0
-            if self._is_projects(code.co_filename) and not any(isinstance(c, Wire) for c in code.co_consts):
+            if self._is_projects(code.co_filename) and not is_stub(code):
                 for loop in _open_ended_loops(code.co_filename):
                     if code.co_firstlineno <= loop.lineno <= line <= (loop.end_lineno or 0):
                         parts = _conjuncts(loop.test) if isinstance(loop, ast.While) else []

@@ -67,7 +67,7 @@ _CLASSIFIER = Classifier(max_discarded=100, expects_probes=False, shown=str)
 
 
 def read_case(case: Element) -> Finding:
-    """Where the report shows a cause, it is judged as `kern test` would judge it."""
+    """Where the report shows a cause, it is classified as `kern test` would classify it."""
     outcome, message = _as_reported(case)
     problems = [*case.findall("failure"), *case.findall("error")]
     if outcome in (Outcome.FAILED, Outcome.ERRORED) and problems and not _unmeasured(problems[0]):

@@ -115,7 +115,7 @@ class _Claims:
         words = [f"./{test}" if test.startswith(("-", "@")) else test] if test else self._seen.paths
         words = list(map(mask_parameters, words))
         return " ".join(
-            [self._command, *map(shlex.quote, words + [f"--hypothesis-seed={seed}"] * bool(seed))]
+            [self._command, *map(shlex.quote, [*words, f"--hypothesis-seed={seed}"] if seed else words)]
         )
 
     def _probe(self, record: Message) -> Message:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,11 @@ _read = os.read  # Bound now, since tests patch it.
 class Refusal(NamedTuple):
     action: str  # Follows "it tried to".
     is_local: bool  # It might be allowed in a new process, in a copy of the project.
+
+
+def most_telling(refusals: Iterable[Refusal]) -> Refusal | None:
+    """The first that a copy of the project would not cure, or else the first."""
+    return min(refusals, key=lambda each: each.is_local, default=None)
 
 
 def announce(descriptor: int, refusal: Refusal) -> None:

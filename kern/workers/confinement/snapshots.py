@@ -15,7 +15,7 @@ class _Entry(NamedTuple):
 
 
 class Snapshot:
-    """Held in memory, where no experiment in a fork can spoil it."""
+    """Held in memory, where no experiment in a fork can change it."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder

@@ -21,13 +21,13 @@ import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
 from ....workers.confinement.entry import Experiment
-from ....workers.confinement.refusals import Refusal
+from ....workers.confinement.refusals import Refusal, most_telling
 from ..channel import Message, send
 from ..faults import is_check
 from ..forks import Lost, Tell
+from ..imports import on_import
 from ..record.recorder import Recorder
-from ..replay import Replay, is_fatal, most_telling, refusal_in
-from ..rewiring import functions_under_test, on_import
+from ..rerun import Rerunner, is_fatal, refusal_in
 from ..roles import CODE
 from ..statements import statements_in
 
@@ -52,7 +52,7 @@ class Catchers:
             self._latest = list(dict.fromkeys([result["test"], *self._latest]))
 
 
-class _Runner:
+class _MutantRunner:
     """Runs tests in forks of one collected session."""
 
     def __init__(self, recorder: Recorder, experiment: Experiment, tell: Tell) -> None:
@@ -61,7 +61,7 @@ class _Runner:
         self._plan = recorder.plan
         self._tell = tell
         self._reported = 0.0
-        self._replay: Replay
+        self._rerunner: Rerunner
 
     def _report(self, message: Message) -> None:
         self._reported = monotonic()
@@ -88,11 +88,11 @@ class _Runner:
             return result
         ran, work = 0, partial(self._run_in_fork, tests, mutant)
 
-        def ruling(fate: str, **rest: object) -> Message:
+        def result_of(fate: str, **rest: object) -> Message:
             return {"fate": fate, "test": tests[ran - 1], "ran": tests[:ran], **rest}
 
         try:
-            for message in self._replay.in_fork(work, self._plan["timeout"]):
+            for message in self._rerunner.in_fork(work, self._plan["timeout"]):
                 if monotonic() > self._reported + 1:
                     self._report({"event": "judging"})
                 result = message if "fate" in message else result
@@ -100,14 +100,14 @@ class _Runner:
                 if refusal := refusal_in(faults := message.get("faults", [])):
                     result = {"refusal": refusal, "refused": tests[ran - 1], "ran": tests[:ran]}
                 elif check := next(filter(is_check, faults), None):
-                    result = ruling("caught", fault=check)
+                    result = result_of("caught", fault=check)
                 elif any(each["kind"] == "late" for each in faults):
-                    result = ruling("looped")
+                    result = result_of("looped")
                 elif faults and result["fate"] == "survived":
-                    result = ruling("crashed", fault=faults[0])
+                    result = result_of("crashed", fault=faults[0])
         except Lost as lost:
             if result.get("fate") in ("survived", "crashed", "looped"):
-                return ruling("looped" if lost.is_late else "crashed")
+                return result_of("looped" if lost.is_late else "crashed")
         return result
 
     def _run_in_fork(self, tests: list[str], mutant: Message | None, tell: Tell) -> None:
@@ -119,17 +119,17 @@ class _Runner:
         for place, (name, following) in enumerate(zip(tests, [*tests[1:], ""])):
             function = name.partition("[")[0]
             if crashes[function] == _MOST_CRASHES_OF_ONE:
-                self._replay.tear_down(items[name], items.get(following))
+                self._rerunner.tear_down(items[name], items.get(following))
                 continue
             seconds, seed = baseline.get(name) or max(baseline.values(), key=lambda each: each[0])
             tell({"allow": seconds + _GRACE_SECONDS, "ran": place + 1})
-            faults = self._replay.run(items[name], items.get(following), seconds, seed)
+            faults = self._rerunner.run(items[name], items.get(following), seconds, seed)
             faults = [each for each in faults if each["kind"] != "skip"]
             if faults:
                 tell({"faults": faults})
                 crashes[function] += 1
             if is_fatal(faults) or any(map(is_check, faults)) or sum(crashes.values()) == _MOST_CRASHES:
-                self._replay.tear_down(items[name])
+                self._rerunner.tear_down(items[name])
                 return
 
     def _is_target(self, file: str, mutant: Message) -> bool:
@@ -153,7 +153,7 @@ class _Runner:
         AssertionRewritingHook.find_spec = find_others  # type: ignore[method-assign]
 
 
-class ImportedMutantRunner(_Runner):
+class ImportedMutantRunner(_MutantRunner):
     """For one mutant, which is in force from the start. The tests that it names as "first" go first."""
 
     def __init__(self, recorder: Recorder, experiment: Experiment, mutant: Message, tell: Tell) -> None:
@@ -165,16 +165,16 @@ class ImportedMutantRunner(_Runner):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._report({"on_import": self._experiment.refusals.take()})
-        self._replay = Replay(self._recorder, session.config, self._experiment)
+        self._rerunner = Rerunner(self._recorder, session.config, self._experiment)
         gc.freeze()
         gc.enable()
-        self._report(self._judge(session))
+        self._report(self._try_mutant(session))
         return True
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._report({"fate": "lost", "cause": excinfo.exconly().strip().rpartition("\n")[2]})
 
-    def _judge(self, session: pytest.Session) -> Message:
+    def _try_mutant(self, session: pytest.Session) -> Message:
         # Parameters may come from the code, so the tests' names may have changed with it.
         items, skipped = self._recorder.items, set(self._plan["skipped"])
         if first := [name for name in self._mutant["first"] if name in items]:
@@ -189,7 +189,7 @@ class ImportedMutantRunner(_Runner):
         return result if result["fate"] != "survived" or not session.testsfailed else {"fate": "unimportable"}
 
 
-class MutantRunner(_Runner):
+class LoadedMutantRunner(_MutantRunner):
     """Each mutant's code is swapped into the functions that are loaded."""
 
     def __init__(self, recorder: Recorder, experiment: Experiment) -> None:
@@ -200,10 +200,10 @@ class MutantRunner(_Runner):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._replay = Replay(self._recorder, session.config, self._experiment)
+        self._rerunner = Rerunner(self._recorder, session.config, self._experiment)
         on_import = self._experiment.refusals.take()
         is_whole = self._recorder.items.keys() >= self._plan["baseline"].keys()
-        for function in functions_under_test(self._recorder.roles):
+        for function in self._recorder.roles.functions():
             if not function.__code__.co_filename.startswith("<"):
                 self._functions[function.__globals__["__file__"]].append(function)
         for file in {str(item.path) for item in session.items}:
@@ -211,13 +211,13 @@ class MutantRunner(_Runner):
         gc.freeze()
         for mutant in self._plan["mutants"]:
             if is_whole and not wants_copy(self._plan, on_import):
-                result = self._judge(mutant)
+                result = self._try_mutant(mutant)
             else:
                 result = {"fate": "renamed", **({"refusal": most_telling(on_import)} if on_import else {})}
             self._report({"event": "judged", "id": mutant["id"], **result, "ran": None})
         return True
 
-    def _judge(self, mutant: Message) -> Message:
+    def _try_mutant(self, mutant: Message) -> Message:
         for file in (file for file in self._functions if self._is_target(file, mutant)):
             _original(file)  # Once here, not in each fork.
         reaching = [*mutant["tests"], *(name for name in mutant["may_reach"] if self._passes([name]))]
@@ -228,7 +228,7 @@ class MutantRunner(_Runner):
         if self._passes(result["ran"]):
             self._catchers.note(result)
             return result
-        # These tests fail by themselves even without the fault, so only the whole suite can judge.
+        # These tests fail by themselves even without the fault, so only the whole suite can tell.
         everything = list(self._plan["baseline"])
         control = self._control(everything)
         if control["fate"] != "survived":

@@ -16,12 +16,11 @@ import pytest
 from _pytest.config import default_plugins
 
 from ....workers.confinement.entry import Experiment
-from ....workers.confinement.refusals import Refusal
+from ....workers.confinement.refusals import Refusal, most_telling
 from ....workers.confinement.snapshots import Snapshot
 from ..channel import Message, send
 from ..forks import Lost, Tell, in_fork
 from ..record.recorder import Recorder, Wrapper
-from ..replay import most_telling
 from ..roles import CODE, Roles
 from .mutants import Catchers, ImportedMutantRunner, wants_copy
 
@@ -51,7 +50,7 @@ class Reimporter:
         self._to_collect = min(self._longest, _LEAST_SECONDS + _SLOWDOWN * control.get("to_collect", 0))
         failure = control if control["fate"] == "lost" else {**control, "fate": "unrepeatable"}
         for mutant in mutants:
-            result = self._judge(mutant) if control["fate"] == "survived" else failure
+            result = self._try_mutant(mutant) if control["fate"] == "survived" else failure
             self._report({"event": "judged", "id": mutant["id"], **result, "ran": None, "shortcut": None})
 
     def _report(self, message: Message) -> None:
@@ -62,17 +61,17 @@ class Reimporter:
         for name in (*(f"_pytest.{each}" for each in default_plugins), "doctest"):
             import_module(name)
 
-        def rehearse(tell: Tell) -> None:
+        def dry_run(tell: Tell) -> None:
             _load_plugins(self._plan["arguments"])
             tell({"has_code": any(Roles(Path.cwd(), self._plan["sources"], []).modules(CODE))})
 
         with suppress(Lost):
-            if list(in_fork(rehearse, self._longest)) == [{"has_code": False}]:
+            if list(in_fork(dry_run, self._longest)) == [{"has_code": False}]:
                 _load_plugins(self._plan["arguments"])
         self._report({"event": "judging"})
         gc.freeze()
 
-    def _judge(self, mutant: Message) -> Message:
+    def _try_mutant(self, mutant: Message) -> Message:
         result = self._try(mutant, self._catchers.likely(self._plan["baseline"]))
         if not self._is_sound(result):
             result = self._try(mutant, [])

@@ -1,4 +1,4 @@
-"""The wide search for a spoil that one test notices, in forks that no other test has touched."""
+"""The wide search for an injected fault that one test notices, in forks that no other test has touched."""
 
 from __future__ import annotations
 
@@ -14,41 +14,40 @@ from ....workers.confinement.refusals import Refusal
 from ..channel import Message
 from ..faults import is_check
 from ..forks import Lost, Tell
-from ..replay import is_fatal, refusal_in
+from ..rerun import is_fatal, refusal_in
 from ..roles import CODE
 from ..statements import statements_in
-from . import names, spoils, values
-from .bench import GRACE_SECONDS, Bench, noticed
+from . import injections, names, values
+from .injections import Injection, Injector
 from .liveness import live_check
-from .spoils import Spoil, Spoiler
-from .watch import Watch, exceptions_named
-from .wires import Wire
+from .observation import Observer, exceptions_named
+from .prober import GRACE_SECONDS, Prober, noticed
 
-AnySpoil = Union[Spoil, names.NameSpoil]
+AnyInjection = Union[Injection, names.NameInjection]
 
-_NOTHING = Spoil("nothing", only_function="")
-_BASIC = (spoils.ALTERED, spoils.SKIPPED)
+_NOTHING = Injection("nothing", only_function="")
+_BASIC = (injections.ALTERED, injections.SKIPPED)
 # These change whatever a call gives, so to pass with one of them is to overlook something.
-_TELLING = (spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE, spoils.NONE)
+_DECISIVE = (injections.SKIPPED, injections.OBJECTS, injections.OTHER_TYPE, injections.NONE)
 _MOST_FUNCTIONS, _MOST_NARROWED, _MOST_LITERALS = 8, 6, 8
 _ABOUT_COROUTINES = re.compile("coroutine|awaitable|^cr_|^__await", re.IGNORECASE)
 _MOST_HANGS, _REPEATS = 4, 4
 
 
 class Investigation:
-    def __init__(self, bench: Bench, name: str) -> None:
-        self._bench = bench
-        self._roles = bench.roles
+    def __init__(self, prober: Prober, name: str) -> None:
+        self._prober = prober
+        self._roles = prober.roles
         self._name = name
-        self._deadline = monotonic() + bench.timeout
-        self._seconds = 2 + 50 * bench.green[name]["seconds"] + 5 * bench.setup_seconds  # For one run.
-        self._seen: Message = {}  # In the unspoiled run.
-        self._unnoticed: list[tuple[AnySpoil, list[Message]]] = []  # Each with what went wrong.
+        self._deadline = monotonic() + prober.timeout
+        self._seconds = 2 + 50 * prober.green[name]["seconds"] + 5 * prober.setup_seconds  # For one run.
+        self._seen: Message = {}  # In the run with no injection.
+        self._unnoticed: list[tuple[AnyInjection, list[Message]]] = []  # Each with what went wrong.
 
     def run(self) -> Message:
         seen = self._seen = self._alone(None)
         if any(map(is_check, seen["faults"])):
-            if fault := self._relapse():
+            if fault := self._flaky_failure():
                 return {"finding": "flaky", "fault": fault}
             seen = self._seen = self._alone(None)
         if refusal := refusal_in(seen["faults"]):
@@ -59,7 +58,7 @@ class Investigation:
         self._seconds = 0.5 + 10 * seen["seconds"]
         for file in seen["lines"]:
             statements_in(file)  # Once here, not in each fork.
-        if finding := self._search(list(self._spoils())) or self._search(list(self._narrowed())):
+        if finding := self._search(list(self._injections())) or self._search(list(self._narrowed())):
             return finding
         if refusal := refusal_in([each for _, faults in self._unnoticed for each in faults]):
             return _refused("with the code spoiled it", refusal)
@@ -68,16 +67,18 @@ class Investigation:
         return {
             "finding": "vacuous",
             "functions": list(dict.fromkeys(function for function, _ in seen["calls"])),
-            "tried": list(dict.fromkeys(spoil.description for spoil, _ in self._unnoticed)),
+            "tried": list(dict.fromkeys(injection.description for injection, _ in self._unnoticed)),
             "has_check": seen["has_check"],
             "unawaited": seen.get("unawaited"),
             "uses_mocks": seen.get("uses_mocks", False),
         }
 
-    def _search(self, every: list[AnySpoil]) -> Message | None:
-        """A finding, unless every spoil was tried and went unnoticed."""
+    def _search(self, every: list[AnyInjection]) -> Message | None:
+        """A finding, unless every injection was tried and went unnoticed."""
         every = list(filter(self._can_take, every))
-        sharing = {n: each for n, each in enumerate(every) if isinstance(each, Spoil) and not each.is_skipped}
+        sharing = {
+            n: each for n, each in enumerate(every) if isinstance(each, Injection) and not each.is_skipped
+        }
         results, promising = self._together({n: each for n, each in sharing.items() if each.leaves_effects})
         if not promising:
             more, promising = self._together(
@@ -93,52 +94,61 @@ class Investigation:
                 return _undecided("spoiling the code makes the test hang or die")
             result = self._alone(every[place])
             if check := live_check(result["faults"], self._seen["lines"]):
-                return noticed(every[place].description, result["spoiled"], check)
+                return noticed(every[place].description, result["affected"], check)
             results[place] = result["faults"]
         self._unnoticed += [(every[place], faults) for place, faults in sorted(results.items())]
         return None
 
-    def _can_take(self, spoil: AnySpoil) -> bool:
-        return not isinstance(spoil, Spoil) or any(
-            spoil.can_affect(function) and spoil.only_call in (None, call)
+    def _can_take(self, injection: AnyInjection) -> bool:
+        return not isinstance(injection, Injection) or any(
+            injection.can_affect(function) and injection.only_call in (None, call)
             for function, call in self._seen["calls"]
         )
 
-    def _run_here(self, spoil: AnySpoil | None) -> tuple[list[Message], Spoiler]:
-        spoiler = Spoiler(self._roles, spoil if isinstance(spoil, Spoil) else None, lambda: False)
-        return self._bench.run(self._name, None, self._seconds, spoiler), spoiler
+    def _run_here(self, injection: AnyInjection | None) -> tuple[list[Message], Injector]:
+        injector = Injector(
+            self._roles, injection if isinstance(injection, Injection) else None, lambda: False
+        )
+        return self._prober.run(self._name, None, self._seconds, injector), injector
 
     def _in_fork(self, work: Any) -> Iterator[Message]:
-        seconds = min(self._seconds, self._bench.timeout) + GRACE_SECONDS
-        for message in self._bench.replay.in_fork(work, seconds):
-            self._bench.report()
+        seconds = min(self._seconds, self._prober.timeout) + GRACE_SECONDS
+        for message in self._prober.rerunner.in_fork(work, seconds):
+            self._prober.report()
             yield message
 
-    def _alone(self, spoil: AnySpoil | None) -> Message:
-        """One run in a fork of its own. With no spoil, it is watched."""
-        item, replay = self._bench.items[self._name], self._bench.replay
+    def _alone(self, injection: AnyInjection | None) -> Message:
+        """One run in a fork of its own. With no injection, it is observed."""
+        item, rerunner = self._prober.items[self._name], self._prober.rerunner
 
         def attempt(tell: Tell) -> None:
             seen, start = {}, monotonic()
-            if isinstance(spoil, names.NameSpoil):
-                spoil.apply(self._roles, item, self._seen["late_imports"])
-            if spoil:
-                faults, spoiler = self._run_here(spoil)
+            if isinstance(injection, names.NameInjection):
+                injection.apply(self._roles, item, self._seen["late_imports"])
+            if injection:
+                faults, injector = self._run_here(injection)
             else:
-                with (watch := Watch(self._roles, replay)).watching():
-                    faults, spoiler = self._run_here(None)
-                seen = {"seconds": monotonic() - start, "calls": spoiler.calls, **watch.findings(item)}
-            tell({"faults": faults, "spoiled": list(spoiler.spoiled), "is_busy": Wire.was_overrun(), **seen})
+                with (observer := Observer(self._roles, rerunner)).watching():
+                    faults, injector = self._run_here(None)
+                seen = {"seconds": monotonic() - start, "calls": injector.calls, **observer.findings(item)}
+            tell(
+                {
+                    "faults": faults,
+                    "affected": list(injector.affected),
+                    "is_busy": self._prober.interceptor.has_missed_calls(),
+                    **seen,
+                }
+            )
 
         try:
             [result] = self._in_fork(attempt)
         except Lost as lost:
-            self._bench.report()
+            self._prober.report()
             return {"faults": [{"kind": "late" if lost.is_late else "left", "is_deliberate": False}]}
         return result
 
-    def _together(self, group: dict[int, Spoil]) -> tuple[dict[int, list[Message]], list[int]]:
-        """Saves forks: spoils share one, if the test still passes after them and calls the same functions.
+    def _together(self, group: dict[int, Injection]) -> tuple[dict[int, list[Message]], list[int]]:
+        """Injections share a fork, if the test still passes after them and calls the same functions.
 
         Returns the faults of those that went unnoticed, and the one that did not, for it to be confirmed.
         Leaving a call out is never among them, since an earlier run may have had its effect already.
@@ -146,21 +156,21 @@ class Investigation:
         functions = {function for function, _ in self._seen["calls"]}
 
         def attempts(tell: Tell) -> None:
-            for place, spoil in group.items():
-                faults, spoiler = self._run_here(spoil)
+            for place, injection in group.items():
+                faults, injector = self._run_here(injection)
                 is_noticed = bool(live_check(faults, self._seen["lines"]))
                 tell(
                     {
                         "place": place,
                         "faults": faults,
                         "is_noticed": is_noticed,
-                        "took": bool(spoiler.spoiled),
+                        "took": bool(injector.affected),
                     }
                 )
-                if is_noticed or is_fatal(faults) or not spoiler.was_called or monotonic() > self._deadline:
+                if is_noticed or is_fatal(faults) or not injector.was_called or monotonic() > self._deadline:
                     return
-            faults, spoiler = self._run_here(None)
-            tell({"is_unharmed": not faults and functions == {function for function, _ in spoiler.calls}})
+            faults, injector = self._run_here(None)
+            tell({"is_unharmed": not faults and functions == {function for function, _ in injector.calls}})
 
         told: list[Message] = []
         with suppress(Lost):
@@ -169,7 +179,7 @@ class Investigation:
             return {each["place"]: each["faults"] for each in told[:-1] if each["took"]}, []
         return {}, [each["place"] for each in told if each.get("is_noticed")]
 
-    def _relapse(self) -> Message | None:
+    def _flaky_failure(self) -> Message | None:
         """A failure after a pass. One that never passes here may only need the other tests."""
         has_passed = False
         for _ in range(_REPEATS):
@@ -179,41 +189,44 @@ class Investigation:
             has_passed |= not faults
         return None
 
-    def _spoils(self) -> Iterator[AnySpoil]:
+    def _injections(self) -> Iterator[AnyInjection]:
         seen = self._seen
         yield from _BASIC if seen["calls"] else ()
         if not seen["has_check"]:
             return
-        yield from self._call_spoils() if seen["calls"] else ()
+        yield from self._call_injections() if seen["calls"] else ()
         yield from names.constants(self._roles, seen["names"], seen["late_imports"])
         if not seen["calls"] and not seen.get("uses_mocks"):
             yield from (names.REPLACED, names.REMOVED)
 
-    def _call_spoils(self) -> Iterator[Spoil]:
+    def _call_injections(self) -> Iterator[Injection]:
         seen = self._seen
-        meddling = spoils.meddling(values.ALTERED, seen["names"])
-        yield from (*_TELLING[1:], meddling, *spoils.EXTREMES, *spoils.EFFECTS)
-        yield from (spoils.echoing(0), spoils.echoing(-1), spoils.planted(seen["literals"]))
-        yield from (spoils.meddling(each, []) for each in (values.LOWERED, values.RAISED, values.EMPTIED))
+        with_side_effects = injections.with_side_effects(values.ALTERED, seen["names"])
+        yield from (*_DECISIVE[1:], with_side_effects, *injections.EXTREMES, *injections.EFFECTS)
+        yield from (injections.echoing(0), injections.echoing(-1), injections.with_literals(seen["literals"]))
+        yield from (
+            injections.with_side_effects(each, []) for each in (values.LOWERED, values.RAISED, values.EMPTIED)
+        )
         for literal in seen["literals"][:_MOST_LITERALS]:
-            yield spoils.returning("one of the test's own values returned", literal)
+            yield injections.returning("one of the test's own values returned", literal)
         for error in exceptions_named([*seen["names"], "RuntimeError"], self._roles):
-            yield Spoil("an exception raised", error=error)
+            yield Injection("an exception raised", error=error)
 
-    def _narrowed(self) -> Iterator[Spoil]:
-        """One function or call at a time: another's spoil may cancel this one, or crash the test first."""
+    def _narrowed(self) -> Iterator[Injection]:
+        """One function or call at a time: another's fault may cancel this one, or crash the test first."""
         if not self._seen["has_check"]:
             return
         crashing = [
-            spoil
-            for spoil, faults in self._unnoticed
-            if faults and isinstance(spoil, Spoil) and not spoil.error and not is_fatal(faults)
+            injection
+            for injection, faults in self._unnoticed
+            if faults and isinstance(injection, Injection) and not injection.error and not is_fatal(faults)
         ]
-        chosen = list(dict.fromkeys([spoils.ALTERED, spoils.OBJECTS, *crashing]))[:_MOST_NARROWED]
+        chosen = list(dict.fromkeys([injections.ALTERED, injections.OBJECTS, *crashing]))[:_MOST_NARROWED]
         functions = list(dict.fromkeys(function for function, _ in reversed(self._seen["calls"])))
         for function in functions[:_MOST_FUNCTIONS] if len(functions) > 1 else ():
             yield from (
-                spoil._replace(only_function=function) for spoil in dict.fromkeys([*chosen, spoils.SKIPPED])
+                injection._replace(only_function=function)
+                for injection in dict.fromkeys([*chosen, injections.SKIPPED])
             )
         calls = list(dict.fromkeys(identity for _, identity in self._seen["calls"]))
         made = Counter(function for function, _ in set(map(tuple, self._seen["calls"])))
@@ -222,10 +235,10 @@ class Investigation:
         }
         for call in dict.fromkeys(calls[:-4:-1] + calls[:2]) if len(calls) > len(functions) else ():
             if call not in covered:
-                yield from (spoil._replace(only_call=call) for spoil in (*_BASIC, spoils.OBJECTS))
+                yield from (injection._replace(only_call=call) for injection in (*_BASIC, injections.OBJECTS))
 
-    def _doubt(self, results: list[tuple[AnySpoil, list[Message]]]) -> str | None:
-        """Why the spoils may have missed what the test checks."""
+    def _doubt(self, results: list[tuple[AnyInjection, list[Message]]]) -> str | None:
+        """Why the injections may have missed what the test checks."""
         seen = self._seen
         if seen.get("other_process"):
             return "it runs or talks to another process, where kern cannot spoil the code"
@@ -235,14 +248,16 @@ class Investigation:
             return "the project has native code, which kern cannot spoil"
         if seen["calls"]:
             got_through = any(
-                spoil in _TELLING and all(map(_is_at_check, faults)) for spoil, faults in results
+                injection in _DECISIVE and all(map(_is_at_check, faults)) for injection, faults in results
             )
-            if not got_through or any(spoil in _BASIC and is_fatal(faults) for spoil, faults in results):
+            if not got_through or any(
+                injection in _BASIC and is_fatal(faults) for injection, faults in results
+            ):
                 return "spoiling the code stopped the test before its checks"
             return "it calls the code too often for every call to be spoiled" if seen["is_busy"] else None
         if seen.get("unawaited") and not any(map(_ABOUT_COROUTINES.search, seen["names"])):
             return None
-        needs_names = any(spoil is names.REPLACED and faults for spoil, faults in results)
+        needs_names = any(injection is names.REPLACED and faults for injection, faults in results)
         library = seen.get("library")
         reasons = {
             "it uses the code without calling a Python function of it": needs_names,

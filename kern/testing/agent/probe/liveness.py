@@ -1,6 +1,6 @@
-"""Whether the real code, too, leads a test to the check that spoiled code made it fail.
+"""Whether the real code, too, leads a test to the check that an injected fault made it fail.
 
-A check that only spoiled code reaches, as after an early return or in a loop over nothing, says nothing of
+A check that only faulty code reaches, as after an early return or in a loop over nothing, says nothing of
 the real code.
 """
 
@@ -36,7 +36,7 @@ def live_check(faults: list[Message], executed: Mapping[str, Collection[int]]) -
     return None
 
 
-class Lookout:
+class PlaceTracer:
     """Traces a run only until it has reached `places`, and then ends the test, if `may_end_it`."""
 
     def __init__(self, places: list[Place], may_end_it: bool) -> None:

@@ -1,4 +1,4 @@
-"""Spoiling what a test reads from the code under test without calling it: constants, classes, names."""
+"""Injecting faults into what a test reads from the code without calling it: constants, classes, names."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from ..rewiring import on_import
+from ..imports import on_import
 from ..roles import CODE, TEST, Roles
 from . import values
 
@@ -33,7 +33,7 @@ class _StandIn:
         raise _Called
 
 
-class NameSpoil(NamedTuple):
+class NameInjection(NamedTuple):
     description: str
     replacement: Callable[[Any], Any]
     empties_imports: bool = False
@@ -91,8 +91,8 @@ def _import_quietly(modules: Sequence[str]) -> None:
             import_module(name)
 
 
-def constants(roles: Roles, mentioned: Sequence[str], late_imports: Sequence[str]) -> list[NameSpoil]:
-    """Spoils for the plain data that a test names, perhaps under an alias."""
+def constants(roles: Roles, mentioned: Sequence[str], late_imports: Sequence[str]) -> list[NameInjection]:
+    """Injections for the plain data that a test names, perhaps under an alias."""
     aliases = {id(vars(module).get(name)) for module in roles.modules(TEST) for name in mentioned} - {
         id(None)
     }
@@ -104,7 +104,9 @@ def constants(roles: Roles, mentioned: Sequence[str], late_imports: Sequence[str
     }
     named = frozenset([*only, *mentioned] if only or late_imports else ())
     return [
-        NameSpoil(words, partial(_varied, each), only=named) for words, each in _VARIATIONS.items() if named
+        NameInjection(words, partial(_varied, each), only=named)
+        for words, each in _VARIATIONS.items()
+        if named
     ]
 
 
@@ -112,5 +114,5 @@ def _varied(variation: values.Variation, old: Any) -> Any:
     return variation(old) if type(old) in _DATA else old
 
 
-REPLACED = NameSpoil("every name in the code replaced", lambda _: _StandIn())
-REMOVED = NameSpoil("every name in the code removed", lambda _: _GONE, empties_imports=True)
+REPLACED = NameInjection("every name in the code replaced", lambda _: _StandIn())
+REMOVED = NameInjection("every name in the code removed", lambda _: _GONE, empties_imports=True)

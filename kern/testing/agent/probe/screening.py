@@ -1,4 +1,4 @@
-"""Clearing most tests cheaply, the quick ones in turn in a shared fork. It accuses none."""
+"""Showing cheaply that most tests can fail, the quick ones in a shared fork. It calls none vacuous."""
 
 from __future__ import annotations
 
@@ -12,12 +12,11 @@ from typing import NamedTuple
 from ..channel import Message
 from ..faults import is_check
 from ..forks import Lost, Tell
-from ..replay import is_fatal
-from . import spoils
-from .bench import GRACE_SECONDS, Bench, noticed
-from .liveness import Lookout, in_doubt
-from .spoils import Spoil, Spoiler
-from .wires import Wire
+from ..rerun import is_fatal
+from . import injections
+from .injections import Injection, Injector
+from .liveness import PlaceTracer, in_doubt
+from .prober import GRACE_SECONDS, Prober, noticed
 
 _MOST_CALLS = 100
 _SLOW_SECONDS = 0.1  # Beyond its set-up. A fork costs less than the extra run that sharing one calls for.
@@ -25,28 +24,28 @@ _SLOW_SECONDS = 0.1  # Beyond its set-up. A fork costs less than the extra run t
 
 class _Attempt(NamedTuple):
     cleared: Message
-    is_last: bool  # No other simple spoil would do better.
+    is_last: bool  # No other simple injection would do better.
     is_fatal: bool
-    spoiled: list[str]
+    affected: list[str]
 
 
-def screen(bench: Bench) -> list[str]:
-    """Returns the tests that it could not clear."""
+def screen(prober: Prober) -> list[str]:
+    """Returns the tests that noticed nothing."""
     slow = {
         name: None
-        for name, each in bench.green.items()
-        if each["seconds"] > _SLOW_SECONDS + bench.setup_seconds
+        for name, each in prober.green.items()
+        if each["seconds"] > _SLOW_SECONDS + prober.setup_seconds
     }
-    pending, suspects = deque(name for name in bench.green if name not in slow), []
+    pending, suspects = deque(name for name in prober.green if name not in slow), []
 
     def settle(name: str, cleared: Message) -> None:
-        bench.report(name, cleared)
+        prober.report(name, cleared)
         suspects.extend([] if cleared else [name])
 
     while pending:
         try:
-            for message in bench.replay.in_fork(
-                partial(_screen_in_turn, bench, list(pending)), bench.timeout
+            for message in prober.rerunner.in_fork(
+                partial(_screen_in_turn, prober, list(pending)), prober.timeout
             ):
                 if "cleared" in message:
                     settle(pending.popleft(), message["cleared"])
@@ -54,75 +53,79 @@ def screen(bench: Bench) -> list[str]:
             if pending:
                 settle(pending.popleft(), {})
     for name in slow:
-        settle(name, _screen_one(partial(_attempt_in_fork, bench, name), None)[0].cleared)
+        settle(name, _screen_one(partial(_attempt_in_fork, prober, name), None)[0].cleared)
     return suspects
 
 
-def _seconds(bench: Bench, name: str) -> float:
-    return float(0.2 + 10 * bench.green[name]["seconds"] + 2 * bench.setup_seconds)
+def _seconds(prober: Prober, name: str) -> float:
+    return float(0.2 + 10 * prober.green[name]["seconds"] + 2 * prober.setup_seconds)
 
 
-def _allowance(bench: Bench, name: str) -> float:
-    return min(3 * _seconds(bench, name), 2 * bench.timeout) + GRACE_SECONDS
+def _allowance(prober: Prober, name: str) -> float:
+    return min(3 * _seconds(prober, name), 2 * prober.timeout) + GRACE_SECONDS
 
 
-def _screen_in_turn(bench: Bench, pending: list[str], tell: Tell) -> None:
-    telling: dict[str, Spoil | None] = {}  # By test function, which parameters and subclasses share.
+def _screen_in_turn(prober: Prober, pending: list[str], tell: Tell) -> None:
+    telling: dict[str, Injection | None] = {}  # By test function, which parameters and subclasses share.
     for name, following in zip(pending, [*pending[1:], None]):
-        tell({"allow": _allowance(bench, name)})
-        function = getattr(bench.items[name], "originalname", name)
-        last, spoil = _screen_one(partial(_attempt, bench, name, following), telling.get(function))
-        telling[function] = spoil if last.cleared else None
+        tell({"allow": _allowance(prober, name)})
+        function = getattr(prober.items[name], "originalname", name)
+        last, injection = _screen_one(partial(_attempt, prober, name, following), telling.get(function))
+        telling[function] = injection if last.cleared else None
         tell({"cleared": last.cleared})
         if last.is_fatal:
             return
 
 
-def _spoils(called: list[str]) -> Iterator[Spoil]:
+def _injections(called: list[str]) -> Iterator[Injection]:
     """`called` is filled in by the first attempt. The last function in it is likely the one under test."""
-    yield spoils.ALTERED
-    yield from [spoils.OBJECTS._replace(only_function=called[-1])] if len(called) > 1 else []
-    yield from (spoils.ONE_SIDE, spoils.SKIPPED, spoils.OBJECTS, spoils.STRANGE)
+    yield injections.ALTERED
+    yield from [injections.OBJECTS._replace(only_function=called[-1])] if len(called) > 1 else []
+    yield from (injections.ONE_SIDE, injections.SKIPPED, injections.OBJECTS, injections.OTHER_TYPE)
 
 
-def _screen_one(attempt: Callable[[Spoil, bool], _Attempt], likely: Spoil | None) -> tuple[_Attempt, Spoil]:
+def _screen_one(
+    attempt: Callable[[Injection, bool], _Attempt], likely: Injection | None
+) -> tuple[_Attempt, Injection]:
     called: list[str] = []
-    others = (each for each in _spoils(called) if each != likely)
-    for number, spoil in enumerate(chain([likely] if likely else [], others)):
-        result = attempt(spoil, number == 0)
-        called += result.spoiled
+    others = (each for each in _injections(called) if each != likely)
+    for number, injection in enumerate(chain([likely] if likely else [], others)):
+        result = attempt(injection, number == 0)
+        called += result.affected
         if result.is_last:
             break
-    return result, spoil
+    return result, injection
 
 
-def _attempt_in_fork(bench: Bench, name: str, spoil: Spoil, _is_first: bool) -> _Attempt:
+def _attempt_in_fork(prober: Prober, name: str, injection: Injection, _is_first: bool) -> _Attempt:
     def work(tell: Tell) -> None:
-        tell({"attempt": _attempt(bench, name, None, spoil, is_first=True)})
+        tell({"attempt": _attempt(prober, name, None, injection, is_first=True)})
 
-    bench.report()
+    prober.report()
     try:
-        [message] = bench.replay.in_fork(work, _allowance(bench, name))
+        [message] = prober.rerunner.in_fork(work, _allowance(prober, name))
     except Lost:
-        return _Attempt({}, is_last=True, is_fatal=True, spoiled=[])
+        return _Attempt({}, is_last=True, is_fatal=True, affected=[])
     return _Attempt(*message["attempt"])
 
 
-def _attempt(bench: Bench, name: str, following: str | None, spoil: Spoil, is_first: bool) -> _Attempt:
-    Wire.most_calls, seconds = _MOST_CALLS, _seconds(bench, name)
+def _attempt(
+    prober: Prober, name: str, following: str | None, injection: Injection, is_first: bool
+) -> _Attempt:
+    seconds = _seconds(prober, name)
     # What a shared fixture makes stays sound, since later tests get it too.
-    spoiler = Spoiler(bench.roles, spoil, lambda: bench.replay.phase == "shared")
-    faults = bench.run(name, following, seconds, spoiler)
-    check, spoiled = next(filter(is_check, faults), None), list(spoiler.spoiled)
-    if not (check and spoiled):
-        return _Attempt({}, not spoiler.was_called or is_fatal(faults), is_fatal(faults), spoiled)
+    injector = Injector(prober.roles, injection, lambda: prober.rerunner.phase == "shared")
+    faults = prober.run(name, following, seconds, injector, _MOST_CALLS)
+    check, affected = next(filter(is_check, faults), None), list(injector.affected)
+    if not (check and affected):
+        return _Attempt({}, not injector.was_called or is_fatal(faults), is_fatal(faults), affected)
     # After an earlier attempt, the check might be one that fails any second run.
-    lookout = Lookout(in_doubt(check), may_end_it=is_first)
-    if lookout.unreached or not is_first:
-        bench.replay.observer = lookout.tracing
-        unspoiled = bench.run(name, following, seconds, None)
-        bench.replay.observer = nullcontext
-        if is_fatal(unspoiled) or (unspoiled and not is_first):
-            return _Attempt({}, True, is_fatal(faults + unspoiled), spoiled)
-    cleared = {} if lookout.unreached else noticed(spoil.description, spoiled, check)
-    return _Attempt(cleared, True, is_fatal(faults), spoiled)
+    tracer = PlaceTracer(in_doubt(check), may_end_it=is_first)
+    if tracer.unreached or not is_first:
+        prober.rerunner.observer = tracer.tracing
+        control = prober.run(name, following, seconds, None, _MOST_CALLS)
+        prober.rerunner.observer = nullcontext
+        if is_fatal(control) or (control and not is_first):
+            return _Attempt({}, True, is_fatal(faults + control), affected)
+    cleared = {} if tracer.unreached else noticed(injection.description, affected, check)
+    return _Attempt(cleared, True, is_fatal(faults), affected)

@@ -24,15 +24,15 @@ _COLLECTIONS = (list, tuple, set, frozenset, deque)
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
 
 
-class Stranger:
-    def __call__(self, *_arguments: object, **_options: object) -> Stranger:
+class ForeignObject:
+    def __call__(self, *_arguments: object, **_options: object) -> ForeignObject:
         return self
 
     def __repr__(self) -> str:
         return "<spoiled by kern>"
 
 
-STRANGER = Stranger()
+FOREIGN = ForeignObject()
 
 
 class Variation(NamedTuple):
@@ -45,11 +45,11 @@ class Variation(NamedTuple):
         try:
             return self._changed(value, depth - 1) if depth else value
         except Exception:
-            return STRANGER
+            return FOREIGN
 
     def _changed(self, value: Any, depth: int) -> Any:
         if value is None:
-            return STRANGER if depth == _DEPTH - 1 else None
+            return FOREIGN if depth == _DEPTH - 1 else None
         if isinstance(value, bool):
             return not value
         if isinstance(value, enum.Enum):
@@ -97,16 +97,16 @@ class Variation(NamedTuple):
             return self.number(value)
         changed = copy.copy(value)
         if changed is value:
-            return self._function(value) if callable(value) else STRANGER
+            return self._function(value) if callable(value) else FOREIGN
         self.change_attributes(changed, depth)
         return changed
 
     def _function(self, real: Callable[..., Any]) -> Callable[..., Any]:
-        def spoiled(*given: Any, **named: Any) -> Any:
+        def altered(*given: Any, **named: Any) -> Any:
             return self(real(*given, **named))
 
-        vars(spoiled).update(dict.fromkeys(getattr(real, "__dict__", ()), STRANGER))
-        return spoiled
+        vars(altered).update(dict.fromkeys(getattr(real, "__dict__", ()), FOREIGN))
+        return altered
 
     def change_attributes(self, target: object, depth: int = _DEPTH - 1) -> None:
         slots = [name for kind in type(target).__mro__ for name in vars(kind).get("__slots__", ())]
@@ -114,7 +114,7 @@ class Variation(NamedTuple):
             with suppress(Exception):
                 old = object.__getattribute__(target, name)
                 if name not in ("__dict__", "__weakref__"):
-                    object.__setattr__(target, name, STRANGER if old is None else self(old, depth))
+                    object.__setattr__(target, name, FOREIGN if old is None else self(old, depth))
 
     def change_in_place(self, target: Any) -> None:
         with suppress(Exception):
@@ -133,7 +133,7 @@ def _beside(number: Any) -> Any:
     return number + 2 * abs(number) + 1 if isinstance(number, float) else number + 1
 
 
-ALTERED = Variation(_beside, lambda text: f"?{text.swapcase()}? ", lambda items: items or [STRANGER])
+ALTERED = Variation(_beside, lambda text: f"?{text.swapcase()}? ", lambda items: items or [FOREIGN])
 SIMPLY_ALTERED = ALTERED._replace(opens_objects=False)
 EMPTIED = Variation(lambda number: number * 0, lambda _: "", lambda _: [])
 LOWERED = Variation(lambda number: -abs(number) - _HUGE, lambda text: text[-2::-1], lambda items: items[::-1])
@@ -147,7 +147,7 @@ REORDERED = Variation(
 )
 
 
-def planting(things: list[Any]) -> Variation:
+def including(things: list[Any]) -> Variation:
     """For checks that something is absent."""
     plain = [each for each in things if isinstance(each, SCALARS)]
     words = " ".join(str(each) for each in plain)

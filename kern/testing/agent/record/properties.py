@@ -1,4 +1,4 @@
-"""Hypothesis: how many inputs reached the test, and replaying the same ones."""
+"""Hypothesis: how many inputs reached the test, and drawing the same ones."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _ENGINE = "hypothesis.internal.conjecture.engine"
 
 class Properties:
     def __init__(self) -> None:
-        self.is_replaying = False
+        self.is_repeating = False
         self._runners: list[Any] = []
         self._is_attached = False
 
@@ -25,7 +25,7 @@ class Properties:
         initialise = engine.__init__
 
         def remember(runner: Any, *arguments: Any, **options: Any) -> None:
-            if self.is_replaying and options.get("settings"):
+            if self.is_repeating and options.get("settings"):
                 options["settings"] = _brief(options["settings"])
             initialise(runner, *arguments, **options)
             self._runners.append(runner)
@@ -49,8 +49,8 @@ class Properties:
             seed = vars(sys.modules["hypothesis.core"]).get("global_force_seed")
         return seen if seed is None else {**seen, "seed": str(seed)}
 
-    def replay(self, seed: str | None) -> None:
-        self.is_replaying, self._runners = True, []
+    def repeat(self, seed: str | None) -> None:
+        self.is_repeating, self._runners = True, []
         self.attach()
         if core := sys.modules.get("hypothesis.core"):
             vars(core)["global_force_seed"] = int(seed) if seed and seed.isdecimal() else seed or 0

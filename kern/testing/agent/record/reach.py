@@ -73,3 +73,22 @@ class Reach:
             }
             for file, codes in list(self.codes.items())
         }
+
+
+class CallReach(Reach):
+    """Functions but not lines. It is a profiler, for when coverage.py is Python's one tracer."""
+
+    @contextmanager
+    def tracing(self) -> Iterator[None]:
+        earlier = sys.getprofile()
+        threading.setprofile(self._profile)
+        sys.setprofile(self._profile)
+        try:
+            yield
+        finally:
+            sys.setprofile(earlier)
+            threading.setprofile(earlier)
+
+    def _profile(self, frame: FrameType, event: str, argument: object) -> None:
+        if event == "call":
+            self._call(frame, event, argument)

@@ -1,4 +1,4 @@
-"""The plugin that tells the supervisor what happens. It observes, and judges nothing."""
+"""The plugin that tells the supervisor what happens. It observes, and decides no outcome."""
 
 from __future__ import annotations
 
@@ -18,9 +18,8 @@ from ..channel import Message, send
 from ..faults import signals
 from ..roles import CODE, Roles
 from . import thresholds
-from .call_reach import CallReach
 from .properties import Properties
-from .reach import Reach
+from .reach import CallReach, Reach
 
 Wrapper = Generator[None, Any, None]
 SMOKE_MARKER = "kern_smoke"
@@ -95,7 +94,7 @@ class Recorder:
             self._send("uncollected", id=name, root=str(root), faults=faults, variables=variables)
 
     def _arrange_coverage(self, options: Any) -> None:
-        """A threshold is on all the tests together. Where it is judged, one process runs them all."""
+        """A threshold is on all the tests together. Where it is enforced, one process runs them all."""
         plan = self.plan
         is_no_verdict = plan["is_experiment"] or plan["needs_lines"]
         if is_no_verdict or not thresholds.has_threshold(options):
@@ -295,7 +294,7 @@ class Recorder:
 
 
 def _has_lost_tests(collector: Any) -> bool:
-    """Pytest only warns of these. A base class is spared, since its subclasses run them."""
+    """Pytest only warns of these. A base class is exempt, since its subclasses run them."""
     if type(collector) is not pytest.Class:
         return False
     kind = collector.obj

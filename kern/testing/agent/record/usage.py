@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
-from collections.abc import Generator
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
+from types import FrameType
 from typing import Any
 
 import pytest
 
 from ..channel import Message, send
-from .launches import Launches
+from .recorder import Wrapper
 
 _PROCESSES = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"}
 _CHANGES = {"os.remove", "os.rename", "os.mkdir", "os.rmdir"}
@@ -36,7 +39,7 @@ class Usage:
         self._noted: set[tuple[str, str, str]] = set()
         self._modules: set[str] = set()
         self._test_began = self._now()
-        self._launches = Launches(lambda kind, label: self._note(kind, repr(self._now()), label))
+        self._launches = _Launches(lambda kind, label: self._note(kind, repr(self._now()), label))
         folders = [each for each in sys.path if os.path.isdir(each) and os.access(each, os.R_OK)]
         packages = {name for each in folders for name in os.listdir(each) if name.endswith(".dist-info")}
         self._note("environment", " ".join([sys.version, *sorted(packages)]), "")
@@ -116,7 +119,7 @@ class Usage:
         self._note_modules()
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
         self._launches.end_test()
         self._test, self._test_began = item.nodeid, self._now()
         yield
@@ -125,11 +128,46 @@ class Usage:
         self._note_modules()
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
         test = self._test
         self._test = test if fixturedef.scope == "function" else _SHARED
         yield
         self._test = test
+
+
+class _Launches:
+    """When the tests had other processes running, whose writes to files no audit hook can see."""
+
+    def __init__(self, note: Callable[[str, str], None]) -> None:
+        """`note` is told "launched" or "ended", and a label for the process."""
+        self._note = note
+        self._labels = map(f"{os.getpid()} {{}}".format, count())
+        self._awaited: dict[int, str] = {}  # By the identity of their `Popen`.
+        self._of_this_test: list[str] = []
+        # No audit event says that a process has ended. `wait` and `poll` both call this once it has.
+        if (reap := getattr(subprocess.Popen, "_handle_exitstatus", None)) is not None:
+
+            def reaping(process: object, *arguments: Any, **options: Any) -> None:
+                reap(process, *arguments, **options)
+                if label := self._awaited.pop(id(process), None):
+                    note("ended", label)
+
+            subprocess.Popen._handle_exitstatus = reaping  # type: ignore[attr-defined]
+
+    def add(self, event: str, caller: FrameType, may_outlive_the_test: bool) -> None:
+        is_popen = event == "subprocess.Popen"
+        is_noted = not is_popen and caller.f_globals.get("__name__") == "subprocess"
+        if is_noted or str(caller.f_globals.get("__name__")).startswith("_kern."):
+            return
+        self._note("launched", label := next(self._labels))
+        if is_popen:
+            self._awaited[id(caller.f_locals.get("self"))] = label
+        if event == "os.system" or not may_outlive_the_test:
+            self._of_this_test.append(label)
+
+    def end_test(self) -> None:
+        while self._of_this_test:
+            self._note("ended", self._of_this_test.pop())
 
 
 def _is_from_importlib() -> bool:

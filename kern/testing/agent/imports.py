@@ -1,17 +1,29 @@
-"""Telling the project's refusals from those that a library meets as it is imported, and does without."""
+"""The hooks in Python's import system. Each lasts as long as the process."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
-from ...workers.confinement.refusals import Refusal, Refusals
+from ...workers.confinement.refusals import Refusal, Refusals, most_telling
 from .roles import LIBRARY, Roles
 
 
+def on_import(change: Callable[[str, CodeType], CodeType]) -> None:
+    """Passes the code of each module imported from now on through `change`. Caches keep the original."""
+    get_code = SourceFileLoader.get_code
+
+    def changed(loader: Any, name: str) -> CodeType | None:
+        code = get_code(loader, name)
+        return code and change(loader.path, code)
+
+    SourceFileLoader.get_code = changed  # type: ignore[method-assign, assignment]
+
+
 class ProjectRefusals:
-    """urllib3, for one, opens a socket to see whether there is IPv6."""
+    """Ignores refusals that a library survives as it is imported, such as urllib3's test for IPv6."""
 
     def __init__(self, refusals: Refusals, roles: Roles) -> None:
         self._refusals = refusals
@@ -31,6 +43,6 @@ class ProjectRefusals:
         return self._kept
 
     def take(self) -> Refusal | None:
-        """Of those since the last call, one that a copy of the project would not cure, if there is one."""
+        """The most telling one since the last call."""
         met, self._kept = self._gather(), []
-        return min(met, key=lambda each: each.is_local, default=None)
+        return most_telling(met)

@@ -17,7 +17,7 @@ from _pytest.assertion import util as assertion_util
 from _pytest.runner import runtestprotocol
 
 from ...workers.confinement.entry import Experiment
-from ...workers.confinement.refusals import Refusal
+from ...workers.confinement.refusals import Refusal, most_telling
 from ...workers.confinement.snapshots import Snapshot
 from .channel import Message
 from .direct import has_idle_hooks, is_plain, run_directly
@@ -42,7 +42,7 @@ class _OutOfTime(KeyboardInterrupt):
     """Of a class that tests, unittest and Hypothesis all let through."""
 
 
-class Replay:
+class Rerunner:
     """Takes the recorder's place in a process whose real run is over, or never begins."""
 
     def __init__(self, recorder: Recorder, config: pytest.Config, experiment: Experiment) -> None:
@@ -82,7 +82,7 @@ class Replay:
         """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more."""
         self._faults = []
         self._refusals.take()
-        self._recorder.properties.replay(seed)
+        self._recorder.properties.repeat(seed)
         # Formatting a failure takes far longer than most tests.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
         item.failfast = True  # For unittest's subtests.
@@ -157,11 +157,6 @@ class Replay:
 
 def _interrupt(_number: int, _frame: object) -> None:
     raise _OutOfTime
-
-
-def most_telling(refusals: list[Refusal]) -> Refusal:
-    """One that a copy of the project would not cure, if there is one."""
-    return min(refusals, key=lambda each: each.is_local)
 
 
 def refusal_in(faults: list[Message]) -> Refusal | None:

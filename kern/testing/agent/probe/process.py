@@ -1,10 +1,12 @@
-"""A copy of pytest, taken before any test runs, that probes the green tests afterwards.
+"""The probe process: a fork of pytest, taken before any test runs, to probe the green tests afterwards.
 
 The real run is thus untouched by probing, and the probes start from state that no test has changed.
+A quick screening passes each test that notices a simple fault. The few that remain are investigated.
 """
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import random
@@ -17,12 +19,14 @@ import pytest
 from ....workers.confinement.entry import Experiment, Unconfinable, begin
 from ..channel import Message, send
 from ..forks import fork
+from ..interception import Interceptor
 from ..record.recorder import Recorder, Wrapper
+from ..statements import statements_in
 
 _SLOW_TO_IMPORT = ("unittest.mock", "asyncio")  # If tests import these, then once and not in each fork.
 
 
-class Standby:
+class ProbeProcess:
     def __init__(self, recorder: Recorder, experiment: Experiment | None) -> None:
         """With `experiment`, the whole process is confined already."""
         self._recorder = recorder
@@ -69,17 +73,23 @@ class Standby:
         channel = self._recorder.channel
         try:
             try:
-                from .plugin import prepare, probe
+                from .investigation import Investigation
+                from .prober import Prober
+                from .screening import screen
 
                 experiment = self._experiment or self._begin([channel, orders, done])
-                prepare(self._recorder)
+                interceptor = self._prepare()
             finally:  # Until the orders come, the channel is the real run's.
                 with open(orders, "rb") as stream:
                     given = json.loads(stream.readline() or "{}")
             if green := given.get("green"):
                 for name in given["imports"]:
                     import_module(name)
-                probe(self._recorder, config, green, experiment)
+                prober = Prober(self._recorder, config, green, experiment, interceptor)
+                # Screening takes for granted that a test passes here as it did in the real run.
+                may_screen = not experiment.has_diverged and not self._recorder.plan["original"]
+                for name in screen(prober) if may_screen else green:
+                    prober.report(name, Investigation(prober, name).run())
         except Unconfinable as obstacle:
             finding = {
                 "finding": "undecided",
@@ -90,6 +100,17 @@ class Standby:
                 send(channel, {"event": "probed", "id": name, **finding})
         except Exception:
             send(channel, {"event": "broken", "traceback": traceback.format_exc()})
+
+    def _prepare(self) -> Interceptor:
+        """All that can be done while the real run goes on, and once for every fork."""
+        gc.disable()
+        interceptor = Interceptor()
+        interceptor.cover(self._recorder.roles)
+        for file in {str(item.path) for item in self._recorder.items.values() if item.path.suffix == ".py"}:
+            statements_in(file)
+        gc.freeze()
+        gc.enable()
+        return interceptor
 
     def _begin(self, kept: list[int]) -> Experiment:
         plan, state = self._recorder.plan, random.getstate()

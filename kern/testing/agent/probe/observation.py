@@ -1,4 +1,4 @@
-"""Watching a test run unspoiled: what it checks, and what it does that no spoil would reach."""
+"""Observing a test on the real code: what it checks, and what it does that no injection would reach."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from typing import Any
 
 from ..channel import Message
 from ..record.reach import Reach
-from ..replay import Replay
+from ..rerun import Rerunner
 from ..roles import CODE, LIBRARY, TEST, Roles
 from ..statements import Statement, statements_in, tree_of
 
@@ -35,12 +35,12 @@ _FILES = {"open", "os.listdir", "os.scandir"}
 _MOST_LITERALS = 40
 
 
-class Watch:
+class Observer:
     """Once in a fork, since an audit hook cannot be taken out."""
 
-    def __init__(self, roles: Roles, replay: Replay) -> None:
+    def __init__(self, roles: Roles, rerunner: Rerunner) -> None:
         self._roles = roles
-        self._replay = replay
+        self._rerunner = rerunner
         self._reach = Reach(roles, TEST)
         self._reach.on_other_call = self._other_call
         self._seen: Message = {}
@@ -57,7 +57,7 @@ class Watch:
 
         os.stat = noting_stat  # It has no audit event.
         vars(warnings)["_warn_unawaited_coroutine"] = self._note_unawaited  # CPython looks it up each time.
-        self._replay.observer = self._reach.tracing
+        self._rerunner.observer = self._reach.tracing
         yield
         os.stat = stat
 
@@ -81,7 +81,7 @@ class Watch:
             self._note_file(arguments[0], sys._getframe(1))
 
     def _note_file(self, path: object, caller: FrameType) -> None:
-        is_scratch = str(path).startswith(self._replay.temporary)
+        is_scratch = str(path).startswith(self._rerunner.temporary)
         if not is_scratch and self._is_from_test(caller, "importlib", "_pytest.tmpdir"):
             self._seen["reads_files"] = True
 

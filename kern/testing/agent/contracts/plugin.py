@@ -16,15 +16,15 @@ from typing import Any
 
 import pytest
 
-from ...workers.confinement.refusals import Refusal, Refusals
-from ..evaluator.calls import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Call, Contract, Ruling
-from ..evaluator.exits import steps
-from ..evaluator.objects import Undecided
-from .channel import Message, send
-from .import_refusals import ProjectRefusals
-from .interception import Interception, blame_callers, bound, evaluating, is_lazy, within
-from .record.recorder import Wrapper
-from .roles import TEST, Roles
+from ....workers.confinement.refusals import Refusal, Refusals
+from ...evaluator.calls import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Call, Contract, Ruling
+from ...evaluator.exits import steps
+from ...evaluator.objects import Undecided
+from ..channel import Message, send
+from ..imports import ProjectRefusals
+from ..record.recorder import Wrapper
+from ..roles import TEST, Roles
+from .callees import CalleeChecks, bound, is_lazy
 
 # For each function in each test. Once it has had its share of the run, only the fewest are evaluated.
 _FEWEST_CALLS, _MOST_CALLS = 20, 5_000
@@ -62,7 +62,7 @@ class _Ending:
         return self.result
 
 
-class ContractCalls(Interception):
+class ContractCalls(CalleeChecks):
     def __init__(self, plan: Message, channel: int, refusals: Refusals) -> None:
         super().__init__(plan["contracts"], Roles(Path.cwd(), plan["sources"], ["test_*.py", "*_test.py"]))
         self._channel, self._inherited = channel, dict(os.environ)
@@ -108,8 +108,8 @@ class ContractCalls(Interception):
         claim = contract.described["claim"]
         tally = self._tallies[claim]
         tally.calls += 1
-        is_dear = tally.seconds > _SECONDS_IN_A_TEST or self._seconds[claim] > _SECONDS_IN_THE_RUN
-        if tally.calls > (_FEWEST_CALLS if is_dear else _MOST_CALLS):
+        is_costly = tally.seconds > _SECONDS_IN_A_TEST or self._seconds[claim] > _SECONDS_IN_THE_RUN
+        if tally.calls > (_FEWEST_CALLS if is_costly else _MOST_CALLS):
             tally.is_cut_short = True
             return None
 
@@ -131,7 +131,7 @@ class ContractCalls(Interception):
         ending, refusals = _Ending(), self._count_refusals()
         with self._tracking() as has_overlapped:
             call = self._enter(real, contract, arguments)
-            with within(call) if call else nullcontext():
+            with self.within(call) if call else nullcontext():
                 yield ending
             if call:
                 self._leave(call, ending, refusals, has_overlapped)
@@ -153,7 +153,7 @@ class ContractCalls(Interception):
     def _charged(self, contract: Contract) -> Iterator[None]:
         """Nothing that goes wrong in kern's evaluation may reach the test."""
         claim, started = contract.described["claim"], times().elapsed
-        with evaluating(), suppress(RecursionError):
+        with self.evaluating(), suppress(RecursionError):
             try:
                 yield
             except (Exception, Undecided) as problem:
@@ -170,7 +170,7 @@ class ContractCalls(Interception):
                 self._note(contract, Ruling(UNDECIDED, "a generator's body does not run when it is called"))
             elif objection := (call := Call(contract, {**_captured(real), **arguments})).objection:
                 self._note(contract, objection, call)
-                blame_callers(contract, None if is_lazy(real) else objection)
+                self.blame_callers(contract, None if is_lazy(real) else objection)
             else:
                 return call
         return None

@@ -18,8 +18,8 @@ from hypothesis.errors import HypothesisException, Unsatisfiable
 
 from ...workers.confinement.refusals import Refusal
 from ..agent.channel import Message
-from ..agent.import_refusals import ProjectRefusals
-from ..agent.interception import Interception, evaluating, within
+from ..agent.contracts.callees import CalleeChecks
+from ..agent.imports import ProjectRefusals
 from ..evaluator.calls import (
     BROKEN,
     ILL_FORMED,
@@ -70,14 +70,14 @@ class _CannotRun(BaseException):
     """Carries a finding and its cause."""
 
 
-class Trial:
+class PropertyTest:
     def __init__(
         self,
         module: ModuleType,
         described: Message,
         seconds: float,
         refusals: ProjectRefusals,
-        callees: Interception,
+        callees: CalleeChecks,
     ) -> None:
         self._module, self._described = module, described
         self._refusals, self._callees = refusals, callees
@@ -199,7 +199,7 @@ class Trial:
 
     def _ruling(self, arguments: Message) -> tuple[Ruling, dict[str, str]]:
         try:
-            with guarded(), evaluating():
+            with guarded(), self._callees.evaluating():
                 call = Call(self._contract, {**self._bound, **arguments})
             return call.objection or self._call(call, arguments), call.values
         except TooSlow:
@@ -218,7 +218,7 @@ class Trial:
 
         problem: BaseException | None = None
         try:
-            with self._callees.watching(), within(call), guarded(is_suspect=is_suspect):
+            with self._callees.watching(), self._callees.within(call), guarded(is_suspect=is_suspect):
                 try:
                     result = self._function(*positional, **named)
                 except (Exception, SystemExit) as raised:  # Here, since contextlib writes to an exception.
@@ -236,11 +236,11 @@ class Trial:
             return ruling._replace(ending=_ENDLESS) if is_runaway and ruling.ending == TOO_LARGE else ruling
         if inspect.isgenerator(result) or inspect.isawaitable(result) or inspect.isasyncgen(result):
             raise _CannotRun("unsupported", "its body does not run when it is called")
-        with guarded(), evaluating():
+        with guarded(), self._callees.evaluating():
             return call.returned(result)
 
     def _raised(self, call: Call, problem: BaseException) -> Ruling:
-        with evaluating():
+        with self._callees.evaluating():
             ruling = call.raised(problem, self._callees.is_projects)
         if ruling.ending == BROKEN and not is_explicit(problem, self._callees.is_projects):
             first, last = self._described["lines"]

@@ -2,35 +2,52 @@
 
 from __future__ import annotations
 
+import gc
+
 import pytest
 
 from ....workers.confinement.entry import Experiment
 from ..channel import Message, send
+from ..interception import MOST_CALLS, Interceptor
 from ..record.recorder import Recorder
-from ..replay import Replay
-from .spoils import Spoiler
-from .wires import Wire
+from ..rerun import Rerunner
+from .injections import Injector
 
 GRACE_SECONDS = 2.0  # For fixtures to be torn down after a cut-off.
 
 
-class Bench:
+class Prober:
     def __init__(
-        self, recorder: Recorder, config: pytest.Config, green: Message, experiment: Experiment
+        self,
+        recorder: Recorder,
+        config: pytest.Config,
+        green: Message,
+        experiment: Experiment,
+        interceptor: Interceptor,
     ) -> None:
         self._channel = recorder.channel
         self.roles = recorder.roles
         self.items = recorder.items
         self.green = green
+        self.interceptor = interceptor
         self.timeout: float = recorder.plan["timeout"]
-        self.replay = Replay(recorder, config, experiment)
+        self.rerunner = Rerunner(recorder, config, experiment)
         # Any test may be the first in its fork, and so pay for the fixtures that tests share.
         self.setup_seconds: float = max(each["setup_seconds"] for each in green.values())
+        self.report()
+        gc.freeze()  # Or each fork would copy every page that the collector touches.
 
-    def run(self, name: str, following: str | None, seconds: float, spoiler: Spoiler | None) -> list[Message]:
+    def run(
+        self,
+        name: str,
+        following: str | None,
+        seconds: float,
+        injector: Injector | None,
+        most_calls: int = MOST_CALLS,
+    ) -> list[Message]:
         item, seed = self.items[name], self.green[name]["seed"]
-        with Wire.tapped(spoiler):
-            return self.replay.run(item, self.items.get(following or ""), min(seconds, self.timeout), seed)
+        with self.interceptor.handling(injector, most_calls):
+            return self.rerunner.run(item, self.items.get(following or ""), min(seconds, self.timeout), seed)
 
     def report(self, name: str | None = None, finding: Message | None = None) -> None:
         """With no finding, only a sign of life."""
@@ -38,6 +55,6 @@ class Bench:
         send(self._channel, {**event, "allow": 3 * (self.timeout + GRACE_SECONDS)})
 
 
-def noticed(spoil: str, functions: list[str], check: Message) -> Message:
+def noticed(injection: str, functions: list[str], check: Message) -> Message:
     place = next(iter(check["test_lines"][-1:]), None)
-    return {"finding": "noticed", "spoil": spoil, "functions": functions, "check": place}
+    return {"finding": "noticed", "spoil": injection, "functions": functions, "check": place}

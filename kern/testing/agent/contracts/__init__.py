@@ -1,0 +1,1 @@
+"""Evaluating contracts on the calls that are made while tests run."""

@@ -1,0 +1,132 @@
+"""Checking that a contracted function meets the `requires` of the functions that it calls."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from types import CellType, CodeType, FrameType, FunctionType
+from typing import Any
+
+from ...evaluator.calls import OUTSIDE, Call, Contract, Ruling
+from ..channel import Message
+from ..imports import on_import
+from ..interception import Interceptor
+from ..roles import CODE, TEST, Roles
+
+_MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
+
+
+class CalleeChecks:
+    """It must be made before the project is imported. A subclass may do more with a call."""
+
+    def __init__(self, described: Sequence[Message], roles: Roles) -> None:
+        self.roles = roles
+        self._described: dict[str, dict[tuple[int, str], Message]] = {}
+        for each in described:
+            key = each["first_line"], each["name"].rpartition(".")[2]
+            self._described.setdefault(os.path.realpath(each["file"]), {})[key] = each
+        self._described_in = cache(lambda file: self._described.get(str(roles.original(file)), {}))
+        self._contracts: dict[tuple[str, int], Contract] = {}
+        self._calls: Counter[str] = Counter()
+        self._spent = 0.0
+        self._interceptor = Interceptor()
+        # These differ from one thread or task to the next.
+        self._is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)
+        self._callers: ContextVar[tuple[Call, ...]] = ContextVar("callers", default=())  # Calls under way.
+        if described:
+            on_import(lambda path, code: self._with_stubs(code) if self._described_in(path) else code)
+
+    def _description(self, code: CodeType) -> Message | None:
+        return self._described_in(code.co_filename).get((code.co_firstlineno, code.co_name))
+
+    def _with_stubs(self, code: CodeType) -> CodeType:
+        if self._description(code):
+            return self._interceptor.stubbed(code)
+        inner = (self._with_stubs(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+        return code.replace(co_consts=tuple(inner))
+
+    def is_projects(self, file: str) -> bool:
+        return self.roles.of_file(file) in (CODE, TEST)
+
+    def has_contracts(self, file: str) -> bool:
+        return bool(self._described_in(file))
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """The calls that a contract itself makes are not the code's."""
+        token = self._is_evaluating.set(True)
+        try:
+            yield
+        finally:
+            self._is_evaluating.reset(token)
+
+    @contextmanager
+    def within(self, call: Call) -> Iterator[None]:
+        earlier = self._callers.get()
+        self._callers.set((*earlier, call))
+        try:
+            yield
+        finally:
+            self._callers.set(earlier)  # Not by token: a coroutine may be closed from another context.
+
+    def blame_callers(self, callee: Contract, objection: Ruling | None) -> None:
+        if objection and objection.ending == OUTSIDE:
+            for call in self._callers.get():
+                call.note_misuse(callee, objection)
+
+    def watching(self) -> AbstractContextManager[None]:
+        """Each function has a new allowance of calls."""
+        self._calls.clear()
+        self._spent = 0.0
+        return self._interceptor.handling(self._handle)
+
+    def _handle(self, real: FunctionType, _caller: FrameType | None) -> Callable[..., Any] | None:
+        if self._is_evaluating.get() or not (described := self._description(real.__code__)):
+            return real
+        key = described["claim"], id(real.__globals__)
+        if key not in self._contracts:
+            self._contracts[key] = Contract(described, real.__globals__)
+        self._calls[described["claim"]] += 1
+        return self.wrap(real, self._contracts[key])
+
+    def wrap(self, real: FunctionType, contract: Contract) -> Callable[..., Any] | None:
+        """What to call in its place. None once its allowance is spent."""
+        if (
+            self._calls[contract.described["claim"]] > _MOST_CALLS_AS_A_CALLEE
+            or self._spent > _SECONDS_FOR_CALLEES
+        ):
+            return None
+        if not self._callers.get() or is_lazy(real):
+            return real
+
+        def checked(*positional: object, **named: object) -> object:
+            started = os.times().elapsed
+            with self.evaluating(), suppress(Exception):
+                if contract.is_well_typed(arguments := bound(real, positional, named)):
+                    self.blame_callers(contract, contract.objection(contract.scope(arguments)))
+            self._spent += os.times().elapsed - started
+            return real(*positional, **named)
+
+        return checked
+
+
+def is_lazy(function: FunctionType) -> bool:
+    """A generator is first seen when it is asked for an item, perhaps by other code than its caller."""
+    return bool(function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
+
+
+def bound(function: FunctionType, positional: tuple[object, ...], named: Message) -> Message:
+    """The arguments by name."""
+    call = _signature(function.__code__).bind(*positional, **named)
+    call.apply_defaults()
+    return dict(call.arguments)
+
+
+@cache
+def _signature(code: CodeType) -> inspect.Signature:
+    return inspect.signature(FunctionType(code, {}, closure=tuple(CellType() for _ in code.co_freevars)))
