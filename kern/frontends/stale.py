@@ -12,7 +12,7 @@ from kern.verdict.claims import Report
 
 
 def withdraw_reports(paths: Iterable[str], inputs: Sequence[str | None], cause: str) -> list[str]:
-    """Makes N of each that is a report of kern's, and no input. Returns a note on each that stays."""
+    """Overwrites each earlier report of kern's with verdict N. Returns a note for each that it cannot."""
     report, notes = Report(claims=(fault("kern", f"no verdict: {cause}"),)), []
     for path in paths:
         if (kind := kind_of_output(path)) and kind in FORMATS and not is_among(path, inputs):
@@ -24,12 +24,12 @@ def withdraw_reports(paths: Iterable[str], inputs: Sequence[str | None], cause: 
 
 
 def earlier_bundles(paths: Iterable[str | None]) -> list[str]:
-    """A bundle stays: it may be the only copy of its evidence, and is true of the sources sealed in it."""
+    """A bundle stays: it may be the only copy of its evidence, and is true of the sources in it."""
     bundles = (path for path in paths if path and kind_of_output(path) == "bundle")
     return [f"kern: {printable(path)} is from an earlier run, and was left as it was" for path in bundles]
 
 
-def after_refusal(words: Sequence[str], cause: str) -> list[str]:
+def after_usage_error(words: Sequence[str], cause: str) -> list[str]:
     """For a command line that click could not parse, so that its outputs are not known from click."""
     outputs, others, rest = [], [], iter(words)
     for word in rest:

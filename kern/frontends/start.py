@@ -52,6 +52,6 @@ def run_command(words: list[str]) -> None:
         sys.exit(EXIT_INTERRUPTED)
     except click.ClickException as problem:
         problem.show()
-        for note in stale.after_refusal(words, problem.format_message()):
+        for note in stale.after_usage_error(words, problem.format_message()):
             click.echo(note, err=True)
         sys.exit(problem.exit_code)

@@ -13,14 +13,16 @@ from kern.project.sources import PathLike
 
 _HEAD_BYTES = 1024
 _HEADLINE = rb"(T holds|F fails|N not established|B conflict)"
-# How each kind of file that kern writes begins: the formats of a report, then the stored evidence.
-_BEGINNINGS = {
+# How a report in each format begins, by which kern knows a file as its own. See kern/report/formats.py.
+REPORT_FORMATS = {
     "text": _HEADLINE + rb": ",
     "json": rb'\{\s*"format": \d+,\s*"verdict": "[TFNB]"',
     "junit": rb'<\?xml [^>]*>\s*<testsuites name="kern"',
     "sarif": rb'\{\s*"\$schema": "[^"]*sarif.*"driver": \{\s*"name": "kern"',
     "markdown": rb"## kern: " + _HEADLINE,
     "html": rb"<!doctype html>.*<title>kern: " + _HEADLINE,
+}
+_BEGINNINGS = REPORT_FORMATS | {
     "certificate": rb'\{"format": "kern-certificate"',
     "bundle": rb"PK\x03\x04.{26}bundle\.json",
 }

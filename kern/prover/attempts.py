@@ -21,7 +21,7 @@ from kern.prover.lookups import Lookups
 from kern.prover.plan import Attempt, plan
 from kern.prover.premises import premises
 from kern.prover.recursion import analyse
-from kern.prover.replay.dag import Replay
+from kern.prover.replay.dag import Reconstruction
 from kern.prover.search.loop import search
 from kern.prover.writing import write_proof
 from kern.prover.z3.api import Z3Error
@@ -141,7 +141,7 @@ class Attempts:
             yield {"stage": "replaying the proof", "seconds": allowed.remaining}
             # The longer a proof, the more is lost by giving it up over one hard step.
             effort += _SEARCHING_FOR_A_STEP * rules.total()
-            replay = Replay(self._builder, given, allowed, effort)
+            replay = Reconstruction(self._builder, given, allowed, effort)
             step = replay.run(nodes)
             if step is None:
                 yield {"answer": "unsat", "rules": rules, "holes": replay.missing()}

@@ -50,7 +50,7 @@ class Builder:
         return [self.case("connective", formula, number) for number in range(definition_size(formula))]
 
     def substitute(self, step: Step, values: dict[Term, Term], known: Mapping[Term, Term] = {}) -> Step:
-        """`known` has what some literals become, which may spare the work."""
+        """`known` maps literals to their results. If it has them all, nothing is substituted again."""
         pairs = tuple([term for pair in values.items() if pair[0] is not pair[1] for term in pair])
         if not pairs:
             return step
@@ -89,7 +89,9 @@ class Builder:
                     false.add(forced.negated)
             if len(trail) == progress:
                 return None
-            steps = waiting[::-1]  # Turning round finishes a chain in either order in two passes.
+            steps = waiting[
+                ::-1
+            ]  # Alternate the direction, so that a chain in either order takes two passes.
 
     def _resolution(self, goal: Clause, trail: list[tuple[Step, Term]], conflict: Step) -> Step:
         needed, premises = set(conflict.clause), [conflict]

@@ -1,4 +1,4 @@
-"""What is allowed for a piece of work, so that what is left can go to another attempt.
+"""A budget of time and effort for one piece of work.
 
 Effort is counted in Z3's resource units, of which a million take about a second. Unlike time, it runs out
 at the same point however busy the machine is, so that the same contract gets the same proof.
@@ -11,7 +11,7 @@ _EFFORT_BETWEEN_CHECKS = 50
 
 
 class OutOfTime(Exception):
-    """Or out of effort."""
+    """The time or the effort is used up."""
 
 
 class Deadline:
@@ -24,7 +24,7 @@ class Deadline:
         return max(0.0, self._end - monotonic())
 
     def within(self, seconds: float, effort: float = inf) -> "Deadline":
-        """With an allowance of effort of its own."""
+        """An earlier deadline, whose effort is not taken from this one's."""
         return Deadline(min(seconds, self.remaining), effort)
 
     def half(self) -> "Deadline":

@@ -21,15 +21,15 @@ class Lookups:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
         self._seen: set[Term] = set()
-        self._values: dict[Term, Rational] = {}  # Of the leaves. Each has a bit.
+        self._values: dict[Term, Rational] = {}  # The value of each leaf. Leaf n has bit n in the masks.
         self._with_value: dict[Rational, int] = defaultdict(int)
-        self._leaves: dict[Term, int] = {}  # The bits of those that a term can equal.
+        self._leaves: dict[Term, int] = {}  # The mask of the leaves that a term can equal.
         self._true: set[Term] = set()
         # For a true formula, that it holds. For a nest: if a variable equals it, it equals one of its leaves.
         self._steps: dict[Term, Step | None] = {}
 
     def refutation(self, given: Mapping[Term, Step]) -> Step | None:
-        """The empty clause, if one of these formulas is false for these reasons alone."""
+        """The empty clause, if comparing nests with their leaves shows one of the formulas false."""
         self._follow(*given)
         for formula, step in given.items():
             if formula.negated in self._true and (denial := self._step(formula.negated)):
@@ -41,7 +41,7 @@ class Lookups:
         nest, number = equation.args
         if number.op not in _NUMBERS:
             return []
-        parts = (nest,) if is_false else nest.args[1:] * (nest.op == "ite")
+        parts = (nest,) if is_false else nest.args[1:] if nest.op == "ite" else ()
         denials = [-self._builder.terms.equal(part, number) for part in parts]
         self._follow(*denials)
         return [step for each in denials if each in self._true and (step := self._step(each))]
@@ -68,7 +68,7 @@ class Lookups:
                 self._with_value[values[term]] |= leaves[term]
 
     def _branches(self, term: Term) -> tuple[Term, ...]:
-        """Those that can be taken."""
+        """The branches of an `ite` that its condition does not rule out."""
         condition, then, otherwise = term.args
         if condition in self._true:
             return (then,)
@@ -130,7 +130,7 @@ class Lookups:
         return self._comparison(term, below[0]) if below else builder.axiom("evaluate", term)
 
     def _lemma(self, nest: Term, below: list[Step]) -> Step | None:
-        """One lemma serves every number."""
+        """If a variable equals `nest`, it equals a leaf. Substitution then gives this for any number."""
         builder, equal = self._builder, self._builder.terms.equal
         variable = builder.terms.free(0, nest.sort)
         goal, steps = [-equal(variable, nest)], below[:]

@@ -16,7 +16,7 @@ def element(tag: str, /, *children: Content, **attributes: object) -> Element:
     given = {key: _text(str(value)) for key, value in attributes.items() if value is not None}
     made = Element(tag, {key.rstrip("_").replace("_", "-"): value for key, value in given.items()})
     for child in children:
-        if child is None:  # Not by its truth: every verdict but T is false.
+        if child is None:  # Not `if not child`: a verdict other than T is a falsy string.
             continue
         if isinstance(child, Element):
             made.append(child)

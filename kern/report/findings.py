@@ -9,7 +9,7 @@ from kern.verdict.belnap import Verdict, severity
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
-_NOT_FILES = ("", "since", "required")  # Origins.
+_NOT_FILES = ("", "since", "required")  # The values of `Evidence.origin` that name no file.
 _LONGEST_NAME, _LONGEST_MESSAGE, _LONGEST_VALUES = 250, 700, 350
 
 

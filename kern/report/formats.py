@@ -1,10 +1,13 @@
-"""The output formats by name. Each is the module of that name, loaded only when it is asked for."""
+"""The output formats. To add one, write kern/report/NAME.py with `render(report) -> str`, and add a line
+to `REPORT_FORMATS` in kern/project/outputs.py. A format's module is loaded only when it is asked for.
+"""
 
 from importlib import import_module
 
+from kern.project.outputs import REPORT_FORMATS
 from kern.verdict.claims import Report
 
-FORMATS = ("text", "json", "junit", "sarif", "markdown", "html")
+FORMATS = tuple(REPORT_FORMATS)
 
 
 def render(report: Report, format_name: str) -> str:

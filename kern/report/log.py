@@ -15,7 +15,7 @@ def render(entries: Sequence[Mapping[str, Any]], format_name: str) -> str:
     by_subject: dict[str, list[str]] = {}
     for entry in entries:
         evidence, when = entry["evidence"], datetime.fromisoformat(entry["last_seen"]).astimezone()
-        times = f" {entry['times']} times" * (entry["times"] > 1)
+        times = f" {entry['times']} times" if entry["times"] > 1 else ""
         code = "+".join(entry[key][:8] for key in ("code", "data") if entry[key])
         by_subject.setdefault(entry["subject"], []).append(
             f"  {when:%Y-%m-%d %H:%M:%S}  code {code}  {evidence['verdict']} "

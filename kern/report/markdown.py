@@ -40,7 +40,7 @@ def block(text: str) -> str:
 
 def _code(text: str, most_bytes: int = _LONGEST_NAME) -> str:
     shown = shortened(printable(text), most_bytes)
-    fence, padding = "`" * (_longest_run(shown) + 1), " " * ("`" in shown or not shown)
+    fence, padding = "`" * (_longest_run(shown) + 1), " " if "`" in shown or not shown else ""
     return f"{fence}{padding}{shown}{padding}{fence}"
 
 
@@ -60,9 +60,8 @@ def _table(claims: list[Claim]) -> Iterator[str]:
 
 
 def _verdict(claim: Claim) -> str:
-    return f"**{claim.verdict}**" + (
-        ", waived" if claim.waiver else "" if is_counted(claim) else ", left out"
-    )
+    remark = ", waived" if claim.waiver else "" if is_counted(claim) else ", left out"
+    return f"**{claim.verdict}**{remark}"
 
 
 def _row(cells: Iterable[str]) -> str:

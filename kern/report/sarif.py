@@ -116,8 +116,9 @@ def _identity(finding: Finding) -> str:
 
 
 def _uri(path: str) -> str:
-    is_outside = os.path.isabs(path) and not Path(path).is_relative_to(Path.cwd())
-    return "file://" * is_outside + quote(path if is_outside else os.path.relpath(path), errors="replace")
+    if os.path.isabs(path) and not Path(path).is_relative_to(Path.cwd()):
+        return "file://" + quote(path, errors="replace")
+    return quote(os.path.relpath(path), errors="replace")
 
 
 def _message(text: str) -> dict[str, str]:

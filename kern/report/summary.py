@@ -18,12 +18,11 @@ def summary(report: Report) -> str:
     if "mutation" in report.details:
         has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
         return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
-    waived = sum(bool(claim.waiver) for claim in report.claims)
-    spared = len(report.details.get("spared", ()))
-    asides = f"; {waived} of the claims waived" * bool(
-        waived
-    ) + f"; {spared} of the generated tests not repeated" * bool(spared)
-    return _outcomes(report) + asides
+    notes = {
+        "of the claims waived": sum(bool(claim.waiver) for claim in report.claims),
+        "of the generated tests not repeated": len(report.details.get("spared", ())),
+    }
+    return "; ".join([_outcomes(report), *(f"{count} {note}" for note, count in notes.items() if count)])
 
 
 def _outcomes(report: Report) -> str:
@@ -40,8 +39,8 @@ def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
-def _score(score: Mapping[str, int], judges: str) -> str:
-    line = f"your {judges} caught {score['caught']} of {score['scored']} injected bugs"
+def _score(score: Mapping[str, int], checks: str) -> str:
+    line = f"your {checks} caught {score['caught']} of {score['scored']} injected bugs"
     others = _listed({fate: score[fate] for fate in ("crashed", "looped", "unjudged")})
     return f"{line} (left out: {others})" if others else line
 

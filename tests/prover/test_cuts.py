@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from kern.prover.builder import Builder
 from kern.prover.deadline import Deadline
-from kern.prover.replay.ladder import Ladder
+from kern.prover.replay.tactics import Tactics
 from tests.support.language import World
 
 NUMBERS = st.integers(-40, 40)
@@ -35,7 +35,7 @@ def gomory_cut(first, second):
 def derived(first, second, weights, cut):
     world = World()
     bounds = [at_most(world, first), at_most(world, second), -at_most(world, cut)]
-    return Ladder(Builder(world.obligation), Deadline(60), 0).by_split(bounds, weights), bounds
+    return Tactics(Builder(world.obligation), Deadline(60), 0).by_split(bounds, weights), bounds
 
 
 @given(ROWS, ROWS)

@@ -1,13 +1,15 @@
 """Too slow for `make test`, so run by .ci/check-reports."""
 
 import json
+from importlib.resources import files
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from kern.report.findings import findings
 from kern.report.formats import FORMATS, render
-from kern.report.json import schema
+
+SCHEMA = json.loads(files("kern.report").joinpath("report.schema.json").read_text())
 
 VERBS = ["prove", "check", "join", "bundle", "check a bundle", "test", "mutate", "gate"]
 
@@ -24,7 +26,7 @@ def closed(part):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_the_schema_describes_every_key_that_is_produced(real_reports, verb):
-    Draft202012Validator(closed(schema())).validate(json.loads(render(real_reports[verb], "json")))
+    Draft202012Validator(closed(SCHEMA)).validate(json.loads(render(real_reports[verb], "json")))
 
 
 def test_the_real_reports_reach_most_of_the_schema(real_reports):

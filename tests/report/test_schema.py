@@ -1,4 +1,5 @@
 import json
+from importlib.resources import files
 
 import pytest
 from click.testing import CliRunner
@@ -7,15 +8,16 @@ from jsonschema import Draft202012Validator
 import kern
 from kern.frontends.cli import main
 from kern.report.formats import FORMATS, render
-from kern.report.json import schema
 from tests.support.reports import HOSTILE, claim, observed, report, saying
+
+SCHEMA = json.loads(files("kern.report").joinpath("report.schema.json").read_text())
 
 
 def test_the_schema_is_sound_and_has_every_outcome():
-    Draft202012Validator.check_schema(schema())
+    Draft202012Validator.check_schema(SCHEMA)
     every = report(*(claim("a", observed(each, later_key=1)) for each in kern.Outcome))
     for each in (every, saying(HOSTILE)):
-        Draft202012Validator(schema()).validate(json.loads(render(each, "json")))
+        Draft202012Validator(SCHEMA).validate(json.loads(render(each, "json")))
 
 
 @pytest.mark.parametrize(
@@ -26,7 +28,7 @@ def test_the_schema_refuses_wrong_evidence(change):
     document = report(claim("a", observed("timeout"))).to_dict()
     [evidence] = document["claims"][0]["evidence"]
     document["claims"][0]["evidence"] = [{k: v for k, v in (evidence | change).items() if v is not None}]
-    assert not Draft202012Validator(schema()).is_valid(document)
+    assert not Draft202012Validator(SCHEMA).is_valid(document)
 
 
 def test_one_run_writes_every_format(tmp_path):
@@ -34,4 +36,4 @@ def test_one_run_writes_every_format(tmp_path):
     done = CliRunner().invoke(main, ["prove", "-", *outputs], input="(assert true)(check-sat)")
     assert done.exit_code == 1
     assert all("refuted" in (tmp_path / name).read_text() for name in FORMATS)
-    Draft202012Validator(schema()).validate(json.loads((tmp_path / "json").read_text()))
+    Draft202012Validator(SCHEMA).validate(json.loads((tmp_path / "json").read_text()))

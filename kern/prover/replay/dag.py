@@ -16,7 +16,7 @@ from kern.logic.walk import postorder, subterms
 from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline
 from kern.prover.replay import equations
-from kern.prover.replay.ladder import Ladder
+from kern.prover.replay.tactics import Tactics
 from kern.prover.z3.steps import NODES_BETWEEN_CLOCK_CHECKS, Node
 
 _BY_DEFINITION = ("def-axiom", "and-elim", "not-or-elim", "iff-true", "iff-false", "true-axiom")
@@ -32,16 +32,16 @@ _REWRITES = (
 )
 _CONGRUENCES = ("monotonicity", "quant-intro", "nnf-pos", "nnf-neg", "apply-def")
 _EQUATIONAL = frozenset(["mp", "mp~", "symm", "trans", "trans*", *_CONGRUENCES])
-# After this many holes the proof is lost, and the rest is tried cheaply, for what can be saved.
+# A hole is a step that could not be proved. After this many, later steps get no search, only cheap tactics.
 _HOLES_BEFORE_GIVING_UP = 3
 
 
-class Replay:
+class Reconstruction:
     def __init__(self, builder: Builder, given: dict[Term, Step], deadline: Deadline, effort: float) -> None:
         self._builder = builder
         self._terms = builder.terms
         self._deadline = deadline
-        self._ladder = Ladder(builder, deadline, effort)
+        self._tactics = Tactics(builder, deadline, effort)
         self._units = dict(given)
         self._closed: dict[Node, Step] = {}
         # Of each node that rests on hypotheses: its premises that do, and the clauses that take those to
@@ -66,7 +66,7 @@ class Replay:
                     is_replayed = False
                 if not is_replayed:
                     self.holes.append(node)
-                    self._ladder.may_search = len(self.holes) < _HOLES_BEFORE_GIVING_UP
+                    self._tactics.may_search = len(self.holes) < _HOLES_BEFORE_GIVING_UP
         if not self._is_done(nodes[-1]):
             return None
         step, left_open = self._discharge(nodes[-1], self._terms.false)
@@ -77,7 +77,7 @@ class Replay:
         return Counter(node.rule for node in self.holes)
 
     def salvage(self, nodes: list[Node]) -> list[Step]:
-        """What the steps that failed rest on. These facts are contradictory too, and already simplified."""
+        """The proved premises of the unproved steps: contradictory too, so a search can start from them."""
         needed = [premise for node in nodes if not self._is_done(node) for premise in node.premises]
         reached = postorder(needed, lambda node: node.premises if node in self._open else ())
         steps = dict.fromkeys(self._closed[node] for node in reached if node in self._closed)
@@ -114,7 +114,7 @@ class Replay:
             self._open[node], self._clauses[node] = self._open[same], self._clauses[same]
             return True
         # A resolution uses its first premise as the clause that it already is.
-        opened, units = self._parted(premises[1:] if rule == "unit-resolution" else premises)
+        opened, units = self._partition(premises[1:] if rule == "unit-resolution" else premises)
         if rule == "unit-resolution" and premises[0] in self._open:
             opened.insert(0, premises[0])
         if rule in _EQUATIONAL and (steps := self._by_equality(rule, fact, facts)):
@@ -125,8 +125,8 @@ class Replay:
                 return self._record(node, Step((fact,), "resolve", (fact,), [*units, *steps]), ())
         return self._by_any_way(node, fact, facts, opened, units)
 
-    def _parted(self, premises: list[Node]) -> tuple[list[Node], list[Step]]:
-        """Those that rest on hypotheses, and the facts of the others as unit clauses."""
+    def _partition(self, premises: list[Node]) -> tuple[list[Node], list[Step]]:
+        """The premises that rest on hypotheses, and the facts of the others as unit clauses."""
         opened, units, is_open = [], [], self._open
         for premise in premises:
             if premise in is_open:
@@ -137,10 +137,10 @@ class Replay:
 
     def _propagate(self, node: Node, fact: Term) -> bool:
         """Under hypotheses nothing is resolved yet: the lemma that discharges them does that."""
-        opened, steps = self._parted(node.premises[node.clauses :])
+        opened, steps = self._partition(node.premises[node.clauses :])
         for premise in node.premises[: node.clauses]:
-            if spread := self._spread(premise):
-                steps.append(spread)
+            if disjuncts := self._as_disjuncts(premise):
+                steps.append(disjuncts)
             elif clause := premise.fact:
                 if premise in self._open:
                     opened.append(premise)
@@ -178,8 +178,8 @@ class Replay:
                 return self._record(node, step, opened)
         return False
 
-    def _spread(self, node: Node) -> Step | None:
-        """Its step, if that gives the disjuncts of its fact."""
+    def _as_disjuncts(self, node: Node) -> Step | None:
+        """The node's step, if its clause is the disjuncts of the fact and not the fact as one literal."""
         step = self._closed.get(node)
         return step if step and node.fact not in step.clause else None
 
@@ -198,17 +198,17 @@ class Replay:
 
     def _ways(self, node: Node, fact: Term, facts: list[Term]) -> Iterator[Sequence[Step]]:
         """Lists of clauses that may take the premises to `fact`, the likeliest first."""
-        builder, ladder, rule = self._builder, self._ladder, node.rule
+        builder, tactics, rule = self._builder, self._tactics, node.rule
         if rule == "unit-resolution":
             first, clause = node.premises[0], facts[0]
-            yield _listed(self._spread(first))
+            yield _listed(self._as_disjuncts(first))
             whole = [] if first in self._open else [self._unit(first)]
             yield (
                 [*whole, builder.case("connective", clause, len(clause.args))] if clause.op == "or" else whole
             )
-            yield [*whole, *_listed(ladder.prove((*(each.negated for each in facts), fact)))]
+            yield [*whole, *_listed(tactics.prove((*(each.negated for each in facts), fact)))]
             return
-        if rule in ("mp", "mp~"):  # The other steps about equality have had their turn.
+        if rule in ("mp", "mp~"):  # `_replay` has tried this already for the other equational rules.
             yield self._by_equality(rule, fact, facts)
         elif rule in _CONGRUENCES and fact.op == "=" and fact.args[0] is not fact.args[1]:
             left, right = (side.atom for side in fact.args)
@@ -219,15 +219,17 @@ class Replay:
         elif rule == "quant-inst":
             yield self._instance(fact, node.hints)
         denied = tuple([each.negated for each in facts])
-        spread: Clause = fact.args if fact.op == "or" else () if fact is self._terms.false else (fact,)
+        disjuncts: Clause = fact.args if fact.op == "or" else () if fact is self._terms.false else (fact,)
         if rule in _BY_DEFINITION:
-            yield _listed(ladder.by_definition((*denied, fact) if facts else spread))
+            yield _listed(tactics.by_definition((*denied, fact) if facts else disjuncts))
         elif node.hints and rule in ("farkas", "assign-bounds"):
-            yield _listed(ladder.by_coefficients([*facts, *(each.negated for each in spread)], node.hints))
+            yield _listed(
+                tactics.by_coefficients([*facts, *(each.negated for each in disjuncts)], node.hints)
+            )
         elif rule == "gomory-cut":
-            yield _listed(ladder.by_split([*facts, *(each.negated for each in spread)], node.hints))
+            yield _listed(tactics.by_split([*facts, *(each.negated for each in disjuncts)], node.hints))
         is_lemma = rule not in _REWRITES and rule not in _CONGRUENCES and rule not in _BY_DEFINITION
-        yield _listed(ladder.prove((*denied, *spread), is_lemma))
+        yield _listed(tactics.prove((*denied, *disjuncts), is_lemma))
 
     def _instance(self, fact: Term, values: Sequence[Term]) -> list[Step]:
         denied, *rest = fact.args if fact.op == "or" else (fact,)
@@ -235,7 +237,7 @@ class Replay:
         instance = step.clause[1]
         if instance in rest:
             return [step]
-        return [step, *_listed(self._ladder.prove((-instance, *rest)))]
+        return [step, *_listed(self._tactics.prove((-instance, *rest)))]
 
     def _discharge(self, conflict: Node, fact: Term) -> tuple[Step | None, list[Node]]:
         """A lemma: the hypotheses under which `conflict` is false cannot all hold. With those left open."""
@@ -248,7 +250,9 @@ class Replay:
                 steps += clauses[node]
             elif -stated in allowed:
                 goal.append(-stated)
-            elif proof := self._ladder.prove((stated,)):  # Z3 leaves some true ones open, such as i != i + 1.
+            elif proof := self._tactics.prove(
+                (stated,)
+            ):  # Z3 leaves some true ones open, such as i != i + 1.
                 steps.append(proof)
             else:
                 goal.append(-stated)

@@ -71,6 +71,6 @@ def _to_expand(goal: Clause, depth: int, cut_shared: bool) -> set[Term]:
 
 
 def _is_worth_seeing(term: Term, level: int) -> bool:
-    """A multiple of a term, or one of the goal's own equations with a constant."""
+    """Kept even if shared: a multiple of a term, or one of the goal's own equations with a constant."""
     is_scaled = term.op == "to_real" or (term.op == "*" and term.args[0].op in _CONSTANTS)
     return is_scaled or (level < 0 and term.args[1].op in _CONSTANTS)

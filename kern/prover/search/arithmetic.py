@@ -40,8 +40,8 @@ class Arithmetic:
                 state.add(*partial_sums(state.builder, conflict), is_conflict=True)
             constraints = [each for each in constraints if each is not conflict[-1][1]]
 
-    def steer(self) -> None:
-        """Has the next model agree with this solution where it can, which spares a round of conflicts."""
+    def set_phases(self) -> None:
+        """Has the SAT solver prefer literals that this solution satisfies, to save a round of conflicts."""
         state = self._state
         for atom in state.comparisons:
             left, right = map(self.value, atom.args)

@@ -132,7 +132,7 @@ class Equalities:
                     self._expect_equal(other, term)
 
     def _expect_equal(self, other: Term, term: Term) -> None:
-        """Goes on as if the lemma had taken effect, so that one round climbs a whole tower of calls."""
+        """Puts `term` in the class of `other` ahead of the lemma, so that nested calls need one round."""
         if is_abstract(term) and term not in self.neighbours:
             self.neighbours[term] = [other]
             self.neighbours.setdefault(other, []).append(term)

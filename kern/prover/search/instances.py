@@ -57,7 +57,7 @@ class Instances:
                 state.attach(term, state.builder.axiom("instantiate", equations[term.params], *term.args))
 
     def check_instances(self) -> None:
-        """Serves the quantifiers that have had the fewest instances."""
+        """Instantiates the quantifiers that have had the fewest instances."""
         state, before = self._state, self._state.progress
         true = [
             q for q in state.literals if q.op == "forall" and self._exhausted.get(q) != len(self._witnesses)

@@ -16,7 +16,7 @@ _SHORTEST_CHAIN = 8
 
 
 def constraints_of(builder: Builder, literals: Iterable[Term]) -> list[Constraint]:
-    """An equation gives two."""
+    """A constraint for each inequality, and two for an equation."""
     return [
         Constraint(literal, direction, bound_of(builder.context, literal, direction < 0))
         for literal in literals

@@ -48,7 +48,7 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
         containers = [partial(check, state, classes) for check in (check_arrays, check_datatypes)]
         yield [arithmetic.check_disequalities, classes.check_congruence, *containers]
         yield [classes.check_constants, instances.check_definitions]
-        # None of these is sure to run out, so they take turns at being first.
+        # Each of these may add lemmas for ever, so they take turns at being first.
         endless = [arithmetic.check_integers, products.check, instances.check_instances]
         yield from ([endless[(round + turn) % 3]] for turn in range(3))
 
@@ -69,7 +69,7 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
                     check()
                 if state.progress > before:
                     if place:
-                        arithmetic.steer()
+                        arithmetic.set_phases()
                     break
             else:
                 return None

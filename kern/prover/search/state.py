@@ -1,4 +1,4 @@
-"""What a search knows: its clauses, and the part of the current model that matters."""
+"""What a search knows: its clauses, and the relevant part of the current model."""
 
 from collections.abc import Iterable
 
@@ -40,7 +40,7 @@ class State:
         self.consider(literal)
 
     def consider(self, term: Term) -> None:
-        """Makes `term` matter from now on, whatever value it takes."""
+        """Makes `term` relevant from now on, whatever value it takes."""
         if frozenset([term, self.terms.true]) not in self._added:
             self._added.add(frozenset([term, self.terms.true]))
             self._roots.append((term,))
@@ -48,7 +48,7 @@ class State:
             self.progress += 1
 
     def add(self, *steps: Step | None, is_conflict: bool = False) -> None:
-        """A conflict only rules this model out, so its literals need not matter in the next."""
+        """A conflict only rules this model out, so it does not make its literals relevant."""
         for step in steps:
             if step is not None and self._add(step):
                 if not is_conflict:
@@ -56,7 +56,7 @@ class State:
                 self._register(step.clause)
 
     def attach(self, term: Term, *steps: Step) -> None:
-        """Adds clauses that matter only when `term` does."""
+        """Adds clauses that are relevant only when `term` is."""
         for step in steps:
             if self._add(step):
                 self._attached.setdefault(term, []).append(step.clause)
@@ -151,7 +151,7 @@ class State:
                     pending += map(self._reason, self._attached.get(term, ()))
 
     def _reason(self, clause: Iterable[Term]) -> Term:
-        """A true literal, if possible one that matters already."""
+        """A true literal, if possible one that is relevant already."""
         first = None
         for literal in clause:
             if literal.sort is not BOOL or self.holds(literal):

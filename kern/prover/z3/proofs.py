@@ -19,7 +19,7 @@ _HINTED = frozenset(["sk", "apply-def", "quant-inst", "th-lemma"])
 
 
 class Proof:
-    """Its steps are counted at once. Reading what they say costs several times as much."""
+    """Counts the steps when made. Reading their facts costs several times as much, so `nodes` does that."""
 
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
         self._reader = reader

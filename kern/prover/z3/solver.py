@@ -32,7 +32,7 @@ class Solver:
             self._writer.define_recursive_functions()
 
     def close(self) -> None:
-        """It may be closed again, and not otherwise used."""
+        """Safe to call twice."""
         self._z3.close()
         self._writer.asts.clear()
 

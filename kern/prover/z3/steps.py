@@ -73,7 +73,7 @@ class Steps:
         return Node(rule, declaration, written), above
 
     def _run(self, last: Pointer, above: list[Pointer]) -> tuple[list[Pointer], list[Pointer]]:
-        """Its clauses and units. A step that an earlier run took in is shared, so it gets a node."""
+        """The clauses and units of a run of propagation. A step that two runs share gets its own node."""
         split, rule, width, last_met_in = self._reader.split, self._rule, self._width, self._last_met_in
         clauses, units = [], []
         pending = [-above[0], *above[:0:-1]]  # A clause is negated, and waits below its units.

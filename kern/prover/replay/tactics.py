@@ -28,9 +28,9 @@ _ROUNDS_FOR_A_SHAPE = 40
 _ROUNDS_FOR_A_GOAL = 2000
 
 
-class Ladder:
+class Tactics:
     def __init__(self, builder: Builder, deadline: Deadline, effort: float) -> None:
-        """Raises `OutOfTime` later on, once searches have spent `effort` in vain."""
+        """Its methods raise `OutOfTime` once failed searches have used up `effort`."""
         self._effort = effort
         self._builder = builder
         self._terms = builder.terms
@@ -42,8 +42,8 @@ class Ladder:
         self.may_search = True
 
     def prove(self, goal: Clause, is_lemma: bool = False) -> Step | None:
-        """`goal` or a part of it, which holds whatever the assertions are."""
-        if step := self._at_sight(goal) or (is_lemma and self._linear(goal)):
+        """Proves the clause `goal`, or a subclause, without using the assertions."""
+        if step := self._trivially(goal) or (is_lemma and self._linear(goal)):
             return step
         if step := self._by_lookup(goal) or self._by_shape(
             goal, _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES
@@ -90,7 +90,7 @@ class Ladder:
                 raise OutOfTime
         return step
 
-    def _at_sight(self, goal: Clause) -> Step | None:
+    def _trivially(self, goal: Clause) -> Step | None:
         builder = self._builder
         for literal in goal:
             if literal.op == "=":
@@ -125,7 +125,7 @@ class Ladder:
     def _implication(self, goal: Clause) -> Step | None:
         builder = self._builder
         if (
-            step := self._at_sight(goal)
+            step := self._trivially(goal)
             or self._linear(goal)
             or builder.derive(goal, ring_steps(builder, goal))
         ):
