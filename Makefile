@@ -61,7 +61,7 @@ canfail: install
 	$(BIN)/python .ci/canfail $(ONLY)
 
 soundness: $(VENV)/.installed-measure
-	PYTHON=$(BIN)/python soundness/run $(ARGS)
+	PYTHON=$(BIN)/python evidence/soundness/run $(ARGS)
 
 bench: $(VENV)/.installed-measure
 	$(BIN)/python evidence/bench.py "$(or $(CORPUS),$(error name a folder of benchmarks: make bench CORPUS=DIR))"

@@ -276,7 +276,7 @@ FAULTS = {
     "make soundness ARGS='--verdicts 8 --only Booleans --timeout 20'": [
         Fault(
             "a contract that is misread",
-            "-m soundness",
+            "-m evidence.soundness",
             "FINDING .*kern says unsat and cvc5 says sat",
             append(
                 "kern/smtlib/script.py",
@@ -288,7 +288,7 @@ FAULTS = {
     "make soundness ARGS='--steps 10 --only ^symmetry'": [
         Fault(
             "an unsound rule",
-            "-m soundness",
+            "-m evidence.soundness",
             "FINDING .*symmetry: the clause does not follow",
             append(
                 "kern/checker/rules/equality.py",
@@ -299,7 +299,7 @@ FAULTS = {
     "make soundness ARGS='--forgeries 100 --only Booleans --timeout 20'": [
         Fault(
             "a premise that is taken on trust",
-            "-m soundness",
+            "-m evidence.soundness",
             "FINDING .*a forged proof is accepted",
             append("kern/checker/rules/boolean.py", "@rule\ndef assume(context, formula): return (formula,)"),
         ),
@@ -307,7 +307,7 @@ FAULTS = {
     "make soundness ARGS='--fuzz 20 --only xml'": [
         Fault(
             "a reader that crashes",
-            "-m soundness",
+            "-m evidence.soundness",
             "FINDING .*xml: IndexError",
             append("kern/testing/junit/reports.py", "def read_report(data, name): return [][0]"),
         ),

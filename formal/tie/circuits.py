@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from random import Random
 
+from evidence.generators.language import obligation
 from formal.tie.wire import Case, atom_number, listed, literal
 from kern.checker.kernel import apply_rule
 from kern.checker.rules import Context
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
-from tests.support.language import obligation
 
 Wires = Sequence[Term]  # The least significant first.
 

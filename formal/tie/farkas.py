@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
 
+from evidence.generators.language import World
 from formal.tie.wire import REJECTED, Case, Step, listed, rational
 from kern.checker.polynomials import Monomial
 from kern.checker.rules import Context
 from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import INT, REAL
 from kern.logic.terms import Term, Terms
-from tests.support.language import World
 
 
 def _compares_numbers(atom: Term) -> bool:

@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import kern
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import DECLARATIONS
 from formal.tie.wire import Step
 from kern.checker.certificate import read_certificate
 from kern.checker.kernel import check_proof
@@ -15,8 +17,6 @@ from kern.checker.rules import RULES, Clause, Context
 from kern.checker.rules.registry import Rule
 from kern.logic.terms import Term
 from kern.smtlib.script import read_script
-from tests.support.grammar import Grammar
-from tests.support.language import DECLARATIONS
 
 _CONTRACTS = Path(__file__).parents[2] / "contracts" / "fixed"
 _MAX_STEPS = 250  # Of one rule from one proof, so that a few bit-level proofs do not crowd out the rest.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import combinations, product
 from random import Random
 
+from evidence.generators.language import World
 from formal.tie.wire import REJECTED, Case, Step, listed, literal
 from kern.checker.rules import Clause, Context
-from tests.support.language import World
 
 
 def _clause(literals: Clause) -> str:

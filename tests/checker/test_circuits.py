@@ -9,14 +9,14 @@ from itertools import product
 
 import pytest
 
+from evidence.generators.language import World
+from evidence.generators.words import INTEGER_FORMS, WORD_FORMS, filled
 from kern.checker.circuits import PREDICATES, WORDS, Circuits, Gates, is_predicate
 from kern.logic.binding import instantiate, substitute
 from kern.logic.derived import STANDARD
 from kern.logic.sorts import BOOL, bit_vector
 from kern.logic.table import TableWriter
 from kern.logic.walk import postorder, subterms
-from tests.support.language import World
-from tests.support.words import INTEGER_FORMS, WORD_FORMS, filled
 
 WORLD = World()
 

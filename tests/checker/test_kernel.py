@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
+from evidence.generators.language import World
 from kern.checker.kernel import check_proof
 from kern.checker.rejection import Rejected
 from kern.logic.table import TableWriter
-from tests.support.language import World
 from tests.support.proofs import line, write_proof
 
 CLASH = "(assert (<= x 0)) (assert (>= x 1))"

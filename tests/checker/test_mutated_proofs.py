@@ -6,15 +6,14 @@ from dataclasses import replace
 import pytest
 
 import kern
+from evidence.generators.damage import garble, mutate
+from evidence.generators.language import DECLARATIONS, World
 from kern.checker.kernel import check_proof
 from kern.checker.rejection import Rejected
-from kern.checker.rules import RULES
 from kern.logic.errors import IllFormed
 from kern.logic.table import TableReader, TableWriter
-from tests.support.grammar import seeded
-from tests.support.language import DECLARATIONS, World
 from tests.support.oracle import decide, decide_negation
-from tests.support.proofs import garble
+from tests.support.seeds import seeded
 
 # Assertions that have no model with the first term in the gap, and have one with the second.
 CONTRACTS = {
@@ -27,7 +26,6 @@ CONTRACTS = {
     "datatypes": (["(= s (put i t))", "(< {} i)", "(< (top s) 5)"], "7", "2"),
     "quantifiers": (["(forall ((n Int)) (< {} (f n)))", "(exists ((n Int)) (< (f n) 5))"], "7", "2"),
 }
-ALIKE = [["and", "or", "=>"], ["<=", "="], ["+", "*"], ["div", "mod"], ["bvadd", "bvsub"], ["bvule", "bvsle"]]
 
 
 def assertions(name, is_weak):
@@ -44,35 +42,6 @@ def proofs(tmp_path_factory):
     kern.prove(kern.Source(script), certificate=path, allow_vacuous=True, jobs=1)
     claims = json.loads(path.read_text())["claims"]
     return {name: claim["answer"]["proof"] for name, claim in zip(CONTRACTS, claims, strict=True)}
-
-
-def mutate(random, proof):
-    """Mostly a change that keeps the proof well-formed, so that the rules have to catch it."""
-    proof = json.loads(json.dumps(proof))
-    rows, steps = proof["terms"], proof["steps"]
-    place = random.randrange(len(rows))
-    row, step = rows[place], random.choice(steps)
-    lists = [each for each in step[1:] if each]
-    match random.randrange(8):
-        case 0:
-            step[0] = random.choice(sorted(RULES))
-        case 1 if lists:
-            changed = random.choice(lists)
-            del changed[random.randrange(len(changed))]
-        case 2 if lists:
-            changed = random.choice(lists)
-            old = changed.pop()
-            changed.append(random.choice([-old, old + 1, old - 1]) if isinstance(old, int) else 1)
-        case 3 if len(row) > 2:
-            row[random.randrange(2, len(row))] = random.randint(1, place)
-        case 4 if len(row) > 2:
-            row[2:] = row[:1:-1]
-        case 5:
-            row[0] = random.choice(next((group for group in ALIKE if row[0] in group), row[:1]))
-        case _ if numbers := [each for each in rows if each[0] in ("int", "real", "bv")]:
-            params = random.choice(numbers)[1]
-            params[0] = random.randint(0, 15)
-    return proof
 
 
 def is_accepted(obligation, proof):

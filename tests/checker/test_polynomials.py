@@ -2,11 +2,11 @@ from fractions import Fraction
 
 import pytest
 
+from evidence.generators.language import World, let_chain
 from kern.checker import polynomials
 from kern.checker.polynomials import Bound, Polynomials, combine, common_divisor, round_bound
 from kern.logic import numerals
 from kern.logic.numerals import is_oversized
-from tests.support.language import World, let_chain
 
 WORLD = World()
 

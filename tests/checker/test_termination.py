@@ -1,12 +1,13 @@
 import pytest
 
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import DECLARATIONS, World
 from kern.checker.rejection import Rejected
 from kern.checker.termination import termination
 from kern.logic.walk import subterms
 from kern.smtlib.printer import show_term
-from tests.support.grammar import Grammar, seeded
-from tests.support.language import DECLARATIONS, World
 from tests.support.oracle import decide
+from tests.support.seeds import seeded
 
 
 def condition(parameters, body, measure):

@@ -1,10 +1,11 @@
 import pytest
 
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import World
 from kern.logic.binding import instantiate, shift, substitute, witnesses
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import INT
-from tests.support.grammar import Grammar, seeded
-from tests.support.language import World
+from tests.support.seeds import seeded
 
 WORLD = World()
 TERMS = WORLD.terms

@@ -1,7 +1,7 @@
 import pytest
 
+from evidence.generators.language import World
 from kern.logic.obligation import conjuncts
-from tests.support.language import World
 
 WORLD = World()
 

@@ -2,12 +2,13 @@ import json
 
 import pytest
 
+from evidence.generators.damage import garble
+from evidence.generators.grammar import THEORIES, Grammar
+from evidence.generators.language import World
 from kern.logic.errors import IllFormed
 from kern.logic.table import TableReader, TableWriter, read_sort
 from kern.logic.terms import Terms
-from tests.support.grammar import THEORIES, Grammar, seeded
-from tests.support.language import World
-from tests.support.proofs import garble
+from tests.support.seeds import seeded
 
 WORLD = World("(declare-sort Box 1)")
 EVERYTHING = Grammar(" ".join(THEORIES))

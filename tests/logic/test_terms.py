@@ -2,10 +2,10 @@ from fractions import Fraction
 
 import pytest
 
+from evidence.generators.language import World
 from kern.logic.errors import IllFormed
 from kern.logic.operators import OPERATORS
 from kern.logic.sorts import BOOL, DATATYPE, DECLARED, INT, REAL, array, bit_vector, user_sort
-from tests.support.language import World
 
 WORLD = World()
 TERMS = WORLD.terms

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from evidence.generators.language import World
 from kern.logic.errors import IllFormed
 from kern.logic.transport import read_model, read_obligation, write_model, write_obligation
 from kern.smtlib.printer import show_term
-from tests.support.language import World
 
 WORLD = World(
     """

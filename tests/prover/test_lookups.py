@@ -4,12 +4,12 @@ import random
 
 import pytest
 
+from evidence.generators.language import DECLARATIONS, obligation
 from kern.checker.kernel import check_proof
 from kern.prover.builder import Builder
 from kern.prover.lookups import Lookups
 from kern.prover.premises import premises
 from kern.prover.writing import write_proof
-from tests.support.language import DECLARATIONS, obligation
 
 
 def is_refuted(text):

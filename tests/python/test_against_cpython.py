@@ -8,6 +8,7 @@ import z3
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from evidence.generators.programs import PRELUDE, ROUNDS, SIGNATURE, Programs
 from kern.checker.models.evaluator import Evaluator, Frame
 from kern.logic.obligation import Model, Table
 from kern.logic.sorts import BOOL
@@ -17,7 +18,6 @@ from kern.python.functions import Translation
 from kern.python.modules import Defined, Module
 from kern.python.replay import Replay
 from kern.python.values import Fixed, Items
-from tests.python.programs import PRELUDE, ROUNDS, SIGNATURE, Programs
 
 programs = st.randoms(use_true_random=True).map(Programs)
 # A program comes from one seed, and a smaller seed gives no smaller program.

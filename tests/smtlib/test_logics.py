@@ -1,7 +1,7 @@
 import pytest
 
+from evidence.generators.language import obligation
 from kern.smtlib.script import read_script
-from tests.support.language import obligation
 
 EITHER = "(declare-datatypes ((Either 1)) ((par (T) ((left (l T)) (right (r T))))))"
 

@@ -1,8 +1,9 @@
 import pytest
 
+from evidence.generators.grammar import THEORIES, Grammar
+from evidence.generators.language import World, let_chain
 from kern.smtlib.printer import show_symbol, show_term
-from tests.support.grammar import THEORIES, Grammar, seeded
-from tests.support.language import World, let_chain
+from tests.support.seeds import seeded
 
 WORLD = World("(declare-const ?1 Int)")
 EVERYTHING = Grammar(" ".join(THEORIES))

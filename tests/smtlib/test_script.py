@@ -1,10 +1,10 @@
 import pytest
 
+from evidence.generators.language import obligation
 from kern.smtlib.printer import show_term
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import ReadError
 from tests.support.errors import located_error
-from tests.support.language import obligation
 
 FLAGS = "(declare-const p Bool) (declare-const q Bool) (declare-fun r () Bool)"
 GLOBAL = "(set-option :global-declarations true)"

@@ -3,6 +3,7 @@
 import pytest
 
 import kern
+from evidence.generators.language import World, let_chain, obligation
 from kern.logic import limits, numerals
 from kern.logic.table import TableReader, TableWriter
 from kern.logic.terms import Terms
@@ -10,7 +11,6 @@ from kern.logic.walk import subterms
 from kern.smtlib import macros
 from kern.smtlib.printer import show_term
 from tests.support.errors import located_error
-from tests.support.language import World, let_chain, obligation
 
 
 def test_a_term_nested_100_000_deep_is_read_and_evaluated():

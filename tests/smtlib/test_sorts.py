@@ -2,8 +2,8 @@
 
 import pytest
 
+from evidence.generators.language import obligation
 from tests.support.errors import located_error
-from tests.support.language import obligation
 
 LIST = "(declare-datatype List (par (T) ((nil) (cons (head T) (tail (List T))))))"
 

@@ -5,13 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lark import UnexpectedInput
 
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import DECLARATIONS, obligation
 from kern.smtlib import diagnosis
 from kern.smtlib.scanner import Ungrammatical, scan
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import ReadError, parse
 from tests.support.errors import located_error
-from tests.support.grammar import Grammar, seeded
-from tests.support.language import DECLARATIONS, obligation
+from tests.support.seeds import seeded
 
 
 def test_each_kind_of_token_is_told_apart():

@@ -4,9 +4,9 @@ from fractions import Fraction
 
 import pytest
 
+from evidence.generators.language import DECLARATIONS, World
 from kern.smtlib.printer import show_term
 from tests.support.errors import located_error
-from tests.support.language import DECLARATIONS, World
 
 WORLD = World(
     """

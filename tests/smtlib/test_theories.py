@@ -1,9 +1,9 @@
 import pytest
 
+from evidence.generators.language import obligation
 from kern.logic.derived import STANDARD
 from kern.smtlib.printer import show_term
 from tests.support.errors import located_error
-from tests.support.language import obligation
 
 DEFINITIONS = [
     "(declare-const ‸{} Bool)",

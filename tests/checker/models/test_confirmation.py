@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from evidence.generators.damage import garble
+from evidence.generators.language import World
 from kern.checker.models import evaluator
 from kern.checker.models.confirmation import FalseUnderModel, confirm, remainder
 from kern.checker.rejection import Rejected
@@ -10,9 +12,8 @@ from kern.logic.obligation import Table, conjuncts
 from kern.logic.table import TableWriter
 from kern.logic.transport import read_model, write_model
 from kern.smtlib.printer import show_term
-from tests.support.grammar import seeded
-from tests.support.language import World
-from tests.support.proofs import garble, line, write_proof
+from tests.support.proofs import line, write_proof
+from tests.support.seeds import seeded
 
 
 def model_of(world, size=None, choices=(), witnesses=(), measures=(), **meanings):

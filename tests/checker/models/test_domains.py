@@ -1,8 +1,8 @@
 import pytest
 
+from evidence.generators.language import World
 from kern.checker.models.domains import MANY, Domains
 from kern.checker.models.operations import Undetermined
-from tests.support.language import World
 
 WORLD = World(
     "(declare-datatypes ((Tree 0) (Forest 0)) (((node (children Forest))) ((more (first Tree)) (done))))"

@@ -2,15 +2,16 @@ from fractions import Fraction
 
 import pytest
 
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import DECLARATIONS, World, let_chain
+from evidence.generators.words import INTEGER_FORMS, WORD_FORMS, filled
 from kern.checker.models import evaluator, operations
 from kern.checker.models.operations import Undetermined
 from kern.logic import numerals
 from kern.logic.sorts import BOOL
 from kern.smtlib.printer import show_term
-from tests.support.grammar import Grammar, seeded
-from tests.support.language import DECLARATIONS, World, let_chain
 from tests.support.oracle import decide
-from tests.support.words import INTEGER_FORMS, WORD_FORMS, filled
+from tests.support.seeds import seeded
 
 WORLD = World()
 VALUES = Grammar(

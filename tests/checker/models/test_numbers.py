@@ -2,9 +2,9 @@ from fractions import Fraction
 
 import pytest
 
+from evidence.generators.language import World
 from kern.checker.models.operations import Undetermined, Unspecified
 from kern.logic import numerals
-from tests.support.language import World
 
 WORLD = World()
 

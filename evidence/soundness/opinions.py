@@ -12,7 +12,7 @@ _MEMORY_MB = 2048
 
 @cache
 def worker_of(solver: str) -> Worker:
-    return Worker(f"soundness.{solver}_service", _MEMORY_MB)
+    return Worker(f"evidence.soundness.{solver}_service", _MEMORY_MB)
 
 
 def ask(solver: str, items: Sequence[object], **request: object) -> Iterator[Any]:

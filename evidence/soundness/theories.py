@@ -1,12 +1,12 @@
-"""The tests' grammar, widened to every operator that kern reads and kept to what cvc5 reads too."""
+"""The shared grammar, widened to every operator that kern reads and kept to what cvc5 reads too."""
 
 import re
 from functools import cache
 from random import Random
 
-from tests.support.grammar import Grammar
-from tests.support.language import DECLARATIONS
-from tests.support.words import WORD_FORMS, filled
+from evidence.generators.grammar import Grammar
+from evidence.generators.language import DECLARATIONS
+from evidence.generators.words import WORD_FORMS, filled
 
 WIDTHS = (1, 2, 3, 4, 5, 8)
 # Exponent and significand. The small ones overflow, underflow and tie all the time.
@@ -216,7 +216,7 @@ def floats(exponent: int, precision: int) -> Forms:
     }
 
 
-# The tests' theories, the forms added to them, and the kinds of term whose value is worth asking for.
+# The shared theories, the forms added to them, and the kinds of term whose value is worth asking for.
 THEORIES = {
     "Booleans": ("core binders", lambda *_: [{"Bool": "p, q, r, (P 0), (P 1), (P 2)"}], ""),
     "Functions and declared sorts": (

@@ -2,9 +2,6 @@
 
 import re
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 # By theory and then by kind of term. Forms are parted by commas, and {Kind} stands for a term.
 THEORIES = {
     "core": {
@@ -97,8 +94,3 @@ class Grammar:
             return self.fill(random, random.choice(leaves if is_leaf else forms), depth - 1)
 
         return _HOLE.sub(term, text)
-
-
-def seeded(examples):
-    """Runs a test with this many generators, as its argument `random`."""
-    return lambda test: settings(max_examples=examples)(given(random=st.randoms(use_true_random=True))(test))

@@ -12,18 +12,18 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import kern
+from evidence.generators.programs import Programs
 from evidence.record import table
+from evidence.soundness.readers import READERS, SEPARATOR, fault
+from evidence.soundness.tally import Case, Job, Plan, Tally
+from evidence.soundness.theories import THEORIES
+from evidence.soundness.verdicts import generated
 from kern.bundle.format import MANIFEST, REPORT
 from kern.checker.certificate import write_certificate
-from soundness.readers import READERS, SEPARATOR, fault
-from soundness.tally import Case, Job, Plan, Tally
-from soundness.theories import THEORIES
-from soundness.verdicts import generated
-from tests.python.programs import Programs
 
 FULL, PACKAGES = 40_000, ["atheris"]
 GROUPS = list(READERS)
-_ROOT = Path(__file__).parent.parent
+_ROOT = Path(__file__).parents[2]
 _BUNDLE = _ROOT / "tests/samples/bundle-v1.zip"
 # In inverse proportion to what one input costs.
 _SHARES = {"smt2": 3, "py": 1, "certificate": 2, "xml": 3, "zip": 2, "members": 1}
@@ -107,7 +107,7 @@ def _fuzz(reader: str, seed: int, runs: int, timeout: float) -> Tally:
         command = [
             sys.executable,
             "-m",
-            "soundness.fuzzer",
+            "evidence.soundness.fuzzer",
             reader,
             name,
             *options,

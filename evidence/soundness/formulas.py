@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple, Protocol
 
-from soundness.theories import THEORIES, declarations_for, grammar, with_values
-from tests.support.grammar import Grammar
+from evidence.generators.grammar import Grammar
+from evidence.soundness.theories import THEORIES, declarations_for, grammar, with_values
 
 _CANDIDATES, _MOST_SIMPLE_CLASHES = 24, 2
 # Each has two claims. ALL stands for the shared assertions, and LAST for the one that tips them over.

@@ -6,20 +6,20 @@ from importlib import import_module
 from random import Random
 from typing import NamedTuple
 
+from evidence.generators.grammar import Grammar
+from evidence.generators.steps import Cases, Step, near_miss, step
+from evidence.soundness.formulas import compound
+from evidence.soundness.theories import THEORIES, grammar, with_values
 from kern.checker.rules import RULES
 from kern.logic.operators import OPERATORS
 from kern.logic.terms import Term, Terms
 from kern.logic.walk import subterms
-from soundness.formulas import compound
-from soundness.theories import THEORIES, grammar, with_values
-from tests.support.grammar import Grammar
-from tests.support.rules import Cases, Step, near_miss, step
 
 _FAMILIES = sorted({function.__module__.rpartition(".")[2] for function in RULES.values()})
 CASES: dict[str, Cases] = {
     cases.rule: cases
     for family in _FAMILIES
-    for cases in import_module(f"tests.checker.rules.test_{family}").FAMILY
+    for cases in import_module(f"evidence.generators.rules.{family}").FAMILY
 }
 # Half of these are asserted only in a scope that has ended.
 _BOUNDS = [

@@ -6,10 +6,10 @@ from math import gcd, lcm
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from evidence.generators.language import World
 from kern.prover.builder import Builder
 from kern.prover.deadline import Deadline
 from kern.prover.replay.tactics import Tactics
-from tests.support.language import World
 
 NUMBERS = st.integers(-40, 40)
 ROWS = st.tuples(NUMBERS, NUMBERS, NUMBERS).filter(lambda row: gcd(*row[:2]) == 1)

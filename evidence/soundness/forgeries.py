@@ -11,19 +11,18 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import kern
+from evidence.generators.damage import garble, mutate
+from evidence.generators.language import obligation
 from evidence.record import table
+from evidence.soundness.formulas import Pair
+from evidence.soundness.opinions import ask
+from evidence.soundness.tally import Case, Job, Plan, Tally
+from evidence.soundness.theories import THEORIES, declarations_for
+from evidence.soundness.verdicts import generated
 from kern.checker.certificate import write_certificate
 from kern.logic.errors import IllFormed
 from kern.logic.table import TableReader
 from kern.smtlib.printer import show_term
-from soundness.formulas import Pair
-from soundness.opinions import ask
-from soundness.tally import Case, Job, Plan, Tally
-from soundness.theories import THEORIES, declarations_for
-from soundness.verdicts import generated
-from tests.checker.test_mutated_proofs import mutate
-from tests.support.language import obligation
-from tests.support.proofs import garble
 
 FULL, PACKAGES = 4_000, ["cvc5"]
 # Each is unsat by its last assertion, which a careless reading of open values or of `forall` would miss.

@@ -1,10 +1,10 @@
-"""The campaign borrows the rules' generators and contracts, so a change to those can break it."""
+"""The campaign shares its generators with the tests, so a change to those can break it."""
 
 import pytest
 
+from evidence.soundness import steps
+from evidence.soundness.opinions import worker_of
 from kern.checker.rules import RULES
-from soundness import steps
-from soundness.opinions import worker_of
 
 
 @pytest.fixture(scope="module", autouse=True)

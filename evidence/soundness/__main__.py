@@ -14,7 +14,7 @@ from pathlib import Path
 from time import monotonic
 
 from evidence.record import record
-from soundness.tally import Case, Plan, Tally
+from evidence.soundness.tally import Case, Plan, Tally
 
 PARTS = {
     "verdicts": "formulas to put to both kern and cvc5",
@@ -27,7 +27,7 @@ _SEED, _TIMEOUT = 1, 2.0
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        "soundness/run",
+        "evidence/soundness/run",
         description="With no part named, all of them run at full size. Exits 1 on any finding.",
     )
     for part, meaning in PARTS.items():
@@ -62,7 +62,7 @@ def _die_on_interrupt() -> None:
 
 
 def _run(name: str, size: int, arguments: argparse.Namespace) -> int:
-    part, tally, start = import_module(f"soundness.{name}"), Tally(), monotonic()
+    part, tally, start = import_module(f"evidence.soundness.{name}"), Tally(), monotonic()
     groups = [group for group in part.GROUPS if re.search(arguments.only, group)]
     if not groups:
         sys.exit(f"--only matches none of: {', '.join(part.GROUPS)}")
@@ -81,7 +81,7 @@ def _run(name: str, size: int, arguments: argparse.Namespace) -> int:
         (arguments.out / "gaps" / f"{name}.txt").write_text("\n".join(gaps) + "\n")
     figures = part.figures(tally) | {"findings": len(tally.findings), "seconds": round(monotonic() - start)}
     if done == len(jobs) and plan == Plan(_SEED, part.FULL, part.GROUPS, _TIMEOUT):
-        record(f"soundness_{name}", "soundness/run", figures, part.PACKAGES)
+        record(f"soundness_{name}", "evidence/soundness/run", figures, part.PACKAGES)
     else:
         for key, figure in figures.items():
             print(f"{key}:", *(figure if isinstance(figure, list) else [figure]), sep="\n  ")
@@ -94,7 +94,9 @@ def _replay(path: Path, timeout: float) -> int:
     name = path.name.partition("-")[0]
     if name not in PARTS or not path.is_file():
         sys.exit(f"{path}: this is not a saved finding")
-    tally = import_module(f"soundness.{name}").replay(Case("", path.suffix[1:], path.read_bytes()), timeout)
+    tally = import_module(f"evidence.soundness.{name}").replay(
+        Case("", path.suffix[1:], path.read_bytes()), timeout
+    )
     for label, cases in (("FINDING", tally.findings), ("gap", tally.gaps)):
         for case in cases:
             print(f"{label} {path}: {ascii(case.cause)[1:-1]}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import cvc5
 
-from soundness.formulas import GaveUp, compose
+from evidence.soundness.formulas import GaveUp, compose
 
 # The limit is in cvc5's own steps, so that a seed gives the same formulas on any machine.
 _OPTIONS = {

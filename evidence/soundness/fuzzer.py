@@ -1,4 +1,4 @@
-"""One run of atheris: python -m soundness.fuzzer READER FOLDER [libFuzzer's arguments]
+"""One run of atheris: python -m evidence.soundness.fuzzer READER FOLDER [libFuzzer's arguments]
 
 It goes on after a fault, and keeps the shortest input for each in FOLDER.
 """
@@ -19,13 +19,12 @@ _BUNDLES = "bundle.archive bundle.format verdict"
 _TRACED = {"smt2": "smtlib logic", "py": "python", "certificate": "checker logic", "xml": "testing"}
 
 _PREFIXES = tuple(f"kern.{name}" for name in _TRACED.get(READER, _BUNDLES).split())
-_ROOT = Path(__file__).parent.parent
+_ROOT = Path(__file__).parents[2]
 _MODULES = [".".join(path.relative_to(_ROOT).with_suffix("").parts) for path in _ROOT.glob("kern/**/*.py")]
 
 with atheris.instrument_imports(["kern"], [name for name in _MODULES if not name.startswith(_PREFIXES)]):
-    from soundness.readers import SEPARATOR, fault
-    from tests.checker.test_mutated_proofs import mutate
-    from tests.support.proofs import garble
+    from evidence.generators.damage import garble, mutate
+    from evidence.soundness.readers import SEPARATOR, fault
 
 _TOKEN = re.compile(rb'"[^"\n]*"|[\w.#@:<=>+*/-]+|\s+|.', re.DOTALL)
 _EDGES = (

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from random import Random
 
+from evidence.generators.language import World
 from evidence.record import table
+from evidence.soundness.attempts import CASES, MORE_CONTRACT, Attempt, bent, written
+from evidence.soundness.opinions import ask
+from evidence.soundness.tally import Case, Job, Plan, Tally
+from evidence.soundness.theories import MORE_DECLARATIONS
+from evidence.soundness.translation import Translation
 from kern.checker.kernel import apply_rule
 from kern.checker.rejection import Rejected
 from kern.checker.rules import RULES, Clause, Context
@@ -13,12 +19,6 @@ from kern.logic.errors import IllFormed
 from kern.logic.table import TableReader, TableWriter, read_number, write_number
 from kern.logic.terms import Term
 from kern.smtlib.syntax import ReadError
-from soundness.attempts import CASES, MORE_CONTRACT, Attempt, bent, written
-from soundness.opinions import ask
-from soundness.tally import Case, Job, Plan, Tally
-from soundness.theories import MORE_DECLARATIONS
-from soundness.translation import Translation
-from tests.support.language import World
 
 FULL, PACKAGES = 100_000, []
 GROUPS = list(RULES)

@@ -7,9 +7,9 @@ from typing import Any
 
 import kern
 from evidence.record import table
-from soundness.opinions import ask
-from soundness.tally import Case, Job, Plan, Tally
-from soundness.theories import THEORIES
+from evidence.soundness.opinions import ask
+from evidence.soundness.tally import Case, Job, Plan, Tally
+from evidence.soundness.theories import THEORIES
 
 FULL, PACKAGES = 20_000, ["cvc5"]
 GROUPS = list(THEORIES)

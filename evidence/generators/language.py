@@ -1,4 +1,4 @@
-"""One set of declarations for all tests, and terms over it written as text."""
+"""One set of declarations for all generated input, and terms over it written as text."""
 
 from kern.checker.models.evaluator import Evaluator
 from kern.logic.binding import instantiate
