@@ -14,6 +14,7 @@ from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.delivery import echo, print_report, run, stop
 from kern.project.errors import UsageError
 from kern.project.limits import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, require_limits
+from kern.proving.services import CHECKER_SERVICE, SOLVER_SERVICE
 from kern.report.formats import FORMATS
 from kern.report.terminal import printable
 
@@ -69,6 +70,7 @@ _shared = _with(
     click.option("--allow-vacuous", is_flag=True, help="Skip the check that the assumptions can hold."),
     click.option("--strict", is_flag=True, help="Give N when that check is undecided, not a warning."),
 )
+_folder = click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
 _python = click.option(
     "--python", type=_PATH, help="The project's interpreter or venv.  [default: kern's own]"
 )
@@ -111,6 +113,21 @@ _solving = _with(
 )
 
 
+def _prefork(is_python: bool, has_solver: bool) -> None:
+    """Starts the first workers now, so that they load their modules while this process loads the verb's.
+
+    A small proof is mostly imports. With a new interpreter for each worker it takes two fifths longer.
+    """
+    from kern.workers.children import preforked
+
+    reader = "kern.checking.functions" if is_python else "kern.checking.scripts"
+    services = {CHECKER_SERVICE: [reader, "kern.checker.models.confirmation"]}
+    if has_solver:
+        services[SOLVER_SERVICE] = []
+    if (context := click.get_current_context()).obj:  # `may_fork`, from `run_command`.
+        context.with_resource(preforked(services))
+
+
 def _help_if_asked(arguments: Sequence[str]) -> None:
     if "-h" in arguments:
         click.echo(click.get_current_context().get_help())
@@ -142,6 +159,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 
     PATH is a .smt2 or .py file, a folder of them, or - for SMT-LIB on standard input.
     """
+    _prefork(paths[0].endswith(".py"), has_solver=not options["scheduler"])
     run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
 
 
@@ -152,6 +170,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 @_jobs
 def check(contract: str, certificate: str | None, **options: Any) -> None:
     """Check a stored certificate, or a whole bundle, again with no solver."""
+    _prefork(contract.endswith(".py"), has_solver=False)
     run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
 
 
@@ -164,6 +183,7 @@ def join(paths: Sequence[str], **options: Any) -> None:
 
     A proof with a refutation or a failing test is B, and a proof with something unmeasured is N.
     """
+    _prefork(paths[0].endswith(".py"), has_solver=not options["scheduler"])
     run(kern.join, paths, [], **options)
 
 
@@ -220,6 +240,7 @@ _project = _with(
 @_project
 def gate(folder: str, **options: Any) -> None:
     """Every claim of the project: proofs, tests and history, joined."""
+    _prefork(is_python=True, has_solver=not options["scheduler"])
     kept = (os.path.join(folder, name) for name in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite"))
     run(partial(kern.gate, folder), [], [options["config"], *kept], **options)
 
@@ -227,7 +248,7 @@ def gate(folder: str, **options: Any) -> None:
 @main.command()
 @click.argument("archive", metavar="OUT.zip", type=_PATH)
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=_PATH)
-@click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
+@_folder
 @_project
 def bundle(archive: str, paths: Sequence[str], **options: Any) -> None:
     """Gate the project, or prove the contracts given, and seal the evidence for `kern check`."""
@@ -236,7 +257,7 @@ def bundle(archive: str, paths: Sequence[str], **options: Any) -> None:
 
 @main.command()
 @click.argument("claim", required=False)
-@click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
+@_folder
 @click.option("--format", "format_name", type=click.Choice(["text", "json"]), default="text")
 def log(claim: str | None, folder: str, format_name: str) -> None:
     """Show what `kern gate` has on record about a claim, or about all."""

@@ -1,4 +1,4 @@
-"""A worker's process: a new interpreter, or a spare that was forked while kern was starting."""
+"""A worker's process: a new interpreter, or one that the command forked ahead of time."""
 
 import os
 import signal
@@ -37,7 +37,7 @@ class _Fork:
         try:
             if self.returncode is None and (ended := os.waitpid(self.pid, options))[0]:
                 self.returncode = os.waitstatus_to_exitcode(ended[1])
-        except ChildProcessError:  # SIGCHLD is ignored, so it is gone with no word on how.
+        except ChildProcessError:  # SIGCHLD is ignored, so its exit status is lost.
             self.returncode = 0
         return self.returncode
 
@@ -76,7 +76,7 @@ class Child:
         self.pid, self.kill = self._process.pid, self._process.kill
 
     def exit_code(self) -> int:
-        """Of one that has closed its output, and so is about to end by itself."""
+        """Waits a moment for it: call this once the process has closed its output."""
         deadline = monotonic() + 1
         while (code := self._process.poll()) is None and monotonic() < deadline:
             sleep(0.005)
@@ -95,25 +95,25 @@ def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
     return ends
 
 
-_spares: dict[str, Child] = {}
+_preforked: dict[str, Child] = {}  # By service, until a worker takes it.
 
 
 def child_for(service: str) -> Child:
     """Raises `OSError`."""
-    return _spares.pop(service, None) or Child(service)
+    return _preforked.pop(service, None) or Child(service)
 
 
 @contextmanager
-def spares(services: Mapping[str, Sequence[str]]) -> Iterator[None]:
+def preforked(services: Mapping[str, Sequence[str]]) -> Iterator[None]:
     """Forks a worker of each service now, to load its modules while this process loads its own.
 
     Only for a process that has no other thread yet.
     """
     with suppress(OSError):  # Starting one when it is needed will say what is wrong.
         for service, preloaded in services.items() if sys.platform == "linux" else ():
-            _spares[service] = Child(service, preloaded)
+            _preforked[service] = Child(service, preloaded)
     try:
         yield
     finally:
-        while _spares:
-            _spares.popitem()[1].close()
+        while _preforked:
+            _preforked.popitem()[1].close()
