@@ -1,0 +1,212 @@
+"""What the checker's process is asked, and what it answers. The caller imports this too, so it is light."""
+
+from enum import StrEnum
+
+from kern.codec import Message, Request
+from kern.verdict.evidence import Outcome
+
+
+class Goal(StrEnum):
+    """The obligations that take no parameters."""
+
+    ANSWER = "answer"  # Has no model if the claim holds.
+    ASSUMPTIONS = "assumptions"  # Of a check-sat, without its goal.
+    GAPS = "gaps"  # Has no model if the function raises only what its contract speaks of.
+    CALLABLE = "callable"  # Has a model if some arguments meet `requires`.
+    RETURNING = "returning"  # Has a model if some call returns.
+    WRONG_RESULT = "wrong_result"  # Has a model if `ensures` rules out some result.
+
+
+class Unrolled(Message):
+    """ANSWER or GAPS within a number of rounds of each loop. Its proof shows nothing."""
+
+    goal: Goal
+    rounds: int
+
+
+class LoopEnds(Message):
+    """Has no model if these guessed facts hold, and this guessed variant falls."""
+
+    loop: int
+    variant: int
+    facts: tuple[int, ...] = ()
+
+
+class WrongConstant(Message):
+    """Has no model if always returning this value would meet the contract."""
+
+    value: int
+
+
+Part = Goal | Unrolled | LoopEnds | WrongConstant  # One obligation of a claim.
+
+
+class Conclusion(Message):
+    """What follows from all that the checker has accepted for this claim so far."""
+
+    claim: int
+    # UNKNOWN while something is missing. UNCHECKED if that is only a model, which the certificate must have.
+    outcome: Outcome = Outcome.UNKNOWN
+    is_waived: bool = False  # The stored proof passed without a model, for exactly today's assumptions.
+
+
+class Heading(Message):
+    """Where a claim stands in its file."""
+
+    line: int
+    first_line: int
+    last_line: int
+    name: str | None = None
+    status: str | None = None  # What (set-info :status) declares.
+    unsupported: str | None = None
+
+
+class Contract(Message):
+    """It has no claims if it is ill-formed."""
+
+    claims: tuple[Heading, ...] = ()
+    warnings: tuple[str, ...] = ()
+    error: tuple[str, int, int] | None = None  # With its line and column.
+    is_outdated: bool = False  # The certificate is from an earlier translator, and has been set aside.
+    is_partial: bool = False  # Modules that the bundle left out are taken to patch nothing.
+
+
+class Read(Request[Contract]):
+    """Drops the earlier contract. The other requests are about this one."""
+
+    text: str
+    is_python: bool = False
+    path: str | None = None
+    certificate: str | None = None
+    sealed: dict[str, str] | None = None  # For a bundle's contract: all that it may import, by path.
+    modules: dict[str, str] | None = None
+    allow_vacuous: bool = False
+    strict: bool = False
+
+
+class Refusal(Message):
+    """The function is outside what can be translated."""
+
+    reason: str
+    line: int
+    is_undefined_name: bool
+    is_forbidden: bool
+
+
+class Function(Message):
+    proofs: tuple[Goal, ...]  # What must be proved, apart from termination.
+    models: tuple[Goal, ...]  # What must have a model, or the claim may be vacuous.
+    has_cut_loops: bool
+    constants: tuple[int, ...]  # Results that a weak contract might allow of every call.
+
+
+class Describe(Request[Function | Refusal]):
+    """Starts on a function afresh."""
+
+    claim: int
+
+
+class ListImported(Request[dict[str, str]]):
+    """The text of each file read since this was last asked, by path."""
+
+
+class Loop(Message):
+    """A `while` that must be shown to end."""
+
+    line: int
+    declared: tuple[str, ...]  # Its `decreases` markers.
+    variants: int  # How many guesses there are.
+    facts: int
+    stored: LoopEnds  # The guesses that the certificate's proof is about, or else the first.
+
+
+class Loops(Message):
+    must_end: tuple[Loop, ...]
+    terminates: bool  # Whether the function does, if those do.
+    undeclared_call: str | None  # One that may not return, with no `diverges` here to allow it.
+
+
+class ListLoops(Request[Loops | Refusal]):
+    claim: int
+
+
+class Stated(Message):
+    obligation: str  # As JSON, for the solver.
+    lines: tuple[int, ...] = ()  # Of a check-sat's assumptions.
+    goal_lines: tuple[int, ...] = ()
+
+
+class State(Request[Stated | Refusal]):
+    claim: int
+    part: Part
+
+
+class DigestAssumptions(Request[str]):
+    """What a certificate stores as its waiver."""
+
+    claim: int
+
+
+class Rejection(Message):
+    reason: str
+    candidate: dict[str, str] | None = None  # The values of a model that was not confirmed.
+
+
+class Proof(Message):
+    rules: dict[str, int]
+    premises: int
+    premises_bound: int
+    graph: tuple[tuple[str, str, tuple[int, ...]], ...] | None  # Each step's rule, clause and premises.
+    # The rest is for a check-sat.
+    premise_lines: tuple[int, ...] | None = None
+    goal_lines: tuple[int, ...] = ()
+    uses_goal: bool = True
+    assumes: bool = True
+
+
+class Satisfied(Message):
+    """A model. For a loop, it comes with the guesses that it breaks."""
+
+    variants: tuple[int, ...] = ()
+    facts: tuple[int, ...] = ()
+
+
+class Counterexample(Message):
+    values: dict[str, str]
+    choices: tuple[str, ...]
+    goal_line: int | None
+    failing_line: int | None
+
+
+class FailingCall(Message):
+    values: dict[str, str]
+    call: str
+    what: str
+    line: int
+    returned: str | None
+    pytest: str | None
+    is_gap: bool
+    raised: str | None
+
+
+class Suspect(Message):
+    """The violation that a model makes out, where no call near it fails."""
+
+    what: str
+    line: int
+    is_invariant: bool
+
+
+Finding = Proof | Satisfied | Counterexample | FailingCall | Suspect
+
+
+class Accepted(Message):
+    finding: Finding
+    conclusion: Conclusion
+
+
+class Verify(Request[Accepted | Rejection]):
+    claim: int
+    part: Part
+    entry: str | None = None  # A proof or a model, as JSON. With None, the certificate's.
+    draws: bool = False
