@@ -23,8 +23,7 @@ from kern.python.errors import Unsupported
 from kern.python.exceptions import ancestry, base_of, declared_class
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
-
-Places = list[tuple[str, int]]  # Files and lines, the innermost first.
+from kern.python.rulings import BROKEN, ERROR, FALSE, INCOMPLETE, TRUE, Promises, Ruling, objection
 
 
 class Failure(NamedTuple):
@@ -128,7 +127,7 @@ class _Namespace:
 class Replay:
     def __init__(self) -> None:
         self.rounds_left = 0
-        self._broken_requires: list[tuple[str, Places]] = []
+        self._promises = Promises[Marker]((), ())
         self._checks_requires = True
         self._globals: dict[Module, _Globals] = {}
         self._built: dict[Defined, Any] = {}
@@ -148,43 +147,27 @@ class Replay:
         module, node = function
         if not isinstance(node, ast.FunctionDef):
             return None
-        self.rounds_left, self._broken_requires = rounds, []
-        failure = None
+        self.rounds_left, self._tested = rounds, (module, node)
+        self._promises = promises = Promises(*(_markers(module, node, k) for k in ("raises", "ensures")))
         with suppress(*_GIVING_UP):
-            failure = None if self._unmet(module, node, arguments) else self._judge(module, node, arguments)
-        # Python ignores a callee's `requires`, so the run went on in case a plain call shows the bug.
-        if self._broken_requires and (failure is None or failure.is_gap):
-            what, places = self._broken_requires[0]
-            return Failure(what, _line(places, module, node), is_observable=False)
-        return failure
+            if self._objection(module, node, arguments):
+                return None
+            if gap := promises.enter(partial(self._truth, module, arguments)):
+                return Failure(gap.reason, gap.line, is_gap=True)
+            ruling, failure = self._call(module, node, arguments)
+            if ruling.ending in (BROKEN, INCOMPLETE) and ruling is not promises.misuse:
+                allowed = (ast.unparse(each.exception) for each in promises.allowing if each.exception)
+                return failure._replace(
+                    allowed=tuple(dict.fromkeys(allowed)),
+                    must_raise=bool(promises.demanding),
+                    is_gap=ruling.ending == INCOMPLETE,
+                )
+        return promises.misuse and Failure(promises.misuse.reason, promises.misuse.line, is_observable=False)
 
-    def _judge(
+    def _call(
         self, module: Module, node: ast.FunctionDef, arguments: Mapping[str, object]
-    ) -> Failure | None:
-        allowing: dict[Marker, ast.expr] = {}
-        for marker in module.markers.get(node, ()):
-            try:
-                if marker.exception and self._holds(module, marker, arguments):
-                    allowing[marker] = marker.exception
-            except _GIVING_UP:
-                raise
-            except (_Raised, Exception) as problem:
-                what = f"the condition of raises {marker.text} itself raises {_shown(problem)}"
-                return Failure(what, marker.line, is_gap=True)
-        failure = self._run(module, node, arguments, allowing)
-        return failure and failure._replace(
-            allowed=tuple(dict.fromkeys(map(ast.unparse, allowing.values()))),
-            must_raise=any(each.is_conditional for each in allowing),
-        )
-
-    def _run(
-        self,
-        module: Module,
-        node: ast.FunctionDef,
-        arguments: Mapping[str, object],
-        allowing: Mapping[Marker, ast.expr],
-    ) -> Failure | None:
-        """`allowing` has the `raises` markers whose conditions hold, with their classes."""
+    ) -> tuple[Ruling, Failure]:
+        """The ruling, and what a test would need to show it."""
         run = self.build(Defined(module, node)).__wrapped__
         positional = [each.arg for each in node.args.posonlyargs]
         named = {name: value for name, value in arguments.items() if name not in positional}
@@ -193,37 +176,27 @@ class Replay:
         except _GIVING_UP:
             raise
         except (_Raised, Exception) as problem:
-            return self._undeclared(module, node, problem, allowing.values())
-        for marker in allowing:
-            if marker.is_conditional:
-                return Failure(f"raises {marker.text} fails", marker.line, (result,))
-        for marker in module.markers.get(node, ()):
-            try:
-                if marker.kind != "ensures" or self._holds(module, marker, {**arguments, "result": result}):
-                    continue
-                why = ""
-            except _GIVING_UP:
-                raise
-            except (_Raised, Exception) as problem:
-                why = f", as it raises {_shown(problem)}"
-            return Failure(f"ensures {marker.text} fails{why}", marker.line, (result,), marker.text)
-        return None
+            return self._raised(module, problem)
+        ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
+        broken = (each.text for each in _markers(module, node, "ensures") if each.line == ruling.line)
+        return ruling, Failure(ruling.reason, ruling.line, (result,), next(broken, None))
 
-    def _undeclared(
-        self, module: Module, node: ast.FunctionDef, problem: BaseException, allowed: Iterable[ast.expr]
-    ) -> Failure | None:
+    def _raised(self, module: Module, problem: BaseException) -> tuple[Ruling, Failure]:
         kind = problem.kind if isinstance(problem, _Raised) else type(problem)
         classes = ancestry(next((found for found, built in self._built.items() if built is kind), kind))
-        # No `raises` excuses a failed `assert`.
-        is_excused = any(declared_class(module, each) in classes for each in allowed)
-        if is_excused and not isinstance(problem, AssertionError):
-            return None
-        causes = "".join(f"{what}, and " for what, _ in self._broken_requires[:1])
-        what = f"{causes}it raises {_shown(problem)}"
-        line = _line(_places(walk_tb(problem.__traceback__))[::-1], module, node)
-        if any(each.kind == "raises" for each in module.markers.get(node, ())):
-            return Failure(f"{what}, which no `raises` allows for this call", line, raised=kind)
-        return Failure(what, line, raised=kind, is_gap=isinstance(problem, _Raised))
+
+        def is_named_by(marker: Marker) -> bool:
+            return marker.exception is not None and declared_class(module, marker.exception) in classes
+
+        line = self._line(reversed(list(walk_tb(problem.__traceback__))))
+        ruling = self._promises.raised(kind, _shown(problem), line, isinstance(problem, _Raised), is_named_by)
+        cause = f"{misuse.reason}, and " if (misuse := self._promises.misuse) else ""
+        return ruling, Failure(cause + ruling.reason, ruling.line, raised=kind)
+
+    def _line(self, frames: Iterable[tuple[FrameType, int]]) -> int:
+        """The first of these lines that is in the contract's own file."""
+        module, node = self._tested
+        return next((n for frame, n in frames if frame.f_code.co_filename == str(id(module))), node.lineno)
 
     @contextmanager
     def _ignoring_requires(self) -> Iterator[None]:
@@ -234,25 +207,21 @@ class Replay:
         finally:
             self._checks_requires = outer
 
-    def _unmet(self, module: Module, node: ast.FunctionDef, known: Mapping[str, object]) -> Marker | None:
-        """The first `requires` that is false, or raises."""
-        for marker in module.markers.get(node, ()):
-            try:
-                if marker.kind == "requires" and not self._holds(module, marker, known):
-                    return marker
-            except _GIVING_UP:
-                raise
-            except (_Raised, Exception):
-                return marker
-        return None
+    def _objection(self, module: Module, node: ast.FunctionDef, known: Mapping[str, object]) -> Ruling | None:
+        return objection(_markers(module, node, "requires"), partial(self._truth, module, known))
 
-    def _holds(self, module: Module, marker: Marker, known: Mapping[str, object]) -> bool:
+    def _truth(self, module: Module, known: Mapping[str, object], marker: Marker) -> Ruling:
         if marker.condition not in self._conditions:
             names = ast.arguments([], [ast.arg(name) for name in known], None, [], [], None, [])
             body = without_old(marker.condition) if marker.kind == "ensures" else marker.condition
             self._conditions[marker.condition] = self._evaluate(module, ast.Lambda(names, body))
-        with self._ignoring_requires():
-            return bool(self._conditions[marker.condition](**known))
+        try:
+            with self._ignoring_requires():
+                return Ruling(TRUE if self._conditions[marker.condition](**known) else FALSE)
+        except _GIVING_UP:
+            raise
+        except (_Raised, Exception) as problem:
+            return Ruling(ERROR, _shown(problem))
 
     def _names(self, module: Module) -> _Globals:
         if module not in self._globals:
@@ -311,13 +280,16 @@ class Replay:
             for name, default in defaults.items():
                 if name not in call.arguments:
                     call.arguments[name] = self._evaluate(module, default)
-            is_checked = self._checks_requires and not self._broken_requires
-            if is_checked and (marker := self._unmet(module, node, call.arguments)):
-                what = f"it calls {node.name} against requires {marker.text}"
-                self._broken_requires.append((what, _places(walk_stack(currentframe()))))
+            is_checked = self._checks_requires and not self._promises.misuse
+            if is_checked and (unmet := self._objection(module, node, call.arguments)):
+                self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
             return run(*call.args, **call.kwargs)
 
         return checked
+
+
+def _markers(module: Module, node: ast.FunctionDef, kind: str) -> list[Marker]:
+    return [each for each in module.markers.get(node, ()) if each.kind == kind]
 
 
 def _shown(problem: BaseException) -> str:
@@ -328,12 +300,3 @@ def _affordable_count(count: object) -> object:
     if isinstance(count, int) and count > MAX_NUMBER_BITS:
         raise _TooCostly
     return count
-
-
-def _places(frames: Iterable[tuple[FrameType, int]]) -> Places:
-    return [(frame.f_code.co_filename, line) for frame, line in frames]
-
-
-def _line(places: Places, module: Module, function: ast.FunctionDef) -> int:
-    """The innermost line that is in the contract's own file."""
-    return next((line for file, line in places if file == str(id(module))), function.lineno)

@@ -19,6 +19,7 @@ _KERNS_OWN = (
     _AGENT,
     _AGENT.with_name("evaluator"),
     _AGENT.with_name("generator"),
+    _AGENT.parents[1] / "python" / "rulings.py",
     _AGENT.parents[1] / "workers" / "confinement",
 )
 _STANDARD_LIBRARY = Path(os.__file__).resolve().parent

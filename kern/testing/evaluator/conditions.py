@@ -71,6 +71,8 @@ class Condition(Expression):
         """`owner` is the class that it is written in, if any."""
         self.text: str = marker["text"]
         self.line: int = marker["line"]
+        self.exception: str = marker["exception"]
+        self.is_conditional: bool = marker["is_conditional"]
         self.olds: list[tuple[Expression, bool]] = []  # With whether it needs a name that is bound later.
         node = _Mangling(owner).visit(ast.parse(marker["condition"], mode="eval").body)
         self.mentioned = _names(node, ast.Load)

@@ -16,21 +16,12 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, reject, settings
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
+from ...python.rulings import BROKEN, ILL_FORMED, INCOMPLETE, RETURNED, TOO_LARGE, TOO_SLOW, Ruling
 from ...workers.confinement.refusals import Refusal
 from ..agent.channel import Message
 from ..agent.contracts.callees import CalleeChecks
 from ..agent.imports import ProjectRefusals
-from ..evaluator.calls import (
-    BROKEN,
-    ILL_FORMED,
-    INCOMPLETE,
-    RETURNED,
-    TOO_LARGE,
-    TOO_SLOW,
-    Call,
-    Contract,
-    Ruling,
-)
+from ..evaluator.calls import Call, Contract
 from ..evaluator.exits import is_explicit, steps
 from ..evaluator.objects import reachable
 from .bounds import bounds

@@ -12,7 +12,8 @@ from functools import cache
 from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
-from ...evaluator.calls import OUTSIDE, Call, Contract, Ruling
+from ....python.rulings import OUTSIDE, Ruling
+from ...evaluator.calls import Call, Contract
 from ..channel import Message
 from ..imports import on_import
 from ..interception import Interceptor

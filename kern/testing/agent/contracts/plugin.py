@@ -16,8 +16,9 @@ from typing import Any
 
 import pytest
 
+from ....python.rulings import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Ruling
 from ....workers.confinement.refusals import Refusal, Refusals
-from ...evaluator.calls import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Call, Contract, Ruling
+from ...evaluator.calls import Call, Contract
 from ...evaluator.exits import steps
 from ...evaluator.objects import Undecided
 from ..channel import Message, send
