@@ -3,7 +3,6 @@
 import ast
 import shutil
 import tokenize
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -12,12 +11,12 @@ from pathlib import Path
 
 from kern.mutation.campaign import Fate, MutantResult, MutantRunner
 from kern.mutation.mutants import Mutant
+from kern.project.definitions import Definitions
 from kern.project.sources import FileSource, Source
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
 from kern.proving.functions import FunctionRun
 from kern.proving.pool import WorkerPair, on_pairs
-from kern.python.modules import bound_names
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.scratch import scratch_folder
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -56,7 +55,8 @@ class _Contracts:
             file: {str(tree.root / each) for each in tree.closure(self._shown(file))} for file in files
         }
         self._proved: dict[str, set[str]] = {}
-        self._users = cache(self._users_of_names)
+        definitions = Definitions(tree)
+        self._reached = cache(lambda file, name: definitions.reached(file, [ast.Name(name)]))
 
     def _shown(self, file: str) -> str:
         return str(Path(file).relative_to(self._tree.root))
@@ -73,35 +73,13 @@ class _Contracts:
     def affected(self, mutant: Mutant) -> dict[str, set[str]]:
         """The proved functions that may lead to the fault, by file. Its own file comes first."""
         files = sorted((f for f in self._proved if mutant.path in self._loads[f]), key=mutant.path.__ne__)
-        found = {file: self._proved[file] & self._leading_to(mutant, file) for file in files}
+        found = {file: {n for n in self._proved[file] if self._may_run(file, n, mutant)} for file in files}
         return {file: names for file, names in found.items() if names}
 
-    def _statements(self, file: str) -> list[ast.stmt]:
-        syntax = self._tree.syntax(self._shown(file))
-        return syntax.body if syntax else []
-
-    def _leading_to(self, mutant: Mutant, file: str) -> set[str]:
-        """By name alone, since one too many costs only time."""
-        before = [each for each in self._statements(mutant.path) if each.lineno <= mutant.line]
-        holders = [each for each in before if mutant.line <= (each.end_lineno or 0)]
-        found, pending = set[str](), bound_names(holders)
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += self._users(file).get(name, ())
-        return found
-
-    def _users_of_names(self, file: str) -> dict[str, set[str]]:
-        users: dict[str, set[str]] = defaultdict(set)
-        for statement in (each for loaded in self._loads[file] for each in self._statements(loaded)):
-            bound = bound_names([statement])
-            for node in ast.walk(statement):
-                match node:
-                    case ast.Name(used) | ast.Attribute(attr=used):
-                        users[used].update(bound)
-                    case ast.alias(used, str(other)):
-                        users[used].add(other)
-        return users
+    def _may_run(self, file: str, function: str, mutant: Mutant) -> bool:
+        home = self._shown(mutant.path)
+        nodes = (each.node for each in self._reached(self._shown(file), function) if each.file == home)
+        return any(each.lineno <= mutant.line <= (each.end_lineno or 0) for each in nodes)
 
     def refutation(self, pair: WorkerPair, mutant: Mutant, file: str, names: Collection[str]) -> str | None:
         with self._with_fault(mutant, file) as source:
