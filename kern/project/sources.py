@@ -44,6 +44,7 @@ _NAMES_KERN = re.compile(rb"^[^#\n]*#.*?@\s*kern(?!el)", re.I | re.M)
 _NEARLY_A_MARKER = re.compile(
     rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[ \t]*+(\w++)", re.I
 )
+_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
 
@@ -111,7 +112,7 @@ def is_python(source: Source) -> bool:
 
 def _is_other_xml(file: Path) -> bool:
     """Such as a pom.xml. A file too broken to say is taken for a report, so that it is not lost."""
-    tags = _FIRST_TAG.findall(_head(file))
+    tags = _FIRST_TAG.findall(_XML_COMMENT.sub("", _head(file)))
     return bool(tags) and not {"testsuites", "testsuite"} & set(tags[:2])
 
 

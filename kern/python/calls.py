@@ -21,6 +21,7 @@ class Calls(Sequences):
         super().__init__(module)
         self._callers: list[ast.FunctionDef] = []
         self.diverging_calls: list[ast.Call] = []
+        self.supposed_calls: dict[ast.FunctionDef, tuple[Mapping[str, Value], Value]] = {}  # With results.
 
     @abstractmethod
     def block(self, statements: list[ast.stmt]) -> Value: ...
@@ -31,6 +32,8 @@ class Calls(Sequences):
         match found := self.callee(node.func):
             case Defined(module, ast.FunctionDef() as function):
                 arguments = self._arguments(node, module, function.args)
+                if (supposed := self.supposed_calls.get(function)) and supposed[0] == arguments:
+                    return supposed[1]
                 for marker in module.markers.get(function, ()):
                     if marker.kind == "diverges":
                         self._call_diverging(node)

@@ -167,6 +167,8 @@ class Translation:
             with suppress(Unsupported, RecursionError):
                 result = unknown_of(values, self._module, self._function.returns, "result")
         unraised = [] if constant is None else self._unraised(self.allowed)
+        # `result == f(x)` says nothing of `f`, so the call must give the wrong result too.
+        self._run.supposed_calls = {self._function: (self.inputs, result)}
         is_wrong = self._any([*unraised, *self._broken(self.allowed, result)])
         return Obligation(values.terms, Signature(functions=values.functions), (self.allowed, is_wrong))
 

@@ -75,6 +75,8 @@ class Index:
         if not all(each.isidentifier() for each in parts):
             return
         found = self._finder.find(importer, statement.level, parts)
+        if not found and not statement.level:
+            found = self._finder.find_in_added(importer, self._summaries[importer].added_folders, parts)
         for lineage in (each.lineage() for each in found):
             named = lineage[-2:] if statement.name else lineage[:]
             while lineage and not self._finder.file(lineage[-1]):

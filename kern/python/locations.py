@@ -1,7 +1,7 @@
 """Which file an import finds. `sys.path` is not known, so each folder that could be on it is tried."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from pathlib import Path
 from sys import stdlib_module_names
@@ -98,6 +98,15 @@ class Finder:
         for place in found:
             self._disk.note_root(place.root)
         return found
+
+    def find_in_added(self, importer: Location, added: Set[str], parts: Dotted) -> list[Location]:
+        """In the folders of the project that these texts, which `importer` gives to `sys.path`, may name."""
+        bases = [importer.root.joinpath(*importer.parts[:end]) for end in range(len(importer.parts) + 1)]
+        folders = {Path(os.path.normpath(base / each)) for base in (*bases, *self.roots) for each in added}
+        places = (
+            Location(each, parts) for each in sorted(folders) if any(map(each.is_relative_to, self.roots))
+        )
+        return [place for place in places if any(map(self.file, place.lineage()))]
 
     def _relative(self, importer: Location, level: int, parts: Dotted) -> list[Location]:
         root, package = importer.root, importer.parts if self.is_package(importer) else importer.parts[:-1]

@@ -32,6 +32,7 @@ _ATTEMPTS = [
     re.compile(rf"(?<!`)#[^\w@`]*(@?)\s*({prefix})\s*([:._-]*)\s*(\w*)(\s*=(?!=))?", re.IGNORECASE)
     for prefix in ("kern(?!el)", "[a-z]{3,7}")
 ]
+_BARE_KIND = re.compile(rf"^@?({'|'.join(KINDS)})\b:?\s*")
 _RAISES = re.compile(r"(\w+(?:\.\w+)*)(?:\s+if\b\s*(.*))?")
 _STRING_OR_REMARK = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|#.*|\\$""")
 _COMMENTED_OUT_FUNCTION = re.compile(r"[^\w`]*(async\s+)?def\s+\w+\s*[(\[]")
@@ -194,8 +195,20 @@ def _parse(kind: str, text: str, line: int) -> Marker:
 
 
 def _condition(text: str, line: int, offset: int = 0) -> ast.expr:
-    if isinstance(condition := _expression(text, line, offset), ast.Tuple):
-        raise SyntaxError("has a tuple, which is true whatever it holds; join conditions with `and`")
+    tested = [condition := _expression(text, line, offset)]
+    for node in tested:
+        match node:
+            case ast.Tuple() | ast.List() | ast.Set() | ast.GeneratorExp():
+                what = "generator" if isinstance(node, ast.GeneratorExp) else type(node).__name__.lower()
+                raise SyntaxError(
+                    f"has a {what}, which is true whatever it holds; join conditions with `and`"
+                )
+            case ast.BoolOp(_, parts):
+                tested += parts
+            case ast.UnaryOp(ast.Not(), part) | ast.Call(ast.Name("all" | "any"), [ast.GeneratorExp(part)]):
+                tested.append(part)
+            case ast.IfExp():
+                tested += [node.test, node.body, node.orelse]
     return condition
 
 
@@ -207,10 +220,23 @@ def _expression(text: str, line: int, offset: int = 0) -> ast.expr:
         raise SyntaxError(f"needs one Python expression: {problem.msg}", place) from None
 
 
+def _is_code(text: str, names: Set[str]) -> bool:
+    return bool(text) and set(re.findall(r"(?<![\w.])[^\W\d]\w*", _STRING_OR_REMARK.sub("", text))) <= names
+
+
+def _is_a_condition(text: str, names: Set[str]) -> bool:
+    with suppress(SyntaxError):
+        return _is_code(text, names) and any(
+            isinstance(each, ast.Compare) for each in ast.walk(_expression(text, 1))
+        )
+    return False
+
+
 def _could_continue(marker: Marker, lines: list[str], names: Set[str]) -> bool:
     """Whether these comments start with more of the marker, though they are not laid out so."""
-    words = set(re.findall(r"(?<![\w.])[^\W\d]\w*", _STRING_OR_REMARK.sub("", lines[0])))
-    is_code = bool(lines[0]) and words <= names
+    if _is_a_condition(_BARE_KIND.sub("", lines[0]), names):
+        return True
+    is_code = _is_code(lines[0], names)
     if is_code and re.match(r"(and|or)\b", lines[0]):
         return True  # Even with a slip in it.
     if (is_code and re.search(r"\w", lines[0])) or re.match(r"(and|or|if)\b|[<>=!]=?\s", lines[0]):

@@ -17,6 +17,7 @@ from kern.python.locations import Dotted
 from kern.python.newer_syntax import outline
 
 _SETTERS = {"setattr", "delattr", "__setattr__", "__delattr__"}
+_MOCK_PATCHES = (("mock", "patch"), ("mocker", "patch"))
 _IMPORTERS = {"import_module", "__import__"}
 _GIVE_ANY_MODULE = {*_IMPORTERS, "getmodule", "globals", "eval"}
 _KEEP_NOTHING = {"isinstance", "issubclass", "hasattr", "dir"}
@@ -75,6 +76,7 @@ class Summary:
         self.searched: set[Dotted] = set()  # Any attribute of it may be taken, as by `getattr`.
         self.fetched: set[Import] = set()  # By a call such as `import_module`.
         self.replaced: set[str] = set()  # Modules that it may put something else in place of.
+        self.added_folders: set[str] = set()  # The texts in each call of a method of `sys.path`, joined.
         self.moved_paths: set[str] = set()  # "sys.path" and "__path__", if it may put folders first in them.
         _Reader(self, tree)
 
@@ -108,6 +110,12 @@ def _text(node: ast.AST) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
 
 
+def _texts_in(node: ast.AST) -> list[tuple[ast.Constant, str]]:
+    return [
+        (each, text) for each in ast.walk(node) if isinstance(each, ast.Constant) and (text := _text(each))
+    ]
+
+
 def _last_name(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
 
@@ -122,6 +130,7 @@ class _Reader:
         self._never_run: set[ast.AST] = set()
         self._methods: set[ast.arg] = set()
         self._class_parameters: list[tuple[str, str]] = []  # As `cls`, each with the class that it may be.
+        self._classes: list[ast.ClassDef] = []
         self._is_self_an_instance = True
         self._has_computed_code = False
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
@@ -168,6 +177,7 @@ class _Reader:
 
     def _note_classdef(self, node: ast.ClassDef) -> None:
         self._summary.definitions.add(node.name)
+        self._classes.append(node)
         methods = [each for each in node.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)]
         firsts = [first for each in methods for first in [*each.args.posonlyargs, *each.args.args][:1]]
         self._methods.update(firsts)
@@ -217,6 +227,8 @@ class _Reader:
             self._is_self_an_instance &= node.id != "self"
         elif node not in self._held:
             self._summary.escapes.add((node.id,))
+            if node.id in _SETTERS:  # As in `partial(setattr, config)`.
+                self._summary.writes.add(Write(Owner.UNKNOWN, Unnamed.BY_SETTER))
         if node.id in ("modules", "path", "__path__", "__builtins__") or node.id in self._summary.aliases:
             self._tables.append(node)
 
@@ -244,9 +256,12 @@ class _Reader:
         self._arguments.update(node.args)
         word, texts = _last_name(node.func), [_text(each) for each in node.args]
         is_patcher = dotted(node.func)[-2:] in (("patch", "object"), ("patch", "multiple"))
+        self._note_library_call(node, word)
         match node.args:
             case [_, *_] if texts[0] and (word == "patch" or word in _SETTERS) and "." in texts[0]:
                 self._summary.writes.update(Write(Owner.ANY_MODULE, each) for each in texts[0].split(".")[1:])
+            case _ if self._patches_by_name(node):
+                self._summary.writes.add(Write(Owner.ANY_MODULE, Unnamed.BY_SETTER))
             case [owner, *_] if word in _SETTERS or is_patcher:
                 self._note_setter(node, owner, word)
             case [owner] if word == "vars":
@@ -261,6 +276,9 @@ class _Reader:
             case [_, *_] if word in _IMPORTERS and texts[0]:
                 name = texts[0].lstrip(".")
                 level, parts = len(texts[0]) - len(name), tuple(filter(None, name.split(".")))
+                packages = [*node.args[1:], *(each.value for each in node.keywords)]
+                if level and (package := next(filter(None, map(_text, packages)), None)):
+                    level, parts = 0, (*package.rsplit(".", level - 1)[0].split("."), *parts)
                 self._summary.fetched.add(self._add_import(node, level, parts, None))
             case [_, *_] if word in ("exec", "eval") and isinstance(node.func, ast.Name):
                 self._has_computed_code |= texts[0] is None
@@ -268,6 +286,33 @@ class _Reader:
                     self._nodes += ast.walk(ast.parse((texts[0] or "").strip()))
             case arguments if word in _KEEP_NOTHING:
                 self._held.update(each for argument in arguments for each in ast.walk(argument))
+
+    def _patches_by_name(self, node: ast.Call) -> bool:
+        """Whether it is `mock.patch` of a target that is given as text, however that is spelt."""
+        is_multiple = _last_name(node.func) == "multiple"
+        patch = node.func.value if is_multiple and isinstance(node.func, ast.Attribute) else node.func
+        is_mock = self._is_from(patch, "unittest", "mock", "patch") or dotted(patch)[-2:] in _MOCK_PATCHES
+        return is_mock and not (is_multiple and node.args and dotted(node.args[0]))
+
+    def _note_library_call(self, node: ast.Call, word: str) -> None:
+        if word in ("parse_args", "parse_known_args"):
+            namespaces = [*node.args[1:], *(each.value for each in node.keywords if each.arg == "namespace")]
+            self._writes += [(each, Unnamed.BY_SETTER) for each in namespaces]
+        elif not isinstance(node.func, ast.Attribute):
+            return
+        elif self._is_from(node.func.value, "sys", "path"):
+            texts = sorted((each.lineno, each.col_offset, text) for each, text in _texts_in(node))
+            self._summary.added_folders.add("/".join(text for *_, text in texts).lstrip("/"))
+        elif word == "__init__" and dotted(node.func.value) and ("self",) not in map(dotted, node.args[:1]):
+            self._change_frozen(node.func.value, word)
+
+    def _change_frozen(self, owner: ast.expr, attribute: str) -> None:
+        """A way round `frozen=True`. Done to `self`, it counts as a change of the class."""
+        if dotted(owner) != ("self",):
+            self._writes.append((owner, attribute))
+            return
+        around = (each for each in self._classes if each.lineno <= owner.lineno <= (each.end_lineno or 0))
+        self._summary.writes.update(Write((each.name,), attribute) for each in around)
 
     def _search(self, owner: ast.expr) -> None:
         self._held.add(owner)
@@ -280,12 +325,14 @@ class _Reader:
             self._writes.append((node.func.value, _text(owner) or Unnamed.BY_DICTIONARY))  # If it is bound.
             if dotted(owner) != ("self",):  # This is how a frozen instance is changed.
                 self._summary.writes.update(Write(Owner.ANY_CLASS, each) for each in named if each)
+            else:
+                self._change_frozen(owner, word)
         self._writes += [(owner, each or Unnamed.BY_SETTER) for each in named]
 
-    def _is_from(self, node: ast.expr, module: str, name: str) -> bool:
+    def _is_from(self, node: ast.expr, *name: str) -> bool:
         first, *rest = dotted(node) or ("",)
         aliases = self._summary.aliases.get(first, ())
-        return any((*each.module, *each.attributes, *rest) == (module, name) for each in aliases)
+        return any((*each.module, *each.attributes, *rest) == name for each in aliases)
 
     def _note_table(self, node: ast.Name | ast.Attribute) -> None:
         """One of those by which Python finds modules and built-ins."""
@@ -310,6 +357,8 @@ class _Reader:
             if name != ("self",) or not self._is_self_an_instance:
                 kinds = {self._kind_of(owner), *given.get(name[0] if name else "", ())} - {Owner.UNKNOWN}
                 summary.writes.update(Write(each, attribute) for each in (name or Owner.UNKNOWN, *kinds))
+            elif attribute is Unnamed.BY_DICTIONARY:
+                self._change_frozen(owner, "__dict__")
         namespaces = _FOREIGN_GLOBALS | {
             name for name, values in self._assigned.items() if _FOREIGN_GLOBALS & set(map(_last_name, values))
         }

@@ -40,6 +40,7 @@ class Assertion:
     previous: "Assertion | None" = field(repr=False)
     named_goal: bool = False
     conjunct_lines: dict[Term, int] = field(default_factory=dict)
+    follows_a_query: bool = False  # A check-sat has asked about exactly the assertions before it.
 
 
 class Query(NamedTuple):
@@ -64,7 +65,9 @@ class Query(NamedTuple):
     def goals(self) -> list[Assertion]:
         """The assertions that deny what is to be proved. The others are assumptions."""
         live = self.assertions()
-        return [each for each in live if each.named_goal] or live[-(self.assumed or 1) :]
+        # A goal that was asked about and never popped would prove whatever comes after it.
+        first = max((place for place, each in enumerate(live) if each.follows_a_query), default=0)
+        return [each for each in live[first:] if each.named_goal] or live[-(self.assumed or 1) :]
 
     def obligation(self) -> Obligation:
         asserted = tuple(assertion.term for assertion in self.assertions())
@@ -129,6 +132,7 @@ class _State:
         self._global_declarations = False
         self._logic_is_set = False
         self._is_horn = False
+        self._last_of_queries: set[Assertion | None] = set()
         self.unchecked: set[Assertion] = set()
         self._commands: dict[str, Callable[[Group], None]] = {
             "assert": self._assert,
@@ -252,7 +256,8 @@ class _State:
         lines = self._reader.conjunct_lines = {}
         term = self._reader.read(node, BOOL)
         self._reader.conjunct_lines = {}
-        return Assertion(term, line, previous, not goal_was_named and "goal" in self._scope.symbols, lines)
+        names_goal = not goal_was_named and "goal" in self._scope.symbols
+        return Assertion(term, line, previous, names_goal, lines, previous in self._last_of_queries)
 
     def _assert(self, command: Group) -> None:
         self._last = self._assertion(exactly(command, "(assert TERM)", 2)[1], command.line, self._last)
@@ -283,6 +288,7 @@ class _State:
             command.line, self._status, len(literals), last, moment, self._reader, self._terms, self._is_horn
         )
         self._queries.append(query)
+        self._last_of_queries.add(last)
         self._status = None
 
     def _push(self, command: Group) -> None:

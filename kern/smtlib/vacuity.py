@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from kern.logic.obligation import Obligation, split_formula
+from kern.logic.terms import Term
 from kern.smtlib.script import Query
+
+
+def _has_premises(denied: Term) -> bool:
+    if denied.op == "and":  # `(and P (not Q))` denies `P => Q` too.
+        return denied.args[-1].op == "not"
+    return denied.op == "not" and denied.negated.op in ("=>", "forall")
 
 
 def assumptions(query: Query) -> tuple[Obligation, list[int]]:
@@ -15,7 +22,7 @@ def assumptions(query: Query) -> tuple[Obligation, list[int]]:
             found.append((assertion.term, assertion.line))
             continue
         denied = assertion.term
-        while denied.op == "not" and denied.negated.op in ("=>", "forall"):
+        while _has_premises(denied):
             *premise, denied = split_formula(query.terms, denied)
             found += [(each, assertion.line) for each in premise]
     return replace(query.obligation(), assertions=tuple(term for term, _ in found)), [

@@ -14,6 +14,7 @@ from kern.python.modules import Module
 from tests.support.projects import write
 
 POINT = "from dataclasses import dataclass\n@dataclass\nclass P:\n    x: int\n"
+FROZEN = POINT.replace("@dataclass", "@dataclass(frozen=True)")
 SHAPES = POINT + "def differ(): return int(P(1) != P(2))\n"
 NEVER = "lambda *_: False"
 
@@ -203,6 +204,34 @@ MISLEADING = {
         + f"    @classmethod\n    def t(cls): cls.__ne__ = {NEVER}\nP.t()"
         + f("int(P(1) != P(2))")
     },
+    **{
+        code: {"main.py": f"{FROZEN}    def change(self): {code}\nONE = P(1)\n{call}" + f("ONE.x")}
+        for code, call in [
+            ("object.__setattr__(self, 'x', 2)", "ONE.change()"),
+            ("self.__dict__['x'] = 2", "ONE.change()"),
+            ("vars(self).update(x=2)", "ONE.change()"),
+            ("self.__init__(2)", "ONE.change()"),
+            ("pass", "ONE.__init__(2)"),
+        ]
+    },
+    **{
+        code: tuned(f"import argparse, config, functools\nfrom unittest import mock\n{code}")
+        for code in [
+            "mock.patch.multiple('config', K=2).start()",
+            "mock.patch.multiple(config, K=2).start()",
+            "mock.patch(f'{config.__name__}.K', 2).start()",
+            "mock.patch(target='config.K', new=2).start()",
+            "from unittest.mock import patch as p\np('config.K', 2).start()",
+            "functools.partial(setattr, config)('K', 2)",
+            "p = argparse.ArgumentParser()\np.add_argument('K', type=int)\np.parse_args('2', config)",
+        ]
+    },
+    "a folder is added to the path": tuned("import sys\nsys.path.append('plugins')\nimport plug")
+    | {"plugins/plug.py": "import config\nconfig.K = 2"},
+    "a module is imported relative to a package": tuned(
+        "import importlib\nimportlib.import_module('.plug', package='pkg')"
+    )
+    | {"pkg/__init__.py": "", "pkg/plug.py": "import config\nconfig.K = 2"},
     "dataclass is patched": {
         "main.py": "import tuning\n" + SHAPES + f("differ()"),
         "tuning.py": "import dataclasses\ndataclasses.dataclass = lambda cls: lambda x: 0",
@@ -283,6 +312,8 @@ ORDINARY = {
         for code in [
             "try: import some.third_party\nexcept ImportError: pass",
             "import config\nconfig.OTHER = config.K",
+            "import shapes\ndef t(client, n): client.patch(f'/users/{n}')",
+            "from shapes import P\nclass Q:\n    def t(self): super().__init__(); dict.__init__(self)",
             "import config\ndef t(o, k): o.K = o.abs = 2; setattr(o, k, config.K); vars(o).update(K=2)",
             "from shapes import P\ndef t(p: P) -> P:\n    p.x = isinstance(p, P)\n    raise",
             "class C:\n    def t(self, k): self.K = 2; object.__setattr__(self, 'x', 2); setattr(self, k, 2)",

@@ -122,6 +122,8 @@ def test_whether_any_call_is_allowed_and_whether_any_returns(requires, is_callab
         ("", "return n * n", "result >= 0", [None]),
         ("", "return n * n + 1", "result >= 1", [None, 0]),
         ("", "return n", "result == result", []),
+        ("", "return n - 17", "result == f(n)", []),
+        ("", "return n * n", "result == f(-n)", [None, 0, 1]),
         ("", "return n > 0", "result is False or n > 0", [None, 1]),
         ("", "return n", "result is not None", []),
         ("-> int | None", "return n", "result is not None", [None]),

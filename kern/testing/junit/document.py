@@ -1,9 +1,11 @@
 """Parsing a report strictly: a parser that recovers would read a cut-off run as a pass."""
 
+import re
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 MAX_DEPTH = 100
+_NODE_COUNT = re.compile(r" (fail|cancelled) (\d+) ")  # Node writes its totals as comments.
 _CUT_OFF = {
     expat.errors.codes[message]
     for message in (
@@ -25,6 +27,7 @@ def parse(data: bytes) -> Element:
     if not data.strip():
         raise UnreadableReport("the report is empty; the runner may have died before writing it")
     parser, builder, depth = expat.ParserCreate(), TreeBuilder(), 0
+    counts: dict[str, str] = {}
     text = data.lstrip()
     blank_lines = data.count(b"\n", 0, len(data) - len(text))
 
@@ -46,7 +49,11 @@ def parse(data: bytes) -> Element:
         if system or has_subset:
             raise refusal("the report has a DTD, whose entities could change what it says; it is not read")
 
-    parser.buffer_text = True
+    def comment(text: str) -> None:
+        if depth == 1 and (count := _NODE_COUNT.fullmatch(text)):
+            counts["failures" if count[1] == "fail" else "errors"] = count[2]
+
+    parser.buffer_text, parser.CommentHandler = True, comment
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, doctype
     try:
@@ -56,4 +63,6 @@ def parse(data: bytes) -> Element:
         raise refusal(f"the report {cause} ({expat.ErrorString(problem.code)})") from None
     except (LookupError, ValueError) as problem:
         raise refusal(f"the report's encoding cannot be read ({problem}); write it as UTF-8") from None
-    return builder.close()
+    root = builder.close()
+    root.attrib = counts | root.attrib
+    return root

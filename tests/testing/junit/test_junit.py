@@ -138,6 +138,14 @@ def test_reports_are_parts_of_one_source():
     assert join(suite(case()), suite(case("<skipped/>"))).verdict == "T"
 
 
+@pytest.mark.parametrize(
+    ("totals", "verdict"),
+    [("fail 0", "T"), ("fail 1", "N"), ("cancelled 1", "N"), ("pass 1", "T")],
+)
+def test_node_s_totals_can_show_a_failure_that_no_case_does(totals, verdict):
+    assert join(f"<testsuites>{PASS}<!-- {totals} --></testsuites>").verdict == verdict
+
+
 def test_a_proof_and_a_failing_test_conflict():
     assert kern.join(HOLDS, kern.Source(suite(case("<failure/>")))).verdict == "B"
 
@@ -146,6 +154,8 @@ def test_a_folder_gives_its_reports_and_no_other_xml(tmp_path):
     (tmp_path / "pom.xml").write_text("<project><name>cart</name></project>")
     (tmp_path / "TEST-cart.xml").write_text(suite(PASS))
     assert kern.join(tmp_path).verdict == "T"
+    (tmp_path / "TEST-tax.xml").write_text("<!-- by <tool> of <unknown> -->" + suite(case("<failure/>")))
+    assert kern.join(tmp_path).verdict == "F"
     (tmp_path / "TEST-tax.xml").write_text("")
     assert kern.join(tmp_path).verdict == "N"
 
