@@ -13,7 +13,6 @@ from kern.logic.terms import Term, Terms
 from kern.prover.variables import array_difference
 from kern.prover.z3 import api
 from kern.prover.z3.api import Pointer, unsigneds
-from kern.prover.z3.layout import splitter
 from kern.prover.z3.writer import Writer
 
 Maker = Callable[[list[Term]], Term]
@@ -83,7 +82,7 @@ class Reader:
         self._writer = writer
         self.kind = z3.unchecked("get_ast_kind", 1)
         self.declaration = z3.unchecked("get_app_decl", 1)
-        self.split = splitter(z3)
+        self.count, self.argument = z3.unchecked("get_app_num_args", 1), z3.unchecked("get_app_arg", 2)
         self._sorts = {pointer: sort for sort, pointer in writer.sorts.items()}
         self.known = {ast: term for term, ast in writer.asts.items()}
         self._unreadable: dict[Pointer, str] = {}  # With what is foreign in each.
@@ -96,7 +95,8 @@ class Reader:
         self.introduced: dict[Pointer, tuple[Pointer, Callable[[Term, list[Term]], Term]]] = {}
 
     def arguments(self, ast: Pointer) -> list[Pointer]:
-        return self.split(ast)[1]
+        argument = self.argument
+        return [argument(ast, place) for place in range(self.count(ast))]
 
     def name(self, declaration: Pointer) -> str:
         if declaration not in self._names:
@@ -179,7 +179,7 @@ class Reader:
     def _shape(self, ast: Pointer) -> _Shape:
         kind = self.kind(ast)
         if kind == api.APP_AST:
-            declaration, parts = self.split(ast)
+            declaration, parts = self.declaration(ast), self.arguments(ast)
             if declaration in self.introduced:
                 parts.append(self.introduced[declaration][0])
             return kind, declaration, parts

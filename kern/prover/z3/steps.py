@@ -63,7 +63,7 @@ class Steps:
                     deadline.check()
 
     def _begin(self, ast: Pointer) -> tuple[Node, list[Pointer]]:
-        declaration, above = self._reader.split(ast)
+        declaration, above = self._reader.declaration(ast), self._reader.arguments(ast)
         rule, written = self._rule(declaration), above.pop() if above else self._true
         if rule == "proof-bind":  # What is proved under a binder is read as about free variables.
             above = [self._reader.z3.call("get_quantifier_body", written)]
@@ -74,7 +74,7 @@ class Steps:
 
     def _run(self, last: Pointer, above: list[Pointer]) -> tuple[list[Pointer], list[Pointer]]:
         """The clauses and units of a run of propagation. A step that two runs share gets its own node."""
-        split, rule, width, last_met_in = self._reader.split, self._rule, self._width, self._last_met_in
+        reader, rule, width, last_met_in = self._reader, self._rule, self._width, self._last_met_in
         clauses, units = [], []
         pending = [-above[0], *above[:0:-1]]  # A clause is negated, and waits below its units.
         while pending:
@@ -82,11 +82,12 @@ class Steps:
                 clauses.append(-ast)
             elif (met_in := last_met_in.get(ast)) != last:
                 last_met_in[ast] = last
-                if met_in is None and ast not in self._made:
-                    declaration, args = split(ast)
-                    if rule(declaration) == "unit-resolution" and width(args[0]) == len(args) - 1:
-                        pending.append(-args[0])
-                        pending += args[-2:0:-1]
+                is_new = met_in is None and ast not in self._made
+                if is_new and rule(reader.declaration(ast)) == "unit-resolution":
+                    count, clause = reader.count(ast), reader.argument(ast, 0)
+                    if width(clause) == count - 1:
+                        pending.append(-clause)
+                        pending += [reader.argument(ast, place) for place in range(count - 2, 0, -1)]
                         continue
                 units.append(ast)
         return clauses, units
@@ -94,8 +95,8 @@ class Steps:
 
 def _width_of(reader: Reader, step: Pointer) -> int:
     """How many disjuncts its fact has: none unless that is an `or`."""
-    args = reader.arguments(step)
-    if not args or reader.kind(args[-1]) != api.APP_AST:
+    count = reader.count(step)
+    if not count or reader.kind(fact := reader.argument(step, count - 1)) != api.APP_AST:
         return 0
-    declaration, disjuncts = reader.split(args[-1])
-    return len(disjuncts) if reader.name(declaration) == "or" and len(disjuncts) > 1 else 0
+    width: int = reader.count(fact)
+    return width if width > 1 and reader.name(reader.declaration(fact)) == "or" else 0
