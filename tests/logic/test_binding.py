@@ -2,7 +2,7 @@ import pytest
 
 from evidence.generators.grammar import Grammar
 from evidence.generators.language import World
-from kern.logic.binding import instantiate, shift, substitute, witnesses
+from kern.logic.binding import abstract, instantiate, shift, substitute, witnesses
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import INT
 from tests.support.seeds import seeded
@@ -53,3 +53,15 @@ def test_a_witness_is_known_by_its_quantifier_and_its_place():
     )
     assert first == renamed
     assert len({*first, *other}) == 4
+
+
+@pytest.mark.parametrize(("variable", "value"), [("i", "j"), ("?i", "$i")])
+def test_only_a_free_variable_is_substituted_and_only_by_a_closed_term(variable, value):
+    with pytest.raises(IllFormed, match="only a free variable"):
+        substitute(TERMS, WORLD.all("(f ?i)"), {WORLD.term(variable): WORLD.term(value)})
+
+
+def test_abstracting_binds_free_variables_under_other_binders():
+    body = "(and (P k) (P {1}) (forall ((n Int)) (and (R n {0}) (P {1}))))"
+    abstracted = abstract(TERMS, WORLD.term(body.format("?i", "?j")), WORLD.all("?i ?j"))
+    assert abstracted is WORLD.term(body.format("$j", "$i"))
