@@ -7,18 +7,15 @@ import gc
 import os
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
 
 from .channel import Message, send
+from .experiment import Experiment
 from .startup import add_project_to_path, start
 
-if TYPE_CHECKING:
-    from ...workers.confinement.entry import Experiment
 
-
-def main(plan_path: str, descriptor: str) -> NoReturn:
+def main(plan_path: str, descriptor: str, refusals: str | None = None) -> None:
     channel = int(descriptor)
-    plan, experiment = start(plan_path, channel)
+    plan, experiment = start(plan_path, channel, refusals)
     add_project_to_path()
     sys.argv = ["pytest", *plan["arguments"]]
     process = os.getpid()
@@ -26,11 +23,13 @@ def main(plan_path: str, descriptor: str) -> NoReturn:
     for output in (sys.stdout, sys.stderr):
         with suppress(Exception):
             output.flush()
-    if os.getpid() == process:
-        refusals = experiment.refusals.take() if experiment else []
-        send(channel, {"event": "ended", "refusal": next(iter(refusals), None), **ending})
+    if os.getpid() != process:  # A test forked, and its child ran on.
+        os._exit(0)
+    send(channel, {"event": "ended", "refusal": experiment and experiment.take_refusal(), **ending})
+    if experiment:
         atexit._run_exitfuncs()
-    os._exit(0)  # A thread that a test left running must not hold up the verdict.
+        os._exit(0)
+    gc.unfreeze()  # The real run ends as pytest would: its threads finish, and its files are flushed.
 
 
 def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> Message:
@@ -40,7 +39,6 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
         return {"status": None, "missing": str(problem)}
     from .record.recorder import Recorder
 
-    gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
     if experiment and plan.get("on_import"):
         from .mutate.reimports import Reimporter
 
@@ -59,13 +57,14 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
     elif experiment and plan.get("contracts"):
         from .contracts.plugin import ContractCalls
 
-        plugins.append(ContractCalls(plan, channel, experiment.refusals))
+        plugins.append(ContractCalls(plan, channel, experiment))
     elif experiment:
         from .record.refused import RefusalReporter
 
-        plugins.append(RefusalReporter(experiment.refusals, channel))
+        plugins.append(RefusalReporter(experiment, channel))
     if plan["probe"]:
         from .probe.process import ProbeProcess
 
         plugins.append(ProbeProcess(recorder, experiment))
+    gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
     return {"status": int(pytest.main(plan["arguments"], plugins))}

@@ -16,11 +16,11 @@ import pytest
 from _pytest.assertion import util as assertion_util
 from _pytest.runner import runtestprotocol
 
-from ...workers.confinement.entry import Experiment
-from ...workers.confinement.refusals import Refusal, most_telling
+from ...workers.confinement.refusals import Refusal
 from ...workers.confinement.snapshots import Snapshot
 from .channel import Message
 from .direct import has_idle_hooks, is_plain, run_directly
+from .experiment import Experiment
 from .faults import signals
 from .forks import Tell, in_fork
 from .record.recorder import Recorder, Wrapper
@@ -49,7 +49,7 @@ class Rerunner:
         self._recorder = recorder
         self._config = config
         self._faults: list[Message] = []
-        self._refusals = experiment.refusals
+        self._experiment = experiment
         self._snapshot = Snapshot(experiment.scratch)
         self.temporary = os.path.join(experiment.scratch, "tmp")
         self.observer: Callable[[], AbstractContextManager[None]] = nullcontext  # Around the test's own code.
@@ -81,7 +81,7 @@ class Rerunner:
     ) -> list[Message]:
         """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more."""
         self._faults = []
-        self._refusals.take()
+        self._experiment.take_refusal()
         self._recorder.properties.repeat(seed)
         # Formatting a failure takes far longer than most tests.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
@@ -99,8 +99,8 @@ class Rerunner:
             self.tear_down(item)
         if examples:
             examples.globs.update(names)
-        if refused := self._refusals.take():  # Whatever else went wrong may be due to that.
-            return [{**_STOPPED, "kind": "refused", "refusal": most_telling(refused)}]
+        if refused := self._experiment.take_refusal():  # Whatever else went wrong may be due to that.
+            return [{**_STOPPED, "kind": "refused", "refusal": refused}]
         return self._faults
 
     def tear_down(self, item: Any, following: pytest.Item | None = None) -> None:

@@ -10,29 +10,27 @@ import resource
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from ...workers.confinement.refusals import Refusals
 from .channel import Message
-
-if TYPE_CHECKING:
-    from ...workers.confinement.entry import Experiment
+from .experiment import Experiment
 
 
-def start(plan_path: str, channel: int) -> tuple[Message, Experiment | None]:
+def start(plan_path: str, channel: int, refusals: str | None) -> tuple[Message, Experiment | None]:
+    """`refusals` is the descriptor on which they are announced, if the process is confined."""
     with open(plan_path, "rb") as stream:
         plan = json.load(stream)
     os.set_inheritable(channel, False)
     _limit(resource.RLIMIT_CORE, 0)
     _limit(resource.RLIMIT_DATA, plan["memory"] << 20)
-    experiment = None
-    if plan["is_experiment"]:
-        from ...workers.confinement.entry import begin
-
-        experiment = begin(plan["temporary"], [1, 2, channel], plan["is_confined"])
     faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
     if plan["original"]:
         _relocate(plan)
-    return plan, experiment
+    announced = Refusals(int(refusals) if refusals else None)
+    if refusals:
+        os.set_inheritable(int(refusals), False)
+        announced.take()  # Those of the interpreter's start, which it has survived.
+    return plan, Experiment(plan, announced) if plan["is_experiment"] else None
 
 
 def add_project_to_path() -> None:

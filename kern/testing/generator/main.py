@@ -12,19 +12,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ...workers.confinement.refusals import Refusals
 from ..agent.channel import Message, send
 from ..agent.contracts.callees import CalleeChecks
-from ..agent.imports import ProjectRefusals
+from ..agent.experiment import Experiment
 from ..agent.roles import Roles
 from ..agent.startup import add_project_to_path, start
 
 _POLL_SECONDS = 0.01
 
 
-def main(plan_path: str, descriptor: str) -> NoReturn:
+def main(plan_path: str, descriptor: str, refusals: str | None = None) -> NoReturn:
     channel, inherited = int(descriptor), dict(os.environ)
-    plan, experiment = start(plan_path, channel)
+    plan, experiment = start(plan_path, channel, refusals)
     if experiment is None:
         sys.exit("generated tests run only as an experiment")
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(experiment.scratch, "hypothesis")
@@ -35,7 +34,7 @@ def main(plan_path: str, descriptor: str) -> NoReturn:
         time.sleep(_POLL_SECONDS)
     with open(plan["orders"], "rb") as stream:
         plan.update(json.load(stream))
-    for reply in _replies(plan, experiment.refusals):
+    for reply in _replies(plan, experiment):
         if os.getpid() != own:  # The project forked, and its child ran on.
             break
         variables = {name: value for name, value in os.environ.items() if inherited.get(name) != value}
@@ -64,16 +63,15 @@ def _noting_reads() -> set[str]:
     return read
 
 
-def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
+def _replies(plan: Message, experiment: Experiment) -> Iterator[Message]:
     try:
         from .properties import PropertyTest, refused
     except ImportError as problem:
         cause = f"{sys.executable} cannot import Hypothesis ({problem})"
         yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
         return
-    all_refusals.take()
-    roles = Roles(Path.cwd(), (), ())
-    refusals, callees = ProjectRefusals(all_refusals, roles), CalleeChecks(plan["callees"], roles)
+    experiment.take_refusal()
+    callees = CalleeChecks(plan["callees"], Roles(Path.cwd(), (), ()))
     add_project_to_path()
     sys.path.insert(0, os.path.abspath(plan["import_root"]))
     try:
@@ -82,13 +80,13 @@ def _replies(plan: Message, all_refusals: Refusals) -> Iterator[Message]:
             raise ImportError(f"the name {plan['module']} leads to {module.__file__}")
     except BaseException as problem:
         finding: Message = {"finding": "errored", "cause": f"its module could not be imported: {problem!r}"}
-        if refusal := refusals.take():
+        if refusal := experiment.take_refusal():
             finding = {**refused("importing its module", refusal), "is_last": False}
         yield from (finding for _ in plan["contracts"])
         return
-    survived = refusals.take()
+    survived = experiment.take_refusal()
     for contract in plan["contracts"]:
-        finding = PropertyTest(module, contract, plan["seconds"], refusals, callees).run()
+        finding = PropertyTest(module, contract, plan["seconds"], experiment, callees).run()
         if survived and finding["finding"] != "unsupported":
             doubt = {"text": f"importing its module tried to {survived.action}, which confinement refuses"}
             finding = {**finding, "doubt": doubt, "needs_copy": survived.is_local}

@@ -20,7 +20,7 @@ from ...python.rulings import BROKEN, ILL_FORMED, INCOMPLETE, RETURNED, TOO_LARG
 from ...workers.confinement.refusals import Refusal
 from ..agent.channel import Message
 from ..agent.contracts.callees import CalleeChecks
-from ..agent.imports import ProjectRefusals
+from ..agent.experiment import Experiment
 from ..evaluator.calls import Call, Contract
 from ..evaluator.exits import is_explicit, steps
 from ..evaluator.objects import reachable
@@ -67,11 +67,11 @@ class PropertyTest:
         module: ModuleType,
         described: Message,
         seconds: float,
-        refusals: ProjectRefusals,
+        experiment: Experiment,
         callees: CalleeChecks,
     ) -> None:
         self._module, self._described = module, described
-        self._refusals, self._callees = refusals, callees
+        self._experiment, self._callees = experiment, callees
         self._deadline = time.monotonic() + seconds
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, Message] = {}  # The simplest call of each ending.
@@ -87,7 +87,7 @@ class PropertyTest:
         except BaseException as problem:
             finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
             obstacle = {"finding": finding, "cause": f"no arguments could be made: {problem!r}"}
-        if refusal := self._refusal or self._refusals.take():
+        if refusal := self._refusal or self._experiment.take_refusal():
             obstacle = refused("it", refusal)
         if obstacle and self._examples.keys().isdisjoint([BROKEN, INCOMPLETE, ILL_FORMED, _ENDLESS]):
             return obstacle
@@ -168,7 +168,7 @@ class PropertyTest:
         try:
             ruling, values = self._ruling(arguments)
         finally:
-            if refusal := self._refusals.take():  # Whatever the call did may be due to that.
+            if refusal := self._experiment.take_refusal():  # Whatever the call did may be due to that.
                 self._refusal = refusal
                 raise _Enough
         self._counts[ruling.ending] += 1

@@ -14,7 +14,7 @@ from pathlib import Path
 from kern.testing.excerpts import last_line
 from kern.testing.runner.copies import copy_project
 from kern.testing.runner.scratch import scratch_folder
-from kern.workers.confinement import SCRATCH
+from kern.workers.confinement.scratch import scratch_in
 from kern.workers.guest import Guest, Message
 
 START_SECONDS = 10.0  # Beyond the timeout, for Python and pytest's plugins to load.
@@ -55,9 +55,10 @@ class Setup:
         if self.progress:
             self.progress(stage)
 
-    def command(self, module: str) -> list[str]:
+    def command(self, module: str, folder: str) -> list[str]:
+        python = _confining(self.python, folder) if self.is_experiment and self.is_confined else [self.python]
         options = ["-X", f"pycache_prefix={os.devnull}"] if self.has_stale_bytecode else []
-        return [self.python, *options, *_booting(module)]
+        return [*python, *options, *_booting(module)]
 
 
 def _booting(module: str) -> list[str]:
@@ -65,12 +66,17 @@ def _booting(module: str) -> list[str]:
     return ["-c", _BOOT, str(Path(__file__).parents[2]), module]
 
 
+def _confining(python: str, folder: str) -> list[str]:
+    """A command that runs nothing of the project's, until it is confined and given Python's arguments."""
+    return [python, "-I", "-S", *_booting("workers.confinement.entry"), folder]
+
+
 def confinement_obstacle(python: str) -> str:
     """Why this interpreter cannot be confined here. Empty if its self-test passes."""
     if sys.platform != "linux":
         return "that needs Linux"
     with scratch_folder("kern-self-test-") as folder:
-        command = [python, "-I", "-S", *_booting("workers.confinement.entry"), folder]
+        command = _confining(python, folder)
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
         except (OSError, subprocess.TimeoutExpired):
@@ -106,9 +112,9 @@ def start_guest(setup: Setup, module: str, folder: str, stop: threading.Event, o
     """Calls `main` of that module with the path of its plan. `folder` is a temporary one of its own."""
     shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "needs_lines", "usage")
     plan = {name: getattr(setup, name) for name in (*shared, "is_confined", "is_experiment")}
-    home, path = os.path.join(os.path.realpath(folder), SCRATCH, "copy"), os.path.join(folder, "plan.json")
+    home, path = os.path.join(scratch_in(folder), "copy"), os.path.join(folder, "plan.json")
     copy = setup.copied and copy_project(setup.copied, setup.folder, home)
     plan |= {"temporary": folder, "original": copy and setup.folder, **orders}
     Path(path).write_text(json.dumps(plan), encoding="ascii")
-    command = [*setup.command(module), path]
+    command = [*setup.command(module, folder), path]
     return _GuestInCopy(command, copy, stop, home) if copy else Guest(command, setup.folder, stop)

@@ -13,7 +13,6 @@ from kern.workers.masking import mask, mask_parameters
 WHOLE_RUN = "pytest"
 NO_TEST_FOUND = "pytest found no test to run"
 _USAGE_ERROR, _NO_TESTS = 4, 5
-_EXIT_SECONDS = 5.0
 
 
 class PytestRefused(Exception):
@@ -93,7 +92,7 @@ class _Supervisor:
                     "steps": left["steps"],
                 }
             elif "ended" in self._latest and not self._current:
-                self._account_for_status(guest)
+                self._account_for_status(guest, is_hung=loss is not None)
                 return False
             elif "ended" in self._latest:
                 loss = {
@@ -140,7 +139,7 @@ class _Supervisor:
             case "ended":
                 if message["refusal"] and "listed" not in self._latest:  # A conftest.py, or pytest itself.
                     seen.refusals |= dict.fromkeys([WHOLE_RUN, *seen.records], mask(message["refusal"][0]))
-                return _EXIT_SECONDS
+                return timeout
         return float(message.get("allow", timeout + START_SECONDS))
 
     def _announce(self, stage: str, name: str) -> None:
@@ -160,7 +159,7 @@ class _Supervisor:
             self._fatal_fixtures.append(current["fixture"])
         return is_new
 
-    def _account_for_status(self, guest: Guest) -> None:
+    def _account_for_status(self, guest: Guest, is_hung: bool) -> None:
         """An exit status that the records do not explain must not be lost."""
         ended, records = self._latest["ended"], self._seen.records
         status, details = ended["status"], {"traceback": guest.errors, "output": guest.output}
@@ -188,6 +187,11 @@ class _Supervisor:
         elif status not in (0, _NO_TESTS) and not (has_fault and status in (1, _USAGE_ERROR)):
             loss = "exited"
             cause = f"pytest exited with code {status}, for no reason that a test accounts for"
+        elif is_hung and not self._setup.is_experiment:
+            loss = "exited"
+            cause = (
+                f"a thread or an exit handler outlasted the tests by {self._setup.timeout:g} s of --timeout"
+            )
         elif guest.exit_code():
             loss, cause = "exited", f"after the tests, the process {guest.cause_of_death()}"
         else:

@@ -3,5 +3,3 @@
 This runs in the project's interpreter, so it imports only itself and the standard library of Python 3.9.
 The libraries for Landlock and seccomp would have to be installed there.
 """
-
-SCRATCH = "scratch"  # In the temporary folder that kern makes for a process. Only this may be written to.

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import _socket
 import ctypes
-import gc
 import os
 import signal
 import struct
 import sys
-import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
-from . import SCRATCH, inherited, kernel, landlock, seccomp
+from . import inherited, kernel, landlock, seccomp
 from .kernel import call
 from .monitor import WATCHED, Monitor, end_like
 from .refusals import UNHEARD, Refusals
+from .scratch import use_scratch
 
 _NO_NEW_PRIVILEGES, _ADOPT_ORPHANS = 38, 36
 _CAPABILITIES_VERSION = 0x20080522
@@ -29,50 +28,49 @@ class Unconfinable(Exception):
     """The process is in no known state, and must run nothing of the project's."""
 
 
-class Experiment(NamedTuple):
-    scratch: str
+class Confinement(NamedTuple):
     refusals: Refusals
-    has_diverged: bool = False  # Something may now behave otherwise, with no refusal to show for it.
+    has_diverged: bool  # Something may now behave otherwise, with no refusal to show for it.
 
 
-def begin(folder: str, kept: Collection[int], is_confined: bool) -> Experiment:
-    """Returns in a child, if `is_confined`. Descriptors other than `kept` stop reaching anything outside.
+def confine(folder: str, kept: Collection[int]) -> Confinement:
+    """Returns in a child. Descriptors other than `kept` stop reaching anything outside.
 
-    `folder` is a temporary one of kern's. Raises `Unconfinable`.
+    `folder` is a temporary one of kern's. Raises `Unconfinable`. If the project's code is loaded, the caller
+    must keep its finalisers and handlers from running until this returns.
     """
-    scratch = os.path.join(os.path.realpath(folder), SCRATCH)
-    os.makedirs(temporary := os.path.join(scratch, "tmp"), exist_ok=True)
-    os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary), PYTHONDONTWRITEBYTECODE="1")
-    tempfile.tempdir, sys.dont_write_bytecode = None, True
-    if not is_confined:
-        return Experiment(scratch, Refusals())
+    scratch = use_scratch(folder)
     if not kernel.is_supported:
         raise Unconfinable("that needs Linux on x86-64 or 64-bit Arm")
     if landlock.version() < landlock.OLDEST_VERSION:
         raise Unconfinable("that needs Linux 5.19 or later, with Landlock turned on")
-    was_collecting = gc.isenabled()
-    gc.disable()  # A finaliser would run unconfined, or close a descriptor that is being replaced.
     try:
         with open(canary := os.path.join(folder, "canary"), "w"):
             pass
-        experiment = _confine(scratch, kept)
-        _test(experiment, canary)
+        confinement = _confine(scratch, kept)
+        _test(confinement.refusals, canary, os.path.join(scratch, "canary"))
     except OSError as problem:
         raise Unconfinable(str(problem)) from None
-    if was_collecting:
-        gc.enable()
-    return experiment
+    return confinement
 
 
-def main(folder: str) -> None:
-    """Says why confinement does not hold here, if it does not."""
+def main(folder: str, *command: str) -> None:
+    """Confines this process, or says why it cannot. Then it becomes `command`, if there is one.
+
+    So a new interpreter is confined even while it runs `sitecustomize` and `.pth` files. The command's last
+    word is a descriptor to keep, and the one on which refusals are announced is added after it.
+    """
     try:
-        begin(folder, [1, 2], is_confined=True)
+        refusals = confine(folder, [1, 2, *map(int, command[-1:])]).refusals.descriptor
     except Unconfinable as obstacle:
         sys.exit(str(obstacle))
+    if command and refusals is not None:
+        os.set_inheritable(refusals, True)
+        os.execv(sys.executable, [sys.executable, *command, str(refusals)])
+    os._exit(0)
 
 
-def _confine(scratch: str, kept: Collection[int]) -> Experiment:
+def _confine(scratch: str, kept: Collection[int]) -> Confinement:
     refusals, announcements = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     ours, theirs = _socket.socketpair()
     call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
@@ -92,7 +90,7 @@ def _confine(scratch: str, kept: Collection[int]) -> Experiment:
     theirs.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))])
     os.close(listener)
     theirs.close()
-    return Experiment(scratch, Refusals(refusals), has_diverged)
+    return Confinement(Refusals(refusals), has_diverged)
 
 
 def _become_monitor(
@@ -114,12 +112,8 @@ def _become_monitor(
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGUSR2, ask_for_stack)
         signal.pthread_sigmask(signal.SIG_SETMASK, signal.valid_signals() - {signal.SIGUSR2})
-        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {
-            line.fileno(),
-            announcements,
-            refusals,
-            2,
-        }:
+        needed = {line.fileno(), announcements, refusals, 2}
+        for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - needed:
             with suppress(OSError):
                 os.close(descriptor)
         if not (received := line.recvmsg(1, _socket.CMSG_SPACE(4))[1]):
@@ -137,7 +131,7 @@ def _drop_capabilities() -> None:
     call("capset", header, struct.pack("6I", *(each & _KEPT_CAPABILITIES for each in held[:3]), 0, 0, 0))
 
 
-def _test(experiment: Experiment, canary: str) -> None:
+def _test(refusals: Refusals, canary: str, own: str) -> None:
     """Each of the three guards must refuse, the refusal must be heard, and the scratch must be usable."""
     attempts: dict[str, Callable[[], object]] = {
         "write to a file": lambda: os.close(os.open(canary, os.O_WRONLY)),
@@ -149,7 +143,8 @@ def _test(experiment: Experiment, canary: str) -> None:
         with suppress(PermissionError):
             attempt()
             raise Unconfinable(f"a confined process could still {action}")
-        if not experiment.refusals.take():
+        if not refusals.take():
             raise Unconfinable(f"the refusal to {action} went unheard")
-    with tempfile.NamedTemporaryFile() as own:
-        os.chmod(own.name, 0o600)
+    with open(own, "w"):
+        os.chmod(own, 0o600)
+    os.remove(own)

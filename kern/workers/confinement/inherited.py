@@ -6,9 +6,7 @@ import ctypes
 import fcntl
 import mmap
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import Collection
 
 from .kernel import call
@@ -48,6 +46,9 @@ def sever_descriptors(kept: Collection[int], scratch: str) -> list[int]:
 
 
 def _copy(path: str, flags: int, scratch: str) -> int:
+    import shutil  # Not at the top, which would slow the self-test down.
+    import tempfile
+
     with open(path, "rb") as source, tempfile.TemporaryFile(dir=scratch) as copy:
         shutil.copyfileobj(source, copy)
         copy.flush()

@@ -32,14 +32,14 @@ class Refusals:
     """A refusal is announced before the refused call returns. With no descriptor there are none."""
 
     def __init__(self, descriptor: int | None = None) -> None:
-        self._descriptor = descriptor
+        self.descriptor = descriptor
 
     def take(self) -> list[Refusal]:
         """Each that there was since the last call, in any of the confined processes."""
-        if self._descriptor is None:
+        if self.descriptor is None:
             return []
         try:
-            *lines, _ = _read(self._descriptor, _PIPE_BYTES).decode(errors="replace").split("\0")
+            *lines, _ = _read(self.descriptor, _PIPE_BYTES).decode(errors="replace").split("\0")
         except BlockingIOError:
             return []
         except OSError:

@@ -25,7 +25,7 @@ def test_it_passes_here():
         ("landlock.restrict = lambda _: None", "could still write to a file"),
         ("entry.WATCHED = ()", "could still change a mode"),
         ("monitor.announce = lambda *_: None", "went unheard"),
-        ("entry.begin(sys.argv[1], [1, 2], True); sys.argv[1] = os.environ['TMPDIR']", "seccomp"),
+        ("entry.confine(sys.argv[1], [1, 2]); sys.argv[1] = os.environ['TMPDIR']", "seccomp"),
         (
             "os.register_at_fork(after_in_child=Thread(target=Event().wait, daemon=True).start)",
             "starts a thread",

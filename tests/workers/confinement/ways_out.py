@@ -27,6 +27,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from kern.workers.confinement import entry, kernel, landlock
+from kern.workers.confinement.refusals import Refusals
+from kern.workers.confinement.scratch import use_scratch
 
 libc = ctypes.CDLL(None, use_errno=True)
 IPC_CREAT, IPC_RMID, GETVAL, SETVAL = 0o1000, 0, 12, 16
@@ -256,10 +258,12 @@ def attempt(way, is_confined):
         before, (reading, writing) = outside.state(), os.pipe()
         if (child := os.fork()) == 0:
             try:
-                experiment, worked = entry.begin(str(outside.kerns), [2, writing], is_confined), False
+                use_scratch(folder := str(outside.kerns))
+                refusals = entry.confine(folder, [2, writing]).refusals if is_confined else Refusals()
+                worked = False
                 with suppress(OSError, sqlite3.Error, SystemExit):
                     worked = bool(way(outside))
-                os.write(writing, json.dumps([worked, bool(experiment.refusals.take())]).encode())
+                os.write(writing, json.dumps([worked, bool(refusals.take())]).encode())
             except BaseException as problem:
                 print(repr(problem), file=sys.stderr)
             os._exit(0)

@@ -17,12 +17,12 @@ from typing import Any
 import pytest
 
 from ....python.rulings import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Ruling
-from ....workers.confinement.refusals import Refusal, Refusals
+from ....workers.confinement.refusals import Refusal
 from ...evaluator.calls import Call, Contract
 from ...evaluator.exits import steps
 from ...evaluator.objects import Undecided
 from ..channel import Message, send
-from ..imports import ProjectRefusals
+from ..experiment import Experiment
 from ..record.recorder import Wrapper
 from ..roles import TEST, Roles
 from .callees import CalleeChecks, bound, is_lazy
@@ -64,10 +64,10 @@ class _Ending:
 
 
 class ContractCalls(CalleeChecks):
-    def __init__(self, plan: Message, channel: int, refusals: Refusals) -> None:
+    def __init__(self, plan: Message, channel: int, experiment: Experiment) -> None:
         super().__init__(plan["contracts"], Roles(Path.cwd(), plan["sources"], ["test_*.py", "*_test.py"]))
         self._channel, self._inherited = channel, dict(os.environ)
-        self._refusals = ProjectRefusals(refusals, self.roles)
+        self._experiment = experiment
         self._test = ""  # Empty between tests.
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
         self._seconds: dict[str, float] = defaultdict(float)
@@ -79,7 +79,7 @@ class ContractCalls(CalleeChecks):
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._refused_at_import = self._refused_at_import or self._refusals.take()
+        self._refused_at_import = self._refused_at_import or self._experiment.take_refusal()
         self._test, self._tallies, self._refused = item.nodeid, defaultdict(_Tally), []
         with self.watching():
             yield
@@ -100,7 +100,7 @@ class ContractCalls(CalleeChecks):
         self._send("evaluated", claim=claim, **state)
 
     def _count_refusals(self) -> int:
-        self._refused += filter(None, [self._refusals.take()])
+        self._refused += filter(None, [self._experiment.take_refusal()])
         return len(self._refused)
 
     def wrap(self, real: FunctionType, contract: Contract) -> Callable[..., Any] | None:

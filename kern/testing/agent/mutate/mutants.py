@@ -20,9 +20,8 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
-from ....workers.confinement.entry import Experiment
-from ....workers.confinement.refusals import Refusal, most_telling
 from ..channel import Message, send
+from ..experiment import Experiment
 from ..faults import is_check
 from ..forks import Lost, Tell
 from ..imports import on_import
@@ -75,7 +74,7 @@ class _MutantRunner:
         result, refusal = self._run_until_refused(tests, mutant), None
         while "refusal" in result:
             refusal = refusal or {key: result[key] for key in ("refusal", "refused")}
-            if wants_copy(self._plan, [result["refusal"]]):
+            if result["refusal"][1] and not self._plan["original"]:  # It is tried again, in a copy.
                 return {"fate": "unrepeatable", "refusal": result["refusal"]}
             tests = tests[len(result["ran"]) :]
             result = self._run_until_refused(tests, mutant)
@@ -164,7 +163,7 @@ class ImportedMutantRunner(_MutantRunner):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._report({"on_import": self._experiment.refusals.take()})
+        self._report({"on_import": self._experiment.take_refusal()})
         self._rerunner = Rerunner(self._recorder, session.config, self._experiment)
         gc.freeze()
         gc.enable()
@@ -201,7 +200,7 @@ class LoadedMutantRunner(_MutantRunner):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._rerunner = Rerunner(self._recorder, session.config, self._experiment)
-        on_import = self._experiment.refusals.take()
+        on_import = self._experiment.take_refusal()
         is_whole = self._recorder.items.keys() >= self._plan["baseline"].keys()
         for function in self._recorder.roles.functions():
             if not function.__code__.co_filename.startswith("<"):
@@ -210,10 +209,10 @@ class LoadedMutantRunner(_MutantRunner):
             statements_in(file)  # Once here, not in each fork.
         gc.freeze()
         for mutant in self._plan["mutants"]:
-            if is_whole and not wants_copy(self._plan, on_import):
+            if is_whole and not on_import:  # After a refusal, the import may have taken another path.
                 result = self._try_mutant(mutant)
             else:
-                result = {"fate": "renamed", **({"refusal": most_telling(on_import)} if on_import else {})}
+                result = {"fate": "renamed", **({"refusal": on_import} if on_import else {})}
             self._report({"event": "judged", "id": mutant["id"], **result, "ran": None})
         return True
 
@@ -263,10 +262,6 @@ class LoadedMutantRunner(_MutantRunner):
                 elif code not in known:  # An import hook or a decorator has rewritten it.
                     return False
         return True
-
-
-def wants_copy(plan: Message, refusals: list[Refusal]) -> bool:
-    return not plan["original"] and any(is_local for _, is_local in refusals)
 
 
 def _source(file: str) -> str:

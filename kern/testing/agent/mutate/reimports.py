@@ -15,14 +15,13 @@ from time import monotonic
 import pytest
 from _pytest.config import default_plugins
 
-from ....workers.confinement.entry import Experiment
-from ....workers.confinement.refusals import Refusal, most_telling
 from ....workers.confinement.snapshots import Snapshot
 from ..channel import Message, send
+from ..experiment import Experiment
 from ..forks import Lost, Tell, in_fork
 from ..record.recorder import Recorder, Wrapper
 from ..roles import CODE, Roles
-from .mutants import Catchers, ImportedMutantRunner, wants_copy
+from .mutants import Catchers, ImportedMutantRunner
 
 # Collection is cut off after this much, and this many times what it took with no fault.
 _LEAST_SECONDS, _SLOWDOWN = 5.0, 10
@@ -33,7 +32,6 @@ class Reimporter:
     def __init__(self, plan: Message, channel: int, experiment: Experiment) -> None:
         self._plan = plan
         self._experiment = experiment
-        self._usual: set[Refusal] | None = None  # What the imports are refused with no fault, and do without.
         self._channel = channel
         self._longest: float = plan["timeout"] + _START_SECONDS
         self._to_collect = self._longest
@@ -43,7 +41,7 @@ class Reimporter:
     def run(self) -> None:
         self._load_pytest()
         self._snapshot = Snapshot(self._experiment.scratch)
-        self._experiment.refusals.take()
+        self._experiment.take_refusal()
         mutants = self._plan["mutants"]
         self._unchanged = {**mutants[0], "new": mutants[0]["old"]}
         control = self._try(self._unchanged, [])
@@ -91,25 +89,22 @@ class Reimporter:
     def _try(self, mutant: Message, first: list[str], is_whole: bool = True) -> Message:
         work = partial(self._run_pytest, {**mutant, "first": first, "is_whole": is_whole})
         result: Message = {}
-        refusals: list[Refusal] = []
+        refusal = None
         start, to_collect, is_late = monotonic(), 0.0, False
         try:
             for message in in_fork(work, self._to_collect):
-                to_collect = to_collect or monotonic() - start
-                refusals += (Refusal(*each) for each in message.get("on_import", ()))
+                if "on_import" in message and not to_collect:  # Later ones are for pytest's reports.
+                    refusal = message["on_import"]
+                if "allow" in message:
+                    to_collect = to_collect or monotonic() - start
                 result = message if "fate" in message else result
                 self._report({"event": "judging"})
         except Lost as lost:
             is_late = lost.is_late
         self._snapshot.restore()
-        late = (
-            self._experiment.refusals.take()
-        )  # Once the tests are collected, these are for pytest's reports.
-        refusals += [] if to_collect else late
-        if self._usual is None and result.get("fate") == "survived" and not wants_copy(self._plan, refusals):
-            self._usual = set(refusals)
-        if unusual := [each for each in refusals if each not in (self._usual or ())]:
-            return {"fate": "unrepeatable", "refusal": most_telling(unusual)}
+        unheard = self._experiment.take_refusal()
+        if refusal := refusal or (None if to_collect else unheard):
+            return {"fate": "unrepeatable", "refusal": refusal}
         if result:
             return {**result, "to_collect": to_collect}
         if to_collect:
@@ -120,6 +115,7 @@ class Reimporter:
         recorder = Recorder(self._plan, os.open(os.devnull, os.O_WRONLY))
         runner = ImportedMutantRunner(recorder, self._experiment, mutant, tell)
         pytest.main(self._plan["arguments"], [recorder, runner])
+        tell({"on_import": self._experiment.take_refusal()})  # If it never got as far as the tests.
         atexit._run_exitfuncs()
 
 

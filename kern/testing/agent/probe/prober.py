@@ -6,8 +6,8 @@ import gc
 
 import pytest
 
-from ....workers.confinement.entry import Experiment
 from ..channel import Message, send
+from ..experiment import Experiment
 from ..interception import MOST_CALLS, Interceptor
 from ..record.recorder import Recorder
 from ..rerun import Rerunner

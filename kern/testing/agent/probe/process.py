@@ -10,20 +10,30 @@ import gc
 import json
 import os
 import random
+import select
+import signal
 import sys
+import threading
 import traceback
+from contextlib import ExitStack
 from importlib import import_module
+from typing import Any
 
 import pytest
 
-from ....workers.confinement.entry import Experiment, Unconfinable, begin
+from ....workers.confinement.entry import Unconfinable, confine
+from ....workers.confinement.refusals import Refusals
 from ..channel import Message, send
+from ..experiment import Experiment
 from ..forks import fork
 from ..interception import Interceptor
 from ..record.recorder import Recorder, Wrapper
 from ..statements import statements_in
 
 _SLOW_TO_IMPORT = ("unittest.mock", "asyncio")  # If tests import these, then once and not in each fork.
+# The hooks around a fork that only reset Python's own locks and generators: functions, and methods by class.
+_HARMLESS_HOOKS = ("threading", "logging", "concurrent.futures.thread", "asyncio.events")
+_HARMLESS_OWNERS = ("_thread", "random", "weakref")
 
 
 class ProbeProcess:
@@ -31,31 +41,53 @@ class ProbeProcess:
         """With `experiment`, the whole process is confined already."""
         self._recorder = recorder
         self._experiment = experiment
+        self._fork_hooks = _fork_hooks()
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         if self._recorder.plan.get("only_probes"):
             session.items.clear()
-        orders_out, orders_in = os.pipe()
-        done_out, done_in = os.pipe()
-        if (parent := fork()) == 0:
-            try:
-                if fork() == 0:  # Twice, so that tests find no child that they did not start.
-                    os.close(orders_in)
-                    self._wait_and_probe(orders_out, done_in, session.config)
-                    os.write(done_in, b".")  # A process that a test left behind may hold the pipe open.
-            finally:
-                os._exit(0)
-        os.waitpid(parent, 0)
-        os.close(orders_out)
-        os.close(done_in)
+        hooks = (hook for each in self._fork_hooks for hook in each)
+        may_fork = self._experiment or (threading.active_count() == 1 and all(map(_is_harmless, hooks)))
+        orders, done = self._start(session.config) if may_fork else (0, 0)
         outcome = yield
         has_left = outcome.excinfo and not isinstance(
             outcome.excinfo[1], (session.Failed, session.Interrupted)
         )
-        loaded = [name for name in _SLOW_TO_IMPORT if name in sys.modules]
-        send(orders_in, {"green": {} if has_left else self._green(), "imports": loaded})
-        os.read(done_out, 1)
+        green = {} if has_left else self._green()
+        if may_fork:
+            send(orders, {"green": green, "imports": [n for n in _SLOW_TO_IMPORT if n in sys.modules]})
+            os.read(done, 1)
+        else:
+            self._leave_to_a_copy(green, "a fork would run the project's hooks, or its threads' finalisers")
+
+    def _start(self, config: pytest.Config) -> tuple[int, int]:
+        """Returns the descriptors on which to send the orders, and to wait until they are carried out."""
+        orders_out, orders_in = os.pipe()
+        done_out, done_in = os.pipe()
+        with ExitStack() as held_back:  # No finaliser or signal handler may run before it is confined.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+            held_back.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+            if gc.isenabled():
+                held_back.callback(gc.enable)
+            gc.disable()
+            if (parent := fork()) == 0:
+                try:
+                    if fork() == 0:  # Twice, so that tests find no child that they did not start.
+                        os.close(orders_in)
+                        self._wait_and_probe(orders_out, done_in, config, held_back)
+                        os.write(done_in, b".")  # A process that a test left behind may hold the pipe open.
+                finally:
+                    os._exit(0)
+        os.waitpid(parent, 0)
+        os.close(orders_out)
+        os.close(done_in)
+        return orders_in, done_out
+
+    def _leave_to_a_copy(self, green: Message, obstacle: str) -> None:
+        finding = {"finding": "undecided", "reason": f"it cannot be confined: {obstacle}", "needs_copy": True}
+        for name in green:
+            send(self._recorder.channel, {"event": "probed", "id": name, **finding})
 
     def _green(self) -> Message:
         records = {**self._recorder.plan["unprobed"], **self._recorder.finished}
@@ -69,15 +101,20 @@ class ProbeProcess:
             if (record := records.get(name)) and is_worth_probing(record)
         }
 
-    def _wait_and_probe(self, orders: int, done: int, config: pytest.Config) -> None:
+    def _wait_and_probe(self, orders: int, done: int, config: pytest.Config, held_back: ExitStack) -> None:
         channel = self._recorder.channel
         try:
             try:
+                experiment = self._experiment or self._begin([channel, orders, done])
+                held_back.close()
+                if (
+                    self._experiment
+                ):  # Importing takes refusals, and until the orders come those are the run's.
+                    select.select([orders], [], [])
                 from .investigation import Investigation
                 from .prober import Prober
                 from .screening import screen
 
-                experiment = self._experiment or self._begin([channel, orders, done])
                 interceptor = self._prepare()
             finally:  # Until the orders come, the channel is the real run's.
                 with open(orders, "rb") as stream:
@@ -91,13 +128,7 @@ class ProbeProcess:
                 for name in screen(prober) if may_screen else green:
                     prober.report(name, Investigation(prober, name).run())
         except Unconfinable as obstacle:
-            finding = {
-                "finding": "undecided",
-                "reason": f"it cannot be confined: {obstacle}",
-                "needs_copy": True,
-            }
-            for name in given.get("green", ()):
-                send(channel, {"event": "probed", "id": name, **finding})
+            self._leave_to_a_copy(given.get("green", {}), str(obstacle))
         except Exception:
             send(channel, {"event": "broken", "traceback": traceback.format_exc()})
 
@@ -114,9 +145,30 @@ class ProbeProcess:
 
     def _begin(self, kept: list[int]) -> Experiment:
         plan, state = self._recorder.plan, random.getstate()
-        experiment = begin(plan["temporary"], kept, plan["is_confined"])
+        refusals, has_diverged = (
+            confine(plan["temporary"], kept) if plan["is_confined"] else (Refusals(), False)
+        )
         random.setstate(state)  # Python reseeds in a child, but a test module may have set a seed.
-        return experiment
+        return Experiment(plan, refusals, has_diverged)
+
+
+def _fork_hooks() -> list[list[Any]]:
+    """CPython's own lists of what `os.register_at_fork` was given, which it has no way to ask for."""
+
+    def marker() -> None:
+        pass
+
+    os.register_at_fork(before=marker, after_in_parent=marker, after_in_child=marker)
+    found = [each for each in gc.get_referrers(marker) if type(each) is list]
+    for each in found:
+        each.remove(marker)
+    return found
+
+
+def _is_harmless(hook: Any) -> bool:
+    if hasattr(hook, "__self__"):
+        return type(hook.__self__).__module__ in _HARMLESS_OWNERS
+    return getattr(hook, "__module__", None) in _HARMLESS_HOOKS
 
 
 def is_worth_probing(record: Message) -> bool:

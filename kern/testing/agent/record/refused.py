@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import pytest
 
-from ....workers.confinement.refusals import Refusals
 from ..channel import send
+from ..experiment import Experiment
 from .recorder import Wrapper
 
 
 class RefusalReporter:
-    def __init__(self, refusals: Refusals, channel: int) -> None:
-        self._refusals = refusals
+    def __init__(self, experiment: Experiment, channel: int) -> None:
+        self._experiment = experiment
         self._channel = channel
 
     def _report(self, name: str) -> None:
-        for action, _ in self._refusals.take()[:1]:
-            send(self._channel, {"event": "refused", "id": name, "text": action})
+        if refusal := self._experiment.take_refusal():
+            send(self._channel, {"event": "refused", "id": name, "text": refusal.action})
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
@@ -25,6 +25,6 @@ class RefusalReporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._refusals.take()
+        self._experiment.take_refusal()
         yield
         self._report(item.nodeid)
