@@ -31,16 +31,17 @@ def functions_named(tree: Tree, configuration: Configuration, named: NamedClaim)
 
 
 def functions_in(tree: Tree, file: str) -> dict[str, AnyFunction]:
-    return dict(_defined(tree.syntax(file), f"{file}::")) if file.endswith(".py") else {}
+    nodes = scoped_nodes(tree.syntax(file) if file.endswith(".py") else None, f"{file}::")
+    return {prefix + node.name: node for prefix, node in nodes if isinstance(node, AnyFunction)}
 
 
-def _defined(scope: ast.AST | None, prefix: str) -> Iterator[tuple[str, AnyFunction]]:
+def scoped_nodes(scope: ast.AST | None, prefix: str = "") -> Iterator[tuple[str, ast.AST]]:
+    """All that is no expression, each after the names of the classes and functions around it."""
     for node in ast.iter_child_nodes(scope) if scope else ():
-        if isinstance(node, AnyFunction):
-            yield prefix + node.name, node
-        is_scope = isinstance(node, AnyFunction | ast.ClassDef)
         if not isinstance(node, ast.expr):
-            yield from _defined(node, f"{prefix}{getattr(node, 'name', '')}." if is_scope else prefix)
+            yield prefix, node
+            inner = f"{prefix}{node.name}." if isinstance(node, AnyFunction | ast.ClassDef) else prefix
+            yield from scoped_nodes(node, inner)
 
 
 def reports_named(tree: Tree, configuration: Configuration, named: NamedClaim) -> list[str]:
@@ -175,6 +176,5 @@ def _is_executed(evidence: Iterable[Evidence]) -> bool:
 
 def waiver_of(claim: Claim, configuration: Configuration) -> str | None:
     """A change since the base is not waived, since that takes an acknowledgement of its own."""
-    covering = (each for each in configuration.waivers if matches(each.claim, claim.name))
-    reasons = (each.reason for each in covering if claim.verdict in each.verdicts)
-    return None if any("change" in each.details for each in claim.evidence) else next(reasons, None)
+    has_changed = any("change" in each.details for each in claim.evidence)
+    return None if has_changed else configuration.waiver(claim.name, claim.verdict)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kern.gate.calls_of_tests import with_tests_calls
-from kern.gate.changes.contracts import Change, flagged, lost_contracts
+from kern.gate.changes.contracts import Change, flagged, former_names_of, lost_contracts
 from kern.gate.changes.settings import lost_settings
 from kern.gate.changes.tests import LostTests
 from kern.gate.changes.uncompared import uncompared
@@ -106,12 +106,13 @@ class _Gate:
     def report(self, inventory: Inventory, change: Change | None = None) -> Report:
         configuration, started = self._configuration, time.time()
         self._check_patterns(inventory)
-        scope = Scope(inventory, configuration, change and change.files)
+        scope = Scope(inventory, change.files, change.base.tree) if change else Scope(inventory)
         proofs, self.proofs = prove_files(
             inventory, scope.contracts, self._options, self._jobs, self._setup.memory
         )
         # So far none of the project's code has run, which could edit what was to be proved or compared.
         flags = [*lost_contracts(change, self._setup), *uncompared(change)] if change else []
+        former_names = former_names_of(change) if change else {}
         will_generate = any(map(inventory.functions, scope.contracts)) and not self._setup.obstacle
         # The first generator loads while the project's tests run.
         with Generator(self._setup) if will_generate else nullcontext() as generator:
@@ -136,7 +137,8 @@ class _Gate:
         warnings = [*preparation.about_experiments(self._setup), *proofs.warnings]
         if change:
             tests = LostTests(change, self._setup, tested)
-            flags += [*lost_settings(change, claims), *tests.flags()]
+            lost_tests = tests.flags()
+            flags += [*lost_settings(change, claims, former_names | tests.former_names), *lost_tests]
             claims = flagged(claims, flags, configuration)
             warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
         elif not any("::" not in name for name in tested.claims):  # Else some names are not known.

@@ -67,11 +67,17 @@ class Configuration:
         implied |= set(self.requires) if named.code and has_contracted_code else set()
         return set(named.requires or implied or {"test"})
 
+    def waiver(self, claim: str, verdict: str) -> str | None:
+        covering = (each for each in self.waivers if matches(each.claim, claim) and verdict in each.verdicts)
+        return next((each.reason for each in covering), None)
+
+    def holders_of(self, contract: str) -> list[NamedClaim]:
+        return [c for c in self.claims if any(matches(each, contract) for each in (*c.code, *c.contracts))]
+
     def required_of(self, contract: str) -> set[str]:
         """By the claims that take up this contracted function or check-sat, or else by its own."""
-        holders = [c for c in self.claims if any(matches(each, contract) for each in (*c.code, *c.contracts))]
         own = self.requires if "::" in contract else ("proof",)
-        return {source for each in holders for source in self.required_by(each)} or set(own)
+        return {source for each in self.holders_of(contract) for source in self.required_by(each)} or set(own)
 
     def matching(self, pattern: str, names: Collection[str], what: str) -> list[str]:
         """Raises `ConfigurationError` if there is none."""

@@ -29,7 +29,10 @@ def _changed_in(repository: Repository) -> set[str]:
     if not repository.is_present:
         return repository.paths("ls-tree", "-r", "-z", "--name-only", base) if base else {repository.top}
     tracked = repository.paths(*DIFFERING, base, "--") if base else repository.paths("ls-files", "-z")
-    return tracked | repository.paths(*_UNKNOWN)
+    # Git does not look at a file that is marked `assume-unchanged` (lower case) or `skip-worktree` (S).
+    rows = repository.git("ls-files", "-z", "-v").split(b"\0")
+    unwatched = (repository.path(row[2:]) for row in rows if row[:1].islower() or row[:1] == b"S")
+    return tracked | repository.paths(*_UNKNOWN) | set(filter(os.path.isfile, unwatched))
 
 
 def _changed_behind_links(folder: Path, changed: set[str], top: str) -> Iterator[str]:

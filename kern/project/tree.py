@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -13,6 +14,7 @@ from kern.project.syntax import parse
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 # With these, code can run a file that no import statement names.
 _LOADERS = {"subprocess", "importlib", "runpy", "pkgutil", "pexpect", "__import__", "exec", "system"}
+_DOTTED_NAME = re.compile(r"\w+(\.\w+)*(?=:|$)")  # As `mock.patch` takes, or an entry point starts with.
 
 
 class Tree:
@@ -22,6 +24,8 @@ class Tree:
         self.is_own_folder = cache(self._is_own_folder)
         self.syntax = cache(self._syntax)
         self.closure = cache(self._closure)
+        self.may_load = cache(self._may_load)
+        self._named_in_strings = cache(self._modules_in_strings)
         self._own_name = cache(self._name_if_own)
         self._statements = cache(self._statements_in)
         self._imports = cache(self._imported)
@@ -44,6 +48,11 @@ class Tree:
     @cached_property
     def python_files(self) -> list[str]:
         return [each for each in self.files if each.endswith(".py")]
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        """By pytest's usual names."""
+        return list(filter(looks_like_a_test, self.files))
 
     @cached_property
     def _modules(self) -> dict[str, set[str]]:
@@ -110,6 +119,18 @@ class Tree:
                 pending += self._imports(each)
         return frozenset(found)
 
+    def _may_load(self, test: str) -> frozenset[str]:
+        """What a test file imports, and the modules that strings there name, as in `importorskip("m")`."""
+        pending = list(found := self.closure(test, True))
+        while pending:
+            for module in self._named_in_strings(pending.pop()) - found:
+                pending += self.closure(module) - found
+                found |= self.closure(module)
+        return found
+
+    def _modules_in_strings(self, file: str) -> set[str]:
+        return self._modules_along(match[0] for match in map(_DOTTED_NAME.match, self._texts(file)) if match)
+
     def modules_named(self, dotted: str) -> set[str]:
         return self._modules.get(dotted, set())
 
@@ -154,6 +175,9 @@ class Tree:
                     names += [imported_name(file, node, each) for each in node.names]
                 case ast.Assign([ast.Name("pytest_plugins")], value):
                     names += [str(each.value) for each in ast.walk(value) if isinstance(each, ast.Constant)]
+        return self._modules_along(names)
+
+    def _modules_along(self, names: Iterable[str]) -> set[str]:
         prefixes = {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
         return {each for name in prefixes for each in self.modules_named(name)}
 

@@ -2,12 +2,14 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from kern.gate.claims import scoped_nodes
 from kern.project.definitions import Definitions
-from kern.project.tree import Tree, is_among_tests
+from kern.project.tree import Tree
 from kern.python.functions import AnyFunction
 
 _LOOSE_CALLS = ("True", "False", "Not", "Greater", "Less", "In", "IsInstance")  # After `assert`.
@@ -44,19 +46,52 @@ def tests_in(tree: Tree, file: str) -> Iterator[str]:
 
 
 class CheckReader:
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._definitions = tree, Definitions(tree, is_among_tests)
+    def __init__(self, tree: Tree, is_test_code: Callable[[str], bool]) -> None:
+        self._tree, self._definitions = tree, Definitions(tree, is_test_code)
         self._own = cache(lambda function: list(_checks(function.body, True)))
 
     def of(self, test: str) -> Checks:
-        if (node := definition_of(self._tree, test)) is None:
-            return Checks()
-        file, *classes, _ = test.split("::")
-        reached = self._definitions.reached(file, node.body, [ast.Name(name) for name in classes])
+        file, *classes, name = test.split("::")
+        owners = [ast.Name(each) for each in classes]
+        if not (node := definition_of(self._tree, test)):
+            # It may be inherited, imported, or defined under an `if`.
+            use = ast.Attribute(owners[0], name) if owners else ast.Name(name)
+            reached = self._definitions.reached(file, [use]) if file.endswith(".py") else []
+            nodes = ((each.file, inner) for each in reached for inner in ast.walk(each.node))
+            namesakes = [(f, n) for f, n in nodes if isinstance(n, AnyFunction) and n.name == name]
+            if not namesakes:
+                examples = doctest_of(self._tree, test)
+                return Checks(Check(f">>> {code} {shown}", "..." not in shown) for code, shown in examples)
+            file, node = namesakes[0]
+        reached = self._definitions.reached(file, node.body, owners)
         functions = dict.fromkeys(
             [node, *(each.node for each in reached if isinstance(each.node, AnyFunction))]
         )
         return Checks(check for each in functions for check in self._own(each))
+
+
+def doctest_of(tree: Tree, test: str) -> list[tuple[str, str]]:
+    """Each example that expects some output, with that output. Pytest's name is `pkg/m.py::pkg.m.f`."""
+    file, _, dotted = test.partition("::")
+    if not file.endswith(".py") or not (module := tree.syntax(file)):
+        return []
+    stem = file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+    _, is_in_module, inside = f".{dotted}.".partition(f".{stem}.")
+    scopes = {
+        f"{p}{n.name}.": n for p, n in scoped_nodes(module) if isinstance(n, AnyFunction | ast.ClassDef)
+    }
+    while inside not in scopes and inside.startswith(
+        f"{stem}."
+    ):  # A package and its module may be namesakes.
+        inside = inside.removeprefix(f"{stem}.")
+    owner = scopes.get(inside) if inside else module
+    with suppress(ValueError):
+        if is_in_module and owner:
+            from doctest import DocTestParser  # Seldom needed, and slow to load.
+
+            examples = DocTestParser().get_examples(ast.get_docstring(owner) or "")
+            return [(each.source.strip(), " ".join(each.want.split())) for each in examples if each.want]
+    return []
 
 
 def _checks(block: Sequence[ast.AST], is_certain: bool) -> Iterator[Check]:

@@ -1,6 +1,7 @@
 """A change since a commit, and the contracts that it removed or weakened."""
 
 import ast
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,10 +11,11 @@ from typing import NamedTuple
 from kern.checking.text import encoded
 from kern.gate.changes.functions import Comparison, Loss
 from kern.gate.changes.scripts import Query, queries, script_loss
-from kern.gate.claims import functions_in
+from kern.gate.claims import functions_in, scoped_nodes
 from kern.gate.inventory import Function, Inventory
 from kern.project.configuration import Configuration
 from kern.project.errors import ContractError
+from kern.project.tree import Tree
 from kern.proving.pool import WorkerPair, on_pairs
 from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim
@@ -65,20 +67,41 @@ def contracted_functions(inventory: Inventory, files: Collection[str]) -> dict[s
     return found
 
 
-def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
+def _successions(change: Change) -> Iterator[tuple[str, Function, str | None]]:
+    """Each contracted function of the base that the change may affect, and its present name if any."""
     base, now = change.base, change.now
     files = set(base.contracts) ^ set(now.contracts)
     files |= {file for each in (base, now) for file in each.contracts if change.touches(each, file)}
     before, after = contracted_functions(base, files), contracted_functions(now, files)
     added = {name: each for name, each in after.items() if name not in before}
     for name, old in before.items():
-        if (new := after.get(name) or _successor(change, name, old, added)) is None:
+        present = name if name in after else _successor(change, name, old, added)
+        added.pop(present or "", None)
+        yield name, old, present
+
+
+def former_names_of(change: Change) -> dict[str, str]:
+    """For each present function or script that the base had a contract for, its name there."""
+    base, now = change.base, change.now
+    found = {name: name for name in contracted_functions(base, set(base.contracts))}
+    found |= {present: name for name, _, present in _successions(change) if present}
+    before, after = ({file for file in each.contracts if not file.endswith(".py")} for each in (base, now))
+    gone = min(before - after, default=None)  # Any new script may have taken its place.
+    return found | {file: former for file in after if (former := file if file in before else gone)}
+
+
+def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
+    base, now = change.base, change.now
+    for name, old, present in _successions(change):
+        if present is None:
             yield _removed(change, name)
-        elif (comparison := Comparison(old, new, base.definitions, now.definitions)).has_changed:
+            continue
+        new = now.functions(present.rpartition("::")[0])[present]
+        if (comparison := Comparison(old, new, base.definitions, now.definitions)).has_changed:
             yield name, partial(comparison.loss, timeout=timeout)
 
 
-def _successor(change: Change, name: str, old: Function, added: dict[str, Function]) -> Function | None:
+def _successor(change: Change, name: str, old: Function, added: dict[str, Function]) -> str | None:
     """The same function, moved or renamed. A copy does not count while the original lives on unchecked."""
     for file in {old.file, *change.files}:
         namesake = f"{file}::{old.name}"
@@ -88,8 +111,30 @@ def _successor(change: Change, name: str, old: Function, added: dict[str, Functi
     body = list(map(ast.dump, old.node.body))
     moved = [key for key, each in added.items() if each.name == old.name]
     renamed = [key for key, each in added.items() if list(map(ast.dump, each.node.body)) == body]
-    best = [key for key in moved if key in renamed] or moved or renamed
-    return added.pop(best[0]) if best else None
+    candidates = [key for key in moved if key in renamed] or moved or renamed
+    return next((key for key in candidates if _inherits_name(change.now.tree, old, added[key])), None)
+
+
+def _inherits_name(tree: Tree, old: Function, new: Function) -> bool:
+    """Whether the old name, if its file still binds it, is just an alias of the new function."""
+    name, heir = old.name.rpartition(".")[2], new.node.name
+    for prefix, node in scoped_nodes(tree.syntax(old.file)):
+        match node:
+            case ast.alias(source, alias) if prefix + (alias or source) == old.name:
+                pass
+            case ast.Assign(targets, value) if prefix + name == old.name and name in map(
+                ast.unparse, targets
+            ):
+                source = ast.unparse(value)
+            case ast.AnnAssign(ast.Name(target), _, ast.expr() as value) if prefix + target == old.name:
+                source = ast.unparse(value)
+            case _:
+                continue
+        if not re.fullmatch(
+            rf"((static|class)method\()?(\w+\.)*{heir}\)?", source
+        ) or new.file not in tree.closure(old.file):
+            return False
+    return True
 
 
 def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
@@ -120,7 +165,7 @@ def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: C
         if flag.part in by_name and not reason:
             by_name[flag.part] = replace(claim := by_name[flag.part], evidence=(*claim.evidence, flag))
         else:
-            name = flag.part + f" ({flag.details['change']})" * (flag.part in by_name)
+            name = f"{flag.part} ({flag.details['change']})" if flag.part in by_name else flag.part
             path = (
                 configuration.file if flag.details["change"] == "loosened" else flag.part.partition("::")[0]
             )

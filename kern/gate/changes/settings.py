@@ -1,39 +1,50 @@
 """What a change to the configuration no longer asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from kern.gate.changes.contracts import Change, contracted_functions
+from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
 from kern.gate.claims import waiver_of
 from kern.project.configuration import PATTERN_KEYS, matches
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim
-from kern.verdict.evidence import Evidence, Owner
+from kern.verdict.evidence import Evidence, Outcome, Owner
 
 
-def lost_settings(change: Change, claims: Sequence[Claim]) -> Iterator[Evidence]:
-    """Of `exclude` and `pytest`, the effects show as contracts and tests that are gone."""
-    if change.base.configuration != change.now.configuration:
-        for name, message in dict(_loosenings(change, claims)).items():
-            yield change.flag(name, Owner.CONTRACT, Loss("loosened", message))
+def lost_settings(change: Change, claims: Sequence[Claim], former: Mapping[str, str]) -> Iterator[Evidence]:
+    """`former` has the names that functions, scripts and tests had at the base, as a move can escape a rule.
+
+    Of `exclude` and `pytest`, the effects show as contracts and tests that are gone.
+    """
+    found = dict(_loosenings(change, claims, former))
+    for claim in claims:
+        if waiver_of(claim, change.now.configuration) and _is_newly_waived(change, claim, former):
+            found[claim.name] = f"the configuration newly waives its verdict of {claim.verdict}"
+    return (change.flag(name, Owner.CONTRACT, Loss("loosened", message)) for name, message in found.items())
 
 
-def _loosenings(change: Change, claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
+def _former_name(evidence: Evidence, former: Mapping[str, str]) -> str | None:
+    if evidence.source == "proof" and evidence.origin in former:  # A script: its file, and then a line.
+        return former[evidence.origin] + evidence.part.removeprefix(evidence.origin)
+    return former.get(evidence.part)
+
+
+def _loosenings(
+    change: Change, claims: Sequence[Claim], former: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
     old, new = change.base.configuration, change.now.configuration
-    functions = contracted_functions(change.base, set(change.base.contracts))
     dropped = set(old.requires) - set(new.requires)
     for source in dropped:
         yield f"{new.file}::requires", f"the configuration no longer requires a {source}"
     if new.unconfined and not old.unconfined:
         yield f"{new.file}::unconfined", "the configuration turns off the confinement of experiments"
-    for name in functions:
-        if old.generates_for(name) and not new.generates_for(name):
-            yield f"{new.file}::no-generated-tests", f"the generated test of {name} was turned off"
-    proofs = (e for claim in claims for e in claim.evidence if e.source == "proof")
-    for each in (e for e in proofs if e.part in functions or not e.origin.endswith(".py")):
-        if each.origin in change.base.contracts:
-            for source in old.required_of(each.part) - new.required_of(each.part) - dropped:
-                yield each.part, f"the configuration no longer requires a {source} of it"
+    for each in (each for claim in claims for each in claim.evidence if each.source == "proof"):
+        if (was := _former_name(each, former)) is None:
+            continue
+        if "::" in was and old.generates_for(was) and not new.generates_for(each.part):
+            yield f"{new.file}::no-generated-tests", f"the generated test of {each.part} was turned off"
+        for source in old.required_of(was) - new.required_of(each.part) - dropped:
+            yield each.part, f"the configuration no longer requires a {source} of it"
     later = {each.name: each for each in new.claims}
     for named in old.claims:
         if (now := later.get(named.name)) is None:
@@ -45,9 +56,23 @@ def _loosenings(change: Change, claims: Sequence[Claim]) -> Iterator[tuple[str, 
                     yield named.name, f"`{pattern}` was removed from its `{key}`"
         for source in old.required_by(named) - new.required_by(now) - dropped:
             yield named.name, f"it no longer requires a {source}"
-    known = {*functions, *(each.name for each in old.claims)}
-    for claim in claims:
-        is_contract = claim.name in later or claim.name in change.now.functions(claim.path or "")
-        is_new_and_open = is_contract and claim.name not in known and claim.verdict is Verdict.N
-        if waiver_of(claim, new) and not waiver_of(claim, old) and not is_new_and_open:
-            yield claim.name, f"the configuration newly waives its verdict of {claim.verdict}"
+
+
+def _is_newly_waived(change: Change, claim: Claim, former: Mapping[str, str]) -> bool:
+    """The N of a new contract may be waived, unless that would also excuse something that the base had."""
+    old, new = change.base.configuration, change.now.configuration
+    was_waived = bool(waiver_of(claim, old))
+    was_named = any(each.name == claim.name for each in old.claims)
+    is_kept = was_waived and (was_named or former.get(claim.name) == claim.name)
+    for each in claim.evidence:
+        was = _former_name(each, former)
+        is_excused = each.verdict is not Verdict.T and each.outcome is not Outcome.SKIPPED
+        if was and is_excused and not (is_kept and was == each.part):
+            names = [was, *(holder.name for holder in old.holders_of(was))]
+            names += [former[claim.name]] if claim.name in former else []
+            if not any(old.waiver(name, claim.verdict) for name in names):
+                return True
+    is_contract = any(each.name == claim.name for each in new.claims)
+    is_contract |= claim.name in change.now.functions(claim.path or "")
+    is_new = is_contract and not was_named and former.get(claim.name) != claim.name
+    return not was_waived and not (is_new and claim.verdict is Verdict.N)

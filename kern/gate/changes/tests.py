@@ -1,18 +1,25 @@
 """Tests that a change stopped from running, emptied of their checks, or rewrote to fit the code."""
 
 import ast
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from kern.gate.changes.base_tests import BaseTests, Ran
-from kern.gate.changes.checks import CheckReader, Checks, definition_of, tests_in
+from kern.gate.changes.checks import CheckReader, Checks, definition_of, doctest_of, tests_in
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
 from kern.gate.tests import Tested
-from kern.project.tree import Tree, is_among_tests, looks_like_a_test
+from kern.project.tree import Tree, is_among_tests
+from kern.testing.agent.roles import TEST, Roles
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN
 from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_MAY_FOLLOW_A_RENAMING = re.compile(r"\b(Attribute|Type|Name|Import|ModuleNotFound)Error\b(?!.*NoneType)")
+_LITERAL = re.compile(r"""'[^']*'|"[^"]*"|\b(?:\d[\w.]*|True|False|None)\b""")
 
 
 class LostTests:
@@ -20,35 +27,66 @@ class LostTests:
 
     def __init__(self, change: Change, setup: Setup, tested: Tested) -> None:
         self._change, self._setup, self._tested = change, setup, tested
+        base, now = change.base.tree, change.now.tree
         self._claims = {claim.name: claim for claim in tested.claims.values()}
         self._ran = [name for name, claim in self._claims.items() if not claim.is_skipped]
         self._unprobed = {name for name in self._ran if _is_unprobed(self._claims[name].evidence[0])}
-        self._code = {each for each in change.files if not is_among_tests(each)}
+        self._collected = {name.partition("::")[0] for name in self._claims if definition_of(now, name)}
+        self._collected |= {each.path for each in self._claims.values() if each.path} - {*now.python_files}
+        self._roles = [
+            Roles(each.tree.root, [str(each.tree.root / path) for path in each.configuration.sources], ())
+            for each in (change.base, change.now)
+        ]
+        self._code = {each for each in change.files if not self._is_test_code(each)}
         self._edited_tests = set(change.files) - self._code
+        self._old_checks = cache(CheckReader(base, self._is_test_code).of)
+        self._new_checks = cache(CheckReader(now, self._is_test_code).of)
         self._remarks: dict[str, str] = {}
+        self.former_names = {name: name for name in self._ran if definition_of(base, name)}
+
+    def _is_test_code(self, file: str) -> bool:
+        """Rather than code under test. The base decides, if it has the file."""
+        base, now = self._roles
+        roles = base if os.path.exists(base.root / file) else now
+        is_helper = file.endswith(".py") and roles.of_file(str(roles.root / file)) == TEST
+        return is_helper or is_among_tests(file) or file in self._collected
 
     def flags(self) -> list[Evidence]:
         """This leaves the copy of the base with the present code in it."""
         if not self._change.files or WHOLE_RUN in self._ran:
             return []
-        found = dict(self._gutted())
         base = BaseTests(self._change.base, self._setup)
-        settled = {name for name in self._ran if name not in self._unprobed and not self._is_in_doubt(name)}
+        in_doubt = set(filter(self._is_in_doubt, self._ran))
+        base.update(self._ignored_inputs(in_doubt))
+        settled = set(self._ran) - self._unprobed - in_doubt
         done = [key for key, claim in self._tested.claims.items() if claim.name in settled]
         done += self._tested.usage.left_out
         before = base.run(done, probe=bool(self._unprobed))
-        found |= self._missing(before)
-        found = dict(self._missing_from_source(before)) | found
+        missing = dict(self._missing(before))  # This finds the renamed tests, which `_gutted` needs.
+        found = dict(self._missing_from_source(before)) | dict(self._gutted()) | missing
+        found = dict(self._rewritten_doctests()) | found
+        for name, each in before.items():
+            if name in in_doubt and each.finding.outcome in (Outcome.ERRORED, Outcome.TIMEOUT):
+                self._remarks[name] = f"it was not compared: at the base, {each.finding.message}"
         self._list_refused(before)
         kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
         if doubted := set(filter(self._is_in_doubt, kept)):
+            same_values = set(filter(self._expects_same_values, doubted))
             base.update(self._code)
             after = base.run([*done, *(each.key for name, each in before.items() if name not in doubted)])
-            found = dict(self._rewritten(after)) | found
+            found = dict(_rewritten(after, doubted, same_values)) | found
             self._list_refused(after)
         self._remarks = {name: each for name, each in self._remarks.items() if name not in found}
         owners = {"uncompared": Owner.HARNESS}
         return [self._change.flag(n, owners.get(loss.change, Owner.TEST), loss) for n, loss in found.items()]
+
+    def _ignored_inputs(self, tests: set[str]) -> set[str]:
+        """The files that these tests read and git ignores. Without them the tests may fail at the base."""
+        base, now = self._change.base.tree, self._change.now.tree
+        keys = (key for key, claim in self._tested.claims.items() if claim.name in tests)
+        read = now.own({path for key in keys for path in self._tested.usage.read_by(key)})
+        unchanged = (file for file in read.difference(self._change.files) if (now.root / file).is_file())
+        return {file for file in unchanged if not os.path.lexists(base.root / file)}
 
     def warnings(self) -> list[str]:
         return [f"{name}: since {self._change.since}, {each}" for name, each in self._remarks.items()]
@@ -64,30 +102,42 @@ class LostTests:
         """Whether it may pass only because it changed along with the code."""
         if not self._code or (name in self._claims and not self._claims[name].verdict):
             return False
-        loaded = (
-            each.tree.closure(name.partition("::")[0], True) for each in (self._change.base, self._change.now)
-        )
+        file = name.partition("::")[0]
+        loaded = (each.tree.may_load(file) for each in (self._change.base, self._change.now))
         has_other_data = any(not each.endswith(".py") for each in self._edited_tests)
         return has_other_data or any(not each.isdisjoint(self._edited_tests) for each in loaded)
 
-    def _rewritten(self, after: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
-        for name, each in after.items():
-            if "::" in name and each.finding.outcome is Outcome.FAILED and not each.refusal:
-                message = f"this test was changed, and as it was it fails: {each.finding.message}"
-                yield name, Loss("rewritten", message)
+    def _expects_same_values(self, old_name: str) -> bool:
+        """Whether its checks have kept all their literals, as they do when the code's names merely change."""
+        name = next((new for new, old in self.former_names.items() if old == old_name), old_name)
+        old, new = self._old_checks(old_name.partition("[")[0]), self._new_checks(name.partition("[")[0])
+        return _literals(old) <= _literals(new)
+
+    def _rewritten_doctests(self) -> Iterator[tuple[str, Loss]]:
+        """The old examples cannot be run on the new code, as they stand in the same file."""
+        for name in (each for each in self._ran if each.partition("::")[0] in self._code):
+            old, new = (doctest_of(each.tree, name) for each in (self._change.base, self._change.now))
+            for code, shown in old if self._claims[name].verdict else ():
+                if (code, shown) not in new and code in dict(new):
+                    yield name, Loss("rewritten", f"`{code}` no longer gives `{shown[:200]}`")
+
+    def _new_tests_by_body(self, names: Iterable[str]) -> dict[str | None, list[str]]:
+        found = defaultdict(list)
+        for name in (each for each in names if not definition_of(self._change.base.tree, each)):
+            found[_body(self._change.now.tree, name)].append(name)
+        return found
 
     def _missing(self, before: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
         change, claims = self._change, self._claims
         broken = tuple(name for name in self._ran if "::" not in name)  # These are reported already.
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
-        new = (name for name in self._ran if _body(change.base.tree, name) is None)
-        renamed = Counter(_body(change.now.tree, each) for each in new)
+        new = self._new_tests_by_body(self._ran)
         for name, (_, finding, can_fail, refusal) in before.items():
             is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
             if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
                 continue
             if "::" not in name:
-                is_idle = name == WHOLE_RUN and not any(map(looks_like_a_test, change.base.tree.files))
+                is_idle = name == WHOLE_RUN and not change.base.tree.test_files
                 if not is_idle and (name in change.files or name not in present):
                     message = f"tests may have been lost, and the base's did not run: {finding.message}"
                     yield name, Loss("uncompared", message)
@@ -97,8 +147,8 @@ class LostTests:
                 continue
             elif name in claims or name.partition("::")[0] in claims:
                 yield name, Loss("skipped", "this test is newly skipped")
-            elif (body := _body(change.base.tree, name)) and renamed[body]:
-                renamed[body] -= 1
+            elif (body := _body(change.base.tree, name)) and new[body]:
+                self.former_names[new[body].pop(0)] = name
             else:
                 yield name, Loss("deleted", "this test was deleted, or is no longer collected")
 
@@ -108,16 +158,16 @@ class LostTests:
         refused = {name for name, each in before.items() if each.refusal and "::" not in name}
         folders = tuple(each.removesuffix("conftest.py") for each in refused)
         ran = {name.partition("[")[0] for name in self._ran}
-        bodies = Counter(_body(change.now.tree, each) for each in ran if not _body(change.base.tree, each))
-        for file in filter(looks_like_a_test, change.base.tree.files):
+        new = self._new_tests_by_body(sorted(ran))
+        for file in change.base.tree.test_files:
             is_refused = WHOLE_RUN in refused or file.startswith(folders)
             if not is_refused or file in self._tested.files_left_out or file in ran:
                 continue
             for name in tests_in(change.base.tree, file):
                 if name in ran:
                     continue
-                if bodies[body := _body(change.base.tree, name)]:
-                    bodies[body] -= 1
+                if same := new[_body(change.base.tree, name)]:
+                    self.former_names[same.pop(0)] = name
                 elif definition_of(change.now.tree, name) is None:
                     yield name, Loss("deleted", "this test was deleted")
                 elif not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
@@ -126,12 +176,12 @@ class LostTests:
     def _gutted(self) -> Iterator[tuple[str, Loss]]:
         """Checks that moved to another test are not lost."""
         change, gained = self._change, Checks()
-        before, after = CheckReader(change.base.tree), CheckReader(change.now.tree)
         pairs: dict[str, tuple[Checks, Checks]] = {}
-        for name in dict.fromkeys(each.partition("[")[0] for each in self._ran if "::" in each):
+        named = ((each, self.former_names.get(each, each)) for each in self._ran if "::" in each)
+        for name, former in {new.partition("[")[0]: old.partition("[")[0] for new, old in named}.items():
             file = name.partition("::")[0]
             if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
-                pairs[name] = old, new = before.of(name), after.of(name)
+                pairs[name] = old, new = self._old_checks(former), self._new_checks(name)
                 gained.update(new - old)
         for name, (old, new) in pairs.items():
             lost = Checks({each: n - gained[each] for each, n in (old - new).items() if n > gained[each]})
@@ -144,6 +194,21 @@ class LostTests:
             elif lost:
                 was, now = (next(iter(each)).text[:200] for each in (lost, added))
                 self._remarks[name] = f"it checks `{now}` in place of `{was}`"
+
+
+def _rewritten(
+    after: Mapping[str, Ran], tests: set[str], same_values: set[str]
+) -> Iterator[tuple[str, Loss]]:
+    """`after` is how the base's `tests` fare on the new code."""
+    for name, (_, (outcome, _, message), _, refusal) in after.items():
+        is_renaming = name in same_values and _MAY_FOLLOW_A_RENAMING.search(message)
+        has_crashed = outcome in (Outcome.ERRORED, Outcome.TIMEOUT) and name in tests and not is_renaming
+        if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not refusal:
+            yield name, Loss("rewritten", f"this test was changed, and as it was it fails: {message}")
+
+
+def _literals(checks: Checks) -> set[str]:
+    return {literal for check in checks for literal in _LITERAL.findall(check.text)}
 
 
 def _has_passed(ran: Ran) -> bool:

@@ -119,7 +119,7 @@ def test_what_a_file_can_affect(tmp_path, changed, left_out):
     files = {"test_a.py": "import a", "test_b.py": "", "test_notes.py": "open('notes.md')"}
     tree = Tree(write(tmp_path, files | {"a.py": "", "plugin.py": "def pytest_runtest_setup(): ..."}))
     assert tree.may_use(changed)
-    assert Scope(Inventory(tree, Configuration()), Configuration(), [changed]).tests_left_out == left_out
+    assert Scope(Inventory(tree, Configuration()), [changed]).tests_left_out == left_out
 
 
 def test_named_claims_that_share_a_file_are_judged_together(tmp_path):
@@ -128,5 +128,5 @@ def test_named_claims_that_share_a_file_are_judged_together(tmp_path):
     configuration = Configuration(
         claims=tuple(NamedClaim(n, code, (), (), (), None) for n, code in codes.items())
     )
-    scope = Scope(Inventory(Tree(write(tmp_path, files)), configuration), configuration, ["a.py"])
+    scope = Scope(Inventory(Tree(write(tmp_path, files)), configuration), ["a.py"])
     assert [each.name for each in scope.named] == ["later", "first"]
