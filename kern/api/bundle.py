@@ -35,7 +35,7 @@ def bundle(
     """
     if Path(archive).suffix.lower() != ".zip":
         raise UsageError(f"{archive}: the bundle to write comes first, and its name ends in .zip")
-    require_writable(archive, contracts)
+    require_writable(archive, contracts, "bundle")
     kept = cache_in(folder if cache else None)
     options = Options(
         timeout, strict=strict, keeps_entries=True, progress=progress, cache=kept, scheduler=scheduler

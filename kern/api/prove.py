@@ -34,7 +34,7 @@ def prove(
     if certificate is not None:
         if len(found) > 1:
             raise UsageError(f"a certificate is for one contract, but {len(found)} were given")
-        require_writable(certificate, found)
+        require_writable(certificate, found, "certificate")
     options = Options(
         timeout,
         allow_vacuous,

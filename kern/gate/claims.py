@@ -55,8 +55,8 @@ def reports_named(tree: Tree, configuration: Configuration, named: NamedClaim) -
 
 
 class Assembly:
-    def __init__(self, inventory: Inventory, configuration: Configuration, tested: Tested) -> None:
-        self._inventory, self._configuration, self._tested = inventory, configuration, tested
+    def __init__(self, inventory: Inventory, tested: Tested) -> None:
+        self._inventory, self._configuration, self._tested = inventory, inventory.configuration, tested
         self._tests = {claim.name: claim for claim in tested.claims.values()}
 
     def claims(self, contracts: Sequence[Claim], named: Sequence[NamedClaim]) -> list[Claim]:
@@ -140,7 +140,10 @@ def _missing(source: str, why: str, part: str) -> Evidence:
 
 
 def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Collection[str]) -> Claim:
-    """What kern tried unasked, and could not do, leaves no gap. A contract's own fault always does."""
+    """The claim with this evidence, and an N for each required source that is missing.
+
+    An N from a proof or test that was not required is ignored, unless it shows a fault in the contract.
+    """
     found = list({id(each): each for each in evidence}.values())
     present = {"proof": any(each.source == "proof" for each in found), "test": _has_test(found)}
     is_unproved = any(each.source == "proof" and each.verdict == "N" for each in found)
@@ -162,12 +165,10 @@ def _requiring(claim: Claim, evidence: Iterable[Evidence], sources: Collection[s
 
 
 def _shows_a_fault(evidence: Evidence) -> bool:
-    """Rather than a limit of kern's. What is unknown does so only with a call to show for it."""
-    return (
-        "call" in evidence.details
-        if evidence.outcome is Outcome.UNKNOWN
-        else evidence.owner is Owner.CONTRACT
-    )
+    """Whether the contract is at fault, and not a limit of kern's."""
+    if evidence.outcome is Outcome.UNKNOWN:
+        return "call" in evidence.details
+    return evidence.owner is Owner.CONTRACT
 
 
 def _is_executed(evidence: Iterable[Evidence]) -> bool:

@@ -18,18 +18,17 @@ from kern.project import ledger
 from kern.project.errors import ContractError
 from kern.project.fingerprints import ALL_CODE, Fingerprints, digest
 from kern.project.ledger import Entry
-from kern.project.tree import looks_like_a_test
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim
-from kern.verdict.evidence import Evidence
+from kern.verdict.evidence import Evidence, Outcome, Owner
 
 # Of an earlier observation, what is worth showing again.
 _KEPT = ("counterexample", "call", "command", "seed", "traceback")
 _MUTABLE = re.compile(r"^(?!['\"]).*[\[{(<]")  # As its repr suggests.
 _LISTING = "listing"  # In a failure's record: a digest of the names of the project's data files.
-_STATE = (
-    "state"  # In a failure's record: a digest of each file that it read, and that the run may have written.
-)
+_STATE = "state"  # In a failure's record: a digest of each file that it read and the run may have written.
+# What a wrong result makes a test raise, as in `fetch()["key"]` when `fetch` returns None.
+_CRASH_ON_A_RESULT = re.compile(r"the test itself raised (Type|Attribute|Key|Index|Value)Error\b")
 
 
 class History:
@@ -38,9 +37,9 @@ class History:
         self._started = started
         self._prints = Fingerprints(inventory.tree)
         self._markers = cache(self._markers_in)
-        self._edited = cache(lambda code: set(filter(self._is_fresh, code)))
+        self._edited = cache(lambda code: set(filter(self._changed_in_run, code)))
         self._written = self._tree.own(tested.usage.written)
-        self._was_edited = cache(self._was_edited_under_the_run)
+        self._was_edited = cache(self._was_edited_after_use)
         self._listing = digest(
             [f for f in self._tree.files if not f.endswith(".py") and f not in self._written]
         )
@@ -50,14 +49,16 @@ class History:
     def note_tests(self) -> None:
         tree, tested = self._tree, self._tested
         files = {name: claim.path or "" for name, claim in tested.claims.items()}
-        collected = {*files.values(), *filter(looks_like_a_test, tree.files)}  # Even those that did not run.
+        collected = {*files.values(), *tree.test_files}  # Even those that did not run.
         imported = {each for file in collected for each in tree.closure(file, True) if file}
         loaded = tree.own(tested.usage.modules) - imported
         for name, claim in tested.claims.items():
             code = tree.closure(files[name], True) if files[name] else frozenset(tree.python_files)
             used = loaded | tree.own([*tested.reach(name), *tested.usage.read_by(name)])
             used |= {ALL_CODE} if tested.usage.starts_a_process(name) else set()
-            self._note(claim.name, claim.evidence[0], code, claim.name, used)
+            evidence = claim.evidence[0]
+            has_crashed = bool(tested.reach(name) and _CRASH_ON_A_RESULT.match(evidence.message))
+            self._note(claim.name, evidence, code, claim.name, used, has_crashed)
 
     def note_contracts(self, claims: Iterable[Claim], stored: Callable[[Evidence], Evidence]) -> None:
         """`stored` gives a piece of evidence as it is to be kept."""
@@ -82,18 +83,18 @@ class History:
             return digest([[each.meaning.split(" ", 1) for each in one] for one in found.values()])
         return ""
 
-    def _is_fresh(self, file: str) -> bool:
+    def _changed_in_run(self, file: str) -> bool:
         return self._started < self._prints.changed_at(file) <= time.time()
 
     def _is_state(self, file: str) -> bool:
         """What the tests write, such as a counter or a database, is not part of the code."""
-        return file in self._written or self._is_fresh(file)
+        return file in self._written or self._changed_in_run(file)
 
     @cached_property
     def _edited_modules(self) -> set[str]:
         return set(filter(self._was_edited, self._tree.python_files))
 
-    def _was_edited_under_the_run(self, file: str) -> bool:
+    def _was_edited_after_use(self, file: str) -> bool:
         """Whether it changed after it was used, and not by the tests or a process of theirs."""
         usage, path = self._tested.usage, self._tree.root / file
         if file in self._written or str(path) in usage.touched or os.path.isdir(path):
@@ -101,16 +102,22 @@ class History:
         versions = usage.versions_read(str(path))
         if changed := self._prints.changed_at(file):
             is_outdated = file.endswith(".py") or changed > usage.ended or versions - {self._modified(file)}
-            return self._is_fresh(file) and bool(is_outdated) and not usage.had_a_process_at(changed)
+            return self._changed_in_run(file) and bool(is_outdated) and not usage.had_a_process_at(changed)
         folders = [str(each) for each in Path(file).parents]
         removed = next(filter(None, map(self._prints.changed_at, folders)), 0.0)
         is_by_tests = usage.had_a_process_at(removed) or not self._written.isdisjoint(folders[:-1])
         return any(0 < each <= self._started for each in versions) and not is_by_tests
 
     def _note(
-        self, subject: str, evidence: Evidence, code: frozenset[str], key: object, used: Iterable[str] = ()
+        self,
+        subject: str,
+        evidence: Evidence,
+        code: frozenset[str],
+        key: object,
+        used: set[str],
+        has_crashed: bool = False,
     ) -> None:
-        further = set(used) - code
+        further = used - code
         edited = self._edited(code) - self._written
         edited |= {f for f in further if f != ALL_CODE and self._was_edited(f)}
         edited |= self._edited_modules if ALL_CODE in further else set()
@@ -120,7 +127,7 @@ class History:
         environment = self._tested.usage.environment
         inputs = {f: self._prints.of_file(f) for f in further if not self._is_state(f)}
         details = dict(evidence.details)
-        if evidence.verdict in (Verdict.F, Verdict.B):
+        if has_crashed or evidence.verdict in (Verdict.F, Verdict.B):
             details[_LISTING] = self._listing
             if state := further - inputs.keys() - self._written:
                 details[_STATE] = {f: self._prints.of_file(f) for f in sorted(state)}
@@ -145,14 +152,15 @@ class History:
         ]
 
     def _doubts(self, now: Entry, earlier: list[Entry]) -> Iterator[Evidence]:
-        """An earlier T counts only beside an F, where it makes a conflict. So history never makes a T."""
+        """The earlier observations that contradict this one.
+
+        An earlier T is added only beside an F, where it makes a conflict. So history never makes a T.
+        """
         known = {now.evidence.verdict}
+        if now.evidence.verdict is Verdict.T:  # It passes now, so a crash then was no slip in the test.
+            earlier = list(map(_with_crash_as_failure, earlier))
         for verdict in (Verdict.B, Verdict.F, Verdict.T):
-            if (
-                verdict in known
-                or Verdict.B in known
-                or (verdict is Verdict.T and known - {Verdict.N} != {Verdict.F})
-            ):
+            if known & {verdict, Verdict.B} or (verdict is Verdict.T and Verdict.F not in known):
                 continue
             found = (
                 each for each in earlier if each.evidence.verdict is verdict and self._is_same(each, now)
@@ -181,6 +189,12 @@ class History:
         """Only of data, since a mere comment would change this for Python."""
         path = self._tree.root / file
         return os.path.getmtime(path) if path.is_file() and not file.endswith(".py") else 0.0
+
+
+def _with_crash_as_failure(past: Entry) -> Entry:
+    if past.evidence.outcome is Outcome.ERRORED and _LISTING in past.evidence.details:
+        return replace(past, evidence=replace(past.evidence, outcome=Outcome.FAILED, owner=Owner.CODE))
+    return past
 
 
 def _is_superseded(past: Evidence) -> bool:

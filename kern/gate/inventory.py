@@ -93,7 +93,7 @@ class Inventory:
             is_marked = file.endswith(".py") and self.may_have_contracts(file)
             for name, node in contracted(self.module(file)) if is_marked else ():
                 taken[name] += 1
-                claim = f"{file}::{name}" + f"#{taken[name]}" * (taken[name] > 1)
+                claim = f"{file}::{name}#{taken[name]}" if taken[name] > 1 else f"{file}::{name}"
                 found[claim] = Function(file, name, node, self.module(file))
         return found
 

@@ -56,7 +56,7 @@ def gate_with_proofs(
     setup = replace(setup, sources=configuration.sources, reach=True)
 
     def prepared(*sides: Configuration) -> _Gate:
-        """A change cannot lift the confinement of its own run."""
+        """Unconfined only if every side's configuration says so, or a change could unconfine its own run."""
         is_lifted = all(each.unconfined for each in sides) if unconfined is None else unconfined
         return _Gate(preparation.with_experiments(setup, is_lifted, probe=True), configuration, options, jobs)
 
@@ -92,7 +92,7 @@ def _configuration_in(copy: str, folder: str, given: Input | None) -> Configurat
             return None
     try:
         return find_configuration(Path(copy), given)[0]
-    except UsageError:  # It allowed nothing, so it is as if there were none.
+    except UsageError:  # An ill-formed one waived nothing, so the defaults stand for it.
         return Configuration()
 
 
@@ -110,7 +110,7 @@ class _Gate:
         proofs, self.proofs = prove_files(
             inventory, scope.contracts, self._options, self._jobs, self._setup.memory
         )
-        # So far none of the project's code has run, which could edit what was to be proved or compared.
+        # Contracts are compared before any of the project's code runs, since that could edit them.
         flags = [*lost_contracts(change, self._setup), *uncompared(change)] if change else []
         former_names = former_names_of(change) if change else {}
         will_generate = any(map(inventory.functions, scope.contracts)) and not self._setup.obstacle
@@ -123,7 +123,7 @@ class _Gate:
             spared = reuse.spared(proofs.claims) if self._options.cache else set()
             contracts = self._with_generated_tests(inventory, proofs.claims, spared, generator)
         contracts = with_tests_calls(self._setup, inventory, tested, contracts)
-        claims = Assembly(inventory, configuration, tested).claims(contracts, scope.named)
+        claims = Assembly(inventory, tested).claims(contracts, scope.named)
         history = History(inventory, tested, started)
         history.note_tests()
         history.note_contracts(contracts, reuse.for_the_record)
@@ -141,11 +141,14 @@ class _Gate:
             flags += [*lost_settings(change, claims, former_names | tests.former_names), *lost_tests]
             claims = flagged(claims, flags, configuration)
             warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
-        elif not any("::" not in name for name in tested.claims):  # Else some names are not known.
+        elif not any(
+            "::" not in name for name in tested.claims
+        ):  # A file that was not collected hides its tests' names.
             self._check_waivers(claims)
         claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
         claims = [*claims, *faults] or [_nothing(change is not None)]
-        warnings += [_ONLY_TESTED] * any(map(_is_only_tested, claims))
+        if any(map(_is_only_tested, claims)):
+            warnings.append(_ONLY_TESTED)
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
         details = {"spared": sorted(spared)} if spared else {}
         return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
@@ -177,7 +180,7 @@ class _Gate:
     def _with_generated_tests(
         self, inventory: Inventory, claims: Sequence[Claim], spared: set[str], first: Generator | None
     ) -> list[Claim]:
-        """A counterexample has been run in CPython already, and a vacuous contract would pass on anything."""
+        """None for a refuted contract, which CPython has run already, or a vacuous one, which cannot fail."""
         if self._setup.obstacle:
             return list(claims)
         wanted = {

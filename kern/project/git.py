@@ -35,18 +35,25 @@ def run_git(folder: str, *words: str, **variables: str | None) -> bytes:
     return done.stdout
 
 
+def rev_parse(folder: str, *words: str) -> str:
+    return os.fsdecode(run_git(folder, "rev-parse", *words).removesuffix(b"\n"))
+
+
 def top_folder(folder: str) -> str:
-    return os.path.realpath(os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+    return os.path.realpath(rev_parse(folder, "--show-toplevel"))
+
+
+def is_shallow(folder: str) -> bool:
+    return rev_parse(folder, "--is-shallow-repository") == "true"
 
 
 def branch_point(folder: str, reference: str) -> str:
     """Where HEAD left `reference`, so that others' later work does not count as a change."""
-    is_shallow = run_git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
     try:
         return run_git(folder, "merge-base", "--end-of-options", reference, "HEAD").decode().strip()
     except GitError as problem:
         advice = "; this clone is shallow, so fetch that reference with `git fetch --unshallow`"
-        raise GitError(f"{problem}{advice * is_shallow}") from None
+        raise GitError(f"{problem}{advice if is_shallow(folder) else ''}") from None
 
 
 class Repository(NamedTuple):

@@ -57,8 +57,8 @@ def is_among(path: PathLike, others: Iterable[object]) -> bool:
     return any(isinstance(each, str | os.PathLike) and os.path.realpath(each) == real for each in others)
 
 
-def require_writable(path: PathLike, inputs: Iterable[object]) -> None:
-    """Fails before the work is done, not after."""
+def require_writable(path: PathLike, inputs: Iterable[object], kind: str = "report") -> None:
+    """Fails before the work is done, not after. `kind` is "report", "certificate" or "bundle"."""
     target = Path(os.path.realpath(path))
     if target.is_dir() or not (
         os.path.exists(path) or (os.access(target.parent, os.W_OK) and target.parent.is_dir())
@@ -66,17 +66,15 @@ def require_writable(path: PathLike, inputs: Iterable[object]) -> None:
         raise UsageError(f"{path}: cannot write a file there")
     if is_among(path, inputs):
         raise UsageError(f"{path}: writing there would overwrite a contract, or another file of this run")
-    if os.path.exists(path) and not _is_stream(path) and not _is_replaceable(target):
-        raise UsageError(
-            f"{path}: writing there would overwrite a file that kern did not write; "
-            "choose another name, or delete it first"
-        )
+    advice = "choose another name, or delete it first"
+    if (present := kind_of_output(path)) in ("certificate", "bundle") and present != kind:
+        raise UsageError(f"{path}: writing a {kind} there would overwrite a {present}; {advice}")
+    if not present and os.path.exists(path) and not _is_stream(path) and not _is_replaceable(target):
+        raise UsageError(f"{path}: writing there would overwrite a file that kern did not write; {advice}")
 
 
 def _is_replaceable(file: Path) -> bool:
-    """kern's own, or named like a report and neither under version control nor another tool's XML or zip."""
-    if kind_of_output(file):
-        return True
+    """Named like a report, and neither under version control nor another tool's XML or zip."""
     if file.suffix.lower() in (".py", ".smt2"):
         return False
     if not file.stat().st_size:

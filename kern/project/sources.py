@@ -44,7 +44,7 @@ _NAMES_KERN = re.compile(rb"^[^#\n]*#.*?@\s*kern(?!el)", re.I | re.M)
 _NEARLY_A_MARKER = re.compile(
     rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[ \t]*+(\w++)", re.I
 )
-_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_XML_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # It may go on past the head of its file.
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
 
@@ -56,15 +56,12 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
             found[each] = each
             continue
         if not os.path.exists(each):
-            hint = (
-                "; give a contract's text as kern.Source(text)"
-                if "(" in str(each) and ")" in str(each)
-                else ""
-            )
+            is_text = "(" in str(each) and ")" in str(each)
+            hint = "; give a contract's text as kern.Source(text)" if is_text else ""
             raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
         files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
         if not files:
-            reports = " and no JUnit report" * with_reports
+            reports = " and no JUnit report" if with_reports else ""
             raise UsageError(f"{each}: this folder holds no .smt2 file, no @kern marker{reports}")
         for file in files:
             found.setdefault(os.path.realpath(file), file)

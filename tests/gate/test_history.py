@@ -46,6 +46,13 @@ FILES = {
             counter.write_text(runs + "x")
             assert one() == min(1, len(runs))
 
+        def test_crash():
+            assert {1: "found"}[one() * int(os.environ["LUCK"])] == "found" and one() == 1
+
+        def test_lacking_a_setting():
+            expected = {"1": 1}[os.environ["LUCK"]]
+            assert one() == expected
+
         def test_was_green():
             if os.environ["LUCK"] == "1":
                 pytest.importorskip("absent_module", exc_type=ImportError)
@@ -87,6 +94,8 @@ def runs(folder):
         ("test_rest.py::test_late_data", "FBB"),
         ("test_rest.py::test_other_process", "FTT"),
         ("test_rest.py::test_counter", "FBB"),
+        ("test_rest.py::test_crash", "NBN"),
+        ("test_rest.py::test_lacking_a_setting", "NTN"),
         ("test_rest.py::test_was_green", "TNT"),
     ],
 )

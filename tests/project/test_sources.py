@@ -79,3 +79,10 @@ def test_linked_folders_are_read_once_each_and_loops_end(tmp_path):
     (project / "lost.py").symlink_to("absent.py")
     with pytest.raises(kern.UsageError, match=r"lost\.py"):
         kern.prove(project)
+
+
+def test_tags_in_a_comment_do_not_hide_a_report(tmp_path):
+    (tmp_path / "long.xml").write_text(f"<!-- <a> <b> {'.' * 9999} --><testsuite/>")
+    (tmp_path / "pom.xml").write_text("<!-- <testsuite> --><project></project>")
+    (tmp_path / "short.xml").write_text("<!-- run <name> on <host> --><testsuite/>")
+    assert [each.name for each in expand([tmp_path], with_reports=True)] == ["long.xml", "short.xml"]

@@ -17,7 +17,7 @@ from kern.gate.changes.scripts import queries
 from kern.gate.inventory import Inventory
 from kern.gate.proofs import prove_files
 from kern.project import git, revisions
-from kern.project.tree import Tree, is_among_tests, looks_like_a_test
+from kern.project.tree import Tree, is_among_tests
 from kern.proving.contracts import Options
 from kern.report.findings import Finding, place
 from kern.testing.runner.preparation import with_experiments
@@ -86,7 +86,7 @@ class Base:
         """The same files as the change ran, since a test may behave otherwise when it runs alone."""
         base, parts = self._base, {e.part for claim in self._report.claims for e in claim.evidence}
         wanted = self._changed | {each.partition("::")[0] for each in parts}
-        idle = [f for f in base.tree.files if looks_like_a_test(f) and f not in wanted]
+        idle = [f for f in base.tree.test_files if f not in wanted]
         ignored = () if WHOLE_RUN in wanted else (f"--ignore={each}" for each in idle)
         settings = replace(base.configuration, pytest=(*base.configuration.pytest, *ignored))
         setup = with_experiments(self._setup, self._is_unconfined, probe=False)
@@ -162,7 +162,7 @@ def _statements(inventory: Inventory, file: str, results: dict[str, Evidence]) -
 
 @contextmanager
 def _relative_python_path(folder: str) -> Iterator[None]:
-    """Or PYTHONPATH would lend the base the change's modules while Python starts."""
+    """Makes PYTHONPATH relative to the project, so that the base's tests import the base's modules."""
     if not (given := os.environ.get("PYTHONPATH")):
         yield
         return

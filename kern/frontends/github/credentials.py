@@ -1,4 +1,4 @@
-"""Lending the token to git, and keeping it from the project's tests."""
+"""Giving the token to git, and keeping it from the project's tests."""
 
 import base64
 import os
@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kern.frontends.github.state import Plan
-from kern.project.git import GitError, run_git
+from kern.project.git import GitError, rev_parse, run_git
 
 _PLACEHOLDER = b"withheld-while-kern-runs"
 _STILL_STORED = (
@@ -63,7 +63,7 @@ def _replace(file: Path, old: bytes, new: bytes) -> bool:
 def _stores(folder: str) -> list[Path]:
     """The files that give the repository, or a submodule of it, a header to sign in with."""
     try:
-        own = Path(os.fsdecode(run_git(folder, "rev-parse", "--absolute-git-dir").removesuffix(b"\n")))
+        own = Path(rev_parse(folder, "--absolute-git-dir"))
     except GitError:
         return []
     found = set()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kern.project.errors import UsageError
-from kern.project.git import GitError, branch_point, run_git
+from kern.project.git import GitError, branch_point, is_shallow, rev_parse, run_git
 
 
 def event() -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _parents(folder: str) -> list[str]:
 
 
 def _commit(folder: str, name: str) -> str:
-    return run_git(folder, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").decode().strip()
+    return rev_parse(folder, "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def _holds(folder: str, commit: str) -> bool:
@@ -72,16 +72,14 @@ def _fetched(folder: str, base: str, git_variables: Mapping[str, str]) -> str:
     def fetch(*words: str) -> None:
         run_git(folder, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *words, **git_variables)
 
-    def is_shallow() -> bool:
-        return run_git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true"
-
     head = _commit(folder, "HEAD")
-    if is_shallow() and not _holds(folder, base) and base in _parents(folder):
+    if is_shallow(folder) and not _holds(folder, base) and base in _parents(folder):
         fetch("--depth=2", "origin", head)
     with suppress(GitError):
         commit = _commit(folder, base)
-        if _holds(folder, commit) or not is_shallow():
+        if _holds(folder, commit) or not is_shallow(folder):
             return commit
     # Only the whole history is sure to give the true branch point.
-    fetch(*["--unshallow"] * is_shallow(), "--end-of-options", "origin", base.removeprefix("origin/"), head)
+    deepening = ["--unshallow"] if is_shallow(folder) else []
+    fetch(*deepening, "--end-of-options", "origin", base.removeprefix("origin/"), head)
     return _commit(folder, "FETCH_HEAD")

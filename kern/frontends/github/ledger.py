@@ -1,6 +1,6 @@
 """Keeping the ledger in GitHub's cache, so that running a job again does not forget a failure.
 
-The cache's steps see only a parcel in the workspace: a path that is the same on every runner, as a cache
+The cache's steps see only one folder in the workspace, at a path that is the same on every runner, as a cache
 entry needs. While tests run, its contents are held in the state folder, and the gate works on a copy.
 """
 
@@ -17,18 +17,18 @@ from kern.frontends.github.state import Plan
 from kern.project.ledger import LOCATION, LedgerError, entries_on_record
 from kern.verdict.belnap import Verdict
 
-_FORMAT = 1  # Of a parcel. It is part of each key.
+_FORMAT = 1  # Of the cached folder. It is part of each key.
 _MANIFEST, _HELD, _ASIDE = "manifest.json", "ledger", "set-aside"
 _FOLDER, _CERTIFICATES = Path(LOCATION).parent, "cache"
 
 
 def cache_inputs(plan: Plan) -> dict[str, str]:
-    """Also removes whatever the checkout has in the parcel's place."""
+    """Also removes whatever the checkout has in the place of the cached folder."""
     # A run can see the caches of its base branch too, whose flaky tests are not its own.
     line = sha256(f"{plan.use} {os.environ.get('GITHUB_REF', '')}".encode()).hexdigest()[:16]
     (run, attempt), name, stem = _attempt(), f".kern-ledger-{line}", f"kern-ledger-{_FORMAT}-{line}-"
-    plan.parcel = os.path.join(os.environ.get("GITHUB_WORKSPACE") or os.getcwd(), name)
-    remove(Path(plan.parcel))
+    plan.cache_folder = os.path.join(os.environ.get("GITHUB_WORKSPACE") or os.getcwd(), name)
+    remove(Path(plan.cache_folder))
     # An entry cannot be replaced, so each save has a key of its own. A prefix finds the latest.
     key = f"{stem}{run}-{attempt}-{secrets.token_hex(4)}"
     return {"path": name, "key": key, "this-run": f"{stem}{run}-", "any-run": stem}
@@ -38,8 +38,8 @@ def receive(plan: Plan, state: Path) -> list[int]:
     """Takes what was restored. Returns the earlier attempts of this run whose observations it lacks."""
     held, (run, attempt) = state / _HELD, _attempt()
     attempts: list[int] = []
-    if os.path.lexists(plan.parcel):
-        shutil.move(plan.parcel, held)
+    if os.path.lexists(plan.cache_folder):
+        shutil.move(plan.cache_folder, held)
         try:
             manifest = json.loads((held / _MANIFEST).read_bytes())
             if manifest["digest"] != _digest(held):
@@ -54,7 +54,7 @@ def receive(plan: Plan, state: Path) -> list[int]:
     return [each for each in range(1, attempt) if each not in attempts]
 
 
-def lend(plan: Plan, state: Path) -> None:
+def install(plan: Plan, state: Path) -> None:
     """Puts the kept ledger where the gate looks, in place of any that the checkout has."""
     folder, aside = Path(plan.folder) / _FOLDER, state / _ASIDE
     if _is_no_folder(folder):
@@ -68,8 +68,8 @@ def lend(plan: Plan, state: Path) -> None:
     _copy(state / _HELD / _FOLDER, folder)
 
 
-def take_back(plan: Plan, state: Path) -> bool:
-    """False, with the kept ledger left as it was, if the run removed a failure from the lent one."""
+def collect(plan: Plan, state: Path) -> bool:
+    """False, with the kept ledger left as it was, if the run removed a failure from the installed copy."""
     folder, held = Path(plan.folder) / _FOLDER, state / _HELD
     with suppress(LedgerError):
         if not _is_no_folder(folder) and _doubts(held) <= _doubts(Path(plan.folder)):
@@ -79,8 +79,8 @@ def take_back(plan: Plan, state: Path) -> bool:
     return False
 
 
-def put_back(plan: Plan, state: Path) -> None:
-    """What `lend` set aside."""
+def restore_own(plan: Plan, state: Path) -> None:
+    """Puts back the checkout's own ledger, which `install` set aside."""
     folder, aside = Path(plan.folder) / _FOLDER, state / _ASIDE
     if _is_no_folder(aside):
         remove(folder)
@@ -94,10 +94,10 @@ def put_back(plan: Plan, state: Path) -> None:
 
 
 def pack(plan: Plan, state: Path) -> bool:
-    """Whether there is a parcel to save."""
+    """Whether there is anything to save."""
     if is_there := (state / _HELD / _MANIFEST).exists():
-        remove(Path(plan.parcel))
-        shutil.move(state / _HELD, plan.parcel)
+        remove(Path(plan.cache_folder))
+        shutil.move(state / _HELD, plan.cache_folder)
     return is_there
 
 

@@ -23,7 +23,7 @@ _LEDGER_EDITED = "the ledger was damaged, removed or replaced while the tests ra
 
 def main(state: Path) -> int:
     plan = Plan.load(state)
-    lost_attempts = ledger.receive(plan, state) if plan.parcel else []
+    lost_attempts = ledger.receive(plan, state) if plan.cache_folder else []
     if Result.file(state).exists():  # The inputs were refused.
         return 0
     os.chdir(plan.folder)
@@ -67,13 +67,13 @@ def _about_the_proposed_configuration(plan: Plan) -> list[str]:
 
 
 def _gate_on_record(plan: Plan, state: Path) -> Report:
-    if not plan.parcel:
+    if not plan.cache_folder:
         return _gate(plan)
-    ledger.lend(plan, state)
+    ledger.install(plan, state)
     try:
         report = _gate(plan)
     finally:
-        is_intact = ledger.take_back(plan, state)
+        is_intact = ledger.collect(plan, state)
     edited = () if is_intact else (fault(LOCATION, _LEDGER_EDITED, source="test"),)
     return replace(report, claims=(*report.claims, *edited))
 

@@ -10,5 +10,5 @@ def main(state: Path) -> int:
     plan = Plan.load(state)
     if ledger.pack(plan, state):
         set_outputs({"is-packed": "true"})
-    ledger.put_back(plan, state)
+    ledger.restore_own(plan, state)
     return 0

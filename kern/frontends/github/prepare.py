@@ -12,7 +12,7 @@ from kern.frontends.github import credentials, history, ledger, results, runner
 from kern.frontends.github.state import Plan, set_outputs
 from kern.gate.inventory import find_configuration
 from kern.project.errors import ContractError, UsageError
-from kern.project.git import GitError, run_git
+from kern.project.git import GitError, rev_parse
 from kern.project.revisions import checked_out
 from kern.project.sources import may_have_markers
 
@@ -46,7 +46,7 @@ def _read_inputs(plan: Plan) -> None:
         raise UsageError(f"working-directory: {given('working-directory')}: no such folder")
     plan.is_disk_full = runner.is_disk_full(plan.folder)
     with suppress(GitError):  # Contracts can be proved without a repository.
-        plan.prefix = os.fsdecode(run_git(plan.folder, "rev-parse", "--show-prefix").removesuffix(b"\n"))
+        plan.prefix = rev_parse(plan.folder, "--show-prefix")
     if (policy := given("on-inconclusive") or "warn") not in ("warn", "fail"):
         raise UsageError(f"on-inconclusive: write warn or fail, not {policy!r}")
     plan.fails_if_inconclusive = policy == "fail"
@@ -76,7 +76,9 @@ def _number(name: str, kind: type) -> Any:
     try:
         return kind(given(name))
     except ValueError:
-        raise UsageError(f"{name}: {given(name)!r} is not a {'whole ' * (kind is int)}number") from None
+        raise UsageError(
+            f"{name}: {given(name)!r} is not a {'whole ' if kind is int else ''}number"
+        ) from None
 
 
 def _matching(pattern: str, folder: Path) -> list[str]:
@@ -98,7 +100,7 @@ def _matching(pattern: str, folder: Path) -> list[str]:
 
 
 def _find_base(plan: Plan, token: str) -> None:
-    """A change is judged by the configuration that it starts from, so that it cannot excuse itself."""
+    """The base's configuration applies, so that a change cannot waive its own failures."""
     try:
         plan.base = history.base_commit(plan.folder, given("base"), credentials.for_git(plan.folder, token))
         plan.configuration = _configuration_at(plan.folder, plan.base) if plan.base else None

@@ -22,8 +22,8 @@ _LONGEST_MESSAGE = 4000
 def main(state: Path) -> int:
     plan, token = Plan.load(state), given("token")
     credentials.restore(plan.redacted_files, token)
-    if plan.parcel:
-        ledger.remove(Path(plan.parcel))
+    if plan.cache_folder:
+        ledger.remove(Path(plan.cache_folder))
     result = Result.load(state) if Result.file(state).exists() else _unfinished(plan, state)
     set_outputs(result.outputs | {"conclusion": result.conclusion})
     with open(os.environ["GITHUB_STEP_SUMMARY"], "a", encoding="utf-8") as stream:

@@ -44,7 +44,7 @@ class Plan(_Stored):
     fails_if_inconclusive: bool = False
     is_unconfined: bool = False
     use: str = ""  # A digest that tells this use of the action from the repository's others.
-    parcel: str = ""  # Where the cache's steps find the ledger. Empty if none is kept.
+    cache_folder: str = ""  # Where the cache's steps find the ledger. Empty if none is kept.
     is_disk_full: bool = False
     is_pull_request: bool = False  # Or a merge group: its ref holds that one change.
     base: str | None = None
