@@ -40,7 +40,7 @@ def with_tests_calls(
     if wanted:
         watched = callees(inventory, {each.file for each in wanted.values()}) | wanted
         contracts = [described(name, each) | {"is_wanted": name in wanted} for name, each in watched.items()]
-        known = [*tested.records, *tested.usage.left_out]
+        known = {*tested.records, *tested.usage.left_out}
         reruns = rerun(setup, contracts, {test for name in wanted for test in tests[name]}, green, known)
     found: dict[str, Evidence] = {}
     for name, function in functions.items():
@@ -111,6 +111,11 @@ class _Calls:
             message += "; there were more, which were not evaluated"
         if refused := sum(bool(each.refusal) and not each.has_passed for each in self._reruns.values()):
             message += f"; confinement stopped {_counted(refused, 'test')}"
+        if lost := [
+            self._tested.claims[test].name for test, each in self._reruns.items() if not each.has_passed
+        ]:
+            others = f" and {_counted(len(lost) - 1, 'other test')}" if lost[1:] else ""
+            message += f"; not evaluated to the end: {lost[0]}{others}"
         return Outcome.PASSED, None, message, {}
 
     def _unevaluated(self) -> Meaning:

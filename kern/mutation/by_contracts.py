@@ -12,13 +12,13 @@ from pathlib import Path
 from kern.mutation.campaign import Fate, MutantResult, MutantRunner
 from kern.mutation.mutants import Mutant
 from kern.project.definitions import Definitions
+from kern.project.scratch import scratch_folder
 from kern.project.sources import FileSource, Source
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
 from kern.proving.functions import FunctionRun
 from kern.proving.pool import WorkerPair, on_pairs
 from kern.testing.runner.launch import Setup
-from kern.testing.runner.scratch import scratch_folder
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may be hundreds of faults.

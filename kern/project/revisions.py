@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kern.project.folders import walk
 from kern.project.git import DIFFERING, Repository, repositories, top_folder
+from kern.project.scratch import scratch_folder
 
 _BUILT = (".py", ".so")  # Such as a version file or an extension, without which nothing may import.
 _CODE = (".py", ".smt2")
@@ -48,7 +48,7 @@ def _changed_behind_links(folder: Path, changed: set[str], top: str) -> Iterator
 def checked_out(folder: str, commit: str) -> Iterator[str]:
     """A copy of `folder` at `commit`, with the modules that git ignores. The repository is left alone."""
     top = top_folder(folder)
-    with tempfile.TemporaryDirectory(prefix="kern-base-", ignore_cleanup_errors=True) as scratch:
+    with scratch_folder("kern-base-") as scratch:
         copy = Path(os.path.realpath(scratch), "files")
         for number, each in enumerate(repositories(top, commit)):
             if each.base:

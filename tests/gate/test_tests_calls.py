@@ -326,3 +326,36 @@ def test_a_raise_that_only_the_prover_reaches_leaves_a_gap(tmp_path):
         "    return", "    if 7 * n == 8641969:\n        raise NotImplementedError\n    return"
     )
     assert kern.gate(write(tmp_path, SMALL | {"m.py": code}), jobs=1).verdict == "N"
+
+
+@pytest.mark.parametrize(
+    ("tests", "verdict", "said"),
+    [
+        (
+            "@pytest.mark.parametrize('order', [str(uuid.uuid4())])\n"
+            "def test_refund(order): assert m.price(-1) == -2",
+            "B",
+            "price(n=-1)",
+        ),
+        (
+            "def test_set(): m.RATES[0] = -2\ndef test_later(): assert abs(m.price(1)) == 2",
+            "B",
+            "price(n=1) returned -2",
+        ),
+        (
+            "def test_once(): os.mkdir('out'); assert m.price(2) == 4",
+            "T",
+            "not evaluated to the end: test_m.py::test_once",
+        ),
+    ],
+    ids=["new id", "earlier state", "passes once"],
+)
+def test_no_test_s_calls_are_lost_in_silence(tmp_path, tests, verdict, said):
+    files = {
+        "kern.toml": 'requires = ["test"]',
+        "m.py": "RATES = [2]\n# @kern:ensures result >= 0\ndef price(n): return n * RATES[0]",
+        "test_m.py": f"import os, uuid, pytest, m\ndef test_one(): assert m.price(1) == 2\n{tests}",
+    }
+    claim = by_name(kern.gate(write(tmp_path, files), jobs=1))["m.py::price"]
+    [message] = [each.message for each in claim.evidence if each.origin == "calls"]
+    assert (claim.verdict, said in message) == (verdict, True)

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from tempfile import TemporaryDirectory
 from time import monotonic
 
 import anyio
 
 from kern.frontends.mcp.answers import Answer, answer, answer_with
 from kern.project.errors import own_fault
+from kern.project.scratch import scratch_folder
 from kern.proving.pool import WorkerPair, using_pair
 from kern.verdict.claims import Report
 from kern.workers.process import Message, Worker, WorkerFailed
@@ -58,7 +58,7 @@ class Calls:
 
         def work(progress: Progress) -> Answer:
             # The worker may be killed, so its temporary files are ours to remove.
-            with TemporaryDirectory(prefix="kern-mcp-", ignore_cleanup_errors=True) as scratch:
+            with scratch_folder("kern-mcp-") as scratch:
                 try:
                     for reply in worker.stream(request | {"scratch": scratch}, math.inf):
                         if "progress" not in reply:

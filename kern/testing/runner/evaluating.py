@@ -25,27 +25,40 @@ def rerun(
     setup: Setup,
     contracts: Sequence[Message],
     wanted: Collection[str],
-    green: Collection[str],
+    green: Sequence[str],
     known: Collection[str],
 ) -> dict[str, Rerun]:
     """For each test that is `wanted`. Those are among the `green`, and these among all that are `known`."""
     setup = replace(setup, reach=False, usage=None, probe=False, is_experiment=True)
-    found = _run(setup, contracts, wanted, known)
+    found = _run(setup, contracts, _with_those_before(wanted, green), known)
+    found = {name: found[name] for name in wanted}
     troubled = {
         name for name, each in found.items() if each.is_local and (each.refusal or not each.has_passed)
     }
-    if troubled:  # It may have to write in the project, or rely on the tests before it.
-        files = {name.partition("::")[0] for name in troubled}
-        neighbours = [name for name in green if name.partition("::")[0] in files]
-        again = _run(replace(setup, copied=setup.folder), contracts, neighbours, known)
+    if troubled:  # It, or a test before it, may have to write in the project.
+        again = _run(
+            replace(setup, copied=setup.folder), contracts, _with_those_before(troubled, green), known
+        )
         found |= {n: again[n] for n in troubled if again[n].has_passed or not found[n].tallies}
     return found
 
 
+def _with_those_before(wanted: Collection[str], green: Sequence[str]) -> list[str]:
+    """A test's calls may depend on what the earlier tests of its file left behind."""
+    files, found = set(), []
+    for name in reversed(green):
+        if name in wanted:
+            files.add(name.partition("::")[0])
+        if name.partition("::")[0] in files:
+            found.append(name)
+    return found[::-1]
+
+
 def _run(
-    setup: Setup, contracts: Sequence[Message], wanted: Collection[str], known: Collection[str]
+    setup: Setup, contracts: Sequence[Message], wanted: Sequence[str], known: Collection[str]
 ) -> dict[str, Rerun]:
     found, pending = {name: Rerun() for name in wanted}, set(wanted)
+    renamed: dict[str, str] = {}  # Ids that are new at each collection, as one made from a uuid is.
     while pending:
         before = len(pending)
         done = [name for name in known if name not in pending]
@@ -61,6 +74,11 @@ def _run(
                     for each in pending if message["refusal"] else ():  # They could not be collected.
                         _hinder(found[each], *message["refusal"])
                     return found
+                if event == "started" and name not in known:
+                    stem = name.partition("[")[0] + "["
+                    renamed[name] = next((n for n in wanted if n in pending and n.startswith(stem)), name)
+                if name in renamed:
+                    name = renamed[name]
                 if name not in found:
                     continue
                 if event == "started":

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from time import monotonic
 
+from kern.project.scratch import scratch_folder
 from kern.testing.runner.launch import START_SECONDS, Setup, start_guest
-from kern.testing.runner.scratch import scratch_folder
 from kern.workers.guest import GuestTimedOut, Message
 
 _SECONDS_FOR_A_SEARCH = 10.0

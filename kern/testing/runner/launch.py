@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from kern.project.scratch import scratch_folder
 from kern.testing.excerpts import last_line
 from kern.testing.runner.copies import copy_project
-from kern.testing.runner.scratch import scratch_folder
 from kern.workers.confinement.scratch import scratch_in
 from kern.workers.guest import Guest, Message
 

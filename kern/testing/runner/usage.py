@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
+from kern.project.scratch import scratch_folder
 from kern.testing.runner.launch import Setup
-from kern.testing.runner.scratch import scratch_folder
 
 Result = TypeVar("Result")
 _ANY_TEST = ("", "*")

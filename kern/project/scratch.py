@@ -1,26 +1,32 @@
 """A temporary folder that goes however kern ends."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # Its input closes even after `kill -9`. The pause lets the processes that write there be killed first.
-_SWEEPER = 'read never; sleep 1; rm -rf -- "$0"'
+# Python's own clean-up would change the mode of what a link leads to (before 3.11.8 and 3.12.1).
+_SWEEPER = r"""
+read -r done || command -p sleep 1
+command -p rm -rf -- "$0" && exit
+command -p find "$0" -type d ! -perm -700 -exec /bin/chmod u+rwx {} \;
+command -p rm -rf -- "$0"
+"""
 
 
 @contextmanager
 def scratch_folder(prefix: str) -> Iterator[str]:
-    folder = tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True)
+    folder = os.path.abspath(tempfile.mkdtemp(prefix=prefix))
     with subprocess.Popen(
-        ["/bin/sh", "-c", _SWEEPER, folder.name],
+        ["/bin/sh", "-c", _SWEEPER, folder],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     ) as sweeper:
         try:
-            yield folder.name
+            yield folder
         finally:
-            folder.cleanup()
-            sweeper.kill()
+            sweeper.communicate(b"\n")
