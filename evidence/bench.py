@@ -11,8 +11,6 @@ from tempfile import TemporaryDirectory
 from contenders import STAGES, Cvc5, Kern, Run, run_z3
 from record import record, table
 
-import kern
-
 Results = dict[str, Run]  # Of one file, by contender.
 ANSWERS = ("unsat", "sat")
 PLOT = Path(__file__).parent.parent / "docs/images/cactus.svg"
@@ -42,10 +40,10 @@ def measure(files: list[Path], timeout: float) -> dict[Path, Results]:
             runs = measured[file] = {
                 "z3": run_z3(str(file), timeout),
                 "cvc5": peer.run(str(file), timeout),
-                "kern": ours.run(kern.prove, str(file), certificate=certificate, **options),
+                "kern": ours.prove(str(file), certificate, **options),
             }
             if runs["kern"].answer:
-                runs["check"] = ours.run(kern.check, str(file), certificate, **options)
+                runs["check"] = ours.check(str(file), certificate, **options)
             else:
                 ours.warm()
             print(

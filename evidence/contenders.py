@@ -10,9 +10,13 @@ from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
-import kern
-from kern.project.limits import DEFAULT_MEMORY
-from kern.proving.pool import WorkerPair, using_pair
+from cvc5_service import DecideFile
+
+from kern.api.prove import proved
+from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from kern.proving.contracts import Options
+from kern.proving.pool import WorkerPair
+from kern.proving.reports import decide_all
 from kern.workers.process import Worker, WorkerFailed, WorkerTimedOut
 
 Z3 = str(Path(sys.executable).with_name("z3"))
@@ -61,11 +65,11 @@ class Cvc5:
         self.worker = Worker("cvc5_service", DEFAULT_MEMORY)
 
     def run(self, file: str, timeout: float) -> Run:
-        self.worker.ask({"file": SMALL}, monotonic() + 60)  # A new process must not count against it.
+        self.worker.ask(DecideFile(SMALL), monotonic() + 60)  # A new process must not count against it.
         peak_megabytes(self.worker)
         start = monotonic()
         with suppress(WorkerFailed, WorkerTimedOut):
-            answer = self.worker.ask({"file": file}, start + timeout)["answer"]
+            answer = self.worker.ask(DecideFile(file), start + timeout)
             if answer in ("sat", "unsat"):
                 return Run(answer, monotonic() - start, peak_megabytes(self.worker), {})
         return Run(None, monotonic() - start, 0, {})
@@ -77,18 +81,33 @@ class Kern:
     def __init__(self) -> None:
         self.pair = WorkerPair(DEFAULT_MEMORY)
 
-    def run(self, verb, *files: str, **options) -> Run:
+    def prove(self, file: str, certificate: str | None, **options) -> Run:
+        def claims(given: Options):
+            return proved([file], given, None, DEFAULT_MEMORY, certificate).claims
+
+        return self._run(claims, keeps_entries=certificate is not None, **options)
+
+    def check(self, file: str, certificate: str, **options) -> Run:
+        def claims(given: Options):
+            return decide_all([Path(file)], given, None, DEFAULT_MEMORY, Path(certificate).read_text())[
+                0
+            ].claims
+
+        return self._run(claims, **options)
+
+    def _run(self, decide, **options) -> Run:
         marks = []
-        with using_pair(self.pair):
-            peak_megabytes(self.pair.checker, self.pair.solver)
-            start = monotonic()
-            report = verb(*files, progress=lambda line: marks.append((line, monotonic())), **options)
+        peak_megabytes(self.pair.checker, self.pair.solver)
+        start = monotonic()
+        claims = decide(
+            Options(progress=lambda line: marks.append((line, monotonic())), pair=self.pair, **options)
+        )
         end, stages = monotonic(), Counter()
         for (line, began), (_, ended) in zip(marks, [*marks[1:], ("", end)], strict=True):
             stages[STAGES.get(line.rpartition(": ")[2], "solve")] += ended - began
-        answer = {"proved": "unsat", "refuted": "sat"}.get(report.claims[0].evidence[0].outcome)
+        answer = {"proved": "unsat", "refuted": "sat"}.get(claims[0].evidence[0].outcome)
         return Run(answer, end - start, peak_megabytes(self.pair.checker, self.pair.solver), dict(stages))
 
     def warm(self) -> None:
         """After a file that was not decided, whose cost is left out, and with it that of a restart."""
-        self.run(kern.prove, SMALL)
+        self.prove(SMALL, None, timeout=DEFAULT_TIMEOUT)

@@ -1,9 +1,15 @@
 """cvc5 in a worker that can be killed, producing and checking its own proofs and models."""
 
-import cvc5
+from kern.codec import Request
 
 
-def handle(request):
+class DecideFile(Request[str]):
+    file: str
+
+
+def handle(request: DecideFile):
+    import cvc5  # Only in the worker.
+
     manager = cvc5.TermManager()
     solver, symbols = cvc5.Solver(manager), cvc5.SymbolManager(manager)
     for option in (
@@ -17,10 +23,10 @@ def handle(request):
         solver.setOption(option, "true")
     solver.setOption("incremental", "false")
     parser = cvc5.InputParser(solver, symbols)
-    parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, request["file"])
+    parser.setFileInput(cvc5.InputLanguage.SMT_LIB_2_6, request.file)
     while not (command := parser.nextCommand()).isNull():
         printed = command.invoke(solver, symbols).strip()
         if command.getCommandName() in ("check-sat", "check-sat-assuming"):
-            yield {"answer": printed}
+            yield printed
             return
-    yield {"answer": "none"}
+    yield "none"

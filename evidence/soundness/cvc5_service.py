@@ -9,6 +9,8 @@ from typing import Any
 import cvc5
 
 from evidence.soundness.formulas import GaveUp, compose
+from evidence.soundness.opinions import Compose, Decide, Opinion
+from kern.workers.frames import Promise
 
 # The limit is in cvc5's own steps, so that a seed gives the same formulas on any machine.
 _OPTIONS = {
@@ -74,7 +76,7 @@ def _compose(theory: str, seed: str) -> list[dict[str, Any]]:
     return made
 
 
-def handle(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for item in request["items"]:
-        yield {"seconds": 4}
-        yield {"answer": _compose(*item) if request["task"] == "compose" else _decide(item)}
+def handle(request: Decide | Compose) -> Iterator[Promise | Opinion]:
+    for item in request.items:
+        yield Promise(4)
+        yield Opinion(_compose(*item) if isinstance(request, Compose) else _decide(item))

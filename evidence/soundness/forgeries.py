@@ -15,7 +15,7 @@ from evidence.generators.damage import garble, mutate
 from evidence.generators.language import obligation
 from evidence.record import table
 from evidence.soundness.formulas import Pair
-from evidence.soundness.opinions import ask
+from evidence.soundness.opinions import Decide, ask
 from evidence.soundness.tally import Case, Job, Plan, Tally
 from evidence.soundness.theories import THEORIES, declarations_for
 from evidence.soundness.verdicts import generated
@@ -160,7 +160,7 @@ def _with_opposite_answer(forgeries: list[Forgery]) -> list[Forgery]:
     """Those that would show something false, by cvc5's answer to the contract."""
     contracts = list(dict.fromkeys(each.contract for each in forgeries))
     scripts = [f"(set-logic ALL){each}(check-sat)" for each in contracts]
-    answers = dict(zip(contracts, list(ask("cvc5", scripts, task="decide")), strict=True))
+    answers = dict(zip(contracts, list(ask("cvc5", Decide(scripts))), strict=True))
     return [
         each for each in forgeries if answers[each.contract] == ["sat" if each.kind == "proof" else "unsat"]
     ]

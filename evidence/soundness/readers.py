@@ -8,13 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
-import kern.checker.models.confirmation  # The judge imports it late, and the fuzzer has to see it now.
+# The service imports these late, and the fuzzer has to see them now.
+import kern.proving.checker.functions
+import kern.proving.checker.scripts
 from kern.bundle.archive import Archive, Damaged, packed
 from kern.bundle.format import MANIFEST, REPORT, read_sealed
-from kern.checking.functions import FunctionChecker
-from kern.checking.scripts import ScriptChecker
+from kern.checking.protocol import Describe, Function, Goal, Read, State, Unrolled, Verify
+from kern.codec import encode
 from kern.project.sources import Source, load, read_stream
+from kern.proving.checker.service import Question, handle
 from kern.testing.junit.reports import read_report
 
 # Of CPU time, for an input of a few kilobytes, with the fuzzer's tracing on.
@@ -30,28 +34,31 @@ def _text(data: bytes) -> str:
     return load(Source(read_stream(io.BytesIO(data), "input"))).text
 
 
+def _ask(request: Question) -> Any:
+    [reply] = handle(request)
+    encode(reply)
+    return reply
+
+
 def _script(data: bytes) -> None:
-    judge = ScriptChecker()
-    for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
-        for part in ("answer", "assumptions"):
-            judge.obligation(query, part)
+    for claim, heading in enumerate(_ask(Read(_text(data))).claims):
+        for part in () if heading.unsupported else (Goal.ANSWER, Goal.ASSUMPTIONS):
+            _ask(State(claim, part))
 
 
 def _python(data: bytes) -> None:
     """Only as far as the obligation: a counterexample is replayed by running the function."""
-    judge = FunctionChecker()
-    for query, _ in enumerate(judge.read(_text(data), None, None).get("queries", ())):
-        if "unsupported" not in judge.describe(query, "answer"):
-            for part in ("answer", "unrolled 2"):
-                judge.obligation(query, part)
+    for claim, _ in enumerate(_ask(Read(_text(data), is_python=True)).claims):
+        if isinstance(_ask(Describe(claim)), Function):
+            for part in (Goal.ANSWER, Unrolled(Goal.ANSWER, 2)):
+                _ask(State(claim, part))
 
 
 def _certificate(data: bytes) -> None:
     contract, _, certificate = data.partition(SEPARATOR)
-    judge = ScriptChecker()
-    reply = judge.read(_text(contract), None, read_stream(io.BytesIO(certificate), "certificate"))
-    for query, _ in enumerate(() if reply.get("rejected") else reply.get("queries", ())):
-        json.dumps(judge.verify(query, "answer", None))
+    stored = read_stream(io.BytesIO(certificate), "certificate")
+    for claim, _ in enumerate(_ask(Read(_text(contract), certificate=stored)).claims):
+        _ask(Verify(claim, Goal.ANSWER))
 
 
 def _junit(data: bytes) -> None:

@@ -8,7 +8,7 @@ from random import Random
 from evidence.generators.language import World
 from evidence.record import table
 from evidence.soundness.attempts import CASES, MORE_CONTRACT, Attempt, bent, written
-from evidence.soundness.opinions import ask
+from evidence.soundness.opinions import Decide, ask
 from evidence.soundness.tally import Case, Job, Plan, Tally
 from evidence.soundness.theories import MORE_DECLARATIONS
 from evidence.soundness.translation import Translation
@@ -72,7 +72,7 @@ class _Bench:
             for attempt, clause in self.derived.items()
             if clause is not None
         }
-        answers = list(ask("z3", list(denials.values()), prelude=self.world.script))
+        answers = list(ask("z3", Decide(list(denials.values()), self.world.script)))
         for (attempt, denial), answer in zip(denials.items(), answers, strict=True):
             self.tally.counts[self.rule, answer or "unknown"] += 1
             if answer == "sat":

@@ -7,7 +7,7 @@ from typing import Any
 
 import kern
 from evidence.record import table
-from evidence.soundness.opinions import ask
+from evidence.soundness.opinions import Compose, Decide, ask
 from evidence.soundness.tally import Case, Job, Plan, Tally
 from evidence.soundness.theories import THEORIES
 
@@ -30,7 +30,7 @@ def generated(theory: str, seed: str, count: int) -> list[dict[str, Any]]:
     """Different scripts, each with its pair and cvc5's answers."""
     found: dict[str, Any] = {}
     for number in range(20 * count):
-        [made] = ask("cvc5", [(theory, f"{theory} {seed} {number}")], task="compose")
+        [made] = ask("cvc5", Compose([(theory, f"{theory} {seed} {number}")]))
         found |= {each["script"]: each for each in made or ()}
         if len(found) >= count:
             return list(found.values())[:count]
@@ -86,7 +86,7 @@ def _kind(message: str) -> str:
 
 def replay(case: Case, timeout: float) -> Tally:
     script = case.content.decode()
-    [answers] = ask("cvc5", [script], task="decide")
+    [answers] = ask("cvc5", Decide([script]))
     return _compare("Replayed", {script: answers or ["unknown"] * 2}, timeout)
 
 

@@ -1,5 +1,7 @@
 """`kern.join`, and the command of that name."""
 
+from collections.abc import Sequence
+
 from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.sources import Input, PathLike, Source, expand, is_report, load_report
 from kern.proving.contracts import Options, Progress
@@ -20,11 +22,15 @@ def join(
     progress: Progress | None = None,
 ) -> Report:
     """Take contracts and JUnit reports as evidence on one claim: a proof and a failing test are B."""
-    from kern.testing.junit.reports import read_report
-
     options = Options(
         timeout, allow_vacuous, strict, trust_solver, False, progress, cache_in(cache), scheduler
     )
+    return joined(contracts, options, jobs, memory)
+
+
+def joined(contracts: Sequence[Input], options: Options, jobs: int | None, memory: int) -> Report:
+    from kern.testing.junit.reports import read_report
+
     found = expand(contracts, with_reports=True)
     reported = {each: read_report(*load_report(each)) for each in found if is_report(each)}
     decided = decide_all([each for each in found if each not in reported], options, jobs, memory)

@@ -1,5 +1,7 @@
 """`kern.prove`, and the command of that name."""
 
+from collections.abc import Sequence
+
 from kern.project.errors import UsageError, fault
 from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.outputs import require_writable, write_whole
@@ -30,21 +32,25 @@ def prove(
     called, from other threads, with a line about each stage. Raises `UsageError` or its subclass
     `ContractError`.
     """
+    keeps_entries = certificate is not None
+    options = Options(
+        timeout, allow_vacuous, strict, trust_solver, keeps_entries, progress, cache_in(cache), scheduler
+    )
+    return proved(contracts, options, jobs, memory, certificate)
+
+
+def proved(
+    contracts: Sequence[Input],
+    options: Options,
+    jobs: int | None,
+    memory: int,
+    certificate: PathLike | None = None,
+) -> Report:
     found = expand(contracts)
     if certificate is not None:
         if len(found) > 1:
             raise UsageError(f"a certificate is for one contract, but {len(found)} were given")
         require_writable(certificate, found, "certificate")
-    options = Options(
-        timeout,
-        allow_vacuous,
-        strict,
-        trust_solver,
-        certificate is not None,
-        progress,
-        cache_in(cache),
-        scheduler,
-    )
     decided = decide_all(found, options, jobs, memory)
     claims = [claim for each in decided for claim in each.claims]
     if certificate is not None:

@@ -1,36 +1,41 @@
-"""What the checker's process answers about a Python file."""
+"""The claims of a Python file: one for each contracted function."""
 
 import ast
-import json
-import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from kern.checker.certificate import read_json
-from kern.checker.kernel import check_proof
-from kern.checker.models.confirmation import confirm, validate
-from kern.checker.models.evaluator import Evaluator
-from kern.checker.models.operations import Undetermined
+from kern.checker.certificate import FIRST_TRANSLATOR, TRANSLATOR
 from kern.checker.rejection import Rejected, require
-from kern.checking.entries import StoredEntries, as_entry, proof_graph, proof_summary
-from kern.checking.failing_calls import FailingCalls
+from kern.checking.calls import Calls
+from kern.checking.claims import Checker, Record
 from kern.checking.garbage import tidy
+from kern.checking.protocol import (
+    Contract,
+    Function,
+    Goal,
+    Heading,
+    Loop,
+    LoopEnds,
+    Loops,
+    Part,
+    Read,
+    Refusal,
+    Stated,
+    Unrolled,
+    WrongConstant,
+)
+from kern.checking.stored import Stored
 from kern.checking.text import encoded
-from kern.logic.errors import IllFormed
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
-from kern.logic.transport import read_model, write_obligation
 from kern.python.errors import Forbidden, SourceError, UndefinedName, Unsupported
-from kern.python.files import Disk, Sealed
-from kern.python.functions import AnyFunction, Translation, contracted
+from kern.python.files import PARTIAL, Disk, Sealed
+from kern.python.functions import Contracted, Translation, contracted
 from kern.python.modules import Defined, Module
-from kern.python.termination import Termination
+from kern.verdict.evidence import Outcome
 
-Message = dict[str, Any]
 # Long chains of `elif` and `and` nest, and the worker's stack has room for them.
 _RECURSION_LIMIT = 30_000
 
@@ -46,179 +51,175 @@ class _Lemma(Module):
         return self._given.get(name) or super().look_up(name, use)
 
 
-class FunctionChecker:
-    """A `part` names an obligation, and goes on with the numbers that `_build` takes for it."""
+class FunctionChecker(Checker):
+    """What builds or checks an obligation may raise `Unsupported` too."""
 
-    def read(
-        self,
-        text: str,
-        path: str | None,
-        certificate: str | None,
-        sealed: dict[str, str] | None = None,
-        modules: dict[str, str] | None = None,
-    ) -> Message:
+    _ASSUMPTIONS = Goal.ANSWER  # No other covers `ensures` too.
+
+    def __init__(self, request: Read) -> None:
+        super().__init__(request)
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
-        self._disk = Disk() if sealed is None else Sealed({Path(k): encoded(v) for k, v in sealed.items()})
-        self._sent: dict[Path, bytes] = {}
+        self._disk, self._listed = self._files(request.sealed), dict[Path, bytes]()
+        self.contract = Contract(
+            is_outdated=self._stored.translator < TRANSLATOR, is_partial=self._disk.is_partial
+        )
+        if self.contract.is_outdated:
+            self._stored = Stored(None)
         try:
-            self._module = (
-                _Lemma(encoded(text), modules, self._disk)
-                if modules
-                else Module(encoded(text), Path(path) if path else None, disk=self._disk)
-            )
+            self._module = self._read(self._disk)
             self._functions = contracted(self._module)
         except SourceError as problem:
-            return {"error": [str(problem), problem.line, problem.column]}
-        self._translations: dict[tuple[int, int | None], Translation] = {}
-        self._obligations: dict[tuple[int, str], Obligation] = {}
-        self._stored = StoredEntries(certificate, len(self._functions))
-        lines = text.split("\n")
-        queries = [{"name": each.name, **_extent(each.node, lines)} for each in self._functions]
-        return {"queries": queries, "warnings": [], "rejected": self._stored.refusal}
+            self.contract = replace(self.contract, error=(str(problem), problem.line, problem.column))
+            return
+        lines = request.text.split("\n")
+        self.contract = replace(self.contract, claims=tuple(_heading(f, lines) for f in self._functions))
 
-    def describe(self, query: int, part: str, wants_imported: bool = False) -> Message:
-        self._translations.clear()
-        self._obligations.clear()
+    def _files(self, sealed: dict[str, str] | None) -> Disk:
+        if sealed is None:
+            return Disk()
+        # The first translator's bundles hold only the modules that a function drew on.
+        marks = {PARTIAL: b""} if self._stored.translator == FIRST_TRANSLATOR else {}
+        return Sealed({Path(path): encoded(text) for path, text in sealed.items()} | marks)
+
+    def _read(self, disk: Disk) -> Module:
+        data, path = encoded(self.request.text), self.request.path
+        if self.request.modules:
+            return _Lemma(data, self.request.modules, disk)
+        return Module(data, Path(path) if path else None, disk=disk)
+
+    def _begin(self, claim: int) -> None:
+        self._translations: dict[int | None, Translation] = {}
+        self._obligations: dict[Part, Obligation] = {}
         tidy()
-        described = self._described(query, part)
-        found = self._disk.found if wants_imported else {}
-        fresh = {path: data for path, data in found.items() if self._sent.get(path) != data}
-        self._sent |= fresh
-        return described | {
-            "imported": {str(k): v.decode(errors="surrogateescape") for k, v in fresh.items()}
-        }
 
-    def _described(self, query: int, part: str) -> Message:
+    def translation(self, claim: int, part: Part = Goal.ANSWER) -> Translation:
+        self._record(claim)
+        rounds = part.rounds if isinstance(part, Unrolled) else None
+        if rounds not in self._translations:
+            self._translations[rounds] = self._translate(claim, rounds)
+        return self._translations[rounds]
+
+    def _translate(self, claim: int, rounds: int | None) -> Translation:
+        return Translation(self._module, self._functions[claim].node, rounds)
+
+    def obligation(self, claim: int, part: Part) -> Obligation:
+        translation = self.translation(claim, part)
+        if part not in self._obligations:  # Building one twice would give its unknowns new names.
+            self._obligations[part] = _build(translation, part)
+        return self._obligations[part]
+
+    def state(self, claim: int, part: Part) -> Stated | Refusal:
         try:
-            translation = self._translation(query, part)
+            return super().state(claim, part)
+        except Unsupported as problem:
+            return self._refusal(problem)
+
+    def describe(self, claim: int) -> Function | Refusal:
+        self._latest = None
+        try:
+            translation = self.translation(claim)
         except Unsupported as problem:
             return self._refusal(problem)
         result = translation.result.content
-        constants = ([False, True] if result.sort is BOOL else [0, 1]) if isinstance(result, Term) else []
-        return {
-            "has_while": translation.has_while,
-            "has_gaps": bool(translation.gaps),
-            "may_diverge": translation.may_diverge,
-            "diverging_calls": [ast.unparse(each.func) for each in translation.diverging_calls],
-            "has_cut_loops": translation.has_cut_loops,
-            "has_ensures": bool(translation.ensures),
-            "constants": constants,
-        }
+        constants = ((False, True) if result.sort is BOOL else (0, 1)) if isinstance(result, Term) else ()
+        return Function(
+            self._proofs_needed(claim), self._models_needed(claim), translation.has_cut_loops, constants
+        )
 
-    def _refusal(self, problem: Unsupported) -> Message:
-        is_elsewhere = problem.path and problem.path != str(self._module.path)
-        place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
-        return {
-            "unsupported": f"{place}: {problem}",
-            "line": problem.line,
-            "is_slip": isinstance(problem, UndefinedName) and not is_elsewhere,
-            "is_forbidden": isinstance(problem, Forbidden),
-        }
-
-    def loops(self, query: int, part: str) -> Message:
-        """Each `while`, and how many guesses there are to choose from."""
+    def loops(self, claim: int) -> Loops | Refusal:
+        """Under `diverges`, only a loop with a `decreases` of its own must be shown to end."""
+        translation = self.translation(claim)
+        calls, may_diverge = translation.diverging_calls, translation.may_diverge
+        if calls and not may_diverge:
+            return Loops((), False, ast.unparse(calls[0].func))
         try:
-            termination = self._translation(query, part).termination
+            whiles = translation.termination.whiles if translation.has_while else []
         except Unsupported as problem:
             return self._refusal(problem)
-        whiles = [
-            {"line": w.line, "declared": w.declared, "variants": len(w.stalls)} for w in termination.whiles
-        ]
-        return {"whiles": whiles, "facts": len(termination.facts)}
-
-    def chosen(self, query: int, part: str) -> Message:
-        """The guesses that the certificate's proof of this loop's termination is about."""
-        with suppress(Rejected):
-            chosen = self._stored.entry(query, "variants").get(part)
-            if isinstance(chosen, str) and re.fullmatch(rf"{part}( [0-9]{{1,9}})+", chosen):
-                return {"part": chosen}
-        return {"part": f"{part} 0"}
-
-    def _translation(self, query: int, part: str) -> Translation:
-        name, _, number = part.partition(" ")
-        key = (query, int(number) if name.startswith("unrolled") else None)
-        if key not in self._translations:
-            self._translations[key] = Translation(self._module, self._functions[query].node, key[1])
-        return self._translations[key]
-
-    def _obligation(self, query: int, part: str) -> Obligation:
-        if (query, part) not in self._obligations:  # Building one twice would give its unknowns new names.
-            name, *numbers = part.split()
-            self._obligations[query, part] = _build(self._translation(query, part), name, *map(int, numbers))
-        return self._obligations[query, part]
-
-    def obligation(self, query: int, part: str) -> Message:
-        try:
-            return {"obligation": json.dumps(write_obligation(self._obligation(query, part)))}
-        except Unsupported as problem:
-            return {"unsupported": str(problem)}
-
-    def verify(self, query: int, part: str, entry: str | None, draws: bool = False) -> Message:
-        """Replies `proved`, `satisfied`, `spurious` or `rejected`."""
-        try:
-            data = self._stored.entry(query, part) if entry is None else as_entry(read_json(entry))
-            obligation = self._obligation(query, part)
-            if "model" not in data:
-                proved = check_proof(obligation, data.get("proof"))
-                graph = proof_graph(data["proof"], proved) if draws else {}
-                return {"proved": proof_summary(obligation, proved) | graph}
-            model = read_model(data["model"], obligation)
-            if not part.startswith(("answer", "gaps", "unrolled", "termination")):
-                confirm(obligation, model, data.get("proof"))
-                return {"satisfied": {}}
-            # CPython is the judge of a counterexample, so the model is only a source of arguments.
-            validate(obligation, model)
-            evaluator = Evaluator(obligation.terms, obligation.signature, model)
-            translation = self._translation(query, part)
-            if part.startswith("termination"):
-                return {
-                    "satisfied": _broken_guesses(translation.termination, int(part.split()[1]), evaluator)
-                }
-            node = self._functions[query].node
-            calls = FailingCalls(self._module, node, translation, evaluator, wants_gap="gaps" in part)
-            return {"satisfied": found} if (found := calls.find()) else {"spurious": calls.suspect()}
-        except (Rejected, IllFormed, Undetermined, Unsupported) as problem:
-            return {"rejected": str(problem)}
-
-
-def _build(translation: Translation, name: str, *numbers: int) -> Obligation:
-    if name == "termination":
-        termination, (loop, variant, *facts) = translation.termination, numbers
-        is_known = variant < len(termination.whiles[loop].stalls) and all(
-            n < len(termination.facts) for n in facts
+        must_end = tuple(
+            Loop(
+                each.line,
+                tuple(each.declared),
+                len(each.stalls),
+                len(translation.termination.facts),
+                self._stored.guesses(claim, len(self._functions), number),
+            )
+            for number, each in enumerate(whiles)
+            if each.declared or not may_diverge
         )
-        require(is_known, "it names a variant or a fact that this loop does not have")
-        return termination.obligation(loop, variant, facts)
-    builders: dict[str, Callable[..., Obligation]] = {
-        "answer": translation.correctness,
-        "gaps": translation.completeness,
-        "unrolled": lambda longest: translation.with_short_lists(translation.correctness(), longest),
-        "unrolled_gaps": lambda longest: translation.with_short_lists(translation.completeness(), longest),
-        "callable": translation.callable,
-        "returning": translation.returning,
-        "wrong_result": translation.wrong_result,
-    }
-    return builders[name](*numbers)
+        return Loops(must_end, not calls and len(must_end) == len(whiles), None)
+
+    def calls(self, claim: int, part: Part) -> Calls:
+        translation = self.translation(claim, part)
+        return Calls(self._module, self._functions[claim].node, translation, self._record(claim))
+
+    def imported(self) -> dict[str, str]:
+        fresh = {path: data for path, data in self._disk.found.items() if self._listed.get(path) != data}
+        self._listed |= fresh
+        return {str(path): data.decode(errors="surrogateescape") for path, data in fresh.items()}
+
+    def _refusal(self, problem: Unsupported) -> Refusal:
+        is_elsewhere = problem.path and problem.path != str(self._module.path)
+        place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
+        is_undefined = isinstance(problem, UndefinedName) and not is_elsewhere
+        return Refusal(f"{place}: {problem}", problem.line, is_undefined, isinstance(problem, Forbidden))
+
+    def _proofs_needed(self, claim: int) -> tuple[Goal, ...]:
+        return (Goal.ANSWER, Goal.GAPS) if self.translation(claim).gaps else (Goal.ANSWER,)
+
+    def _models_needed(self, claim: int) -> tuple[Goal, ...]:
+        return (Goal.RETURNING, Goal.WRONG_RESULT) if self.translation(claim).ensures else (Goal.RETURNING,)
+
+    def _is_refuted(self, record: Record) -> bool:
+        """A model is not enough: its state in mid-loop may be one that no run reaches."""
+        return record.has_failing_call
+
+    def _is_proved(self, record: Record) -> bool:
+        if not all(goal in record.proved for goal in self._proofs_needed(record.claim)):
+            return False
+        loops = self.loops(record.claim)
+        if isinstance(loops, Refusal) or loops.undeclared_call:
+            return False
+        ended = {part.loop for part in record.proved if isinstance(part, LoopEnds)}
+        return all(each.stored.loop in ended for each in loops.must_end)
+
+    def _doubt(self, record: Record, is_waived: bool) -> Outcome | None:
+        return Outcome.UNCHECKED if record.is_stored and not is_waived else None
 
 
-def _broken_guesses(termination: Termination, loop: int, evaluator: Evaluator) -> Message:
-    """It only steers the search."""
+def _build(translation: Translation, part: Part) -> Obligation:
+    match part:
+        case Goal.ANSWER:
+            return translation.correctness()
+        case Goal.GAPS:
+            return translation.completeness()
+        case Goal.CALLABLE:
+            return translation.callable()
+        case Goal.RETURNING:
+            return translation.returning()
+        case Goal.WRONG_RESULT:
+            return translation.wrong_result()
+        case WrongConstant(value):
+            return translation.wrong_result(value)
+        case Unrolled(goal, rounds):
+            return translation.with_short_lists(_build(translation, goal), rounds)
+        case LoopEnds(loop, variant, facts):
+            termination = translation.termination
+            is_known = (
+                0 <= loop < len(termination.whiles)
+                and 0 <= variant < len(termination.whiles[loop].stalls)
+                and all(0 <= fact < len(termination.facts) for fact in facts)
+            )
+            require(is_known, "it names a variant or a fact that this loop does not have")
+            return termination.obligation(loop, variant, facts)
+    raise Rejected("a function has no such obligation")
 
-    def holds(term: Term) -> bool:
-        with suppress(Undetermined, Rejected):
-            return bool(evaluator.value(term))
-        return False
 
-    return {
-        "variants": [n for n, stalls in enumerate(termination.whiles[loop].stalls) if holds(stalls)],
-        "facts": [n for n, cuts in enumerate(termination.facts) if any(holds(c.is_broken) for c in cuts)],
-    }
-
-
-def _extent(node: AnyFunction, lines: list[str]) -> Message:
-    """Where a function stands, with the comments above it."""
+def _heading(function: Contracted, lines: list[str]) -> Heading:
+    """With the comments above it."""
+    node = function.node
     first = min(each.lineno for each in [node, *node.decorator_list])
     while first > 1 and lines[first - 2].lstrip().startswith("#"):
         first -= 1
-    return {"line": node.lineno, "first_line": first, "last_line": node.end_lineno}
+    return Heading(node.lineno, first, node.end_lineno or node.lineno, function.name)

@@ -39,6 +39,24 @@ class WrongConstant(Message):
 
 
 Part = Goal | Unrolled | LoopEnds | WrongConstant  # One obligation of a claim.
+# A certificate's other keys: the guesses chosen for each loop, and the reply to `DigestAssumptions`.
+VARIANTS, WAIVED = "variants", "vacuity_waived"
+
+
+def certificate_key(part: Part) -> str:
+    match part:
+        case Unrolled(goal, rounds):
+            return f"unrolled {rounds}" if goal is Goal.ANSWER else f"unrolled_{goal} {rounds}"
+        case LoopEnds(loop, variant, facts):
+            return " ".join(map(str, [loop_key(loop), variant, *facts]))
+        case WrongConstant(value):
+            return f"{Goal.WRONG_RESULT} {value}"
+        case _:
+            return part.value
+
+
+def loop_key(loop: int) -> str:
+    return f"termination {loop}"
 
 
 class Conclusion(Message):
@@ -97,7 +115,7 @@ class Function(Message):
     proofs: tuple[Goal, ...]  # What must be proved, apart from termination.
     models: tuple[Goal, ...]  # What must have a model, or the claim may be vacuous.
     has_cut_loops: bool
-    constants: tuple[int, ...]  # Results that a weak contract might allow of every call.
+    constants: tuple[int | bool, ...]  # Results that a weak contract might allow of every call.
 
 
 class Describe(Request[Function | Refusal]):

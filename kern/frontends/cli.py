@@ -120,7 +120,7 @@ def _prefork(is_python: bool, has_solver: bool) -> None:
     """
     from kern.workers.children import preforked
 
-    reader = "kern.checking.functions" if is_python else "kern.checking.scripts"
+    reader = "kern.proving.checker.functions" if is_python else "kern.proving.checker.scripts"
     services = {CHECKER_SERVICE: [reader, "kern.checker.models.confirmation"]}
     if has_solver:
         services[SOLVER_SERVICE] = []
@@ -310,11 +310,12 @@ def mcp(
         if port is not None and not http:
             raise UsageError("--port is for --http")
         try:
-            from kern.frontends.mcp.server import Settings, serve
+            from kern.frontends.mcp.project_service import Settings
+            from kern.frontends.mcp.server import serve
         except ImportError as problem:
             raise UsageError(f"install kern with its extra, as in pip install '.[mcp]' ({problem})") from None
         serve(
-            Settings(Path(root).resolve(), python, timeout, memory, bool(unconfined)),
+            Settings(str(Path(root).resolve()), python, timeout, memory, bool(unconfined)),
             (_MCP_PORT if port is None else port) if http else None,
             not http if project_code is None else project_code,
             lambda line: echo(f"kern: {line}", to_stderr=True),

@@ -19,7 +19,7 @@ from kern.proving.contracts import Options
 from kern.proving.functions import FunctionRun
 from kern.proving.pool import WorkerPair, on_pairs
 from kern.testing.runner.launch import Setup
-from kern.verdict.evidence import Evidence, Outcome, Owner
+from kern.verdict.evidence import Outcome
 
 _SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may be hundreds of faults.
 
@@ -41,7 +41,7 @@ def with_contracts(
         return results[number]._replace(message=f"{results[number].message}; no contract was refuted")
 
     missed = [number for number, files in affected.items() if files]
-    later = dict(zip(missed, on_pairs(run, missed, setup.jobs, setup.memory) if missed else (), strict=True))
+    later = dict(zip(missed, on_pairs(run, missed, setup.jobs, setup.memory), strict=True))
     return [later.get(number, result) for number, result in enumerate(results)]
 
 
@@ -67,7 +67,7 @@ class _Contracts:
             return {claim.name.rpartition("::")[2] for claim in decided.claims if claim.verdict}
 
         files = [file for file, loads in self._loads.items() if not loads.isdisjoint(mutated)]
-        found = on_pairs(proved_in, files, self._setup.jobs, self._setup.memory) if files else []
+        found = on_pairs(proved_in, files, self._setup.jobs, self._setup.memory)
         self._proved = {file: names for file, names in zip(files, found, strict=True) if names}
 
     def affected(self, mutant: Mutant) -> dict[str, set[str]]:
@@ -83,8 +83,12 @@ class _Contracts:
 
     def refutation(self, pair: WorkerPair, mutant: Mutant, file: str, names: Collection[str]) -> str | None:
         with self._with_fault(mutant, file) as source:
-            run = _Refutation(pair, source, min(self._setup.timeout, _SECONDS_FOR_A_FAULT), names)
-            for claim in run.run().claims:
+            run = FunctionRun(
+                pair, source, Options(min(self._setup.timeout, _SECONDS_FOR_A_FAULT), allow_vacuous=True)
+            )
+            run.begin()
+            affected = (number for number, name in enumerate(run.names) if name.rpartition("::")[2] in names)
+            for [claim] in (run.claim(number).claims for number in affected):
                 if claim.evidence[0].outcome is Outcome.REFUTED:
                     home = "" if file == mutant.path else f"{self._shown(file)}::"
                     root = source.name.removesuffix(self._shown(file))
@@ -116,14 +120,3 @@ def _text(file: str) -> str:
 def _encoding(file: str) -> str:
     with tokenize.open(file) as stream:
         return stream.encoding
-
-
-class _Refutation(FunctionRun):
-    def __init__(self, pair: WorkerPair, source: Source, timeout: float, names: Collection[str]) -> None:
-        super().__init__(pair, source, Options(timeout, allow_vacuous=True))
-        self._names = names
-
-    def _prove(self) -> Evidence:
-        if self._name.rpartition("::")[2] in self._names:
-            return super()._prove()
-        return Evidence(source="proof", outcome=Outcome.SKIPPED, owner=Owner.HARNESS, message="not affected")

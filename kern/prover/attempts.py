@@ -29,8 +29,9 @@ from kern.prover.z3.models import complete
 from kern.prover.z3.proofs import Proof
 from kern.prover.z3.reader import Foreign
 from kern.prover.z3.solver import Configuration, Solver
+from kern.workers.solving import Answer, Result, Stage
 
-Event = dict[str, Any]
+Event = Stage | Result
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
 _SHARE_FOR_REPLAY = 0.75
 _SALVAGING = 5  # What is left of a proof is a better start than the contract, so it gets more effort.
@@ -42,7 +43,7 @@ _SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 
 
 
 class Attempts:
-    """Yields events: `{"stage", "seconds"}` before each piece of work, and `{"answer", ...}` after it."""
+    """Yields a `Stage` before each piece of work, and a `Result` after it."""
 
     def __init__(self, obligation: Obligation, deadline: Deadline, is_unsat: bool = False) -> None:
         self._obligation = obligation
@@ -58,7 +59,7 @@ class Attempts:
 
     def run(self, attempts: list[Attempt], start: int = 0) -> Iterator[Event]:
         if endless := self._recursion.endless:
-            yield {"answer": "endless", "reason": ", ".join(function.name for function in endless)}
+            yield Result(Answer.ENDLESS, ", ".join(function.name for function in endless))
         # By way, the effort that was too little. Infinite if no more would help.
         spent: dict[int, float] = {}
         for number, attempt in enumerate(attempts):
@@ -67,21 +68,17 @@ class Attempts:
             if number < start or spent.get(way, 0) >= effort or not self._is_useful(attempt):
                 continue
             allowed = self._deadline.within(self._deadline.remaining * share, effort)
-            yield {
-                "attempt": number,
-                "stage": "solving" if configuration else "searching",
-                "seconds": allowed.remaining,
-            }
+            yield Stage(allowed.remaining, "solving" if configuration else "searching", number)
             try:
                 yield from self._with_z3(configuration, allowed) if configuration else self._alone(allowed)
             except OutOfTime:
                 if effort < inf and allowed.remaining:
                     spent[way] = effort
                 elif effort == inf or not self._deadline.remaining:
-                    yield {"answer": "timeout"}
+                    yield Result(Answer.TIMEOUT)
                 continue
             except Z3Error as problem:
-                yield {"answer": "error", "reason": f"Z3 failed: {problem}"}
+                yield Result(Answer.ERROR, f"Z3 failed: {problem}")
             spent[way] = inf
 
     def _is_useful(self, attempt: Attempt) -> bool:
@@ -106,45 +103,42 @@ class Attempts:
                 allowed.check(solver.effort_spent())
                 if solver.reason() in ("timeout", "canceled"):
                     raise OutOfTime
-                yield {"answer": answer, "reason": solver.reason()}
+                yield Result(Answer.UNKNOWN, solver.reason())
             elif answer == "sat":
                 self._is_sat = True
-                yield {"stage": "reading the model", "seconds": self._deadline.remaining / 2}
-                yield {
-                    "answer": answer,
-                    **self._model(solver, self._deadline.within(self._deadline.remaining / 2)),
-                }
+                yield Stage(self._deadline.remaining / 2, "reading the model")
+                yield self._model(solver, self._deadline.within(self._deadline.remaining / 2))
             else:
                 self._is_unsat = True
-                yield {"answer": answer}
+                yield Result(Answer.UNSAT)
                 if configuration.proofs:
                     yield from self._replay(solver, given, allowed.effort)
 
     def _replay(self, solver: Solver, given: dict[Any, Step], effort: float) -> Iterator[Event]:
         """Raises `OutOfTime` if it is worth trying again with more than `effort` to search with."""
         allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)
-        yield {"stage": "reading the proof", "seconds": allowed.remaining}
+        yield Stage(allowed.remaining, "reading the proof")
         try:
             proof = solver.proof(allowed)
             if shortcut := self._shortcut(proof):
-                spare, rounds = shortcut
-                yield {"stage": "searching", "seconds": allowed.remaining}
+                search_effort, rounds = shortcut
+                yield Stage(allowed.remaining, "searching")
                 with suppress(OutOfTime):
-                    yield from self._alone(allowed.within(allowed.remaining / 8, spare), rounds)
+                    yield from self._alone(allowed.within(allowed.remaining / 8, search_effort), rounds)
                 if self.found:
                     return
-                yield {"stage": "reading the proof", "seconds": allowed.remaining}
+                yield Stage(allowed.remaining, "reading the proof")
             nodes, rules = proof.nodes(allowed), proof.rules()
             if rules.total() > _STEPS_WORTH_FREEING:
                 del proof
                 solver.close()
-            yield {"stage": "replaying the proof", "seconds": allowed.remaining}
+            yield Stage(allowed.remaining, "replaying the proof")
             # The longer a proof, the more is lost by giving it up over one hard step.
             effort += _SEARCHING_FOR_A_STEP * rules.total()
             replay = Reconstruction(self._builder, given, allowed, effort)
             step = replay.run(nodes)
             if step is None:
-                yield {"answer": "unsat", "rules": rules, "holes": replay.missing()}
+                yield Result(Answer.UNSAT, rules=rules, holes=replay.missing())
                 rest = allowed.within(allowed.remaining / 3, _SALVAGING * effort)
                 step = search(self._builder, (), replay.salvage(nodes), rest)
         except OutOfTime:
@@ -166,7 +160,7 @@ class Attempts:
 
     def _proved(self, step: Step, rules: Counter[str]) -> Event:
         self.found = step
-        return {"answer": "unsat", "rules": rules, "entry": _text({"proof": write_proof(step)})}
+        return Result(Answer.UNSAT, entry=_text({"proof": write_proof(step)}), rules=rules)
 
     def _model(self, solver: Solver, allowed: Deadline) -> Event:
         try:
@@ -180,13 +174,13 @@ class Attempts:
                 reader = solver.model()
                 model = reader.read()
         except (Foreign, IllFormed) as problem:
-            return {"reason": f"Z3's model uses {problem}, which kern cannot read"}
+            return Result(Answer.SAT, f"Z3's model uses {problem}, which kern cannot read")
         model.measures = self._recursion.measures
         entry: dict[str, Any] = {}
         with suppress(Rejected, Foreign, Undetermined, OutOfTime):  # The checker will say what is wrong.
             if rest := complete(self._obligation, reader):
                 entry["proof"] = _proof_of(rest, allowed)
-        return {"entry": _text(entry | {"model": write_model(model)})}
+        return Result(Answer.SAT, entry=_text(entry | {"model": write_model(model)}))
 
 
 def _smaller_integers(obligation: Obligation, model: Model) -> list[Term]:
@@ -211,7 +205,7 @@ def _proof_of(obligation: Obligation, deadline: Deadline) -> dict[str, Any] | No
     for event in attempts.run(plan(obligation)):
         if attempts.found:
             return write_proof(attempts.found)
-        if event.get("answer") == "sat":
+        if isinstance(event, Result) and event.answer is Answer.SAT:
             break
     return None
 

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
+from math import inf
 
 from kern.checking.garbage import tidy
 from kern.logic.transport import read_obligation
-from kern.prover.attempts import Attempts, Event
+from kern.prover.attempts import Attempts
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.plan import INCREMENTAL, plan
 from kern.prover.z3.solver import Solver
+from kern.workers.frames import Promise
+from kern.workers.solving import Answer, Clash, Result, Solve
 
 # Freeing a solver and its proof takes a while, which the checker need not wait for.
 _to_free: list[object] = []
@@ -21,21 +23,25 @@ def idle() -> None:
     tidy()
 
 
-def handle(request: dict[str, Any]) -> Iterator[Event]:
-    obligation = read_obligation(json.loads(request["obligation"]))
-    deadline = Deadline(request["seconds"])
-    if request["task"] == "clash":
+def handle(request: Solve | Clash) -> Iterator[object]:
+    obligation = read_obligation(json.loads(request.obligation))
+    deadline = Deadline(request.seconds)
+    if isinstance(request, Clash):
         with closing(Solver(obligation, INCREMENTAL)) as solver:
-            yield {"clashing": solver.clashing(obligation.assertions, deadline)}
+            yield solver.clashing(obligation.assertions, deadline)
         return
     try:
-        attempts = Attempts(obligation, deadline, request["is_unsat"])
+        attempts = Attempts(obligation, deadline, request.is_unsat)
     except OutOfTime:
-        yield {"answer": "timeout"}
+        yield Result(Answer.TIMEOUT)
         return
-    events = attempts.run(plan(obligation, request["wants_proof"]), request["start"])
+    events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt)
     _to_free[:] = [events]
     for event in events:
+        if isinstance(event, Result) and event.entry:
+            yield Promise(inf)  # The last stage's limit is not for sending it.
         yield event
-        if "entry" in event or (event.get("answer") == "unsat" and not request["wants_proof"]):
+        if isinstance(event, Result) and (
+            event.entry or (event.answer is Answer.UNSAT and not request.wants_proof)
+        ):
             return

@@ -12,6 +12,7 @@ from kern.project.sources import Source, is_python
 from kern.proving.contracts import ContractRun, Decided, Options
 from kern.proving.functions import FunctionRun
 from kern.proving.pool import WorkerPair, cores, on_each_pair
+from kern.proving.scripts import ScriptRun
 
 Item = TypeVar("Item")
 Loader = Callable[[Item], tuple[Source, str | None]]  # A contract, and a certificate to check it against.
@@ -41,7 +42,9 @@ def decide(
         return []
     dispatch = _Dispatch(items, load, options)
     try:
-        if options.scheduler is None:
+        if options.pair:
+            dispatch.work(options.pair)
+        elif options.scheduler is None:
             on_each_pair(dispatch.work, jobs or cores(), lambda: WorkerPair(memory_mb), dispatch.abandon)
         else:
             from kern.proving.clusters import pairs_on
@@ -77,7 +80,8 @@ class _Dispatch(Generic[Item]):
         while (task := self._next_task()) is not None:
             if isinstance(task, _Shared):
                 run = self._run(pair, task.place, task.source, task.certificate)
-                if not run.begin()[1]:  # It was not read here, so the first pair does the rest alone.
+                run.begin()
+                if not run.names:  # It was not read here, so the first pair does the rest alone.
                     return
                 self._take_claims(run, task)
             else:
@@ -102,7 +106,7 @@ class _Dispatch(Generic[Item]):
         return None
 
     def _run(self, pair: WorkerPair, place: int, source: Source, certificate: str | None) -> ContractRun:
-        kind = FunctionRun if is_python(source) else ContractRun
+        kind = FunctionRun if is_python(source) else ScriptRun
         return kind(pair, source, self._options, certificate, draws=place < _MOST_DRAWN_FILES)
 
     def _start(self, pair: WorkerPair, place: int) -> None:
@@ -110,7 +114,7 @@ class _Dispatch(Generic[Item]):
         try:
             source, certificate = self._load(self._items[place])
             run = self._run(pair, place, source, certificate)
-            self._decided[place], count = run.begin()
+            self._decided[place] = run.begin()
         except UsageError as problem:
             with self._changed:
                 self._problems[place] = problem
@@ -118,9 +122,9 @@ class _Dispatch(Generic[Item]):
                 self._changed.notify_all()
             return
         help_at = monotonic() + max(_PATIENCE_SECONDS, (monotonic() - started) / 2)
-        shared = _Shared(place, source, certificate, deque(range(count)), help_at)
+        shared = _Shared(place, source, certificate, deque(range(len(run.names))), help_at)
         with self._changed:
-            if count:
+            if run.names:
                 self._shared[place] = shared
             self._opening.remove(place)
             self._changed.notify_all()

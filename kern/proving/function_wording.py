@@ -1,11 +1,12 @@
-"""Evidence about a function that has no fault, but may raise or hang where its contract is silent."""
+"""Findings about one function, as evidence."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
+from kern.checking.protocol import FailingCall, Loop, Refusal, Suspect
 from kern.proving import wording
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.process import Message
 
 
 def together(proved: Evidence, further: Evidence) -> Evidence:
@@ -17,32 +18,51 @@ def together(proved: Evidence, further: Evidence) -> Evidence:
         return proved if first["trusted"] else further
     counts = {key: first[key] + second[key] for key in ("premises", "premises_bound")}
     checked, solver = (dict(Counter(first[key]) + Counter(second[key])) for key in ("checker_rules", "rules"))
-    return wording.proved(first | counts | {"rules": checked}, solver)
+    return wording.counted(first | counts | {"rules": checked}, solver)
 
 
 def _to_add(exception: str) -> str:
     return f"if that is meant, add `# @kern:raises {exception}`, with `if` and a condition to say when"
 
 
-def possibly_incomplete(suspect: Message, described: Message) -> Evidence:
-    message = f"line {suspect['line']}: {suspect['what']}"
-    if raised := re.fullmatch("`raise (.*)` may be reached", suspect["what"]):
+def unsupported(refusal: Refusal, lines: Sequence[str]) -> Evidence:
+    what, line, owner = refusal.reason, refusal.line, Owner.HARNESS
+    if refusal.is_forbidden:
+        return wording.observed(Outcome.UNKNOWN, what, Owner.CONTRACT, line=line)
+    if refusal.is_undefined_name:
+        owner = Owner.CONTRACT if lines[line - 1].lstrip().startswith("#") else Owner.CODE
+    comma = "," if "`, " in what or ", which " in what else ""  # It closes an aside.
+    return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
+
+
+def suspected(suspect: Suspect, has_cut_loops: bool) -> Evidence:
+    doubt = f"line {suspect.line}: {suspect.what}, but no call was found that fails"
+    if suspect.is_invariant:
+        advice = "correct or strengthen the invariants"
+    elif has_cut_loops:
+        advice = "a loop's invariants are too weak; state what holds with `# @kern:invariant`"
+    else:
+        return wording.observed(Outcome.UNKNOWN, doubt)
+    return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", Owner.CONTRACT)
+
+
+def possibly_incomplete(suspect: Suspect, has_cut_loops: bool) -> Evidence:
+    message = f"line {suspect.line}: {suspect.what}"
+    if raised := re.fullmatch("`raise (.*)` may be reached", suspect.what):
         message += f", and the contract has no `raises`; {_to_add(raised[1])}"
-        message += "; if not, strengthen the invariants" if described["has_cut_loops"] else ""
-    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect["line"])
+        message += "; if not, strengthen the invariants" if has_cut_loops else ""
+    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect.line)
 
 
 def may_not_end(message: str) -> Evidence:
     return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, terminates=False)
 
 
-def endless(loop: Message, is_late: bool) -> str:
-    subject = (
-        f"the `while` on line {loop['line']} was not shown to end{' in the time given' if is_late else ''}"
-    )
-    if loop["declared"]:
+def endless(loop: Loop, is_late: bool) -> str:
+    subject = f"the `while` on line {loop.line} was not shown to end{' in the time given' if is_late else ''}"
+    if loop.declared:
         return (
-            f"{subject}: decreases {loop['declared'][0]} may not fall, or may have no lower bound; "
+            f"{subject}: decreases {loop.declared[0]} may not fall, or may have no lower bound; "
             "correct it, or strengthen the invariants"
         )
     return (
@@ -51,15 +71,18 @@ def endless(loop: Message, is_late: bool) -> str:
     )
 
 
-def incomplete(found: Message) -> Evidence:
-    message = f"{found['call'][:400]}: {found['what']}"
-    if found["raised"]:
-        message += f" on line {found['line']}, and the contract has no `raises`; {_to_add(found['raised'])}"
-    return wording.observed(
-        Outcome.UNKNOWN,
-        message,
-        Owner.CONTRACT,
-        call=found["call"],
-        arguments=found["values"],
-        line=found["line"],
-    )
+def incomplete(found: FailingCall) -> Evidence:
+    message = f"{found.call[:400]}: {found.what}"
+    if found.raised:
+        message += f" on line {found.line}, and the contract has no `raises`; {_to_add(found.raised)}"
+    details = {"call": found.call, "arguments": found.values, "line": found.line}
+    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, **details)
+
+
+def refuted(found: FailingCall, lines: Sequence[str]) -> Evidence:
+    call, what, returned = found.call[:400], found.what, found.returned
+    goal = {"line": found.line, "text": lines[found.line - 1].strip()[:200]}
+    details = {"call": found.call, "goal": goal, "returned": returned, "pytest": found.pytest}
+    message = f"{call}: {what}" if returned is None else f"{what}: {call} returned {returned[:400]}"
+    given = {key: value for key, value in details.items() if value is not None}
+    return wording.observed(Outcome.REFUTED, message, Owner.CODE, counterexample=found.values, **given)

@@ -1,4 +1,4 @@
 """The modules that the two kinds of worker run."""
 
-CHECKER_SERVICE = "kern.checking.service"
+CHECKER_SERVICE = "kern.proving.checker.service"
 SOLVER_SERVICE = "kern.prover.service"

@@ -1,13 +1,16 @@
 """One question put to the solver, with each candidate answer put to the checker."""
 
-import json
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from kern.workers.process import Message, Service, WorkerFailed, WorkerTimedOut
+from kern.checking.protocol import Accepted, Finding, Proof, Rejection, Suspect
+from kern.codec import Malformed, decode, encode
+from kern.workers.process import Service, WorkerFailed, WorkerTimedOut
+from kern.workers.solving import Answer, Result, Solve, Stage
 
 if TYPE_CHECKING:
     from kern.project.cache import Cache
@@ -15,27 +18,28 @@ if TYPE_CHECKING:
 
 @dataclass
 class Findings:
-    """Only `checked` is evidence. The rest is what the solver said, kept to explain an N."""
+    """Only `finding` is evidence. The rest is what the solver said, kept to explain an N."""
 
-    checked: Message = field(default_factory=dict)  # The checker's reply, if it accepted a candidate.
+    finding: Finding | None = None  # What the checker made of the candidate that it accepted.
     entry: str | None = None  # That candidate.
-    answers: set[str] = field(default_factory=set)
-    reasons: dict[str, str] = field(default_factory=dict)  # By answer.
+    answers: set[Answer] = field(default_factory=set)
+    reasons: dict[Answer, str] = field(default_factory=dict)
     rules: dict[str, int] = field(default_factory=dict)
     holes: dict[str, int] = field(default_factory=dict)
     candidate: dict[str, str] | None = None
+    rejection: str | None = None  # Of a certificate's entry, where no solver was asked.
 
-    def note(self, answer: str, reason: object = None) -> None:
+    def note(self, answer: Answer, reason: str | None = None) -> None:
         self.answers.add(answer)
         if reason:
-            self.reasons[answer] = str(reason)
+            self.reasons[answer] = reason
 
 
 class SolveLoop:
     def __init__(
         self,
         solver: Service,
-        verify: Callable[[str, float], Message],
+        verify: Callable[[str, float], Accepted | Rejection],
         deadline: float,
         on_stage: Callable[[str], None],
     ) -> None:
@@ -51,67 +55,58 @@ class SolveLoop:
         if cache and (kept := cache.get(obligation)) and (recalled := self._recall(kept)):
             return recalled
         findings = self._search(obligation, wants_proof)
-        if cache and findings.entry and "spurious" not in findings.checked:
-            cache.put(obligation, f"{json.dumps(findings.rules)}\n{findings.entry}")
+        if cache and findings.entry and not isinstance(findings.finding, Suspect):
+            cache.put(obligation, f"{encode(findings.rules)}\n{findings.entry}")
         return findings
 
     def _recall(self, kept: str) -> Findings | None:
         """Whatever is wrong with it, time is left for the solver."""
         rules, _, entry = kept.partition("\n")
         self._on_stage("checking")
-        with suppress(ValueError, RecursionError, WorkerFailed, WorkerTimedOut):
-            counts = _counts(json.loads(rules))
+        with suppress(Malformed, WorkerFailed, WorkerTimedOut):
+            counts = decode(dict[str, int], rules)
             reply = self._ask_checker(entry, (monotonic() + self._deadline) / 2)
-            if "proved" in reply or "satisfied" in reply:
-                return Findings(reply, entry, {"unsat" if "proved" in reply else "sat"}, rules=counts)
+            if isinstance(reply, Accepted) and not isinstance(reply.finding, Suspect):
+                answer = Answer.UNSAT if isinstance(reply.finding, Proof) else Answer.SAT
+                return Findings(reply.finding, entry, {answer}, rules=counts)
         return None
 
     def _search(self, obligation: str, wants_proof: bool) -> Findings:
         findings = self._findings
-        while not findings.checked:
+        while not findings.finding:
             started_at = self._next_attempt
             try:
-                entry = self._solve(obligation, wants_proof)
-                if entry is None:
+                if not (candidate := self._solve(obligation, wants_proof)):
                     break
-                self._verify(*entry)
+                self._verify(*candidate)
             except WorkerTimedOut:
-                findings.note("timeout")
+                findings.note(Answer.TIMEOUT)
             except WorkerFailed as problem:
-                findings.note("error", f"the solver failed: {problem}")
+                findings.note(Answer.ERROR, f"the solver failed: {problem}")
             if self._next_attempt <= started_at or monotonic() >= self._deadline:
                 break
         return findings
 
-    def _solve(self, obligation: str, wants_proof: bool) -> tuple[str, str] | None:
+    def _solve(self, obligation: str, wants_proof: bool) -> tuple[Answer, str] | None:
         """The next candidate, with the answer that it is for."""
-        findings, entry = self._findings, None
-        request = {
-            "task": "solve",
-            "obligation": obligation,
-            "seconds": self._deadline - monotonic(),
-            "start": self._next_attempt,
-            "is_unsat": "unsat" in findings.answers,
-            "wants_proof": wants_proof,
-        }
+        findings, candidate, seconds = self._findings, None, self._deadline - monotonic()
+        request = Solve(
+            obligation, seconds, self._next_attempt, Answer.UNSAT in findings.answers, wants_proof
+        )
         for event in self._solver.stream(request, self._deadline):
             match event:
-                case {"stage": str(stage)}:
-                    self._on_stage(stage)
-                    if isinstance(attempt := event.get("attempt"), int):
+                case Stage(_, name, attempt):
+                    self._on_stage(name)
+                    if attempt is not None:
                         self._next_attempt = max(self._next_attempt, attempt + 1)
-                case {"answer": str(answer)}:
-                    findings.note(answer, event.get("reason"))
-                    if isinstance(event.get("entry"), str):
-                        entry = (answer, event["entry"])
-                    if "holes" in event or entry:
-                        findings.rules, findings.holes = (
-                            _counts(event.get("rules")),
-                            _counts(event.get("holes")),
-                        )
-        return entry
+                case Result(answer, reason, entry, rules, holes):
+                    findings.note(answer, reason)
+                    candidate = candidate if entry is None else (answer, entry)
+                    if holes is not None or candidate:
+                        findings.rules, findings.holes = _largest_first(rules), _largest_first(holes)
+        return candidate
 
-    def _verify(self, answer: str, entry: str) -> None:
+    def _verify(self, answer: Answer, entry: str) -> None:
         findings = self._findings
         self._on_stage("checking")
         try:
@@ -119,20 +114,15 @@ class SolveLoop:
         except WorkerFailed as problem:
             findings.note(answer, f"the checker failed: {problem}")
             return
-        if "rejected" in reply:
-            findings.note(
-                answer, reply["rejected"] if answer == "sat" else f"the checker rejected {reply['rejected']}"
-            )
-            findings.candidate = reply.get("candidate", findings.candidate)
-        else:
-            findings.checked, findings.entry = reply, entry
+        if isinstance(reply, Accepted):
+            findings.finding, findings.entry = reply.finding, entry
+            return
+        findings.note(
+            answer, reply.reason if answer is Answer.SAT else f"the checker rejected {reply.reason}"
+        )
+        if reply.candidate is not None:
+            findings.candidate = reply.candidate
 
 
-def _counts(data: object) -> dict[str, int]:
-    """Counts by name, the largest first. Anything else that a solver sends is dropped."""
-    pairs = (
-        [(name, count) for name, count in data.items() if type(count) is int]
-        if isinstance(data, dict)
-        else []
-    )
-    return dict(sorted(pairs, key=lambda pair: -pair[1]))
+def _largest_first(counts: dict[str, int] | None) -> dict[str, int]:
+    return dict(Counter(counts).most_common())

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from kern.checking.protocol import Counterexample, Heading, Proof
 from kern.proving.solve_loop import Findings
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.process import Message
+from kern.workers.solving import Answer
 
 _MOST_LISTED = 12
 _EXCERPT_LINES, _EXCERPT_WIDTH = 24, 200
@@ -23,7 +24,18 @@ def listed(items: Sequence[object]) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def proved(checked: Message, solver_rules: dict[str, int]) -> Evidence:
+def proved(proof: Proof, solver_rules: dict[str, int]) -> Evidence:
+    further: dict[str, Any] = (
+        {} if proof.premise_lines is None else {"premise_lines": list(proof.premise_lines)}
+    )
+    if proof.graph is not None:
+        further["graph"] = [{"rule": r, "clause": c, "premises": list(p)} for r, c, p in proof.graph]
+    counts = {"rules": proof.rules, "premises": proof.premises, "premises_bound": proof.premises_bound}
+    return counted(counts | further, solver_rules)
+
+
+def counted(checked: dict[str, Any], solver_rules: dict[str, int]) -> Evidence:
+    """The checker has no rule that takes a step on trust, so what it accepts has no holes."""
     steps = sum(checked["rules"].values())
     proof = checked | {"steps": steps, "trusted": 0, "holes": 0, "checker_rules": checked["rules"]}
     proof["rules"] = solver_rules or checked["rules"]
@@ -31,26 +43,22 @@ def proved(checked: Message, solver_rules: dict[str, int]) -> Evidence:
     return observed(Outcome.PROVED, f"{steps:,} steps re-derived, {bound}, trusted: 0", None, proof=proof)
 
 
-def refuted(satisfied: Message, lines: Sequence[str]) -> Evidence:
-    goal, failing = satisfied["goal_line"], satisfied.get("failing_line")
-    details: dict[str, Any] = {"counterexample": satisfied["values"]}
+def refuted(found: Counterexample, lines: Sequence[str]) -> Evidence:
+    goal, failing = found.goal_line, found.failing_line
+    details: dict[str, Any] = {"counterexample": found.values}
     if goal is None:
         message = "nothing is asserted, so there is no goal to prove"
     else:
         message = f"the goal on line {goal} fails" + (f", at line {failing}" if failing != goal else "")
-        details["goal"] = {"line": failing, "text": lines[int(failing or goal) - 1].strip()[:200]}
-    if choices := satisfied["choices"]:
-        message += f", given {listed(choices)}, which SMT-LIB leaves open"
+        details["goal"] = {"line": failing, "text": lines[(failing or goal) - 1].strip()[:200]}
+    if found.choices:
+        message += f", given {listed(found.choices)}, which SMT-LIB leaves open"
     return observed(Outcome.REFUTED, message, Owner.CODE, **details)
 
 
-def with_excerpt(evidence: Evidence, lines: Sequence[str], query: Message) -> Evidence:
+def with_excerpt(evidence: Evidence, lines: Sequence[str], heading: Heading) -> Evidence:
     """With the source of the claim, or the part of it that leads up to the fault."""
-    details, first, last = (
-        evidence.details,
-        query.get("first_line", 1),
-        int(query.get("last_line") or query["line"]),
-    )
+    details, first, last = evidence.details, heading.first_line, heading.last_line
     at_fault: int = details.get("goal", {}).get("line") or max(details.get("clashing_lines") or [last])
     if not first <= at_fault <= last:  # In a function that this one calls.
         first, last = max(1, at_fault - _EXCERPT_LINES // 4), at_fault + _EXCERPT_LINES // 4
@@ -62,9 +70,8 @@ def with_excerpt(evidence: Evidence, lines: Sequence[str], query: Message) -> Ev
 
 def vacuous(clashing: Sequence[int], goals: Sequence[int]) -> Evidence:
     lines = sorted(set(clashing))
-    subject = (
-        f"the assumptions on line{'s' * (len(lines) > 1)} {listed(lines)}" if lines else "the definitions"
-    )
+    where = f"lines {listed(lines)}" if len(lines) > 1 else f"line {listed(lines)}"
+    subject = f"the assumptions on {where}" if lines else "the definitions"
     message = (
         f"{subject} can never hold, so any goal would follow. The goal was taken to be line {listed(goals)}; "
         "to mark another, write (assert (! ... :named goal))"
@@ -88,32 +95,35 @@ def timed_out(seconds: float, what: str = "no answer") -> Evidence:
 
 def undecided(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:
     answers, reasons = findings.answers, findings.reasons
-    if "endless" in reasons:
+    if findings.rejection is not None:
+        return rejected(findings.rejection)
+    if Answer.ENDLESS in reasons:
         message = (
-            f"the recursion of {reasons['endless']} could not be shown to terminate: each call must take a "
-            "part of a datatype argument, or move an Int argument towards a bound that the body tests"
+            f"the recursion of {reasons[Answer.ENDLESS]} could not be shown to terminate: each call "
+            "must take a part of a datatype argument, or move an Int argument towards a bound that the "
+            "body tests"
         )
         return observed(Outcome.UNCHECKED, message, Owner.CONTRACT)
-    if "sat" in answers:
-        why = reasons.get("sat", "time ran out")
-        claim = "Z3 answers both sat and unsat, and" if "unsat" in answers else "Z3 answers sat, but"
+    if Answer.SAT in answers:
+        why = reasons.get(Answer.SAT, "time ran out")
+        claim = "Z3 answers both sat and unsat, and" if Answer.UNSAT in answers else "Z3 answers sat, but"
         candidate = {} if findings.candidate is None else {"candidate": findings.candidate}
         return observed(
             Outcome.UNCHECKED, f"{claim} its model is unconfirmed: {why}", Owner.HARNESS, **candidate
         )
-    if "unsat" in answers:
+    if Answer.UNSAT in answers:
         return _unchecked_proof(findings, seconds, trusts_solver)
-    if "error" in answers:
-        return observed(Outcome.ERRORED, reasons.get("error", "the solver failed"))
-    if "timeout" in answers:
+    if Answer.ERROR in answers:
+        return observed(Outcome.ERRORED, reasons.get(Answer.ERROR, "the solver failed"))
+    if Answer.TIMEOUT in answers:
         return timed_out(seconds)
-    return observed(Outcome.UNKNOWN, f"Z3 gave up: {reasons.get('unknown', 'it gave no reason')}")
+    return observed(Outcome.UNKNOWN, f"Z3 gave up: {reasons.get(Answer.UNKNOWN, 'it gave no reason')}")
 
 
 def why_undecided(findings: Findings) -> str:
-    if "endless" in findings.reasons:
-        return f"the recursion of {findings.reasons['endless']} may not terminate"
-    return next(iter(findings.reasons.values()), "time ran out")
+    if Answer.ENDLESS in findings.reasons:
+        return f"the recursion of {findings.reasons[Answer.ENDLESS]} may not terminate"
+    return findings.rejection or next(iter(findings.reasons.values()), "time ran out")
 
 
 def _unchecked_proof(findings: Findings, seconds: float, trusts_solver: bool) -> Evidence:
@@ -122,8 +132,8 @@ def _unchecked_proof(findings: Findings, seconds: float, trusts_solver: bool) ->
         rules = listed([f"{rule} ({count})" for rule, count in findings.holes.items()])
         why = f"{holes:,} of its {steps:,} steps could not be re-derived: {rules}"
     else:
-        fallback = findings.reasons.get("error", f"no proof of that was checked within {seconds:g} s")
-        why = findings.reasons.get("unsat", fallback)
+        fallback = findings.reasons.get(Answer.ERROR, f"no proof of that was checked within {seconds:g} s")
+        why = findings.reasons.get(Answer.UNSAT, fallback)
     missing = holes or 1
     proof = {"steps": steps, "premises": 0, "premises_bound": 0, "rules": findings.rules, "holes": missing}
     if trusts_solver:

@@ -1,20 +1,19 @@
-"""The caller's end of a worker: JSON requests in, JSON replies out, and a kill at the deadline."""
+"""The caller's end of a worker: typed requests in, typed replies out, and a kill at the deadline."""
 
-import json
 import os
 import selectors
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from time import monotonic
-from typing import Any, Protocol
+from typing import Protocol
 
+from kern.codec import Malformed, Reply, Request, decode, encode
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
 from kern.workers.children import Child, child_for
+from kern.workers.frames import End, Fault, Promise
 
-Message = dict[str, Any]
-
+NONSENSE = "its answer makes no sense"
 _LONGEST_WAIT = 3600.0  # Selectors refuse very long timeouts.
 # Time past its own allowance, after which a stage that has not stopped by itself is killed.
 _GRACE_SECONDS = 1.0
@@ -37,7 +36,7 @@ class Service(Protocol):
 
     def kill(self) -> None: ...
 
-    def stream(self, request: Message, deadline: float) -> Iterator[Message]: ...
+    def stream(self, request: Request[Reply], deadline: float) -> Iterator[Reply]: ...
 
 
 class Worker:
@@ -46,61 +45,58 @@ class Worker:
     def __init__(self, service: str, memory_mb: int) -> None:
         self._service = service
         self._memory_mb = memory_mb
-        self._process: Child | None = None
+        self.process: Child | None = None
         self._lock = threading.Lock()
         self._is_closed = False
         self._deadline = 0.0
-        self.session: object = None  # What the caller has told this process; None again once it is killed.
 
     def start(self) -> Child:
         with self._lock:
             if self._is_closed:
                 raise WorkerFailed("the run was stopped")
-            if self._process is None:
+            if self.process is None:
                 try:
-                    self._process = child_for(self._service)
-                    os.write(self._process.requests, b"%d\n" % self._memory_mb)
+                    self.process = child_for(self._service)
+                    os.write(self.process.requests, b"%d\n" % self._memory_mb)
                 except OSError as problem:
                     raise WorkerFailed(f"its process could not be started: {problem}") from None
-            return self._process
+            return self.process
 
     def interrupt(self) -> None:
         """From any thread: ends the process for good. Whoever is using the worker gets `WorkerFailed`."""
         with self._lock:
             self._is_closed = True
-            if self._process:
-                self._process.kill()
+            if self.process:
+                self.process.kill()
 
     def kill(self) -> None:
         with self._lock:
-            process, self._process, self.session = self._process, None, None
+            process, self.process = self.process, None
         if process:
             process.close()
 
-    def ask(self, request: Message, deadline: float) -> Message:
+    def ask(self, request: Request[Reply], deadline: float) -> Reply:
         """For requests with one reply."""
         [reply] = self.stream(request, deadline)
         return reply
 
-    def stream(self, request: Message, deadline: float) -> Iterator[Message]:
-        """`deadline` is on the monotonic clock. A reply with "seconds" promises the next within that time.
-
-        Leaving before the last reply kills the worker, which may still be busy.
-        """
+    def stream(self, request: Request[Reply], deadline: float) -> Iterator[Reply]:
+        """`deadline` is on the monotonic clock. Leaving before the last reply kills the worker."""
         process, self._deadline, is_idle = self.start(), deadline, False
         try:
-            for line in self._lines(process, json.dumps(request).encode() + b"\n"):
-                reply = _decode(line)
-                if "fault" in reply:
-                    raise WorkerFailed(str(reply["fault"]))
-                if is_idle := "end" in reply:
-                    return
-                if isinstance(seconds := reply.get("seconds"), int | float):
-                    self._deadline = min(deadline, monotonic() + seconds + _GRACE_SECONDS)
-                elif "entry" in reply:
-                    self._deadline = deadline
+            for line in self._lines(process, encode(request).encode() + b"\n"):
+                match reply := decode(End | Fault | request.reply_type(), line):
+                    case End():
+                        is_idle = True
+                        return
+                    case Fault(reason):
+                        raise WorkerFailed(reason)
+                    case Promise(seconds):
+                        self._deadline = min(deadline, monotonic() + seconds + _GRACE_SECONDS)
                 yield reply
             raise WorkerFailed(self._cause_of_death(process))
+        except Malformed:
+            raise WorkerFailed(NONSENSE) from None
         finally:
             if not is_idle:
                 self.kill()
@@ -135,10 +131,3 @@ class Worker:
         code = process.exit_code()
         how = f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
         return f"its process {how}; it crashed, or needed more than the {self._memory_mb} MB of --memory"
-
-
-def _decode(line: bytes) -> Message:
-    with suppress(ValueError, RecursionError):
-        if isinstance(reply := json.loads(line), dict):
-            return reply
-    raise WorkerFailed("its answer makes no sense")

@@ -1,13 +1,13 @@
-"""A worker on a dask cluster. The limits are enforced there, in a process that can be killed."""
+"""A solver on a dask cluster. The limits are enforced there, in a process that can be killed."""
 
-import json
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from kern.workers.process import Message, Worker, WorkerFailed, WorkerTimedOut
+from kern.codec import Malformed, Message, Reply, Request, decode, encode
+from kern.workers.process import NONSENSE, Worker, WorkerFailed, WorkerTimedOut
+from kern.workers.solving import Clash, Solve
 
 CONNECT_SECONDS = 10.0
 # For an answer found at the last moment to travel back.
@@ -15,22 +15,29 @@ _TRAVEL_SECONDS = 0.5
 _warm = threading.local()
 
 
+class Transcript(Message):
+    """What a worker replied, each reply encoded, and how that ended."""
+
+    replies: list[str]
+    fault: str | None = None
+    is_late: bool = False
+
+
 def answer(service: str, memory_mb: int, request: str, seconds: float) -> str:
-    """The task that dask runs: the replies and how they ended, as JSON."""
+    """The task that dask runs: it gives an encoded `Transcript`."""
     workers: dict[tuple[str, int], Worker] = vars(_warm).setdefault("workers", {})
     for stale in workers.keys() - {(service, memory_mb)}:
         workers.pop(stale).kill()
     worker = workers.setdefault((service, memory_mb), Worker(service, memory_mb))
-    replies: list[Message] = []
-    ending: Message = {}
+    replies: list[str] = []
     try:
-        for reply in worker.stream(json.loads(request), monotonic() + seconds):
-            replies.append(reply)
+        for reply in worker.stream(decode(Solve | Clash, request), monotonic() + seconds):
+            replies.append(encode(reply))
     except WorkerTimedOut:
-        ending = {"timeout": True}
+        return encode(Transcript(replies, is_late=True))
     except WorkerFailed as problem:
-        ending = {"fault": str(problem)}
-    return json.dumps({"replies": replies, **ending})
+        return encode(Transcript(replies, str(problem)))
+    return encode(Transcript(replies))
 
 
 class Cluster:
@@ -82,33 +89,32 @@ class RemoteWorker:
     def kill(self) -> None:
         """A task that is given up ends at its own deadline."""
 
-    def stream(self, request: Message, deadline: float) -> Iterator[Message]:
-        outcome = self._outcome(request, deadline)
-        yield from (reply for reply in outcome["replies"] if isinstance(reply, dict))
-        if "fault" in outcome:
-            raise WorkerFailed(str(outcome["fault"]))
-        if "timeout" in outcome:
+    def stream(self, request: Request[Reply], deadline: float) -> Iterator[Reply]:
+        try:
+            transcript: Transcript = decode(Transcript, self._result(encode(request), deadline))
+            yield from [decode(request.reply_type(), each) for each in transcript.replies]
+        except Malformed:
+            raise WorkerFailed(NONSENSE) from None
+        if transcript.fault is not None:
+            raise WorkerFailed(transcript.fault)
+        if transcript.is_late:
             raise WorkerTimedOut
 
-    def _outcome(self, request: Message, deadline: float) -> Message:
+    def _result(self, request: str, deadline: float) -> Any:
         wake = self._wake = threading.Event()
         if self._is_closed:
             raise WorkerFailed("the run was stopped")
         seconds = deadline - monotonic()
         allowed = seconds - min(_TRAVEL_SECONDS, seconds / 4)
         try:
-            future = self._cluster.submit(self._service, self._memory_mb, json.dumps(request), allowed)
+            future = self._cluster.submit(self._service, self._memory_mb, request, allowed)
             future.add_done_callback(lambda _: wake.set())
             wake.wait(min(seconds, threading.TIMEOUT_MAX))
             if not future.done():
                 future.release()
                 raise TimeoutError
-            text = future.result(timeout=max(_TRAVEL_SECONDS, deadline - monotonic()))
+            return future.result(timeout=max(_TRAVEL_SECONDS, deadline - monotonic()))
         except TimeoutError:
             raise WorkerTimedOut from None
         except Exception as problem:  # Dask raises whatever the other side did, and errors of its own.
             raise WorkerFailed(f"the cluster failed: {type(problem).__name__}: {problem}") from None
-        with suppress(TypeError, ValueError, RecursionError):
-            if isinstance(outcome := json.loads(text), dict) and isinstance(outcome.get("replies"), list):
-                return outcome
-        raise WorkerFailed("its answer makes no sense")

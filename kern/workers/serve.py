@@ -2,7 +2,6 @@
 
 import fcntl
 import gc
-import json
 import os
 import resource
 import signal
@@ -11,9 +10,11 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, BinaryIO
+from typing import BinaryIO, get_type_hints
 
 from kern.checking.garbage import collect_seldom
+from kern.codec import decode, encode
+from kern.workers.frames import End, Fault
 
 # Z3 recurses over terms, which may nest hundreds of thousands deep. Pages are used only when reached.
 _STACK_BYTES = 1 << 30
@@ -53,8 +54,8 @@ def _limit_memory(megabytes: int) -> None:
 
 
 def _answer_requests(service: str, preloaded: Sequence[str], replies: BinaryIO) -> None:
-    def send(reply: dict[str, Any]) -> None:
-        replies.write(json.dumps(reply).encode() + b"\n")
+    def send(reply: object) -> None:
+        replies.write(encode(reply).encode() + b"\n")
         replies.flush()
 
     gc.disable()
@@ -64,16 +65,17 @@ def _answer_requests(service: str, preloaded: Sequence[str], replies: BinaryIO) 
         for module in preloaded:
             import_module(module)
         _limit_memory(memory_mb := int(requests.readline()))
+        accepted = get_type_hints(served.handle)["request"]
         collect_seldom()
         for line in requests:
-            for reply in served.handle(json.loads(line)):
+            for reply in served.handle(decode(accepted, line)):
                 send(reply)
-            send({"end": True})
+            send(End())
             if hasattr(served, "idle"):  # What a service can do while the caller is busy with its answer.
                 served.idle()
     except MemoryError:
-        send({"fault": f"it needed more than the {memory_mb} MB of --memory"})
+        send(Fault(f"it needed more than the {memory_mb} MB of --memory"))
     except Exception as problem:
-        send({"fault": f"a fault in kern: {type(problem).__name__}: {problem}"})
+        send(Fault(f"a fault in kern: {type(problem).__name__}: {problem}"))
     finally:
         os._exit(0)

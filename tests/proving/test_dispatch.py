@@ -5,6 +5,7 @@ import pytest
 import kern
 from kern import Source
 from kern.checking.functions import FunctionChecker
+from kern.checking.protocol import Read
 from kern.proving import dispatch
 from tests.support.contracts import FAILS, HARD, HOLDS, X
 
@@ -33,16 +34,15 @@ def test_the_first_ill_formed_file_is_the_one_reported_and_ends_the_run():
         kern.prove(*contracts, jobs=3, timeout=600)
 
 
-def test_a_function_is_judged_alike_whichever_pair_takes_it(tmp_path):
+def test_a_function_is_checked_alike_whichever_pair_takes_it(tmp_path):
     (tmp_path / "patches.py").write_text("import shop\nshop.LIMIT = 0\nONE = 1\n")
     (tmp_path / "shop.py").write_text(
         "from patches import ONE\nLIMIT = 5\n"
         "# @kern:ensures result == 1\ndef first() -> int:\n    return ONE\n"
         "# @kern:ensures result == 5\ndef second() -> int:\n    return LIMIT\n"
     )
-    judge = FunctionChecker()
-    judge.read((tmp_path / "shop.py").read_text(), str(tmp_path / "shop.py"), None)
-    assert "rebound" in judge.describe(1, "answer")["unsupported"]
+    checker = FunctionChecker(Read((tmp_path / "shop.py").read_text(), True, str(tmp_path / "shop.py")))
+    assert "rebound" in checker.describe(1).reason
 
 
 def test_small_proofs_come_with_their_steps_and_faults_with_their_source():

@@ -14,7 +14,8 @@ from tests.support.contracts import FAILS, HOLDS
 def with_solver(tmp_path, monkeypatch):
     def prove(contract, body, **options):
         (tmp_path / "impostor.py").write_text(
-            f"import os, time\ndef handle(request):\n    {body}\n    yield {{}}\n"
+            "import os, time\nfrom kern.workers.solving import *\n"
+            f"def handle(request: Solve | Clash):\n    {body}\n    yield Promise(9)\n"
         )
         monkeypatch.syspath_prepend(tmp_path)
         monkeypatch.setattr(pool, "SOLVER_SERVICE", "impostor")
@@ -30,20 +31,20 @@ def answer_for(contract, folder):
 
 
 def test_an_honest_stand_in_is_believed_for_its_proof(with_solver, tmp_path):
-    event = {"answer": "unsat", "entry": answer_for(HOLDS, tmp_path)}
-    assert with_solver(HOLDS, f"yield {event!r}", allow_vacuous=True).outcome == "proved"
+    event = f"Result('unsat', entry={answer_for(HOLDS, tmp_path)!r})"
+    assert with_solver(HOLDS, f"yield {event}", allow_vacuous=True).outcome == "proved"
 
 
 def test_a_wrong_proof_is_n(with_solver, tmp_path):
-    event = {"answer": "unsat", "entry": answer_for(HOLDS, tmp_path)}
-    evidence = with_solver(FAILS, f"yield {event!r}")
+    event = f"Result('unsat', entry={answer_for(HOLDS, tmp_path)!r})"
+    evidence = with_solver(FAILS, f"yield {event}")
     assert evidence.outcome == "unchecked"
     assert "not an assertion of the contract" in evidence.message
 
 
 def test_a_wrong_model_is_n_and_shown_only_as_a_candidate(with_solver, tmp_path):
-    event = {"answer": "sat", "entry": answer_for(FAILS, tmp_path)}
-    evidence = with_solver(HOLDS, f"yield {event!r}")
+    event = f"Result('sat', entry={answer_for(FAILS, tmp_path)!r})"
+    evidence = with_solver(HOLDS, f"yield {event}")
     assert (evidence.outcome, evidence.details) == ("unchecked", {"candidate": {"x": "0"}})
     assert "line 2 is false" in evidence.message
 
@@ -51,10 +52,13 @@ def test_a_wrong_model_is_n_and_shown_only_as_a_candidate(with_solver, tmp_path)
 @pytest.mark.parametrize(
     ("body", "outcome"),
     [
-        ("yield {'answer': 'unsat'}", "unchecked"),
-        ("yield {'answer': 'sat'}", "unchecked"),
-        ("yield {'answer': 'unsat', 'entry': '{', 'rules': [1], 'holes': 'none'}", "unchecked"),
-        ("yield {'answer': 'proved', 'proved': {}, 'checked': True}", "unknown"),
+        ("yield Result('unsat')", "unchecked"),
+        ("yield Result('sat')", "unchecked"),
+        ("yield Result('unsat', entry='{')", "unchecked"),
+        ("pass", "unknown"),
+        ("yield Result('unsat', entry='{', rules=[1], holes='none')", "errored"),
+        ("yield Result('proved')", "errored"),
+        ("yield {'$': 'Conclusion', 'claim': 0, 'outcome': 'proved'}", "errored"),
         ("yield 'proved'", "errored"),
         ("os.abort()", "errored"),
         ("os._exit(0)", "errored"),
@@ -77,11 +81,11 @@ def test_a_solver_past_the_memory_limit_is_stopped(with_solver):
 
 
 def test_a_crash_moves_on_to_the_next_attempt(with_solver, tmp_path):
-    event = {"answer": "sat", "entry": answer_for(FAILS, tmp_path)}
-    crash = "n = request['start']; yield {'attempt': n, 'stage': 'solving', 'seconds': 9}; n or os.abort()"
-    assert with_solver(FAILS, f"{crash}; yield {event!r}").outcome == "refuted"
+    event = f"Result('sat', entry={answer_for(FAILS, tmp_path)!r})"
+    crash = "n = request.first_attempt; yield Stage(9, 'solving', n); n or os.abort()"
+    assert with_solver(FAILS, f"{crash}; yield {event}").outcome == "refuted"
 
 
 def test_trust_does_not_extend_to_a_solver_that_contradicts_itself(with_solver):
-    body = "yield {'answer': 'sat'}; yield {'answer': 'unsat'}"
+    body = "yield Result('sat'); yield Result('unsat')"
     assert with_solver(FAILS, body, trust_solver=True).outcome == "unchecked"

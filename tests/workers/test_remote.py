@@ -12,7 +12,9 @@ from distributed import Client, LocalCluster
 
 import kern
 from kern import Source
+from kern.codec import encode
 from kern.workers import remote
+from kern.workers.solving import Result
 from tests.support.contracts import DOUBLE, FAILS, HARD, HOLDS, VACUOUS
 from tests.support.processes import eventually, is_running, solvers_under
 
@@ -62,13 +64,13 @@ def test_the_time_limit_holds_on_the_cluster(client):
 def test_a_worker_that_lies_gets_no_t(client, saying, tmp_path):
     kern.prove(Source(HOLDS), certificate=tmp_path / "honest")
     proof = json.dumps(json.loads((tmp_path / "honest").read_text())["claims"][0]["answer"])
-    saying(repr(json.dumps({"replies": [{"answer": "unsat", "entry": proof, "proved": {}}]})))
+    saying(repr(encode(remote.Transcript([encode(Result("unsat", entry=proof))]))))
     honest, forged = prove_on(client, Source(HOLDS, "a"), Source(FAILS, "b"), allow_vacuous=True).claims
     assert (honest.verdict, forged.verdict) == ("T", "N")
     assert "the checker rejected" in forged.evidence[0].message
 
 
-@pytest.mark.parametrize("expression", ["7", "'[]'", "'{\"replies\": [7]}'", "1 // 0"])
+@pytest.mark.parametrize("expression", ["7", "'[]'", repr(encode(remote.Transcript(["7"]))), "1 // 0"])
 def test_a_worker_that_babbles_gives_n(client, saying, expression):
     saying(expression)
     assert prove_on(client, Source(HOLDS)).verdict == "N"

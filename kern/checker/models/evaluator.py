@@ -48,7 +48,7 @@ class Evaluator:
 
     def __init__(self, terms: Terms, signature: Signature, model: Model | None = None) -> None:
         self._signature = signature
-        self._model = model
+        self.model = model
         self.domains = Domains(terms, signature, model.sizes if model else None)
         self._closed = Frame(())
         self._frames = 0
@@ -78,9 +78,7 @@ class Evaluator:
         """The values of `function` that the model lists, and those worked out so far."""
         if function not in self._tables:
             listed = (
-                self._model.functions[function].rows
-                if self._model and function in self._model.functions
-                else []
+                self.model.functions[function].rows if self.model and function in self.model.functions else []
             )
             self._tables[function] = {
                 tuple(map(self._constant, args)): self._constant(v) for args, v in reversed(listed)
@@ -116,17 +114,17 @@ class Evaluator:
         return result
 
     def _call(self, function: Function, args: Values) -> Recursion[Value]:
-        if self._model is None:
+        if self.model is None:
             raise Undetermined(f"the value depends on {function.name}")
-        if function in self._model.arrays:
+        if function in self.model.arrays:
             raise Undetermined(f"the array {function.name} is given by a formula")
         table = self.table(function)
         if args not in table:
             if function in self._signature.definitions:
                 self._count_frame()
                 body = self._signature.definitions[function].body
-            elif function in self._model.functions:
-                body = self._model.functions[function].otherwise
+            elif function in self.model.functions:
+                body = self.model.functions[function].otherwise
             else:
                 body = self.domains.default(function.range)
             table[args] = yield self._value(body, Frame(args))
@@ -146,10 +144,10 @@ class Evaluator:
             return self._record(term.params[0], values)
         if term.op == "const":
             return Array(values[0], partial(self.domains.size, term.params[0]))
-        if self._model is not None and term.op == "element":
+        if self.model is not None and term.op == "element":
             return term.params[0]
-        if self._model is not None and term.op == "witness" and not values:
-            return self._constant(self._model.witnesses.get(term) or self.domains.default(term.sort))
+        if self.model is not None and term.op == "witness" and not values:
+            return self._constant(self.model.witnesses.get(term) or self.domains.default(term.sort))
         what = {"free": "a variable", "element": "an element"}.get(term.op, f"a {term.op}")
         raise Undetermined(f"the value depends on {what}")
 
@@ -157,7 +155,7 @@ class Evaluator:
         return self._records.setdefault((constructor, fields), Record(constructor, fields))
 
     def _choose(self, term: Term, values: Values, gap: Unspecified) -> Value:
-        if self._model is None:
+        if self.model is None:
             raise gap
         key = _choice_key(term, values)
         if key not in self._choices:

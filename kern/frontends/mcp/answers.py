@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from kern.codec import Message
 from kern.project.errors import ContractError, UsageError, own_fault
 from kern.report.summary import summary
 from kern.report.terminal import located, printable
 from kern.verdict.belnap import Verdict, severity
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
-
-Answer = dict[str, Any]  # "text", and "report" unless the call was wrong.
 
 _MOST_CLAIMS, _MOST_FAULTS, _MOST_WARNINGS, _LONGEST_LINE = 8, 3, 5, 500
 _MEANINGS = {
@@ -28,14 +27,20 @@ _ADVICE = {
 }
 
 
+class Answer(Message):
+    text: str
+    report: dict[str, Any] | None = None  # The JSON report, unless the call was wrong.
+    place: dict[str, str | int] | None = None  # Of what is ill-formed.
+
+
 def answer(verb: Callable[[], Report], is_brief: bool = False) -> Answer:
     try:
         report = verb()
     except ContractError as problem:
-        place = {"path": problem.path, "line": problem.line, "column": problem.column}
-        return {"text": f"{located(problem)}\nThis is ill-formed, so there is no verdict.", "place": place}
+        place: dict[str, str | int] = {"path": problem.path, "line": problem.line, "column": problem.column}
+        return Answer(f"{located(problem)}\nThis is ill-formed, so there is no verdict.", place=place)
     except UsageError as problem:
-        return {"text": printable(str(problem))}
+        return Answer(printable(str(problem)))
     except Exception as problem:
         report = own_fault(problem)
     return answer_with(report, is_brief)
@@ -49,7 +54,7 @@ def answer_with(report: Report, is_brief: bool = False) -> Answer:
         if (proof := evidence.pop("proof", None)) and not is_brief:
             evidence["proof"] = {key: value for key, value in proof.items() if key != "graph"}
     lines = (printable(line[:_LONGEST_LINE]) for line in _lines(report, is_brief))
-    return {"text": "\n".join(lines), "report": data}
+    return Answer("\n".join(lines), data)
 
 
 def _lines(report: Report, is_brief: bool) -> Iterator[str]:

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 import anyio
 
-from kern.frontends.mcp.answers import Answer, answer, answer_with
+from kern.frontends.mcp.answers import Answer, answer_with
+from kern.frontends.mcp.project_service import Run
 from kern.project.errors import own_fault
 from kern.project.scratch import scratch_folder
-from kern.proving.pool import WorkerPair, using_pair
-from kern.verdict.claims import Report
-from kern.workers.process import Message, Worker, WorkerFailed
+from kern.proving.pool import WorkerPair
+from kern.workers.process import Worker, WorkerFailed
 
 Progress = Callable[[str], None]
 Notify = Callable[[float, None, str], Awaitable[None]]
@@ -34,17 +36,12 @@ class Calls:
         while self._idle:
             self._idle.pop().close()
 
-    async def on_text(self, verb: Callable[[Progress], Report], notify: Notify, is_brief: bool) -> Answer:
-        """`verb` proves text, at a pair whose workers stay warm for the next call."""
+    async def on_text(self, work: Callable[[WorkerPair, Progress], Answer], notify: Notify) -> Answer:
+        """`work` proves text, at a pair whose workers stay warm for the next call."""
         pair, started = self._idle.pop() if self._idle else WorkerPair(self._memory_mb), monotonic()
-
-        def work(progress: Progress) -> Answer:
-            with using_pair(pair):
-                return answer(lambda: verb(progress), is_brief)
-
         is_reusable = False
         try:
-            result = await self._attended(work, pair.interrupt, notify)
+            result = await self._attended(partial(work, pair), pair.interrupt, notify)
             is_reusable = monotonic() - started < _RETIREMENT_SECONDS and not pair.is_closed
             return result
         finally:
@@ -53,17 +50,17 @@ class Calls:
             else:
                 pair.close()
 
-    async def on_project(self, request: Message, notify: Notify) -> Answer:
+    async def on_project(self, request: Run, notify: Notify) -> Answer:
         worker = Worker(_PROJECT_SERVICE, _NO_MEMORY_LIMIT)
 
         def work(progress: Progress) -> Answer:
             # The worker may be killed, so its temporary files are ours to remove.
             with scratch_folder("kern-mcp-") as scratch:
                 try:
-                    for reply in worker.stream(request | {"scratch": scratch}, math.inf):
-                        if "progress" not in reply:
+                    for reply in worker.stream(replace(request, scratch=scratch), math.inf):
+                        if isinstance(reply, Answer):
                             return reply
-                        progress(reply["progress"])
+                        progress(reply)
                     raise WorkerFailed("it gave no answer")
                 except WorkerFailed as problem:
                     return answer_with(own_fault(problem))

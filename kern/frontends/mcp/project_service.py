@@ -5,35 +5,59 @@ import queue
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import kern
+from kern.codec import Message, Request
 from kern.frontends.mcp import confinement
-from kern.frontends.mcp.answers import answer
+from kern.frontends.mcp.answers import Answer, answer
 from kern.verdict.claims import Report
 
 
-def handle(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yields a `progress` line for each stage, and then the answer."""
-    tempfile.tempdir = os.environ["TMPDIR"] = request["scratch"]
-    replies: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+class Settings(Message):
+    root: str  # With no link left in it.
+    python: str | None
+    timeout: float
+    memory: int
+    unconfined: bool = False  # Never from a caller or the project's configuration.
 
-    def work() -> None:
-        replies.put(answer(lambda: _run(request, lambda stage: replies.put({"progress": stage}))))
 
-    threading.Thread(target=work, daemon=True).start()
-    while "progress" in (reply := replies.get()):
+class Test(Message):
+    tests: tuple[str, ...]
+    keyword: str | None
+
+
+class Gate(Message):
+    since: str | None
+
+
+class Run(Request[str | Answer]):
+    """A line of progress for each stage, and then the answer."""
+
+    settings: Settings
+    folder: str
+    verb: Test | Gate
+    scratch: str = ""
+
+
+def handle(request: Run) -> Iterator[str | Answer]:
+    tempfile.tempdir = os.environ["TMPDIR"] = request.scratch
+    replies: queue.SimpleQueue[str | Answer] = queue.SimpleQueue()
+    threading.Thread(
+        target=lambda: replies.put(answer(lambda: _run(request, replies.put))), daemon=True
+    ).start()
+    while isinstance(reply := replies.get(), str):
         yield reply
     yield reply
 
 
-def _run(request: dict[str, Any], progress: Callable[[str], None]) -> Report:
-    root = Path(request["root"])
-    folder = confinement.project(root, request["folder"])
-    options = {"progress": progress, **request["options"]}
-    if request["verb"] == "gate":
-        return kern.gate(folder, since=request["since"], **options)
-    tests = [confinement.test_name(root, folder, each) for each in request["tests"]]
-    chosen = [f"-k={request['keyword']}"] if request["keyword"] else []
-    return kern.test(*chosen, *tests, folder=folder, **options)
+def _run(request: Run, progress: Callable[[str], None]) -> Report:
+    options = asdict(request.settings)
+    root, verb = Path(options.pop("root")), request.verb
+    folder = confinement.project(root, request.folder)
+    if isinstance(verb, Gate):
+        return kern.gate(folder, since=verb.since, progress=progress, **options)
+    tests = [confinement.test_name(root, folder, each) for each in verb.tests]
+    chosen = [f"-k={verb.keyword}"] if verb.keyword else []
+    return kern.test(*chosen, *tests, folder=folder, progress=progress, **options)

@@ -4,10 +4,9 @@ import json
 import socket
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib.metadata import version
 from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any
 
 import uvicorn
@@ -16,10 +15,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
-import kern
-from kern.frontends.mcp.answers import Answer
+from kern.api.join import joined
+from kern.api.prove import proved
+from kern.frontends.mcp.answers import Answer, answer
 from kern.frontends.mcp.calls import Calls
+from kern.frontends.mcp.project_service import Gate, Run, Settings, Test
 from kern.project.errors import UsageError
+from kern.project.sources import Source
+from kern.proving.contracts import Options, Progress
+from kern.proving.pool import WorkerPair
 from kern.verdict.claims import Report
 
 _LOOPBACK = "127.0.0.1"
@@ -37,15 +41,6 @@ _SMT = "An SMT-LIB 2 script: assert the assumptions, then the negated goal, then
 Smt = Annotated[str, Field(description=_SMT)]
 Seconds = Annotated[float | None, Field(gt=0, le=3600, description="Seconds for each claim or test.")]
 Folder = Annotated[str, Field(description="The project's folder, relative to the server's root.")]
-
-
-@dataclass(frozen=True)
-class Settings:
-    root: Path  # With no link left in it.
-    python: str | None
-    timeout: float
-    memory: int
-    unconfined: bool = False  # Never from a caller or the project's configuration.
 
 
 class _Server(MCPServer[None]):
@@ -82,11 +77,11 @@ class _Tools:
     ) -> CallToolResult:
         """Prove or refute an SMT-LIB contract. T comes with the steps that an independent checker
         re-derived, and F with a confirmed counterexample. Assumptions that can never hold give N."""
-        return await self._on_text(kern.prove, {"contract.smt2": smt}, timeout, ctx)
+        return await self._on_text(proved, {"contract.smt2": smt}, timeout, ctx)
 
     async def kern_verify_smt(self, smt: Smt, ctx: Context, timeout: Seconds = None) -> CallToolResult:
         """The same checked verdict as kern_prove_with_checker, without the details of the proof."""
-        return await self._on_text(kern.prove, {"contract.smt2": smt}, timeout, ctx, is_brief=True)
+        return await self._on_text(proved, {"contract.smt2": smt}, timeout, ctx, is_brief=True)
 
     async def kern_verify_multi_belnap(
         self, contracts: Annotated[list[Smt], Field(min_length=1)], ctx: Context, timeout: Seconds = None
@@ -94,7 +89,7 @@ class _Tools:
         """Take several SMT-LIB contracts as evidence on one claim. A proof with a refutation is B, and a
         proof with an undecided contract is N."""
         named = {f"contract-{number}.smt2": text for number, text in enumerate(contracts, 1)}
-        return await self._on_text(kern.join, named, timeout, ctx)
+        return await self._on_text(joined, named, timeout, ctx)
 
     async def kern_verify_python(
         self,
@@ -107,7 +102,7 @@ class _Tools:
         None, tuples, dataclasses and read-only list[int]. The module is not imported.
         Declare each exception, as in `# @kern:raises ValueError if x < 0`. A `while` must be shown to end:
         `# @kern:decreases n - i` helps, and `# @kern:diverges` waives that. F gives a failing call."""
-        return await self._on_text(kern.prove, {"source.py": python_source}, timeout, ctx)
+        return await self._on_text(proved, {"source.py": python_source}, timeout, ctx)
 
     async def kern_test(
         self,
@@ -121,7 +116,7 @@ class _Tools:
     ) -> CallToolResult:
         """Run the project's pytest tests, and tell apart those that passed, failed, could not run, and
         could not fail. This executes the project's code."""
-        return await self._on_project(timeout, ctx, verb="test", folder=folder, tests=tests, keyword=keyword)
+        return await self._on_project(Test(tests, keyword), folder, timeout, ctx)
 
     async def kern_gate(
         self,
@@ -132,43 +127,41 @@ class _Tools:
     ) -> CallToolResult:
         """Every claim of the project: its proofs, tests and history, joined into one verdict. This
         executes the project's code, and records what it saw under .kern/."""
-        return await self._on_project(timeout, ctx, verb="gate", folder=folder, since=since)
+        return await self._on_project(Gate(since), folder, timeout, ctx)
 
     async def _on_text(
         self,
-        verb: Callable[..., Report],
+        verb: Callable[[list[Source], Options, None, int], Report],
         texts: dict[str, str],
         timeout: float | None,
         context: Context,
         is_brief: bool = False,
     ) -> CallToolResult:
-        def run(progress: Callable[[str], None]) -> Report:
-            sources = [kern.Source(text, name) for name, text in texts.items()]
-            return verb(*sources, timeout=timeout or self._settings.timeout, progress=progress)
+        def work(pair: WorkerPair, progress: Progress) -> Answer:
+            sources = [Source(text, name) for name, text in texts.items()]
+            options = Options(timeout or self._settings.timeout, progress=progress, pair=pair)
+            return answer(lambda: verb(sources, options, None, self._settings.memory), is_brief)
 
-        return _result(await self._calls.on_text(run, context.report_progress, is_brief))
+        return _result(await self._calls.on_text(work, context.report_progress))
 
-    async def _on_project(self, timeout: float | None, context: Context, **asked: object) -> CallToolResult:
-        settings = self._settings
-        options = {
-            "unconfined": settings.unconfined,
-            "python": settings.python,
-            "timeout": timeout or settings.timeout,
-            "memory": settings.memory,
-        }
-        request = {"root": str(settings.root), "options": options, **asked}
+    async def _on_project(
+        self, verb: Test | Gate, folder: str, timeout: float | None, context: Context
+    ) -> CallToolResult:
+        request = Run(replace(self._settings, timeout=timeout or self._settings.timeout), folder, verb)
         return _result(await self._calls.on_project(request, context.report_progress))
 
 
-def _result(answer: Answer) -> CallToolResult:
+def _result(given: Answer) -> CallToolResult:
     # A file's stray bytes are lone surrogates, which the SDK cannot send.
-    sendable = json.dumps(answer, ensure_ascii=False).encode(errors="replace")
-    answer = json.loads(sendable)
+    sendable = json.dumps([given.text, given.report, given.place], ensure_ascii=False).encode(
+        errors="replace"
+    )
+    text, report, place = json.loads(sendable)
     return CallToolResult(
-        content=[TextContent(type="text", text=answer["text"])],
-        structured_content=answer.get("report"),
-        is_error="report" not in answer,
-        _meta={"kern/place": answer["place"]} if "place" in answer else None,
+        content=[TextContent(type="text", text=text)],
+        structured_content=report,
+        is_error=report is None,
+        _meta={"kern/place": place} if place else None,
     )
 
 

@@ -13,8 +13,9 @@ from kern.gate.changes.functions import Loss, undecided, weakened
 from kern.project.errors import ContractError
 from kern.project.fingerprints import smt_tokens
 from kern.project.sources import Source
-from kern.proving.contracts import ContractRun, Options
+from kern.proving.contracts import Options
 from kern.proving.pool import WorkerPair
+from kern.proving.scripts import ScriptRun
 from kern.verdict.evidence import Evidence, Outcome
 
 Form = tuple[str, ...]  # The tokens of one S-expression.
@@ -170,9 +171,7 @@ class _Pair:
             "(check-sat)",
         ]
         with suppress(ContractError):
-            run = ContractRun(
-                self._pair, Source("\n".join(lines)), Options(self._timeout, allow_vacuous=True)
-            )
+            run = ScriptRun(self._pair, Source("\n".join(lines)), Options(self._timeout, allow_vacuous=True))
             return run.run().claims[0].evidence[0]
         return None
 

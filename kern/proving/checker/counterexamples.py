@@ -1,20 +1,27 @@
 """A model in the contract's own names, and the place where it breaks the goal."""
 
 from contextlib import suppress
-from typing import Any
 
+from kern.checker.models.confirmation import validate
 from kern.checker.models.evaluator import Evaluator
 from kern.checker.models.operations import Undetermined
-from kern.checking.values import LONGEST_VALUE, show_table, show_value
 from kern.logic.obligation import Model, Obligation, conjuncts, split_formula
 from kern.logic.symbols import Function
 from kern.logic.terms import Term
+from kern.logic.transport import read_model
 from kern.logic.walk import subterms
+from kern.proving.checker.values import LONGEST_VALUE, show_table, show_value
 from kern.smtlib.printer import show_term
 from kern.smtlib.script import Query
 
 
-def named_values(obligation: Obligation, model: Model, evaluator: Evaluator) -> dict[str, str]:
+def unconfirmed(obligation: Obligation, model: object) -> Evaluator:
+    """For a model that is well-formed, but may not satisfy the obligation."""
+    validate(obligation, read := read_model(model, obligation))
+    return Evaluator(obligation.terms, obligation.signature, read)
+
+
+def named_values(obligation: Obligation, evaluator: Evaluator) -> dict[str, str]:
     """The symbols that the assertions use, as declared, and then the variables of outer quantifiers."""
     terms, signature = obligation.terms, obligation.signature
     parts = [part for assertion in obligation.assertions for part in conjuncts(terms, assertion)]
@@ -23,7 +30,7 @@ def named_values(obligation: Obligation, model: Model, evaluator: Evaluator) -> 
     shown = {}
     for name, function in signature.functions.items():
         if function in functions:
-            shown[name] = _show_function(function, obligation, model, evaluator)
+            shown[name] = _show_function(function, obligation, evaluator.model or Model(), evaluator)
     for witness in sorted((term for term in used if term.op == "witness"), key=lambda term: term.id):
         quantifier, position = witness.params
         name = terms.variable_names[quantifier][position]
@@ -58,11 +65,11 @@ def open_choices(evaluator: Evaluator) -> list[str]:
     return described
 
 
-def broken_goal(query: Query, evaluator: Evaluator) -> dict[str, Any]:
+def broken_goal(query: Query, evaluator: Evaluator) -> tuple[int | None, int | None]:
     """The line of the goal, and of the first of its conjuncts that fails."""
     goals = query.goals()
     if not goals:
-        return {"goal_line": None}
+        return None, None
     goal = goals[-1]
     line, denied = goal.line, goal.term
     with suppress(Undetermined):
@@ -72,4 +79,4 @@ def broken_goal(query: Query, evaluator: Evaluator) -> dict[str, Any]:
                 line, denied = goal.conjunct_lines.get(failing, line), -failing
             else:
                 denied = split_formula(query.terms, denied)[-1]
-    return {"goal_line": goal.line, "failing_line": line}
+    return goal.line, line

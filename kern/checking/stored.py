@@ -1,0 +1,42 @@
+"""The entries of a certificate, none of which is checked yet."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from kern.checker.certificate import TRANSLATOR, read_with_translator
+from kern.checker.rejection import Rejected, require
+from kern.checking.protocol import VARIANTS, LoopEnds, loop_key
+
+
+class Stored:
+    def __init__(self, certificate: str | None) -> None:
+        self._claims: list[Any] = []
+        self._refusal = "there is none"
+        self.translator = TRANSLATOR
+        try:
+            if certificate is not None:
+                (self._claims, self.translator), self._refusal = read_with_translator(certificate), ""
+        except Rejected as problem:
+            self._refusal = str(problem)
+
+    def entries(self, claim: int, claims: int) -> dict[str, Any]:
+        """Of one claim in a contract that has `claims`. Raises `Rejected`."""
+        require(not self._refusal, self._refusal)
+        require(len(self._claims) == claims, f"it covers {len(self._claims)} claims, not {claims}")
+        return as_entry(self._claims[claim])
+
+    def guesses(self, claim: int, claims: int, loop: int) -> LoopEnds:
+        """Those that the proof of this loop's termination is about, or else the first."""
+        with suppress(Rejected):
+            key = as_entry(self.entries(claim, claims).get(VARIANTS)).get(loop_key(loop))
+            if found := re.fullmatch(rf"{loop_key(loop)}((?: [0-9]{{1,9}})+)", str(key)):
+                variant, *facts = map(int, found[1].split())
+                return LoopEnds(loop, variant, tuple(facts))
+        return LoopEnds(loop, 0)
+
+
+def as_entry(data: object) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise Rejected("it holds nothing for this claim")
+    return data

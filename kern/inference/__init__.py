@@ -1,0 +1,1 @@
+"""Searches that need no trust: whatever they propose, the checker checks."""

@@ -1,0 +1,63 @@
+"""Having an entry for a function checked. A model of a fault only says where to look for a failing call."""
+
+from contextlib import suppress
+
+from kern.checker.models.evaluator import Evaluator
+from kern.checker.models.operations import Undetermined
+from kern.checker.rejection import Rejected
+from kern.checking.calls import Calls
+from kern.checking.claims import Entry
+from kern.checking.functions import FunctionChecker
+from kern.checking.protocol import Finding, Goal, LoopEnds, Rejection, Satisfied, Suspect, Unrolled, Verify
+from kern.inference.failing_calls import FailingCallSearch
+from kern.logic.terms import Term
+from kern.proving.checker.counterexamples import unconfirmed
+from kern.proving.checker.failing_calls import show_failure
+from kern.proving.checker.proofs import checked_proof
+from kern.python.errors import Unsupported
+from kern.python.termination import Termination
+
+
+def verify(checker: FunctionChecker, request: Verify) -> Finding | Rejection:
+    try:
+        entry = checker.entry(request)
+        if "model" in entry.data:
+            return _verify_model(checker, entry)
+        return checked_proof(checker, entry, request.draws)[0]
+    except (Undetermined, Unsupported) as problem:
+        return Rejection(str(problem))
+
+
+def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
+    claim, part = entry.claim, entry.part
+    goal = part.goal if isinstance(part, Unrolled) else part
+    if goal not in (Goal.ANSWER, Goal.GAPS) and not isinstance(part, LoopEnds):
+        checker.check_model(entry)
+        return Satisfied()
+    evaluator = unconfirmed(checker.obligation(claim, part), entry.data["model"])
+    if isinstance(part, LoopEnds):
+        return _broken_guesses(checker.translation(claim).termination, part.loop, evaluator)
+    calls, wants_gap = checker.calls(claim, part), goal is Goal.GAPS
+    failed = FailingCallSearch(calls, evaluator, wants_gap).find()
+    return show_failure(calls, failed) if failed else _suspect(calls, evaluator, wants_gap)
+
+
+def _suspect(calls: Calls, evaluator: Evaluator, wants_gap: bool) -> Suspect:
+    for violation in calls.translation.gaps if wants_gap else calls.translation.violations:
+        with suppress(Undetermined):
+            if not evaluator.value(violation.condition):
+                continue
+        return Suspect(violation.what, violation.line, violation.is_invariant)
+    return Suspect("a condition may fail", calls.node.lineno, False)
+
+
+def _broken_guesses(termination: Termination, loop: int, evaluator: Evaluator) -> Satisfied:
+    def holds(term: Term) -> bool:
+        with suppress(Undetermined, Rejected):
+            return bool(evaluator.value(term))
+        return False
+
+    return Satisfied(
+        tuple(n for n, stalls in enumerate(termination.whiles[loop].stalls) if holds(stalls)),
+        tuple(n for n, cuts in enumerate(termination.facts) if any(holds(cut.is_broken) for cut in cuts)),
+    )

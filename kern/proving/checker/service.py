@@ -1,0 +1,83 @@
+"""The checker's process. It holds one contract at a time, and never loads a solver.
+
+Each language is slow to import, and a run may need only one, so they are imported where they are used.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
+
+from kern.checker.rejection import Rejected
+from kern.checking.claims import Checker
+from kern.checking.garbage import tidy
+from kern.checking.protocol import (
+    Accepted,
+    Describe,
+    DigestAssumptions,
+    ListImported,
+    ListLoops,
+    Read,
+    Rejection,
+    State,
+    Verify,
+)
+from kern.logic.errors import IllFormed
+
+if TYPE_CHECKING:
+    from kern.checking.functions import FunctionChecker
+    from kern.checking.scripts import ScriptChecker
+
+Question = Read | State | Verify | DigestAssumptions | Describe | ListLoops | ListImported
+
+_checker: Checker
+
+
+def handle(request: Question) -> Iterator[object]:
+    global _checker
+    match request:
+        case Read():
+            _close()
+            _checker = _open(request)
+            yield _checker.contract
+        case State(claim, part):
+            yield _checker.state(claim, part)
+        case Verify():
+            yield _verify(request)
+        case DigestAssumptions(claim):
+            yield _checker.digest_of_assumptions(claim)
+        case Describe(claim):
+            yield cast("FunctionChecker", _checker).describe(claim)
+        case ListLoops(claim):
+            yield cast("FunctionChecker", _checker).loops(claim)
+        case ListImported():
+            yield cast("FunctionChecker", _checker).imported()
+
+
+def _close() -> None:
+    """So that two contracts never take up memory at once."""
+    globals().pop("_checker", None)
+    tidy()
+
+
+def _open(request: Read) -> Checker:
+    if request.is_python:
+        from kern.checking.functions import FunctionChecker
+
+        return FunctionChecker(request)
+    from kern.checking.scripts import ScriptChecker
+
+    return ScriptChecker(request)
+
+
+def _verify(request: Verify) -> Accepted | Rejection:
+    try:
+        if _checker.request.is_python:
+            from kern.proving.checker import functions
+
+            found = functions.verify(cast("FunctionChecker", _checker), request)
+        else:
+            from kern.proving.checker import scripts
+
+            found = scripts.verify(cast("ScriptChecker", _checker), request)
+    except (Rejected, IllFormed) as problem:
+        return Rejection(str(problem))
+    return found if isinstance(found, Rejection) else Accepted(found, _checker.conclusion(request.claim))
