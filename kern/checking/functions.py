@@ -33,22 +33,11 @@ from kern.logic.terms import Term
 from kern.python.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.python.files import PARTIAL, Disk, Sealed
 from kern.python.functions import Contracted, Translation, contracted
-from kern.python.modules import Defined, Module
+from kern.python.modules import Module
 from kern.verdict.evidence import Outcome
 
 # Long chains of `elif` and `and` nest, and the worker's stack has room for them.
 _RECURSION_LIMIT = 30_000
-
-
-class _Lemma(Module):
-    """The text of a `LemmaSource`."""
-
-    def __init__(self, data: bytes, modules: dict[str, str], disk: Disk) -> None:
-        super().__init__(data, None)
-        self._given = {name: Module(disk.read(Path(p)), Path(p), disk=disk) for name, p in modules.items()}
-
-    def look_up(self, name: str, use: ast.AST) -> Defined | Module | str:
-        return self._given.get(name) or super().look_up(name, use)
 
 
 class FunctionChecker(Checker):
@@ -84,8 +73,6 @@ class FunctionChecker(Checker):
 
     def _read(self, disk: Disk) -> Module:
         data, path = encoded(self.request.text), self.request.path
-        if self.request.modules:
-            return _Lemma(data, self.request.modules, disk)
         return Module(data, Path(path) if path else None, disk=disk)
 
     def _begin(self, claim: int) -> None:

@@ -97,7 +97,6 @@ class Read(Request[Contract]):
     path: str | None = None
     certificate: str | None = None
     sealed: dict[str, str] | None = None  # For a bundle's contract: all that it may import, by path.
-    modules: dict[str, str] | None = None
     allow_vacuous: bool = False
     strict: bool = False
 

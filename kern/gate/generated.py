@@ -7,9 +7,9 @@ from collections.abc import Container, Iterator, Mapping
 
 from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has_conditions
 from kern.gate.inventory import Function
-from kern.gate.lemmas import parameter_types
-from kern.gate.solved_inputs import solved_inputs
 from kern.proving.pool import on_pairs
+from kern.proving.questions import models
+from kern.python.calls import parameters
 from kern.testing.runner.generating import Generator, try_contracts
 from kern.testing.runner.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -64,7 +64,10 @@ def generated_tests(
         setup.announce("asking the solver for arguments")
         seconds = min(setup.timeout, _SECONDS_FOR_SOLVING)
         inputs = on_pairs(
-            lambda pair, c: solved_inputs(pair, functions[c], seconds), starved, 1, setup.memory
+            lambda pair, c: models(pair, str(functions[c].module.path), functions[c].node.lineno, seconds),
+            starved,
+            1,
+            setup.memory,
         )
         solved = {claim: each for claim, each in zip(starved, inputs, strict=True) if each}
         for claim, finding in tried(solved).items():
@@ -90,8 +93,10 @@ def _obstacle(function: Function) -> str | None:
         return "it takes *args or **kwargs"
     if not has_conditions(function):
         return "it has no `requires`, `ensures` or `raises`"
-    for place, (name, kind) in enumerate(parameter_types(node).items()):
-        if kind is None and (place or "." not in function.name or _is_marked(function, "staticmethod")):
+    for place, (name, each) in enumerate(parameters(node.args).items()):
+        if not each.annotation and (
+            place or "." not in function.name or _is_marked(function, "staticmethod")
+        ):
             return f"the parameter `{name}` has no type"
     return None
 

@@ -1,4 +1,4 @@
-"""Which generated tests need not run again: those that no T would rest on, and that found nothing before."""
+"""Skipping a generated test when its function is proved, and it found nothing before on the same code."""
 
 import ast
 from collections import defaultdict
@@ -25,7 +25,7 @@ class Reuse:
         self._inventory, self._tested = inventory, tested
         self._digest = cache(self._digest_of)
 
-    def spared(self, proofs: Sequence[Claim]) -> set[str]:
+    def skippable(self, proofs: Sequence[Claim]) -> set[str]:
         """Of these claims, whose proofs have just been checked."""
         proved = {c.name for c in proofs if c.verdict and c.name in self._inventory.functions(c.path or "")}
         seen: dict[str, set[Outcome]] = defaultdict(set)

@@ -120,7 +120,7 @@ class _Gate:
             if scope.overlooks(inventory.tree.own(tested.usage.modules)):
                 tested = Tested(self._setup, inventory.tree, ())
             reuse = Reuse(inventory, tested)
-            spared = reuse.spared(proofs.claims) if self._options.cache else set()
+            spared = reuse.skippable(proofs.claims) if self._options.cache else set()
             contracts = self._with_generated_tests(inventory, proofs.claims, spared, generator)
         contracts = with_tests_calls(self._setup, inventory, tested, contracts)
         claims = Assembly(inventory, tested).claims(contracts, scope.named)

@@ -27,7 +27,6 @@ from kern.codec import Reply, Request
 from kern.project.errors import ContractError
 from kern.project.sources import FileSource, SealedSource, Source, is_python, line_of
 from kern.proving import wording
-from kern.proving.lemma_source import LemmaSource
 from kern.proving.pool import WorkerPair
 from kern.proving.solve_loop import Findings, SolveLoop
 from kern.verdict.claims import Claim
@@ -129,14 +128,12 @@ class ContractRun(ABC):
         path = source.name if isinstance(source, FileSource) else None
         if isinstance(source, SealedSource):
             path, sealed = source.place, dict(source.files) if is_python(source) else {}
-        modules = dict(source.modules) if isinstance(source, LemmaSource) else None
         return protocol.Read(
             source.text,
             is_python(source),
             path,
             self._certificate,
             sealed,
-            modules,
             options.allow_vacuous,
             options.strict,
         )

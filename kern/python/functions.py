@@ -137,7 +137,7 @@ class Translation:
         return self._obligation(self.allowed, self._any(self.gaps))
 
     def with_short_lists(self, whole: Obligation, longest: int) -> Obligation:
-        lengths = [items.length for value in self.inputs.values() for items in _lists(value)]
+        lengths = [items.length for value in self.inputs.values() for items in lists_in(value)]
         short = [self.values.at_most(length, self.values.integer(longest)) for length in lengths]
         return self._obligation(*whole.assertions, *short)
 
@@ -173,9 +173,9 @@ class Translation:
         return Obligation(values.terms, Signature(functions=values.functions), (self.allowed, is_wrong))
 
 
-def _lists(value: Value) -> Iterator[Items]:
+def lists_in(value: Value) -> Iterator[Items]:
     if isinstance(value.content, Items):
         yield value.content
     elif isinstance(value.content, Fixed):
         for part in value.content.parts.values():
-            yield from _lists(part)
+            yield from lists_in(part)

@@ -10,9 +10,9 @@ from kern.smtlib.scope import Macro
 
 
 class Macros:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, bodies: dict[Function, Term] | None = None) -> None:
         self._terms = terms
-        self._bodies: dict[Function, Term] = {}
+        self._bodies = {} if bodies is None else bodies
         self._expanded: dict[Term, Term] = {}
         self._allowance = MAX_EXPANSION_TERMS
 

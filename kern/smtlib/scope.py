@@ -36,7 +36,10 @@ class Macro(NamedTuple):
 
 
 class Recursive(NamedTuple):
-    """A `define-fun-rec`. Its group's definitions are filled in once their bodies have been read."""
+    """A `define-fun-rec`. Its group's definitions are filled in once their bodies have been read.
+
+    In a script that is read folded, a plain definition is one too, with an empty group.
+    """
 
     function: Function
     definitions: dict[Function, Definition]

@@ -79,19 +79,19 @@ class Script(NamedTuple):
     warnings: list[str]
 
 
-def read_script(text: str) -> Script:
-    """Raises `ReadError`."""
+def read_script(text: str, folded_into: Terms | None = None) -> Script:
+    """Raises `ReadError`. To compare scripts, give one table for their terms: no definition is expanded."""
     nodes = parse(text)
     try:
-        return _read_commands(nodes, text)
+        return _read_commands(nodes, text, folded_into)
     finally:
         for _ in nodes:  # A misplaced parenthesis anywhere is the likelier cause of any other error.
             pass
 
 
-def _read_commands(nodes: Iterator[Node], text: str) -> Script:
+def _read_commands(nodes: Iterator[Node], text: str, folded_into: Terms | None) -> Script:
     script = Script([], [])
-    state = _State(script.queries)
+    state = _State(script.queries, folded_into)
     unchecked: list[Assertion] = []
     for node in nodes:
         head = items(node, "a command in parentheses", 1)[0]
@@ -103,7 +103,7 @@ def _read_commands(nodes: Iterator[Node], text: str) -> Script:
         if head == "reset":
             exactly(node, "(reset)", 1)
             unchecked += state.unchecked
-            state = _State(script.queries)
+            state = _State(script.queries, folded_into)
         else:
             state.run(cast(Group, node))
     if not script.queries:
@@ -121,9 +121,9 @@ class _Level(NamedTuple):
 
 
 class _State:
-    def __init__(self, queries: list[Query]) -> None:
+    def __init__(self, queries: list[Query], folded_into: Terms | None) -> None:
         self._queries = queries
-        self._terms = Terms()
+        self._terms, self._is_folded = folded_into or Terms(), folded_into is not None
         self._scope = Scope()
         self._reader = TermReader(self._terms, self._scope)
         self._last: Assertion | None = None
@@ -214,7 +214,7 @@ class _State:
 
     def _define_const(self, command: Group) -> None:
         _, name, sort, body = exactly(command, "(define-const NAME SORT TERM)", 4)
-        self._scope.declare(name, self._reader.read(body, read_sort(self._scope, sort)))
+        self._define(name, body, Function(symbol(name), (), read_sort(self._scope, sort)), [])
 
     def _heading(self, name: Node, listed: Node, sort: Node) -> tuple[Function, list[tuple[Node, Sort]]]:
         variables = self._reader.sorted_variables(listed, 0)
@@ -223,12 +223,19 @@ class _State:
 
     def _define_fun(self, command: Group) -> None:
         _, name, listed, sort, written = exactly(command, "(define-fun NAME ((NAME SORT)...) SORT TERM)", 5)
-        function, variables = self._heading(name, listed, sort)
+        self._define(name, written, *self._heading(name, listed, sort))
+
+    def _define(
+        self, name: Node, written: Node, function: Function, variables: list[tuple[Node, Sort]]
+    ) -> None:
         applications = self._reader.applications
         applications.expands_macros = not variables
         body = self._reader.read(written, function.range, variables)
         applications.expands_macros = True
-        self._scope.declare(name, applications.macros.define(function, body) if variables else body)
+        if self._is_folded:
+            self._scope.declare(name, Recursive(function, {function: Definition(body, ())}))
+        else:
+            self._scope.declare(name, applications.macros.define(function, body) if variables else body)
 
     def _define_fun_rec(self, command: Group) -> None:
         _, *heading, body = exactly(command, "(define-fun-rec NAME ((NAME SORT)...) SORT TERM)", 5)

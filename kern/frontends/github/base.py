@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
-from kern.checking.text import encoded
 from kern.frontends.github.state import Plan
 from kern.gate.changes.base_tests import BaseTests, Ran
 from kern.gate.changes.checks import definition_of
 from kern.gate.changes.scripts import queries
 from kern.gate.inventory import Inventory
 from kern.gate.proofs import prove_files
+from kern.logic.terms import Terms
 from kern.project import git, revisions
 from kern.project.tree import Tree, is_among_tests
 from kern.proving.contracts import Options
@@ -106,9 +106,9 @@ class Base:
             return {}, {}
         setup = self._setup
         proved, _ = prove_files(self._base, [file], Options(setup.timeout), setup.jobs, setup.memory)
-        now = _statements(self._now, file, self._reported.get(file, {}))
-        before = _statements(self._base, file, {_local_name(c.name): c.evidence[0] for c in proved.claims})
-        return now, dict(before.values())
+        earlier, terms = {_local_name(c.name): c.evidence[0] for c in proved.claims}, Terms()
+        now = _statements(self._now, file, self._reported.get(file, {}), terms)
+        return now, dict(_statements(self._base, file, earlier, terms).values())
 
     @cached_property
     def _reported(self) -> dict[str, dict[str, Evidence]]:
@@ -142,7 +142,7 @@ def _local_name(claim: str) -> str:
     return claim.rpartition(":")[2]
 
 
-def _statements(inventory: Inventory, file: str, results: dict[str, Evidence]) -> _Proofs:
+def _statements(inventory: Inventory, file: str, results: dict[str, Evidence], terms: Terms) -> _Proofs:
     """What each claim says, in a form that outlasts comments and moved lines."""
     if file.endswith(".py"):
         functions = {_local_name(name): each for name, each in inventory.functions(file).items()}
@@ -154,7 +154,7 @@ def _statements(inventory: Inventory, file: str, results: dict[str, Evidence]) -
             for name, each in functions.items()
             if name in results
         }
-    asked = queries(encoded(inventory.source(file).text))
+    asked = queries(inventory.source(file).text, terms)
     names = sorted(results, key=lambda name: [int(each) for each in re.findall(r"\d+", name)])
     pairs: Iterable[tuple[str, Hashable]] = zip(names, asked, strict=True) if len(names) == len(asked) else ()
     return {name: (query, results[name]) for name, query in pairs}

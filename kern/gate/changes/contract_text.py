@@ -1,4 +1,4 @@
-"""One revision's contract of a function, as text that a lemma about two revisions can use."""
+"""One revision's contract of a function, as expressions that can stand beside another revision's."""
 
 import ast
 from collections.abc import Mapping
@@ -7,11 +7,11 @@ from copy import deepcopy
 from typing import NamedTuple
 
 from kern.gate.changes.declared_exceptions import names_of
-from kern.gate.inventory import Function
-from kern.gate.lemmas import conjuncts
-from kern.project.definitions import Definitions
+from kern.gate.inventory import Function, Inventory
+from kern.project.errors import ContractError
 from kern.python.annotations import declared_type
 from kern.python.calls import defaults_of, parameters
+from kern.python.conditions import conjuncts
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.markers import Marker
@@ -41,34 +41,33 @@ class DeclaredRaise(NamedTuple):
 
 
 class ContractText:
-    def __init__(
-        self, function: Function, definitions: Definitions, alias: str, names: dict[str, str]
-    ) -> None:
+    def __init__(self, function: Function, inventory: Inventory, alias: str, names: dict[str, str]) -> None:
         self.function, self.alias, self.parameters = function, alias, names
-        self.definitions = definitions
+        self._inventory, self.definitions = inventory, inventory.definitions
         node, defaults = function.node, defaults_of(function.node.args)
         self.annotations = {
-            names[name]: _declared(function.module, _unquoted(each.annotation), defaults.get(name))
+            names[name]: self._declared(function.file, _unquoted(each.annotation), defaults.get(name))
             for name, each in parameters(node.args).items()
             if each.annotation
         } | ({RESULT: _unquoted(node.returns)} if node.returns else {})
-        self.requires = dict(map(self._condition, conjuncts(function, "requires")))
-        self.ensures = dict(map(self._condition, conjuncts(function, "ensures")))
+        self.requires = dict(map(self._condition, conjuncts(function.markers("requires"))))
+        self.ensures = dict(map(self._condition, conjuncts(function.markers("ensures"))))
         self.raises = [
             DeclaredRaise(
                 each,
                 each.exception,
-                *names_of(function, definitions, each.exception),
+                *names_of(function, self.definitions, each.exception),
                 *self._condition(each.condition),
             )
             for each in function.markers("raises")
             if each.exception
         ]
 
-    def call(self) -> str:
+    def returns(self) -> str:
+        """A condition that holds unless the call raises."""
         positional = {each.arg for each in self.function.node.args.posonlyargs}
         listed = (each if name in positional else f"{name}={each}" for name, each in self.parameters.items())
-        return f"{self.alias}.{self.function.name}({', '.join(listed)})"
+        return f"({self.alias}.{self.function.name}({', '.join(listed)}), 0)[1] == 0"
 
     def changes_nothing(self) -> bool:
         """Nothing that the translator supports changes an object."""
@@ -83,14 +82,20 @@ class ContractText:
     def parts_of(self, annotation: ast.expr) -> dict[str, str]:
         """What the aliases in a type stand for, and the types of its classes' fields."""
         parts: dict[str, str] = {}
-        for _, name, node in self.definitions.reached(self.function.file, [annotation]):
+        for file, name, node in self.definitions.reached(self.function.file, [annotation]):
             if isinstance(node, ast.ClassDef):
-                fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
-                parts |= {f"{name}.{ast.unparse(each.target)}": ast.dump(each.annotation) for each in fields}
+                for each in (field for field in node.body if isinstance(field, ast.AnnAssign)):
+                    declared = self._declared(file, each.annotation, each.value)
+                    parts[f"{name}.{ast.unparse(each.target)}"] = ast.unparse(declared)
                 parts[name] = "class"
             elif isinstance(node, ast.Assign | ast.AnnAssign) and _is_type(node.value):
                 parts[name] = ast.dump(node)
         return parts
+
+    def _declared(self, file: str, annotation: ast.expr, default: ast.expr | None) -> ast.expr:
+        with suppress(ContractError, Unsupported, RecursionError):
+            return declared_type(annotation, default, self._inventory.module(file) if default else None)
+        return declared_type(annotation, default)
 
     def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], _Condition]:
         """With a key of its spelling and the definitions that it uses, so that equal keys mean the same."""
@@ -106,12 +111,6 @@ class ContractText:
         qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
         used = self.definitions.reached(function.file, [plain])
         return key, _Condition(ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used))
-
-
-def _declared(module: Module, annotation: ast.expr, default: ast.expr | None) -> ast.expr:
-    with suppress(Unsupported, RecursionError):
-        return declared_type(annotation, default, module)
-    return declared_type(annotation, default)
 
 
 def _is_type(value: ast.expr | None) -> bool:
@@ -139,7 +138,7 @@ class _Qualified(ast.NodeTransformer):
             match self._module.look_up(node.id, node):
                 case str(full) if full == f"builtins.{node.id}":
                     return node
-                # The prover refuses a list that another module can reach, as the lemma would.
+                # The prover refuses a list that another module can reach, as this condition would.
                 case Defined(home, ast.List() as items) if home is self._module and home.only_reads(node.id):
                     return _Qualified(home, self._alias, {}).generic_visit(deepcopy(items))
         return ast.Attribute(ast.Name(self._alias), node.id)

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from kern.checking.text import encoded
 from kern.gate.changes.functions import Comparison, Loss
 from kern.gate.changes.scripts import Query, queries, script_loss
 from kern.gate.claims import functions_in, scoped_nodes
 from kern.gate.inventory import Function, Inventory
+from kern.logic.terms import Terms
 from kern.project.configuration import Configuration
 from kern.project.errors import ContractError
 from kern.project.tree import Tree
@@ -97,7 +97,7 @@ def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
             yield _removed(change, name)
             continue
         new = now.functions(present.rpartition("::")[0])[present]
-        if (comparison := Comparison(old, new, base.definitions, now.definitions)).has_changed:
+        if (comparison := Comparison(old, new, base, now)).has_changed:
             yield name, partial(comparison.loss, timeout=timeout)
 
 
@@ -139,17 +139,20 @@ def _inherits_name(tree: Tree, old: Function, new: Function) -> bool:
 
 def _of_scripts(change: Change, timeout: float) -> Iterator[_Question]:
     files = {*change.files, *set(change.base.contracts) ^ set(change.now.contracts)}
+    terms = Terms()
 
     def scripts(inventory: Inventory) -> dict[str, list[Query]]:
         listed = (each for each in inventory.contracts if each in files and not each.endswith(".py"))
-        return {file: queries(encoded(inventory.source(file).text)) for file in listed}
+        return {file: queries(inventory.source(file).text, terms) for file in listed}
 
     before, after = scripts(change.base), scripts(change.now)
     kept = {query for each in after.values() for query in each}  # One may have moved to another file.
     added = [query for file, each in after.items() if file not in before for query in each]
     for file, old in before.items():
         lost = [each for each in old if each not in kept]
-        if lost and (new := [each for each in after.get(file, added) if each not in old]):
+        if not old and "check-sat" in change.base.source(file).text:
+            yield file, lambda _: Loss("uncompared", "it changed, and was ill-formed before")
+        elif lost and (new := [each for each in after.get(file, added) if each not in old]):
             yield file, partial(script_loss, old=lost, new=new, timeout=timeout)
         elif lost and file in after:
             yield file, lambda _: Loss("removed", "a check-sat was removed from it")

@@ -4,18 +4,18 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from kern.checking.questions import Implies
 from kern.gate.changes.contract_text import RESULT, ContractText, DeclaredRaise
 from kern.gate.changes.declared_exceptions import code_of, last_name, raised_explicitly
-from kern.gate.inventory import Function
-from kern.gate.lemmas import Lemmas, Types, mentioned
-from kern.project.definitions import Definitions
-from kern.proving.lemma_source import LemmaSource
+from kern.gate.inventory import Function, Inventory
 from kern.proving.pool import WorkerPair
+from kern.proving.questions import implies
 from kern.python.calls import defaults_of, parameters
+from kern.python.conditions import names_in
 from kern.python.replay import without_old
-from kern.verdict.evidence import Outcome
+from kern.verdict.evidence import Evidence, Outcome
 
-_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as a lemma calls them.
+_OLD, _NEW = "kern_old", "kern_new"  # The two modules, as the conditions call them.
 
 
 class Loss(NamedTuple):
@@ -26,17 +26,36 @@ class Loss(NamedTuple):
 
 def weakened(meaning: str, witness: Mapping[str, str]) -> Loss:
     shown = ", ".join(f"{name} = {value}" for name, value in witness.items())
-    return Loss("weakened", f"its contract is weaker: {meaning}" + f" ({shown[:400]})" * bool(shown), witness)
+    example = f" ({shown[:400]})" if shown else ""
+    return Loss("weakened", f"its contract is weaker: {meaning}{example}", witness)
 
 
 def undecided(why: str) -> Loss:
     return Loss("changed", f"its contract changed, and was not shown to be as strong: {why}")
 
 
+class _Prover(NamedTuple):
+    pair: WorkerPair
+    timeout: float
+    modules: dict[str, str]
+    types: dict[str, str | None]
+
+    def implies(self, given: list[str], goals: list[str]) -> Evidence:
+        return implies(self.pair, Implies(self.modules, self.types, tuple(given), tuple(goals)), self.timeout)
+
+    def unless_implied(self, given: list[str], goals: list[str], meaning: str) -> Iterator[Loss]:
+        answer = self.implies(given, goals)
+        if answer.outcome is Outcome.REFUTED:
+            values = answer.details["counterexample"]
+            yield weakened(meaning, {name.replace(RESULT, "result"): each for name, each in values.items()})
+        elif answer.outcome is not Outcome.PROVED:
+            yield undecided(f"the comparison is {answer.outcome}")
+
+
 class Comparison:
     """Each side's conditions mean what its own revision of the project defines."""
 
-    def __init__(self, old: Function, new: Function, before: Definitions, after: Definitions) -> None:
+    def __init__(self, old: Function, new: Function, before: Inventory, after: Inventory) -> None:
         earlier, later = parameters(old.node.args), parameters(new.node.args)
         gone, added = [n for n in earlier if n not in later], [n for n in later if n not in earlier]
         renamed = dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
@@ -46,6 +65,9 @@ class Comparison:
         defaults = {n: d for n, d in defaults_of(new.node.args).items() if n in added and not renamed}
         self._defaults = [f"{n} == {self._new.written(each)}" for n, each in defaults.items()]
         self._retyped = list(self._retypings())
+        # A call that passes its arguments by position would now give them to other parameters.
+        places = zip(_positional(old), _positional(new), strict=False)
+        self._moved = [was for was, now in places if renamed.get(was, was) != now]
         self._added = [each for key, each in self._new.requires.items() if key not in self._old.requires]
         self._lost = [each for key, each in self._old.ensures.items() if key not in self._new.ensures]
         self._now_diverges = bool(new.markers("diverges")) and not old.markers("diverges")
@@ -54,18 +76,20 @@ class Comparison:
         demanded = {each.key for each in now if each.marker.is_conditional}
         self._undemanded = [each for each in was if each.marker.is_conditional and each.key not in demanded]
         exits = self._now_diverges or self._allowed or self._undemanded
-        self.has_changed = bool(self._retyped or self._added or self._lost or exits)
+        self.has_changed = bool(self._retyped or self._moved or self._added or self._lost or exits)
 
     def _retypings(self) -> Iterator[str]:
         for name, kind in self._old.annotations.items():
             if name == RESULT or name not in self._new.parameters.values():
                 continue
             now = self._new.annotations.get(name)
-            if now is None or ast.unparse(now) not in (ast.unparse(kind), f"{ast.unparse(kind)} | None"):
+            if now is None or not _is_as_wide(ast.unparse(now), ast.unparse(kind)):
                 yield name
                 continue
             parts = self._new.parts_of(now)
-            if any(parts.get(key, each) != each for key, each in self._old.parts_of(kind).items()):
+            if not all(
+                _is_as_wide(parts.get(key, each), each) for key, each in self._old.parts_of(kind).items()
+            ):
                 yield name
 
     def loss(self, pair: WorkerPair, timeout: float) -> Loss | None:
@@ -75,46 +99,47 @@ class Comparison:
             name: self._new.written(each)
             for name, each in (self._new.annotations | self._old.annotations).items()
         }
-        found = list(self._losses(Lemmas(pair, LemmaSource("", "lemma.py", modules=paths), types, timeout)))
+        found = list(self._losses(_Prover(pair, timeout, paths, types)))
         found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
+        found += [undecided(f"another parameter took the place of `{name}`") for name in self._moved]
         found += [weakened("`diverges` allows it never to return", {})] if self._now_diverges else []
         return max(found, key=lambda each: each.change == "weakened", default=None)
 
-    def _losses(self, lemmas: Lemmas) -> Iterator[Loss]:
+    def _losses(self, prover: _Prover) -> Iterator[Loss]:
         # The values have the new classes, so they would differ from whatever the old ones build.
         given = self._defaults + [each.text for each in self._old.requires.values() if not each.uses_a_class]
         if any(each.uses_a_class for each in self._lost):
             yield undecided("a condition that uses a class is not as it was")
         if added := [each.text for each in self._added]:
-            yield from _unless_implied(lemmas, given, added, "`requires` rules out arguments that it allowed")
+            yield from prover.unless_implied(given, added, "`requires` rules out arguments that it allowed")
         yield from (
-            self._exit_losses(lemmas, given) if self._old.raises else self._upgrade_losses(lemmas, given)
+            self._exit_losses(prover, given) if self._old.raises else self._upgrade_losses(prover, given)
         )
         if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
             return
         # What held on entry need not hold on return of an object that the function may change.
-        changeable = {} if self._new.changes_nothing() else _mutable(lemmas.types)
+        changeable = set() if self._new.changes_nothing() else _mutable(prover.types)
 
         def on_return(text: str) -> str:
             plain = without_old(ast.parse(text, mode="eval").body)
-            return text if mentioned(changeable, [text]) else ast.unparse(plain)
+            return text if changeable & names_in(plain) else ast.unparse(plain)
 
         given += [
             f"not ({each.when.text})"
             for each in self._new.raises
             if each.marker.is_conditional and not each.when.uses_a_class
         ]
-        given = [each for each in given if not mentioned(changeable, [each])]
+        given = [each for each in given if not changeable & names_in(ast.parse(each))]
         given += [on_return(each.text) for each in self._new.ensures.values()]
         lost = list(map(on_return, lost))
         # Nothing holds a function to its return annotation, and falling off the end gives None.
-        kind = lemmas.types.get(RESULT)
+        kind = prover.types.get(RESULT)
         is_optional = kind is None or "None" in kind or "Optional[" in kind
         for each in [kind] if is_optional else [kind, f"{kind} | None"]:
-            typed = lemmas._replace(types={**lemmas.types, RESULT: each})
-            yield from _unless_implied(typed, given, lost, "`ensures` allows a result that it did not")
+            typed = prover._replace(types={**prover.types, RESULT: each})
+            yield from typed.unless_implied(given, lost, "`ensures` allows a result that it did not")
 
-    def _exit_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+    def _exit_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
         def unless_covered(each: DeclaredRaise, others: list[DeclaredRaise], meaning: str) -> Iterator[Loss]:
             if not others and not each.marker.is_conditional:
                 yield weakened(meaning, {})
@@ -122,7 +147,7 @@ class Comparison:
                 yield undecided("a condition that uses a class is not as it was")
             else:
                 cases = " or ".join(f"({other.when.text})" for other in others) or "False"
-                yield from _unless_implied(lemmas, [*given, each.when.text], [cases], meaning)
+                yield from prover.unless_implied([*given, each.when.text], [cases], meaning)
 
         for each in self._allowed:
             wider = [other for other in self._old.raises if other.names & each.ancestors]
@@ -135,7 +160,7 @@ class Comparison:
                 each, demands, f"a call may return where it said `raises {each.marker.text}`"
             )
 
-    def _upgrade_losses(self, lemmas: Lemmas, given: list[str]) -> Iterator[Loss]:
+    def _upgrade_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
         """A contract's first `raises` markers lose nothing if they only say what its code did already."""
         if not self._allowed:
             return
@@ -147,8 +172,7 @@ class Comparison:
                 return
         if code_of(old.function, old.definitions) == code_of(new.function, new.definitions):
             return
-        # A `requires` that raises rules the call out, so this one says that the old code returned.
-        answer = lemmas.returns([*given, f"({old.call()}, 0)[1] == 0"], new.call())
+        answer = prover.implies([*given, old.returns()], [new.returns()])
         if witness := answer.details.get("arguments"):
             yield weakened("its first `raises` covers a call that used to return", witness)
         elif answer.outcome is not Outcome.PROVED:
@@ -157,19 +181,14 @@ class Comparison:
             )
 
 
-def _mutable(types: Types) -> Types:
+def _mutable(types: Mapping[str, str | None]) -> set[str]:
     plain = {"int", "bool", "None"}
-    return {
-        n: kind for n, kind in types.items() if n != RESULT and not set((kind or "").split(" | ")) <= plain
-    }
+    return {n for n, kind in types.items() if n != RESULT and not set((kind or "").split(" | ")) <= plain}
 
 
-def _unless_implied(lemmas: Lemmas, given: list[str], goals: list[str], meaning: str) -> Iterator[Loss]:
-    answer = lemmas.implication(given, goals)
-    if answer.outcome is Outcome.REFUTED:
-        values = answer.details["counterexample"]
-        yield weakened(meaning, {name.replace(RESULT, "result"): each for name, each in values.items()})
-    elif answer.outcome is not Outcome.PROVED:
-        is_partial = answer.outcome is Outcome.UNSUPPORTED
-        if not is_partial or lemmas.implication(lemmas.provable(given), goals).outcome is not Outcome.PROVED:
-            yield undecided(f"the comparison is {answer.outcome}")
+def _positional(function: Function) -> list[str]:
+    return [each.arg for each in (*function.node.args.posonlyargs, *function.node.args.args)]
+
+
+def _is_as_wide(now: str, was: str) -> bool:
+    return now in (was, f"{was} | None")

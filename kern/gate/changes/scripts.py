@@ -6,90 +6,38 @@ no more, and its goal must imply the old one whatever the defined names stand fo
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+from kern.checking.questions import Compared, ScriptImplies
 from kern.gate.changes.functions import Loss, undecided, weakened
+from kern.logic.terms import Terms
 from kern.project.errors import ContractError
-from kern.project.fingerprints import smt_tokens
-from kern.project.sources import Source
-from kern.proving.contracts import Options
 from kern.proving.pool import WorkerPair
-from kern.proving.scripts import ScriptRun
+from kern.proving.questions import script_implies
+from kern.smtlib.parts import Parts, parts_of
+from kern.smtlib.script import read_script
+from kern.smtlib.syntax import ReadError
 from kern.verdict.evidence import Evidence, Outcome
 
-Form = tuple[str, ...]  # The tokens of one S-expression.
 _MOST_CANDIDATES = 4
-_DEFINITIONS = ("define-const", "define-fun", "define-fun-rec")
+_MEANINGS = {
+    Compared.ASSUMPTIONS: "it assumes more than it did",
+    Compared.GOALS: "its goal no longer implies the old one",
+}
 
 
-class Query(NamedTuple):
-    """What is live at one `check-sat`."""
-
-    declarations: tuple[Form, ...]
-    assumptions: tuple[Form, ...]
-    goals: tuple[Form, ...]  # As asserted, so denied.
+@dataclass(frozen=True)
+class Query:
+    parts: Parts
+    place: tuple[str, int] = field(compare=False)  # Its script's text, and its number there.
 
 
-def queries(data: bytes) -> list[Query]:
-    """As far as the text makes sense. It is the proof of a contract that holds it to the standard."""
-    tokens = [each.decode(errors="surrogateescape").strip("\ufeff") for each in smt_tokens(data)]
-    found: list[Query] = []
-    declared: list[Form] = []
-    asserted: list[Form] = []
-    levels: list[tuple[int, int, int]] = []  # How many were pushed, declared and asserted.
-    is_global = False
-    for command in _forms([each for each in tokens if each]):
-        match _forms(command[1:-1]):
-            case [("assert",), term]:
-                asserted.append(term)
-            case [("check-sat",)]:
-                found.append(_query(declared, asserted, 1))
-            case [("check-sat-assuming",), listed]:
-                literals = _forms(listed[1:-1])
-                found.append(_query(declared, [*asserted, *literals], len(literals) or 1))
-            case [("push",), *number]:
-                levels.append((_count(number), len(declared), len(asserted)))
-            case [("pop",), *number]:
-                left = _count(number)
-                while left > 0 and levels:
-                    pushes, declarations, assertions = levels.pop()
-                    levels += [(pushes - left, declarations, assertions)] * (pushes > left)
-                    left -= pushes
-                    del declared[len(declared) if is_global else declarations :], asserted[assertions:]
-            case [("reset" | "reset-assertions" as name,)]:
-                is_global &= name != "reset"
-                declared, asserted, levels = declared * is_global, [], []
-            case [("set-option",), (":global-declarations" | ":global-decls",), value]:
-                is_global = value == ("true",)
-            case [("exit",)]:
-                break
-            case [(name,), _, *_] if name.startswith(("declare-", "define-")) or name == "set-logic":
-                declared.append(command)
-    return found
-
-
-def _forms(tokens: Sequence[str]) -> list[Form]:
-    found, start, depth = [], 0, 0
-    for place, token in enumerate(tokens, 1):
-        depth += (token == "(") - (token == ")")
-        if depth <= 0:
-            found.append(tuple(tokens[start:place]))
-            start, depth = place, 0
-    return found
-
-
-def _count(written: list[Form]) -> int:
-    return int(written[0][0][:20]) if written and written[0][0].isdecimal() else 1
-
-
-def _query(declared: list[Form], asserted: list[Form], last: int) -> Query:
-    goals = [each for each in asserted if "goal" in _labels(each)] or asserted[-last:]
-    return Query(tuple(declared), tuple(each for each in asserted if each not in goals), tuple(goals))
-
-
-def _labels(term: Form) -> list[str]:
-    return [term[place + 1].strip("|") for place, token in enumerate(term[:-1]) if token == ":named"]
+def queries(text: str, terms: Terms) -> list[Query]:
+    """Empty if the script is ill-formed. Those read into the same `terms` can be compared."""
+    with suppress(ReadError):
+        read = read_script(text, folded_into=terms).queries
+        return [Query(parts_of(each), (text, number)) for number, each in enumerate(read)]
+    return []
 
 
 def script_loss(pair: WorkerPair, old: Sequence[Query], new: Sequence[Query], timeout: float) -> Loss | None:
@@ -98,11 +46,12 @@ def script_loss(pair: WorkerPair, old: Sequence[Query], new: Sequence[Query], ti
     lost, edited = [each for each in old if each not in later], [each for each in new if each not in earlier]
     for place, query in enumerate(lost):
         nearest = sorted(
-            enumerate(edited), key=lambda each: (each[1].goals != query.goals, abs(each[0] - place))
+            enumerate(edited),
+            key=lambda each: (each[1].parts.goals != query.parts.goals, abs(each[0] - place)),
         )
         losses = []
         for _, candidate in nearest[:_MOST_CANDIDATES]:
-            if (loss := next(_Pair(pair, query, candidate, timeout).losses(), None)) is None:
+            if (loss := next(_losses(pair, query, candidate, timeout), None)) is None:
                 break
             losses.append(loss)
         else:
@@ -112,86 +61,27 @@ def script_loss(pair: WorkerPair, old: Sequence[Query], new: Sequence[Query], ti
     return None
 
 
-class _Pair:
-    def __init__(self, pair: WorkerPair, old: Query, new: Query, timeout: float) -> None:
-        self._pair, self._old, self._new, self._timeout = pair, old, new, timeout
-        self._before = {_name(each): each for each in old.declarations}
-        self._added = [each for each in new.declarations if _name(each) not in self._before]
-
-    def losses(self) -> Iterator[Loss]:
-        old, new = self._old, self._new
-        declared = [*old.declarations, *(each for each in self._added if each[1] != "set-logic")]
-        for now in new.declarations:
-            was = self._before.get(_name(now), now)
-            if was != now and now[1] != "set-logic" and not self._is_equal(declared, was, now):
-                yield undecided(f"`{_name(now)}` does not mean what it did")
-        if assumed := [each for each in new.assumptions if each not in old.assumptions]:
-            yield from self._unless_implied(declared, old.assumptions, assumed, "it assumes more than it did")
-        if new.goals != old.goals:
-            opaque = [part for each in old.declarations for part in _without_body(each)]
-            opaque += declared[len(old.declarations) :]
-            yield from self._unless_implied(
-                opaque, old.goals, new.goals, "its goal no longer implies the old one"
-            )
-
-    def _is_equal(self, declared: list[Form], was: Form, now: Form) -> bool:
-        (*heading, _), (*other, body) = _forms(was[1:-1]), _forms(now[1:-1])
-        if was[1] not in ("define-const", "define-fun") or heading != other:
-            return False
-        listed = _forms(heading[2][1:-1]) if was[1] == "define-fun" else []
-        applied = ("(", was[2], *(each[1] for each in listed), ")") if listed else (was[2],)
-        equation = ("(", "=", *applied, *body, ")")
-        claim = ("(", "forall", *heading[2], *equation, ")") if listed else equation
-        return (answer := self._ask(declared, (), [claim])) is not None and answer.outcome is Outcome.PROVED
-
-    def _unless_implied(
-        self, declared: list[Form], given: Sequence[Form], goals: Sequence[Form], meaning: str
-    ) -> Iterator[Loss]:
-        if (answer := self._ask(declared, given, goals)) is None:
-            yield undecided("the two cannot be read together")
-        elif answer.outcome is Outcome.REFUTED and any(
-            each[1].startswith("declare-") for each in self._added
-        ):
-            yield undecided("it speaks of names that the old one did not declare")
-        elif answer.outcome is Outcome.REFUTED:
-            yield weakened(meaning, answer.details.get("counterexample", {}))
-        elif answer.outcome is not Outcome.PROVED:
-            yield undecided(f"the comparison is {answer.outcome}")
-
-    def _ask(self, declared: list[Form], given: Sequence[Form], goals: Sequence[Form]) -> Evidence | None:
-        labels = (f"kern_label_{number}" for number in count())  # Both sides may use the same.
-
-        def text(form: Form) -> str:
-            return " ".join(next(labels) if form[i - 1] == ":named" else each for i, each in enumerate(form))
-
-        lines = [
-            *map(text, declared),
-            *(f"(assert {text(each)})" for each in given),
-            f"(assert (not (and true {' '.join(map(text, goals))})))",
-            "(check-sat)",
-        ]
+def _losses(pair: WorkerPair, old: Query, new: Query, timeout: float) -> Iterator[Loss]:
+    def ask(compared: Compared, name: str = "") -> Evidence | None:
         with suppress(ContractError):
-            run = ScriptRun(self._pair, Source("\n".join(lines)), Options(self._timeout, allow_vacuous=True))
-            return run.run().claims[0].evidence[0]
+            return script_implies(pair, ScriptImplies(old.place, new.place, compared, name), timeout)
         return None
 
-
-def _name(declaration: Form) -> str:
-    if declaration[1] == "set-logic":
-        return "the logic"
-    name = " ".join(_forms(declaration[2:-1])[0]).strip("|")
-    return f"the sort {name}" if "-sort" in declaration[1] else name
-
-
-def _without_body(declaration: Form) -> Iterator[Form]:
-    _, *parts = _forms(declaration[1:-1])
-    if declaration[1] == "define-funs-rec":
-        headings = [_forms(each[1:-1]) for each in _forms(parts[0][1:-1])]
-    elif declaration[1] in _DEFINITIONS:
-        headings = [parts[:-1]]
-    else:
-        headings = []
-        yield declaration
-    for name, *listed, sort in (each for each in headings if len(each) > 1):
-        domain = (token for each in listed for pair in _forms(each[1:-1]) for token in pair[2:-1])
-        yield ("(", "declare-fun", *name, "(", *domain, ")", *sort, ")")
+    was, now = old.parts, new.parts
+    for name in was.redeclared(now):
+        yield undecided(f"`{'the sort ' if name.is_sort else ''}{name.text}` does not mean what it did")
+    for name, declaration in now.declarations.items():
+        if was.declarations.get(name, declaration) == declaration:
+            continue
+        if not (answer := ask(Compared.DEFINITION, name.text)) or answer.outcome is not Outcome.PROVED:
+            yield undecided(f"`{name.text}` does not mean what it did")
+    compared = [] if set(now.assumptions) <= set(was.assumptions) else [Compared.ASSUMPTIONS]
+    for part in compared + ([] if now.goals == was.goals else [Compared.GOALS]):
+        if (answer := ask(part)) is None:
+            yield undecided("the two cannot be read together")
+        elif answer.outcome is Outcome.REFUTED:
+            if any(not each.definition and n not in was.declarations for n, each in now.declarations.items()):
+                yield undecided("it speaks of names that the old one did not declare")
+            yield weakened(_MEANINGS[part], answer.details.get("counterexample", {}))
+        elif answer.outcome is not Outcome.PROVED:
+            yield undecided(f"the comparison is {answer.outcome}")

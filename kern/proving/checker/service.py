@@ -20,13 +20,17 @@ from kern.checking.protocol import (
     State,
     Verify,
 )
+from kern.checking.questions import Implies, Models, ReadModel, ScriptImplies
 from kern.logic.errors import IllFormed
 
 if TYPE_CHECKING:
     from kern.checking.functions import FunctionChecker
     from kern.checking.scripts import ScriptChecker
 
-Question = Read | State | Verify | DigestAssumptions | Describe | ListLoops | ListImported
+Opening = Read | Implies | ScriptImplies
+Question = (
+    Opening | Models | ReadModel | State | Verify | DigestAssumptions | Describe | ListLoops | ListImported
+)
 
 _checker: Checker
 
@@ -34,10 +38,14 @@ _checker: Checker
 def handle(request: Question) -> Iterator[object]:
     global _checker
     match request:
-        case Read():
+        case Read() | Implies() | ScriptImplies():
             _close()
             _checker = _open(request)
             yield _checker.contract
+        case Models() | ReadModel():
+            from kern.proving.checker import inputs
+
+            yield inputs.answer(request)
         case State(claim, part):
             yield _checker.state(claim, part)
         case Verify():
@@ -58,7 +66,15 @@ def _close() -> None:
     tidy()
 
 
-def _open(request: Read) -> Checker:
+def _open(request: Opening) -> Checker:
+    if isinstance(request, Implies):
+        from kern.checking.implications import Implication
+
+        return Implication(request)
+    if isinstance(request, ScriptImplies):
+        from kern.checking.script_implications import ScriptImplication
+
+        return ScriptImplication(request)
     if request.is_python:
         from kern.checking.functions import FunctionChecker
 

@@ -27,6 +27,10 @@ BOX = "from dataclasses import dataclass\n@dataclass\nclass Box:\n    size: int\
 METHODS = BOX + "    def fits(self): return self.size > 1\n    def other(self): return 1"
 BY_METHOD = function("ensures result.fits()", above=METHODS, returns="Box")
 LISTED = function("ensures result in OK", above="OK = [1, 2]")
+PAIR = function("ensures result == a - b", parameters="a: int, b: int")
+OPTIONAL = function(
+    "ensures result > 0", above=BOX.replace("size: int", "size: int = None"), parameters="b: Box"
+)
 FUNCTIONS = {
     "long_helper": (*edited(HELPED, "least = 5", "least = 4"), "weakened"),
     "stricter_helper": (*edited(HELPED, "least = 5", "least = 6"), None),
@@ -72,6 +76,17 @@ FUNCTIONS = {
     ),
     "beside_text": (*edited(function("ensures str(result) != '7' and result > 0"), "> 0", "> 1"), None),
     "renamed": (*edited(function("ensures result > 0", name="old"), "def old", "def new"), None),
+    "swapped": (*edited(PAIR, "a: int, b: int", "b: int, a: int"), "changed"),
+    "inserted": (*edited(PAIR, "a: int, b: int", "a: int, c: int = 0, b: int = 0"), "changed"),
+    "shifted": (PAIR, function("ensures result == c - b", parameters="b: int, c: int"), "changed"),
+    "appended_parameter": (*edited(PAIR, "b: int", "b: int, c: int = 0"), None),
+    "swapped_keywords": (*edited(PAIR.replace("(a:", "(*, a:"), "a: int, b: int", "b: int, a: int"), None),
+    "field_no_longer_none": (*edited(OPTIONAL, "int = None", "int = 0"), "changed"),
+    "field_now_none": (*edited(OPTIONAL, "int = None", "int = 0")[::-1], None),
+    "imported_field": (
+        *[function("ensures result > 0", above="from rules import Crate", parameters="c: Crate")] * 2,
+        "changed",
+    ),
     "decoy": (function("ensures result > 0", name="pay"), function(name="pay"), "removed"),
 }
 
@@ -173,7 +188,26 @@ SCRIPT = """(set-logic QF_LIA)(declare-const x Int)
 (assert (! (not (> after x)) :named goal))
 (check-sat)"""
 TWO = "(declare-const x Int)(push)(assert (< (* x x) 0))(check-sat)(pop)(assert (< (abs x) 0))(check-sat)"
+ROLE = "(declare-datatype R ((a) (b) (c)))"
+ROLES = f"{ROLE}(declare-const x R)(assert (distinct x x))(check-sat)"
+STEP = "(define-fun step ((n Int)) Int (+ n 1))"
 SCRIPTS = {
+    "respelt": (*edited(ROLES, ROLE, "(declare-datatypes ((R 0)) (((a) (b) (c))))"), None),
+    "respelt_smaller": (*edited(ROLES, ROLE, "(declare-datatypes ((R 0)) (((a) (b))))"), "changed"),
+    "smaller_in_a_group": (
+        *edited(ROLES, ROLE, "(declare-datatypes ((S 0) (R 0)) (((s)) ((d))))"),
+        "changed",
+    ),
+    "sort_becomes_datatype": (*edited(ROLES, ROLE, "(declare-sort R 0)")[::-1], "changed"),
+    "becomes_recursive": (
+        *edited(SCRIPT, STEP, "(define-funs-rec ((step ((n Int)) Int)) ((+ n 2)))"),
+        "changed",
+    ),
+    "renamed_variable": (*edited(SCRIPT, STEP, STEP.replace(" n ", " m ").replace("(n ", "(m ")), None),
+    "new_constant": (
+        *edited(SCRIPT, "(assert (>= x 0))", "(declare-const y Int)(assert (> x y 0))"),
+        "changed",
+    ),
     "assumes_more": (*edited(SCRIPT, "(>= x 0)", "(> x 0)"), "weakened"),
     "assumes_less": (*edited(SCRIPT, "(>= x 0)", "(>= x (- 1))"), None),
     "weaker_goal": (*edited(SCRIPT, "(> after x)", "(>= after x)"), "weakened"),
@@ -182,14 +216,16 @@ SCRIPTS = {
     "other_definition": (*edited(SCRIPT, "(+ n 1)", "(+ n 2)"), "changed"),
     "equal_definition": (*edited(SCRIPT, "(+ n 1)", "(+ 1 n)"), None),
     "fixed_constant": (*edited(SCRIPT, "(declare-const x Int)", "(define-const x Int 3)"), "changed"),
-    "other_sort": (*edited(SCRIPT, " x Int)", " x Real)"), "changed"),
+    "other_sort": (*edited(TWO, " x Int)", " x Real)"), "changed"),
     "comment": (*edited(SCRIPT, "(check-sat)", "; (check-sat)\r\n( check-sat )"), None),
     "early_exit": (*edited(TWO, "(pop)", "(pop)(exit)"), "removed"),
     "no_pop": (*edited(TWO, "(pop)", ""), "weakened"),
     "one_more": (*edited(TWO, "(pop)", "(pop)(push)(assert (distinct x x))(check-sat)(pop)"), None),
-    "unreadable_base": ("(assert (x) (check-sat) (pop x) ()", SCRIPT, None),
+    "unreadable_base": ("(assert (x) (check-sat) (pop x) ()", SCRIPT, "uncompared"),
+    "base_asked_nothing": ("(declare-const x Int)", SCRIPT, None),
 }
-RULES = "A = 1\nB = 0\ndef same(x): return x > 1\ndef small(x): return x < LIMIT\nLIMIT = 5"
+RULES = "A = 1\nB = 0\ndef same(x): return x > 1\ndef small(x): return x < LIMIT\nLIMIT = 5\n"
+RULES += "UNSET = None\n" + BOX.replace("Box", "Crate").replace("size: int", "size: int = UNSET")
 CASES = {f"{name}.py": each for name, each in FUNCTIONS.items()}
 # A name of its own in each, or one script would count as having moved to another.
 CASES |= {f"{n}.smt2": (*(t.replace(" x", f" x{n}") for t in (a, b)), c) for n, (a, b, c) in SCRIPTS.items()}
@@ -200,7 +236,11 @@ def found(tmp_path_factory):
     moving = function("ensures result > 0", name="moves")
     others = (
         {"rules.py": RULES, "here.py": moving, "here.smt2": TWO},
-        {"rules.py": RULES.replace("= 5", "= 6"), "there.py": moving, "there.smt2": TWO},
+        {
+            "rules.py": RULES.replace("= 5", "= 6").replace("= None", "= 0"),
+            "there.py": moving,
+            "there.smt2": TWO,
+        },
     )
     others[1]["unused.py"] = function("ensures result > 0", name="pay")
     texts = [{file: each[side] for file, each in CASES.items()} | others[side] for side in (0, 1)]

@@ -1,0 +1,63 @@
+"""Putting the questions of checking/questions.py to a checker and a solver."""
+
+from contextlib import suppress
+from time import monotonic
+
+from kern.checking.protocol import Accepted, Contract, Counterexample, Rejection
+from kern.checking.questions import Implies, Models, ReadModel, ScriptImplies
+from kern.codec import Request
+from kern.project.sources import Source
+from kern.proving import wording
+from kern.proving.contracts import Options
+from kern.proving.functions import FunctionRun
+from kern.proving.pool import WorkerPair
+from kern.proving.scripts import ScriptRun
+from kern.proving.solve_loop import SolveLoop
+from kern.verdict.evidence import Evidence, Outcome
+from kern.workers.process import WorkerFailed, WorkerTimedOut
+
+_SECONDS_FOR_A_MODEL = 3.0
+
+
+def implies(pair: WorkerPair, question: Implies, timeout: float) -> Evidence:
+    """If refuted, the evidence has a `counterexample`. If a goal reaches a `raise`, it has `arguments`."""
+
+    class Run(FunctionRun):
+        def _request(self) -> Request[Contract]:
+            return question
+
+    decided = Run(pair, Source(""), Options(timeout, allow_vacuous=True)).run()
+    evidence = decided.claims[0].evidence[0]
+    if decided.warnings and evidence.outcome is not Outcome.PROVED:
+        return wording.observed(Outcome.UNSUPPORTED, "a condition that is given is not supported")
+    return evidence
+
+
+def script_implies(pair: WorkerPair, question: ScriptImplies, timeout: float) -> Evidence:
+    """Raises `ContractError` if the two check-sats cannot be compared in that way."""
+
+    class Run(ScriptRun):
+        def _request(self) -> Request[Contract]:
+            return question
+
+    return Run(pair, Source(""), Options(timeout, allow_vacuous=True)).run().claims[0].evidence[0]
+
+
+def models(pair: WorkerPair, path: str, line: int, seconds: float) -> list[dict[str, str]]:
+    """Arguments for the function on that line, as Python text, that meet what can be proved of `requires`."""
+
+    def read(entry: str, _: float) -> Accepted | Rejection:
+        return pair.checker.ask(ReadModel(entry), deadline)
+
+    found, deadline, is_first = [], monotonic() + seconds, True
+    with suppress(WorkerFailed, WorkerTimedOut):
+        while obligation := pair.checker.ask(Models(path, line, is_first), deadline):
+            loop = SolveLoop(
+                pair.solver, read, min(deadline, monotonic() + _SECONDS_FOR_A_MODEL), lambda _: None
+            )
+            if isinstance(model := loop.run(obligation, False, None).finding, Counterexample):
+                found.append(model.values)
+            is_first = False
+            if pair.checker.process is None or monotonic() > deadline:  # A killed checker forgets the search.
+                break
+    return found
