@@ -3,9 +3,12 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+# Without cached bytecode, each of the processes that the checks start would compile its modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run-example test lint figures check-coverage check-self check-install check-reports
-.PHONY: check-action formal canfail soundness bench evidence format clean
+.PHONY: install run-example test test-fast test-newest test-oldest lint figures check-coverage check-self
+.PHONY: check-install check-reports check-action formal canfail soundness bench evidence format clean
 
 install: $(VENV)/.installed-dev
 
@@ -28,7 +31,16 @@ run-example: $(VENV)/.installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 
 test: install
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
+
+test-fast: install
+	$(PYTEST) --fast
+
+test-newest:
+	.ci/test-newest $(ARGS)
+
+test-oldest:
+	.ci/test-oldest $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

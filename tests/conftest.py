@@ -1,5 +1,10 @@
+import gc
+from functools import partial
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+import kern
 
 # The same examples on every run, and no outcome that depends on the machine's speed.
 settings.register_profile(
@@ -8,3 +13,29 @@ settings.register_profile(
 settings.load_profile("kern")
 
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.fast"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--project-python", help="the interpreter for the sample projects' tests")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would walk all the tests and their imports.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _project_python(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        if python := pytestconfig.getoption("project_python"):
+            for verb in ("test", "gate", "mutate"):
+                patch.setattr(kern, verb, partial(getattr(kern, verb), python=python))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_installed_plugins():
+    """They would make each run of a sample project slower, and its result depend on the machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield

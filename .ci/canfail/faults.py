@@ -64,7 +64,39 @@ FAULTS = {
         ),
     ],
     "make test PYTEST_ADDOPTS=tests/verdict": [
-        Fault("a join that always passes", "pytest", "FAILED tests/verdict/", _JOIN_PASSES),
+        Fault("a join that always passes", "PYTEST", "FAILED tests/verdict/", _JOIN_PASSES),
+    ],
+    "make test-fast PYTEST_ADDOPTS=tests/verdict": [
+        Fault("a join that always passes", "--fast", "FAILED tests/verdict/", _JOIN_PASSES),
+    ],
+    "make test-newest ARGS='-k \"test_belnap or test_unconfined_lifts_that or python_3_12\"'": [
+        Fault("a module that Python has dropped", "--fast", "named 'cgi'", append(_BELNAP, "import cgi")),
+        Fault(
+            "the same, where only the project's process imports it",
+            "test_outcomes.py",
+            "FAILED tests/gate/test_generated.py",
+            append("kern/testing/generator/trial.py", "import cgi"),
+        ),
+        Fault(
+            "newer syntax that is not read",
+            "test_newer_syntax.py",
+            "FAILED tests/project/test_newer_syntax.py",
+            append("kern/project/syntax.py", "def parse(data, python=None, parse=parse): return parse(data)"),
+        ),
+    ],
+    "make test-oldest ARGS='-k test_each_test_gets_its_finding'": [
+        Fault(
+            "confinement that needs Python 3.10",
+            "pytest",
+            "(FAILED|ERROR) tests/testing/agent/",
+            append("kern/workers/confinement/files.py", "Descriptor = int | None"),
+        ),
+        Fault(
+            "an agent that needs pytest 7.4",
+            "pytest",
+            "(FAILED|ERROR) tests/testing/agent/",
+            append("kern/testing/agent/record/recorder.py", "from pytest import TestShortLogReport"),
+        ),
     ],
     "make check-coverage PYTEST_ADDOPTS='-k verdict'": [
         Fault(
