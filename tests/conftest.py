@@ -1,4 +1,3 @@
-import gc
 from functools import partial
 
 import pytest
@@ -18,10 +17,6 @@ pytest_plugins = ["tests.support.fast"]
 
 def pytest_addoption(parser):
     parser.addoption("--project-python", help="the interpreter for the sample projects' tests")
-
-
-def pytest_collection_finish():
-    gc.freeze()  # Each full collection would walk all the tests and their imports.
 
 
 @pytest.fixture(scope="session", autouse=True)

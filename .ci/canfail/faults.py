@@ -75,7 +75,7 @@ FAULTS = {
             "the same, where only the project's process imports it",
             "test_outcomes.py",
             "FAILED tests/gate/test_generated.py",
-            append("kern/testing/generator/trial.py", "import cgi"),
+            append("kern/testing/generator/main.py", "import cgi"),
         ),
         Fault(
             "newer syntax that is not read",

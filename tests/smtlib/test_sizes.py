@@ -13,6 +13,7 @@ from kern.smtlib.printer import show_term
 from tests.support.errors import located_error
 
 
+@pytest.mark.slow
 def test_a_term_nested_100_000_deep_is_read_and_evaluated():
     depth = 100_000
     text = "(f " * depth + "i" + ")" * depth

@@ -3,6 +3,7 @@
 Nothing lists the first two kinds. Each such test is stopped when it tries, and reported as skipped.
 """
 
+import gc
 import sys
 
 import pytest
@@ -52,6 +53,7 @@ class _NoProcesses:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self):
+        gc.freeze()  # Or each full collection would walk all the tests and their imports.
         self._is_testing = True
         try:
             return (yield)

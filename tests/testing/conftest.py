@@ -23,11 +23,3 @@ def project(tmp_path_factory):
         return folder
 
     return write
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _without_installed_plugins():
-    """They would make each run slower, and its result depend on the machine."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-        yield

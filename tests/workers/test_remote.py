@@ -18,6 +18,8 @@ from kern.workers.solving import Result
 from tests.support.contracts import DOUBLE, FAILS, HARD, HOLDS, VACUOUS
 from tests.support.processes import eventually, is_running, solvers_under
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client():
