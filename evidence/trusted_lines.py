@@ -13,6 +13,6 @@ def lines(folder: str) -> int:
 
 
 if __name__ == "__main__":
-    figures = {name: lines(name) for name in ("logic", "smtlib", "verdict", "python")}
+    figures = {name: lines(name) for name in ("logic", "smtlib", "verdict", "python", "checking")}
     figures |= {"models": lines("checker/models"), "rules": lines("checker") - lines("checker/models")}
     record("trusted_lines", "python evidence/trusted_lines.py", figures)

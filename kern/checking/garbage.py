@@ -6,13 +6,6 @@ import sys
 _blocks_in_use = 0
 
 
-def collect_seldom() -> None:
-    """For a worker whose modules are loaded."""
-    gc.freeze()
-    gc.set_threshold(3_000_000, 50, 50)
-    gc.enable()
-
-
 def tidy() -> None:
     """For when a piece of work has just been dropped, and what is still alive is little."""
     global _blocks_in_use

@@ -12,7 +12,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import BinaryIO, get_type_hints
 
-from kern.checking.garbage import collect_seldom
 from kern.codec import decode, encode
 from kern.workers.frames import End, Fault
 
@@ -66,7 +65,9 @@ def _answer_requests(service: str, preloaded: Sequence[str], replies: BinaryIO) 
             import_module(module)
         _limit_memory(memory_mb := int(requests.readline()))
         accepted = get_type_hints(served.handle)["request"]
-        collect_seldom()
+        gc.freeze()
+        gc.set_threshold(3_000_000, 50, 50)  # Seldom, as a service collects when it has dropped some work.
+        gc.enable()
         for line in requests:
             for reply in served.handle(decode(accepted, line)):
                 send(reply)

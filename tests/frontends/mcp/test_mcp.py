@@ -17,6 +17,7 @@ from anyio.from_thread import start_blocking_portal
 from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
+import kern
 from kern.frontends.cli import main
 from tests.support.contracts import DOUBLE, FAILS, HARD, HOLDS, VACUOUS, X
 from tests.support.processes import children, eventually, is_running, read, solvers_under
@@ -121,7 +122,10 @@ def test_a_proof_comes_with_its_steps_or_in_brief(session):
     full, text = session.report("kern_prove_with_checker", smt=HOLDS)
     brief, _ = session.report("kern_verify_smt", smt=HOLDS)
     assert (full["verdict"], brief["verdict"]) == ("T", "T")
-    assert full["claims"][0]["evidence"][0]["proof"]["trusted"] == 0
+    [local] = kern.prove(kern.Source(HOLDS)).claims[0].evidence
+    assert full["claims"][0]["evidence"][0]["proof"] | {"graph": None} == local.details["proof"] | {
+        "graph": None
+    }
     assert "proof" not in brief["claims"][0]["evidence"][0]
     assert "steps re-derived" in text
 
