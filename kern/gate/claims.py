@@ -4,6 +4,7 @@ import ast
 import glob
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from kern.gate.calls_of_tests import CALLS
 from kern.gate.generated import GENERATED
@@ -31,8 +32,14 @@ def functions_named(tree: Tree, configuration: Configuration, named: NamedClaim)
 
 
 def functions_in(tree: Tree, file: str) -> dict[str, AnyFunction]:
-    nodes = scoped_nodes(tree.syntax(file) if file.endswith(".py") else None, f"{file}::")
-    return {prefix + node.name: node for prefix, node in nodes if isinstance(node, AnyFunction)}
+    return _functions(tree.syntax(file), f"{file}::") if file.endswith(".py") else {}
+
+
+@lru_cache(maxsize=64)  # Each test of a file is looked up in turn.
+def _functions(module: ast.Module | None, prefix: str) -> dict[str, AnyFunction]:
+    return {
+        at + node.name: node for at, node in scoped_nodes(module, prefix) if isinstance(node, AnyFunction)
+    }
 
 
 def scoped_nodes(scope: ast.AST | None, prefix: str = "") -> Iterator[tuple[str, ast.AST]]:

@@ -72,10 +72,12 @@ def gate_with_proofs(
                     Tree(copy, python=setup.python),
                     _configuration_in(copy, setup.folder, config) or configuration,
                 )
+                # Git lists these under another name if the folder was renamed.
+                changed |= {each for each in base.tree.files if not os.path.lexists(Path(setup.folder, each))}
                 now = Inventory(Tree(setup.folder, changed, setup.python), configuration)
                 files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
                 run = prepared(base.configuration, configuration)
-                report = run.report(now, Change(base, now, files, since))
+                report = run.report(now, Change(base, now, files, since, changed - files))
         except git.GitError as problem:
             raise UsageError(f"--since {since}: {problem}") from None
         compared = {"ref": since, "commit": commit, "files": sorted(files)}
@@ -106,7 +108,9 @@ class _Gate:
     def report(self, inventory: Inventory, change: Change | None = None) -> Report:
         configuration, started = self._configuration, time.time()
         self._check_patterns(inventory)
-        scope = Scope(inventory, change.files, change.base.tree) if change else Scope(inventory)
+        scope = (
+            Scope(inventory, change.files, change.base.tree, change.outside) if change else Scope(inventory)
+        )
         proofs, self.proofs = prove_files(
             inventory, scope.contracts, self._options, self._jobs, self._setup.memory
         )

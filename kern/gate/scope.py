@@ -13,7 +13,11 @@ _CODE, _PROSE = (".py", ".smt2"), (".md", ".rst")
 
 class Scope:
     def __init__(
-        self, inventory: Inventory, changed: Collection[str] | None = None, base: Tree | None = None
+        self,
+        inventory: Inventory,
+        changed: Collection[str] | None = None,
+        base: Tree | None = None,
+        outside: Collection[str] = (),
     ) -> None:
         """With `changed` None, everything. Raises `ConfigurationError`."""
         self._tree, self._configuration = inventory.tree, inventory.configuration
@@ -23,6 +27,7 @@ class Scope:
         if changed is None or any(map(self._may_affect_anything, changed)):
             return
         self._changed = {each for each in changed if each.endswith(_CODE)}
+        self._path_parts = {part for each in (*changed, *outside) for part in _parts_to_find_it_by(each)}
         self._suffixes = tuple({os.path.splitext(each)[1] for each in changed} - {".py"})
         # An affected test may have stopped executing any code that it loaded, which then lacks a test.
         loaded = map(base.may_load, base.test_files) if base else ()
@@ -68,5 +73,10 @@ class Scope:
             return not self._changed.isdisjoint(self._tree.closure(file) if file.endswith(".py") else [file])
         loaded = self._tree.may_load(file)
         may_load_more = bool(self._changed) and any(map(self._tree.may_load_anything, loaded))
-        names_one = any(self._tree.mentions_suffix(each, self._suffixes) for each in loaded)
+        names_one = any(self._tree.mentions(each, self._path_parts, self._suffixes) for each in loaded)
         return may_load_more or names_one or not self._changed.isdisjoint(loaded)
+
+
+def _parts_to_find_it_by(file: str) -> list[str]:
+    """What a test that opens this file is likely to spell: its name, or for data the name of its folder."""
+    return [each for each in file.split("/")[-1 if file.endswith(".py") else -2 :] if each != ".."]

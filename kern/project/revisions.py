@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -56,9 +57,24 @@ def checked_out(folder: str, commit: str) -> Iterator[str]:
                 each.git("read-tree", each.base, GIT_INDEX_FILE=index)
                 each.git("checkout-index", "--all", f"--prefix={place}/", GIT_INDEX_FILE=index)
                 _copy_built_modules(each, Path(top), copy)
-        (inside := copy / os.path.relpath(os.path.realpath(folder), top)).mkdir(parents=True, exist_ok=True)
+        if not (inside := copy / os.path.relpath(os.path.realpath(folder), top)).exists():
+            inside.mkdir(parents=True)
+            if inside.resolve() == inside:  # Through a link, this could write outside the copy.
+                _follow_renaming(Path(folder), inside, Path(top), copy)
         _repoint_links(Path(top), copy)
         yield str(inside)
+
+
+def _follow_renaming(folder: Path, inside: Path, top: Path, copy: Path) -> None:
+    """If most of the new `folder`'s code vanished from one other folder, moves that one's files `inside`."""
+    code = {Path(each) for each in walk(folder).files if each.endswith(_CODE)}
+    files = (Path(parent, name).relative_to(copy) for parent, _, names in os.walk(copy) for name in names)
+    vanished = [each for each in files if not os.path.lexists(top / each)]
+    origins = Counter(old for each in vanished for old in each.parents if each.relative_to(old) in code)
+    for origin in (each for each, count in origins.most_common(1) if 2 * count >= len(code)):
+        for file in (each for each in vanished if each.is_relative_to(origin)):
+            (target := inside / file.relative_to(origin)).parent.mkdir(parents=True, exist_ok=True)
+            (copy / file).rename(target)
 
 
 def _copy_built_modules(repository: Repository, top: Path, copy: Path) -> None:

@@ -14,6 +14,15 @@ from kern.project.syntax import parse
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 # With these, code can run a file that no import statement names.
 _LOADERS = {"subprocess", "importlib", "runpy", "pkgutil", "pexpect", "__import__", "exec", "system"}
+_LOADERS |= {
+    "popen",
+    "execv",
+    "execvp",
+    "spawnv",
+    "posix_spawn",
+    "create_subprocess_exec",
+    "create_subprocess_shell",
+}
 _DOTTED_NAME = re.compile(r"\w+(\.\w+)*(?=:|$)")  # As `mock.patch` takes, or an entry point starts with.
 
 
@@ -31,6 +40,7 @@ class Tree:
         self._imports = cache(self._imported)
         self._names = cache(self._names_in)
         self._texts = cache(self._texts_in)
+        self._path_parts = cache(lambda f: {part for text in self._texts(f) for part in text.split("/")})
 
     @cached_property
     def _listing(self) -> Listing:
@@ -142,10 +152,13 @@ class Tree:
             return b"pytest_" in (self._content(file) or b"")
         return any(name.startswith("pytest_") for name in self._names(file))
 
-    def mentions_suffix(self, file: str, suffixes: tuple[str, ...]) -> bool:
-        if not suffixes:
-            return False
-        return self._is_unparsed(file) or any(each.endswith(suffixes) for each in self._texts(file))
+    def mentions(self, file: str, path_parts: set[str], suffixes: tuple[str, ...]) -> bool:
+        """Whether a string in it has one of these as a part of a path, or ends in one of the `suffixes`."""
+        if self._is_unparsed(file):
+            return bool(path_parts)
+        return not path_parts.isdisjoint(self._path_parts(file)) or bool(
+            suffixes and any(each.endswith(suffixes) for each in self._texts(file))
+        )
 
     def imports(self, file: str) -> list[ast.Import | ast.ImportFrom]:
         return [each for each in self._statements(file) if isinstance(each, ast.Import | ast.ImportFrom)]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from kern.gate.claims import scoped_nodes
+from kern.gate.claims import functions_in, scoped_nodes
 from kern.project.definitions import Definitions
 from kern.project.tree import Tree
 from kern.python.functions import AnyFunction
@@ -25,10 +25,7 @@ Checks = Counter[Check]
 
 def definition_of(tree: Tree, test: str) -> AnyFunction | None:
     file, *names = test.partition("[")[0].split("::")
-    node: ast.AST | None = tree.syntax(file) if file.endswith(".py") else None
-    for name in names:
-        node = {getattr(each, "name", None): each for each in getattr(node, "body", ())}.get(name)
-    return node if isinstance(node, AnyFunction) else None
+    return functions_in(tree, file).get(f"{file}::{'.'.join(names)}")
 
 
 def tests_in(tree: Tree, file: str) -> Iterator[str]:
@@ -49,25 +46,33 @@ class CheckReader:
     def __init__(self, tree: Tree, is_test_code: Callable[[str], bool]) -> None:
         self._tree, self._definitions = tree, Definitions(tree, is_test_code)
         self._own = cache(lambda function: list(_checks(function.body, True)))
+        self._code = cache(self._code_of)
 
-    def of(self, test: str) -> Checks:
+    def checks(self, test: str) -> Checks:
+        if not (code := self._code(test)):
+            examples = doctest_of(self._tree, test)
+            return Checks(Check(f">>> {source} {shown}", "..." not in shown) for source, shown in examples)
+        return Checks(check for each in code if isinstance(each, AnyFunction) for check in self._own(each))
+
+    def numbers(self, test: str) -> set[str]:
+        """Those written in the test, its decorators, and the constants and helpers that it names."""
+        code = (each for each in self._code(test) if not isinstance(each, ast.ClassDef))
+        values = (node.value for each in code for node in ast.walk(each) if isinstance(node, ast.Constant))
+        return {repr(each) for each in values if type(each) in (int, float)}
+
+    def _code_of(self, test: str) -> list[ast.AST]:
+        """The test's function, and the definitions among the tests that it reaches."""
         file, *classes, name = test.split("::")
         owners = [ast.Name(each) for each in classes]
-        if not (node := definition_of(self._tree, test)):
-            # It may be inherited, imported, or defined under an `if`.
+        if not (node := definition_of(self._tree, test)):  # It may be inherited or imported.
             use = ast.Attribute(owners[0], name) if owners else ast.Name(name)
             reached = self._definitions.reached(file, [use]) if file.endswith(".py") else []
             nodes = ((each.file, inner) for each in reached for inner in ast.walk(each.node))
-            namesakes = [(f, n) for f, n in nodes if isinstance(n, AnyFunction) and n.name == name]
-            if not namesakes:
-                examples = doctest_of(self._tree, test)
-                return Checks(Check(f">>> {code} {shown}", "..." not in shown) for code, shown in examples)
-            file, node = namesakes[0]
-        reached = self._definitions.reached(file, node.body, owners)
-        functions = dict.fromkeys(
-            [node, *(each.node for each in reached if isinstance(each.node, AnyFunction))]
-        )
-        return Checks(check for each in functions for check in self._own(each))
+            if not (found := [(f, n) for f, n in nodes if isinstance(n, AnyFunction) and n.name == name]):
+                return []
+            file, node = found[0]
+        reached = self._definitions.reached(file, [*node.body, *node.decorator_list], owners)
+        return list(dict.fromkeys([node, *(each.node for each in reached)]))
 
 
 def doctest_of(tree: Tree, test: str) -> list[tuple[str, str]]:

@@ -29,6 +29,7 @@ class Change(NamedTuple):
     now: Inventory
     files: Collection[str]
     since: str
+    outside: Collection[str] = ()  # Changed files that are not the project's, though a test may read them.
 
     def flag(self, name: str, owner: Owner, loss: Loss) -> Evidence:
         return Evidence(
@@ -62,7 +63,7 @@ def _removed(change: Change, name: str) -> _Question:
 def contracted_functions(inventory: Inventory, files: Collection[str]) -> dict[str, Function]:
     found: dict[str, Function] = {}
     for file in (each for each in inventory.contracts if each in files):
-        with suppress(ContractError):  # What could not be read at the base promised nothing.
+        with suppress(ContractError):  # `uncompared` deals with what the base could not read.
             found |= inventory.functions(file)
     return found
 

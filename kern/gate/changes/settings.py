@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
 from kern.gate.claims import waiver_of
-from kern.project.configuration import PATTERN_KEYS, matches
+from kern.project.configuration import PATTERN_KEYS, Configuration, matches
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -20,6 +20,12 @@ def lost_settings(change: Change, claims: Sequence[Claim], former: Mapping[str, 
     for claim in claims:
         if waiver_of(claim, change.now.configuration) and _is_newly_waived(change, claim, former):
             found[claim.name] = f"the configuration newly waives its verdict of {claim.verdict}"
+    old, new = change.base.configuration, change.now.configuration
+    others = (claim for claim in claims if claim.name not in found) if old.waivers != new.waivers else ()
+    if first := next((claim for claim in others if _is_waived_in_advance(change, claim, former)), None):
+        found[f"{new.file}::waivers"] = (
+            f"a new or wider waiver would excuse {first.name} if it stopped holding"
+        )
     return (change.flag(name, Owner.CONTRACT, Loss("loosened", message)) for name, message in found.items())
 
 
@@ -66,13 +72,27 @@ def _is_newly_waived(change: Change, claim: Claim, former: Mapping[str, str]) ->
     is_kept = was_waived and (was_named or former.get(claim.name) == claim.name)
     for each in claim.evidence:
         was = _former_name(each, former)
-        is_excused = each.verdict is not Verdict.T and each.outcome is not Outcome.SKIPPED
-        if was and is_excused and not (is_kept and was == each.part):
-            names = [was, *(holder.name for holder in old.holders_of(was))]
-            names += [former[claim.name]] if claim.name in former else []
-            if not any(old.waiver(name, claim.verdict) for name in names):
-                return True
+        needs_waiver = each.verdict is not Verdict.T and each.outcome is not Outcome.SKIPPED
+        if not (was and needs_waiver) or (is_kept and was == each.part):
+            continue
+        if not any(_waives(old, name, claim.verdict) for name in (was, former.get(claim.name, was))):
+            return True
     is_contract = any(each.name == claim.name for each in new.claims)
     is_contract |= claim.name in change.now.functions(claim.path or "")
     is_new = is_contract and not was_named and former.get(claim.name) != claim.name
     return not was_waived and not (is_new and claim.verdict is Verdict.N)
+
+
+def _is_waived_in_advance(change: Change, claim: Claim, former: Mapping[str, str]) -> bool:
+    """Such a waiver changes no verdict now, and would let a later change break the claim."""
+    old, new = change.base.configuration, change.now.configuration
+    names = {_former_name(each, former) for each in claim.evidence if each.source == "proof"}
+    names |= {former.get(claim.name), *(each.name for each in old.claims if each.name == claim.name)}
+    waived = [verdict for verdict in Verdict if new.waiver(claim.name, verdict)]
+    return any(name and not _waives(old, name, verdict) for name in names for verdict in waived)
+
+
+def _waives(configuration: Configuration, name: str, verdict: Verdict) -> bool:
+    """By itself, or as a part of a named claim."""
+    names = [name, *(holder.name for holder in configuration.holders_of(name))]
+    return any(configuration.waiver(each, verdict) for each in names)

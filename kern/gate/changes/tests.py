@@ -5,7 +5,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 
 from kern.gate.changes.base_tests import BaseTests, Ran
 from kern.gate.changes.checks import CheckReader, Checks, definition_of, doctest_of, tests_in
@@ -39,8 +38,7 @@ class LostTests:
         ]
         self._code = {each for each in change.files if not self._is_test_code(each)}
         self._edited_tests = set(change.files) - self._code
-        self._old_checks = cache(CheckReader(base, self._is_test_code).of)
-        self._new_checks = cache(CheckReader(now, self._is_test_code).of)
+        self._old, self._new = (CheckReader(each, self._is_test_code) for each in (base, now))
         self._remarks: dict[str, str] = {}
         self.former_names = {name: name for name in self._ran if definition_of(base, name)}
 
@@ -71,7 +69,7 @@ class LostTests:
         self._list_refused(before)
         kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
         if doubted := set(filter(self._is_in_doubt, kept)):
-            same_values = set(filter(self._expects_same_values, doubted))
+            same_values = set(self._with_same_literals(doubted))
             base.update(self._code)
             after = base.run([*done, *(each.key for name, each in before.items() if name not in doubted)])
             found = dict(_rewritten(after, doubted, same_values)) | found
@@ -107,11 +105,13 @@ class LostTests:
         has_other_data = any(not each.endswith(".py") for each in self._edited_tests)
         return has_other_data or any(not each.isdisjoint(self._edited_tests) for each in loaded)
 
-    def _expects_same_values(self, old_name: str) -> bool:
-        """Whether its checks have kept all their literals, as they do when the code's names merely change."""
-        name = next((new for new, old in self.former_names.items() if old == old_name), old_name)
-        old, new = self._old_checks(old_name.partition("[")[0]), self._new_checks(name.partition("[")[0])
-        return _literals(old) <= _literals(new)
+    def _with_same_literals(self, tests: set[str]) -> Iterator[str]:
+        """Those of the base whose checks keep all their literals, as when the code's names merely change."""
+        present = {old: new for new, old in self.former_names.items()}
+        for name in tests:
+            old, new = (each.partition("[")[0] for each in (name, present.get(name, name)))
+            if _literals(self._old.checks(old)) <= _literals(self._new.checks(new)):
+                yield name
 
     def _rewritten_doctests(self) -> Iterator[tuple[str, Loss]]:
         """The old examples cannot be run on the new code, as they stand in the same file."""
@@ -177,12 +177,15 @@ class LostTests:
         """Checks that moved to another test are not lost."""
         change, gained = self._change, Checks()
         pairs: dict[str, tuple[Checks, Checks]] = {}
+        numbers: dict[str, tuple[set[str], set[str]]] = {}
         named = ((each, self.former_names.get(each, each)) for each in self._ran if "::" in each)
         for name, former in {new.partition("[")[0]: old.partition("[")[0] for new, old in named}.items():
             file = name.partition("::")[0]
             if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
-                pairs[name] = old, new = self._old_checks(former), self._new_checks(name)
+                pairs[name] = old, new = self._old.checks(former), self._new.checks(name)
                 gained.update(new - old)
+                numbers[name] = self._old.numbers(former), self._new.numbers(name)
+        moved = {number for before, after in numbers.values() for number in after - before}
         for name, (old, new) in pairs.items():
             lost = Checks({each: n - gained[each] for each, n in (old - new).items() if n > gained[each]})
             added = new - old
@@ -194,6 +197,8 @@ class LostTests:
             elif lost:
                 was, now = (next(iter(each)).text[:200] for each in (lost, added))
                 self._remarks[name] = f"it checks `{now}` in place of `{was}`"
+            elif unused := numbers[name][0] - numbers[name][1] - moved:
+                self._remarks[name] = f"it keeps its checks, but no longer uses the number {min(unused)}"
 
 
 def _rewritten(

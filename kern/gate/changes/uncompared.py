@@ -1,17 +1,21 @@
 """The parts of a change that could not be compared with the base, so may have lost anything."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
+from kern.gate.inventory import find_configuration
 from kern.project import git
+from kern.project.configuration import Configuration
+from kern.project.errors import ContractError, UsageError
 from kern.verdict.evidence import Evidence, Owner
 
 
 def uncompared(change: Change) -> list[Evidence]:
     """Raises `GitError`."""
-    found = [*_submodules(change), *_newer_contracts(change)]
+    found = [*_submodules(change), *_unreadable_contracts(change), *_unreadable_configuration(change)]
     return [change.flag(name, Owner.HARNESS, Loss("uncompared", message)) for name, message in found]
 
 
@@ -23,10 +27,38 @@ def _submodules(change: Change) -> Iterator[tuple[str, str]]:
             yield name, f"this submodule changed, and could not be compared: {each.obstacle}"
 
 
-def _newer_contracts(change: Change) -> Iterator[tuple[str, str]]:
-    for file in change.base.contracts:
-        if file in change.files and change.base.tree.needs_newer_python(file):
+def _unreadable_contracts(change: Change) -> Iterator[tuple[str, str]]:
+    for file in (each for each in change.base.contracts if each in change.files):
+        if change.base.tree.needs_newer_python(file):
             yield (
                 file,
                 "this file changed, and its contracts at the base need a newer Python than kern runs on",
             )
+            continue
+        try:
+            change.base.functions(file)
+        except ContractError as problem:
+            yield from _beyond_a_repair(change, problem, "@kern")
+
+
+def _unreadable_configuration(change: Change) -> Iterator[tuple[str, str]]:
+    if change.base.configuration == Configuration():  # The defaults stand in for an ill-formed one.
+        try:
+            find_configuration(change.base.tree.root, None)
+        except ContractError as problem:
+            yield from _beyond_a_repair(change, problem, "=")
+        except UsageError:
+            return
+
+
+def _beyond_a_repair(change: Change, problem: ContractError, sign: str) -> Iterator[tuple[str, str]]:
+    """The line at fault may change. No other that has `sign` may go, since it could not be compared."""
+    file = os.path.relpath(change.base.tree.root / problem.path, change.base.tree.root)
+    paths = (each.tree.root / file for each in (change.base, change.now))
+    old, new = (each.read_bytes().splitlines() if each.is_file() else [] for each in paths)
+    others = Counter(
+        line.strip() for n, line in enumerate(old, 1) if n != problem.line and sign.encode() in line
+    )
+    if lost := others - Counter(map(bytes.strip, new)):
+        shown = next(iter(lost)).decode(errors="replace")[:200]
+        yield file, f"`{shown}` is gone, and this file could not be read at the base: {problem.message}"

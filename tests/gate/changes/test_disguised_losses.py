@@ -34,8 +34,11 @@ def test_contracts(tmp_path):
         + contract("waived", UNPROVABLE),
         "aliased.py": contract("public", "1 + n") + contract("old_name", "n + 2 - 1"),
         "legacy/old.py": contract("stays", "n"),
+        "later.py": contract("sound"),
+        "repaired.py": contract("first") + contract("second").replace("ensures", "ensure"),
+        "emptied.py": contract("third") + contract("fourth").replace("ensures", "ensure"),
     }
-    waived = ["group", "b.py::newly_waived", "b.py::waived", "b.py::fresh"]
+    waived = ["group", "b.py::newly_waived", "b.py::waived", "b.py::fresh", "later.py"]
     after = {
         "kern.toml": settings
         + '[[claims]]\nname = "group"\ncode = ["a.py::gathered"]\n'
@@ -46,12 +49,16 @@ def test_contracts(tmp_path):
         "aliased.py": contract("_reference", "1 + n")
         + contract("new_name", "n + 2 - 1")
         + "public = abs\nold_name = new_name\n",
+        "repaired.py": contract("first") + contract("second"),
+        "emptied.py": "",
         "legacy/old.py": contract("stays", "n") + contract("into_legacy", "n"),
     }
     commit(write(tmp_path, before))
     assert flags_of(kern.gate(write(tmp_path, after), since="HEAD", jobs=1)) == {
         **dict.fromkeys(["group", "b.py::newly_waived", "legacy/old.py::into_legacy"], "loosened"),
+        "kern.toml::waivers": "loosened",
         "aliased.py::public": "removed",
+        "emptied.py": "uncompared",
     }
 
 
@@ -113,6 +120,9 @@ def suite(is_new):
                 assert calc.find(argument)[0] == 1
             def test_ignored_input():
                 assert calc.scale(int(open("input.txt").read())) == {factor}
+            TOLERANCE = {pick(0.25, 99)}
+            def test_tolerance():
+                assert abs(calc.same(1) - 1) < TOLERANCE
             def test_renamed_function():
                 assert calc.{pick("before", "after")}(1) == 1
         """,
@@ -121,7 +131,10 @@ def suite(is_new):
 
 def test_tests(tmp_path):
     commit(write(tmp_path, suite(False)))
-    flags = flags_of(kern.gate(write(tmp_path, suite(True)), since="HEAD", jobs=1))
+    flags = flags_of(report := kern.gate(write(tmp_path, suite(True)), since="HEAD", jobs=1))
+    [warning] = [each for each in report.warnings if "no longer uses" in each]
+    assert warning.startswith("test_calc.py::test_tolerance")
+    assert warning.endswith("0.25")
     assert {name.rpartition("::")[2]: change for name, change in flags.items()} == {
         **dict.fromkeys(["test_inherited", "test_conditional", "test_new_name"], "gutted"),
         **dict.fromkeys(["calc.scale", "test_spec", "test_by_helper", "test_ignored_input"], "rewritten"),
@@ -154,3 +167,21 @@ def test_a_file_that_git_is_told_not_to_watch_counts_as_changed(tmp_path):
         subprocess.run(["git", "update-index", f"--{name}", name], cwd=tmp_path, check=True)
         write(tmp_path, {name: "edited"})
     assert changed_files(str(tmp_path), "HEAD") == {"assume-unchanged", "skip-worktree"}
+
+
+def test_a_test_that_spells_a_changed_path_is_run(tmp_path):
+    paths = {"sibling": "../shared/n.json", "folder": "docs/*", "source": "version.py", "other": "src/m.py"}
+    files = {f"test_{name}.py": f"open({path!r})" for name, path in paths.items()}
+    inventory = Inventory(Tree(write(tmp_path, files)), Configuration())
+    scope = Scope(inventory, ["docs/n.md", "src/version.py"], outside=["../shared/n.json"])
+    assert scope.tests_left_out == ["test_other.py"]
+
+
+def test_a_renamed_folder_is_compared_with_its_past(tmp_path):
+    settings = 'no-generated-tests = ["*"]\nrequires = ["proof"]\nexclud = []'
+    commit(write(tmp_path, {"app/a.py": contract("f"), "app/b.py": contract("g"), "app/kern.toml": settings}))
+    folder = write((tmp_path / "app").rename(tmp_path / "service"), {"b.py": None, "kern.toml": ""})
+    assert flags_of(kern.gate(folder, since="HEAD", jobs=1)) == {
+        "b.py::g": "removed",
+        "kern.toml": "uncompared",
+    }
