@@ -87,7 +87,8 @@ def test_one_loops_proof_does_not_end_another(solve, offer, settle):
 
 
 def test_starting_afresh_forgets_what_was_checked(settle):
-    assert settle(checker := read(DOUBLE), ANSWER) == ["proved"]
+    checker = read(DOUBLE)
+    assert settle(checker, ANSWER) == ["proved"]
     needs = checker.describe(0)
     assert (needs.proofs, needs.models, needs.constants) == ((ANSWER,), (RETURNING, WRONG_RESULT), (0, 1))
     assert checker.conclusion(0).outcome == "unknown"

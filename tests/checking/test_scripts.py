@@ -47,7 +47,8 @@ def test_a_model_of_the_assumptions_is_no_counterexample(solve, offer):
 
 def test_one_claims_proof_does_nothing_for_another(solve, offer):
     checker = read(TWO)
-    assert offer(checker, ANSWER, proof := solve(checker, ANSWER)) == "proved"
+    proof = solve(checker, ANSWER)
+    assert offer(checker, ANSWER, proof) == "proved"
     assert checker.conclusion(1).outcome == "unknown"
     with pytest.raises(Rejected, match="not an assertion"):
         offer(checker, ANSWER, proof, claim=1)

@@ -1,4 +1,4 @@
-"""kern/proving is given bugs that skip or swap obligations. They cost an answer, and never give a T or an F."""
+"""kern/proving is given bugs that skip or swap obligations. They cost an answer, and never truth."""
 
 from dataclasses import replace
 
