@@ -19,9 +19,11 @@ else:
 
 
 Reply = TypeVar("Reply", covariant=True)
-_TAG = "$"  # The key that holds a message's class.
+TAG = "$"  # The key that holds a message's class.
 _UNIONS = (Union, getattr(types, "UnionType", Union))
 _field_types = cache(get_type_hints)
+# Not `json.dumps`, which a project's test may have patched.
+_encode = json.JSONEncoder(default=lambda each: {TAG: type(each).__name__, **vars(each)}).encode
 
 
 class Malformed(ValueError):
@@ -56,7 +58,7 @@ class Request(Message, Generic[Reply]):
 
 def encode(message: object) -> str:
     """One line of ASCII."""
-    return json.dumps(message, default=lambda each: {_TAG: type(each).__name__, **vars(each)})
+    return _encode(message)
 
 
 def decode(kind: Any, text: Union[str, bytes]) -> Any:  # noqa: UP007
@@ -75,15 +77,17 @@ def shape(kind: Any, data: Any) -> Any:
     for cls, args in _alternatives(kind):
         try:
             if issubclass(cls, Message):
-                if type(data) is dict and data.get(_TAG) == cls.__name__:
+                if type(data) is dict and data.get(TAG) == cls.__name__:
                     fields = _field_types(cls)
-                    return cls(**{key: shape(fields.get(key, Any), data[key]) for key in data if key != _TAG})
+                    return cls(**{key: shape(fields.get(key, Any), data[key]) for key in data if key != TAG})
             elif cls is dict and type(data) is dict:
                 return {shape(args[0], key): shape(args[1], value) for key, value in data.items()}
             elif cls in (list, tuple) and type(data) is list:
                 kinds = args[:1] * len(data) if cls is list or args[-1] is ... else args
                 if len(kinds) == len(data):
                     return cls(map(shape, kinds, data))
+            elif hasattr(cls, "_fields") and type(data) is list:  # A named tuple.
+                return cls(*shape(tuple[tuple(_field_types(cls).values())], data))  # type: ignore[misc]
             elif type(data) is cls:
                 return data
             elif (issubclass(cls, Enum) and type(data) is str) or (cls is float and type(data) is int):

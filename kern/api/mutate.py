@@ -105,7 +105,7 @@ def _configuration(root: Path) -> Configuration:
 
 def _with_only_contracts(setup: Setup, configuration: Configuration, baseline: SuiteRun) -> list[str]:
     """The files to mutate, if there is no test at all: those with contracts, and what they import."""
-    if [each.get("cause") for each in baseline.observations.records.values()] != [NO_TEST_FOUND]:
+    if [each.cause for each in baseline.observations.records.values()] != [NO_TEST_FOUND]:
         return []
     tree, named = Tree(setup.folder), [Path(setup.folder, each).resolve() for each in setup.sources or ["."]]
     contracted = (os.path.relpath(each, tree.root) for each in contracted_files(setup.folder, configuration))

@@ -7,11 +7,11 @@ from dataclasses import replace
 from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, callees, described, fault, has_conditions
 from kern.gate.inventory import Function, Inventory
 from kern.gate.tests import Tested
+from kern.testing.protocol.contracts import Example
 from kern.testing.runner.evaluating import Rerun, rerun
 from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.guest import Message
 
 CALLS = "calls"  # The origin of this evidence.
 _SETTLED = (Outcome.PROVED, Outcome.REFUTED, Outcome.VACUOUS)
@@ -60,18 +60,18 @@ class _Calls:
         self._faults = {test: found for test in self._tallies if (found := self._fault(test))}
         self._met: dict[str, Counter[str]] = {}
         for test, tally in self._tallies.items():
-            met = +Counter({key: tally["counts"].get(key, 0) for key in ("returned", "raised")})
+            met = +Counter({key: tally.counts.get(key, 0) for key in ("returned", "raised")})
             # Up to a refusal, its calls were those of the real run.
             if met and tested.claims[test].verdict and (reruns[test].has_passed or reruns[test].refusal):
                 self._met[test] = met
 
     def _fault(self, test: str) -> Meaning | None:
-        again, examples = self._reruns[test], self._tallies[test]["examples"]
+        again, examples = self._reruns[test], self._tallies[test].examples
         if not again.has_passed and again.refusal:
-            examples = {key: each for key, each in examples.items() if not each["is_after_refusal"]}
+            examples = {key: each for key, each in examples.items() if not each.is_after_refusal}
         elif not again.has_passed:
-            doubt = {"text": "the test did not pass when it was run again"}
-            examples = {key: each | {"doubt": doubt} for key, each in examples.items()}
+            doubt = "the test did not pass when it was run again"
+            examples = {key: replace(each, doubt=doubt) for key, each in examples.items()}
         return fault(self._function, examples, f"a call by {self._tested.claims[test].name}")
 
     def irrelevant(self) -> list[str]:
@@ -102,12 +102,12 @@ class _Calls:
             return self._unevaluated()
         if self._function.markers("ensures") and not total["returned"]:
             return Outcome.STARVED, Owner.TEST, "no test's call returned, so none evaluated `ensures`", {}
-        if not any(tally["can_fail"] for tally in self._tallies.values()):
+        if not any(tally.can_fail for tally in self._tallies.values()):
             return Outcome.VACUOUS, Owner.CONTRACT, VACUOUS, {}
         message = (
             f"the contract held on {_counted(total.total(), 'call')} by {_counted(len(self._met), 'test')}"
         )
-        if any(tally["is_cut_short"] for tally in self._tallies.values()):
+        if any(tally.is_cut_short for tally in self._tallies.values()):
             message += "; there were more, which were not evaluated"
         if refused := sum(bool(each.refusal) and not each.has_passed for each in self._reruns.values()):
             message += f"; confinement stopped {_counted(refused, 'test')}"
@@ -119,16 +119,16 @@ class _Calls:
         return Outcome.PASSED, None, message, {}
 
     def _unevaluated(self) -> Meaning:
-        examples: dict[str, Message] = {}
+        examples: dict[str, Example] = {}
         for tally in self._tallies.values():
-            examples |= tally["examples"]
+            examples |= tally.examples
         lost = [examples[key] for key in ("undecided", "too_slow", "too_large") if key in examples]
-        if refusal := next((each.refusal for each in self._reruns.values() if each.refusal), ""):
-            why = f"a test tried to {refusal}, which confinement refuses"
+        if refusal := next((each.refusal for each in self._reruns.values() if each.refusal), None):
+            why = f"a test tried to {refusal.action}, which confinement refuses"
         elif lost:
-            why = lost[0]["reason"]
+            why = lost[0].reason
         elif examples.keys() == {"outside"}:
-            message = f"the tests' calls are all outside {examples['outside']['reason'][:LONGEST]}"
+            message = f"the tests' calls are all outside {examples['outside'].reason[:LONGEST]}"
             return Outcome.STARVED, Owner.TEST, message, {}
         elif not all(each.has_passed for each in self._reruns.values()):
             why = "a test did not pass when it was run again"

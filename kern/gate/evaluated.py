@@ -8,10 +8,10 @@ from kern.gate.inventory import Function, Inventory
 from kern.gate.tests import first_line
 from kern.project.errors import ContractError
 from kern.python.markers import Marker
+from kern.testing.protocol.contracts import Described, Example
 from kern.verdict.evidence import Outcome, Owner
-from kern.workers.guest import Message
 
-Meaning = tuple[Outcome, Owner | None, str, Message]  # With the message and the details.
+Meaning = tuple[Outcome, Owner | None, str, dict[str, object]]  # With the message and the details.
 LONGEST = 400
 VACUOUS = "`ensures` held of every made-up result as well"
 _KINDS = ("requires", "ensures", "raises")
@@ -33,7 +33,7 @@ def callees(inventory: Inventory, files: Iterable[str]) -> dict[str, Function]:
     return found
 
 
-def described(claim: str, function: Function) -> Message:
+def described(claim: str, function: Function) -> Described:
     node = function.node
     classes = (each for each in ast.walk(function.module.tree) if isinstance(each, ast.ClassDef))
     around = (
@@ -58,7 +58,7 @@ def described(claim: str, function: Function) -> Message:
     }
 
 
-def _parameters(arguments: ast.arguments) -> list[Message]:
+def _parameters(arguments: ast.arguments) -> list[Described]:
     positional = [*arguments.posonlyargs, *arguments.args]
     defaults = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
     given = defaults | dict(zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True))
@@ -73,7 +73,7 @@ def _parameters(arguments: ast.arguments) -> list[Message]:
     ]
 
 
-def _marker(marker: Marker) -> Message:
+def _marker(marker: Marker) -> Described:
     return {
         "text": marker.text,
         "line": marker.line,
@@ -83,19 +83,19 @@ def _marker(marker: Marker) -> Message:
     }
 
 
-def fault(function: Function, examples: Mapping[str, Message], finder: str) -> Meaning | None:
+def fault(function: Function, examples: Mapping[str, Example], finder: str) -> Meaning | None:
     """The worst that calls showed, given one of each ending. F comes before N."""
     endings = (each for each in ("broken", "ill_formed", "incomplete", "endless") if each in examples)
     if (example := examples.get(next(endings, ""))) is None:
         return None
-    values = {each["name"]: each["text"] for each in example["values"]}
+    values = example.values
     call = f"{function.name}({', '.join(f'{name}={text}' for name, text in values.items())})"
-    reason, line = example["reason"][:LONGEST], example["line"]
+    reason, line = example.reason[:LONGEST], example.line
     message = f"{finder} found that {reason}: {call[:LONGEST]}"
-    message += "" if example["output"] is None else f" returned {example['output'][:LONGEST]}"
-    if doubt := example["doubt"]:
-        return Outcome.UNKNOWN, Owner.HARNESS, f"{message}; but {doubt['text']}", {"call": call}
-    match example["ending"]:
+    message += "" if example.output is None else f" returned {example.output[:LONGEST]}"
+    if doubt := example.doubt:
+        return Outcome.UNKNOWN, Owner.HARNESS, f"{message}; but {doubt}", {"call": call}
+    match example.ending:
         case "broken":
             return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call, "line": line}
         case "ill_formed":
@@ -107,10 +107,10 @@ def fault(function: Function, examples: Mapping[str, Message], finder: str) -> M
             )
         case "endless":
             message += "; rule that call out with `requires`, or add `# @kern:diverges` if it need not return"
-        case _ if example["exception"]:
+        case _ if example.exception:
             message += (
                 "; the contract has no `raises`; if that is meant, "
-                f"add `# @kern:raises {example['exception']}`, with `if` and a condition to say when"
+                f"add `# @kern:raises {example.exception}`, with `if` and a condition to say when"
             )
     details = {"call": call, "arguments": values, **({"line": line} if line else {})}
     return Outcome.UNKNOWN, Owner.CONTRACT, message, details

@@ -4,16 +4,17 @@ import ast
 import os
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 
 from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has_conditions
 from kern.gate.inventory import Function
 from kern.proving.pool import on_pairs
 from kern.proving.questions import models
 from kern.python.calls import parameters
+from kern.testing.protocol.contracts import Generate, Generated, Tally
 from kern.testing.runner.generating import Generator, try_contracts
 from kern.testing.runner.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
-from kern.workers.guest import Message
 
 GENERATED = "generated"  # The origin of this evidence.
 _ENOUGH_CALLS = 20
@@ -39,7 +40,7 @@ def generated_tests(
     `callees` are the functions whose `requires` they must respect.
     """
 
-    def tried(solved: Mapping[str, list[dict[str, str]]]) -> dict[str, Message]:
+    def tried(solved: Mapping[str, list[dict[str, str]]]) -> dict[str, Generated]:
         if not solved:
             return {}
         contracts = []
@@ -49,18 +50,18 @@ def generated_tests(
         # A proof has covered its function's calls already.
         watched = {} if all(claim in proved for claim in solved) else callees
         module = _place(setup, functions[next(iter(solved))])
-        module["callees"] = [described(claim, each) for claim, each in watched.items()]
-        return dict(zip(solved, try_contracts(setup, module, contracts, started), strict=True))
+        orders = Generate(*module, contracts, [described(claim, each) for claim, each in watched.items()])
+        return dict(zip(solved, try_contracts(setup, orders, started), strict=True))
 
-    findings: dict[str, Message] = {
-        claim: {"finding": "unsupported", "cause": cause}
+    findings = {
+        claim: Generated(outcome="unsupported", cause=cause)
         for claim, function in functions.items()
         if (cause := _obstacle(function))
     }
     findings |= tried({claim: [] for claim in functions if claim not in findings})
-    if starved := [
-        c for c, each in findings.items() if _is_starved(each) and "broken" not in each["examples"]
-    ]:
+    tallies = {claim: each.tally for claim, each in findings.items() if each.tally}
+    helped: dict[str, int] = {}  # With how many sets of arguments from the solver.
+    if starved := [c for c, each in tallies.items() if _is_starved(each) and "broken" not in each.examples]:
         setup.announce("asking the solver for arguments")
         seconds = min(setup.timeout, _SECONDS_FOR_SOLVING)
         inputs = on_pairs(
@@ -71,12 +72,15 @@ def generated_tests(
         )
         solved = {claim: each for claim, each in zip(starved, inputs, strict=True) if each}
         for claim, finding in tried(solved).items():
-            if finding["finding"] == "ran":
-                examples = findings[claim]["examples"] | finding["examples"]
-                findings[claim] = finding | {"solved": len(solved[claim]), "examples": examples}
-    for claim in filter(proved.__contains__, findings):  # The prover has a better check for vacuity.
-        findings[claim]["can_fail"] = True
-    return {claim: _evidence(claim, functions[claim], finding) for claim, finding in findings.items()}
+            if finding.tally:
+                tally = replace(finding.tally, examples=tallies[claim].examples | finding.tally.examples)
+                findings[claim], helped[claim] = replace(finding, tally=tally), len(solved[claim])
+    return {
+        claim: _evidence(
+            claim, finding, _meaning(functions[claim], finding, claim in proved, helped.get(claim, 0))
+        )
+        for claim, finding in findings.items()
+    }
 
 
 def _obstacle(function: Function) -> str | None:
@@ -105,21 +109,20 @@ def _is_marked(function: Function, decorator: str) -> bool:
     return decorator in map(ast.unparse, function.node.decorator_list)
 
 
-def _place(setup: Setup, function: Function) -> Message:
-    """Its paths are relative, so that they lead into a copy of the project too."""
+def _place(setup: Setup, function: Function) -> tuple[str, str, str]:
+    """Its file, its module's name, and the folder from which that is imported."""
     path, dotted = function.module.path, function.module.dotted_name
     depth = dotted.count(".") + (path is not None and path.name == "__init__.py")
     root = path.resolve().parents[depth] if path else setup.folder
-    return {"path": function.file, "module": dotted, "import_root": os.path.relpath(root, setup.folder)}
+    return function.file, dotted, os.path.relpath(root, setup.folder)
 
 
-def _is_starved(finding: Message) -> bool:
-    counts: Counter[str] = Counter(finding.get("counts", {}))
-    return counts["returned"] < min(_ENOUGH_CALLS, counts["outside"])
+def _is_starved(tally: Tally) -> bool:
+    return tally.counts.get("returned", 0) < min(_ENOUGH_CALLS, tally.counts.get("outside", 0))
 
 
-def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
-    outcome, owner, message, details = _meaning(function, finding)
+def _evidence(claim: str, finding: Generated, meaning: Meaning) -> Evidence:
+    outcome, owner, message, details = meaning
     return Evidence(
         source="test",
         outcome=outcome,
@@ -127,30 +130,26 @@ def _evidence(claim: str, function: Function, finding: Message) -> Evidence:
         message=message,
         origin=GENERATED,
         part=claim,
-        details={
-            "basis": GENERATED,
-            **details,
-            **({"files": finding["read"]} if finding.get("read") else {}),
-        },
+        details={"basis": GENERATED, **details, **({"files": list(finding.read)} if finding.read else {})},
     )
 
 
-def _meaning(function: Function, finding: Message) -> Meaning:
-    if cause := finding.get("cause"):
-        return Outcome(finding["finding"]), Owner.HARNESS, f"no generated test: {cause[:LONGEST]}", {}
-    examples = {key: each | {"doubt": finding.get("doubt")} for key, each in finding["examples"].items()}
+def _meaning(function: Function, finding: Generated, is_proved: bool, solved: int) -> Meaning:
+    if not (tally := finding.tally):
+        return Outcome(finding.outcome), Owner.HARNESS, f"no generated test: {finding.cause[:LONGEST]}", {}
+    examples = {key: replace(each, doubt=finding.doubt) for key, each in tally.examples.items()}
     if found := fault(function, examples, "a generated test"):
         return found
-    counts: Counter[str] = Counter(finding["counts"])
+    counts: Counter[str] = Counter(tally.counts)
     returned = counts["returned"]
-    details = {"inputs": {"reached": returned, "generated": counts.total()}}
-    if not returned or (_is_starved(finding) and "solved" not in finding):
+    details: dict[str, object] = {"inputs": {"reached": returned, "generated": counts.total()}}
+    if not returned or (_is_starved(tally) and not solved):
         lost = "".join(f"; {counts[key]:,} {words}" for key, words in _LOST.items() if counts[key])
-        lost += f", as {examples['undecided']['reason'][:LONGEST]}" if "undecided" in examples else ""
+        lost += f", as {examples['undecided'].reason[:LONGEST]}" if "undecided" in examples else ""
         return Outcome.STARVED, Owner.HARNESS, f"only {returned} generated calls returned{lost}", details
-    if not finding["can_fail"]:
-        if doubt := finding.get("doubt"):
-            return Outcome.UNSUPPORTED, Owner.HARNESS, f"no generated test: {doubt['text']}", {}
+    if not tally.can_fail and not is_proved:  # The prover has a better check for vacuity.
+        if finding.doubt:
+            return Outcome.UNSUPPORTED, Owner.HARNESS, f"no generated test: {finding.doubt}", {}
         return Outcome.VACUOUS, Owner.CONTRACT, VACUOUS, details
-    helped = f", with {finding['solved']} sets of arguments from the solver" if "solved" in finding else ""
+    helped = f", with {solved} sets of arguments from the solver" if solved else ""
     return Outcome.PASSED, None, f"the contract held on {returned} generated calls{helped}", details

@@ -1,17 +1,21 @@
 """The project's own tests, and which code each of them executed."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection
 
 from kern.project.tree import Tree, looks_like_a_test
 from kern.python.functions import AnyFunction
+from kern.testing.protocol.records import FileReach, Record
 from kern.testing.runner import preparation
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.testing.runner.usage import noting_usage
-from kern.verdict.evidence import Evidence
-from kern.workers.guest import Message
+from kern.verdict.claims import Claim
+from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_NARROWING = re.compile(r"-[qvxs]*[km]|--(lf|last-failed|sw|stepwise|deselect|ignore)|[^-]*\.py(::|$)")
 
 
 class Tested:
@@ -24,20 +28,26 @@ class Tested:
         self.files_left_out = set(left_out)
         self.claims = dict(run.claims)
         self.records = run.observations.records
-        cause = self.records.get(WHOLE_RUN, {}).get("cause", "")
+        cause = self.records.get(WHOLE_RUN, Record()).cause
         has_tests = any(map(looks_like_a_test, tree.files))
         is_empty = cause == NO_TEST_FOUND and (self.usage.left_out or not has_tests)
         if is_empty or ("cannot import pytest" in cause and not has_tests):
             del self.claims[WHOLE_RUN]
+        if any(map(_NARROWING.match, os.environ.get("PYTEST_ADDOPTS", "").split())):
+            cause = "PYTEST_ADDOPTS selects tests; unset it, or move that to `pytest` in the configuration"
+            gap = Evidence(
+                source="test", outcome=Outcome.UNKNOWN, owner=Owner.HARNESS, message=cause, part=WHOLE_RUN
+            )
+            self.claims.setdefault(WHOLE_RUN, Claim(name=WHOLE_RUN, evidence=(gap,)))
+            self.records.setdefault(WHOLE_RUN, Record())
         self._executing: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
         for name, claim in self.claims.items():
             for path, reached in self.reach(name).items() if not claim.is_skipped else ():
-                for _, line in reached["functions"]:
+                for _, line in reached.functions:
                     self._executing[path, line] += claim.evidence
 
-    def reach(self, name: str) -> Message:
-        found: Message = self.records[name].get("reach", {})
-        return found
+    def reach(self, name: str) -> dict[str, FileReach]:
+        return self.records[name].reach or {}
 
     def _key(self, file: str, function: AnyFunction) -> tuple[str, int]:
         """The agent reports real paths, and a file may be behind a link."""

@@ -1,12 +1,12 @@
 """The classifier: from what was observed of a test to one outcome and one owner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from kern.testing.excerpts import headline
-from kern.testing.printed import LIBRARY, UNEXPECTED_PASS, bare_signal, printed_signals
+from kern.testing.printed import LIBRARY, UNEXPECTED_PASS, printed_signals
+from kern.testing.protocol.records import Flaky, Loss, Noticed, Record, Signal, Step, Undecided, Vacuous
 from kern.verdict.evidence import Outcome, Owner
-from kern.workers.guest import Message
 
 _WORST_FIRST = (
     Outcome.CONFLICT,
@@ -33,16 +33,14 @@ class Classifier(NamedTuple):
     expects_probes: bool
     shown: Callable[[str], str]  # A path, for the reader.
 
-    def classify(self, record: Message) -> Finding:
-        if "skipped" in record:
-            return Finding(Outcome.SKIPPED, Owner.TEST, record["skipped"])
-        if "refused" in record:
-            return Finding(Outcome.ERRORED, Owner.TEST, record["refused"])
-        if "faults" in record:
-            return self._failure({"phase": "collect", **record})
-        attempts = [self._attempt(steps) for steps in _attempts(record.get("steps", []))]
-        if "loss" in record:
-            return _worst([_lost(record), *attempts])
+    def classify(self, record: Record) -> Finding:
+        if record.loss is Loss.UNCOLLECTED:
+            return self._failure(
+                Step("collect", "failed", signals=record.signals, traceback=record.traceback)
+            )
+        attempts = [self._attempt(steps) for steps in _attempts(record.steps)]
+        if record.loss:
+            return _worst([Finding(*_BY_LOSS[record.loss], record.cause), *attempts])
         if not attempts:
             return Finding(
                 Outcome.ERRORED, Owner.HARNESS, "a plugin took it over, and reported nothing of it"
@@ -53,9 +51,9 @@ class Classifier(NamedTuple):
                 Outcome.CONFLICT, Owner.TEST, f"passed and failed: {outcomes[Outcome.FAILED].message}"
             )
         finding = outcomes.get(Outcome.PASSED) or _worst(attempts)
-        reached, drawn = record.get("inputs", (1, 1))
+        reached, drawn = record.inputs or (1, 1)
         is_starved = 100 * (drawn - reached) > self.max_discarded * drawn
-        if "inputs" in record and (finding.outcome is Outcome.STARVED or (is_starved and not finding.owner)):
+        if record.inputs and (finding.outcome is Outcome.STARVED or (is_starved and not finding.owner)):
             share = f"{reached:,} of {drawn:,} generated inputs ({reached / drawn:.1%})"
             return Finding(Outcome.STARVED, Owner.TEST, f"only {share} reached the code; generate valid ones")
         if finding.outcome is not Outcome.PASSED:
@@ -64,75 +62,84 @@ class Classifier(NamedTuple):
             return finding._replace(message=f"passed when rerun, after: {_worst(attempts).message}")
         return self._probed(record)
 
-    def _attempt(self, steps: list[Message]) -> Finding:
-        if failures := [self._failure(step) for step in steps if step["outcome"] == "failed"]:
+    def _attempt(self, steps: list[Step]) -> Finding:
+        if failures := [self._failure(step) for step in steps if step.outcome == "failed"]:
             return _worst(failures)
         # Subtests come before the step of the test that holds them.
-        last = [step for step in steps if step["phase"] != "teardown"][-1]
-        if last["outcome"] == "skipped":
-            return Finding(Outcome.SKIPPED, Owner.TEST, headline(last["reason"]))
-        if last["phase"] == "call":
+        last = [step for step in steps if step.phase != "teardown"][-1]
+        if last.outcome == "skipped":
+            return Finding(Outcome.SKIPPED, Owner.TEST, headline(last.reason))
+        if last.phase == "call":
             return Finding(Outcome.PASSED, None, "passed")
         return Finding(Outcome.ERRORED, Owner.HARNESS, "it was set up, but never called")
 
-    def _failure(self, step: Message) -> Finding:
-        if faults := step["faults"] + _said(step):
+    def _failure(self, step: Step) -> Finding:
+        if faults := [*step.signals, *_printed(step)]:
             return self.blame(faults)
-        if step.get("has_died"):
-            return Finding(Outcome.ERRORED, Owner.HARNESS, f"its process died: {headline(step['traceback'])}")
-        return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {headline(step['traceback'])}")
+        if step.has_died:
+            return Finding(Outcome.ERRORED, Owner.HARNESS, f"its process died: {headline(step.traceback)}")
+        return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {headline(step.traceback)}")
 
-    def blame(self, faults: list[Message]) -> Finding:
+    def blame(self, faults: list[Signal]) -> Finding:
         """`faults` are signals: of exceptions that the agent saw, or that a report printed."""
         return _worst([self._fault(fault) for fault in faults])
 
-    def _fault(self, fault: Message) -> Finding:
-        kind, raised_in, what = fault["kind"], fault["raised_in"], self.describe(fault)
+    def _fault(self, fault: Signal) -> Finding:
+        kind, raised_in, what = fault.kind, fault.raised_in, self.describe(fault)
         if kind == "syntax" and raised_in == "code":
             return Finding(Outcome.FAILED, Owner.CODE, f"the code does not parse: {what}")
         if kind in _BY_KIND:
             outcome, owner, words = _BY_KIND[kind]
             return Finding(outcome, owner, f"{words}: {what}")
-        if fault["phase"] != "call":
-            is_own = raised_in == "test" and fault["phase"] == "collect"
+        if fault.phase != "call":
+            is_own = raised_in == "test" and fault.phase == "collect"
             owner = Owner.CODE if raised_in == "code" else Owner.TEST if is_own else Owner.HARNESS
-            return Finding(Outcome.ERRORED, owner, f"{_PHASES[fault['phase']]}: {what}")
+            return Finding(Outcome.ERRORED, owner, f"{_PHASES[fault.phase]}: {what}")
         if kind == "check":
             return Finding(Outcome.FAILED, Owner.CODE, what)
         # A fake may raise on purpose, for the code to handle.
-        if raised_in == "code" or (fault["through_code"] and fault["is_deliberate"]):
+        if raised_in == "code" or (fault.through_code and fault.is_deliberate):
             return Finding(Outcome.FAILED, Owner.CODE, f"the code raised {what}")
         if raised_in == "test":
             return Finding(Outcome.ERRORED, Owner.TEST, f"the test itself raised {what}")
         return Finding(Outcome.ERRORED, Owner.HARNESS, f"pytest or a plugin raised {what}")
 
-    def describe(self, fault: Message) -> str:
-        text = headline(fault.get("text", ""))
-        place = f" ({self.shown(fault['path'])}:{fault['line']})" if fault["path"] else ""
-        is_plain = fault["kind"] == "check" and text
-        return (text if is_plain else f"{fault['type']}: {text}".removesuffix(": ")) + place
+    def describe(self, fault: Signal) -> str:
+        text = headline(fault.text)
+        place = f" ({self.shown(fault.path)}:{fault.line})" if fault.path else ""
+        is_plain = fault.kind == "check" and text
+        return (text if is_plain else f"{fault.exception}: {text}".removesuffix(": ")) + place
 
-    def _probed(self, record: Message) -> Finding:
+    def _probed(self, record: Record) -> Finding:
         if not self.expects_probes:
             return Finding(Outcome.PASSED, None, "passed; not probed")
-        if record.get("is_smoke"):
+        if record.is_smoke:
             return Finding(Outcome.PASSED, None, "a declared smoke test: it ran without raising")
-        match record.get("probe"):
-            case {"finding": "noticed", "spoil": spoil, "functions": functions}:
+        match record.probe:
+            case Noticed(injection, functions):
                 where = f" in {_listed(functions)}" if functions else ""
-                return Finding(Outcome.PASSED, None, f"passed, and fails with {spoil}{where}")
-            case {"finding": "undecided", "reason": reason}:
+                return Finding(Outcome.PASSED, None, f"passed, and fails with {injection}{where}")
+            case Undecided(reason):
                 return Finding(
                     Outcome.PASSED, None, f"passed; kern cannot tell whether it can fail: {reason}"
                 )
-            case {"finding": "flaky", "fault": fault}:
-                message = f"passed, and then failed on the same code: {self.describe(fault)}"
+            case Flaky(signal):
+                message = f"passed, and then failed on the same code: {self.describe(signal)}"
                 return Finding(Outcome.CONFLICT, Owner.TEST, message)
-            case {"finding": "vacuous"}:
-                return Finding(Outcome.VACUOUS, Owner.TEST, _why_vacuous(record["probe"]))
+            case Vacuous():
+                return Finding(Outcome.VACUOUS, Owner.TEST, _why_vacuous(record.probe))
         return Finding(Outcome.UNKNOWN, Owner.HARNESS, "green, but its probe did not finish; see --no-probe")
 
 
+_BY_LOSS = {
+    Loss.SKIPPED_FILE: (Outcome.SKIPPED, Owner.TEST),
+    Loss.IGNORED_CLASS: (Outcome.ERRORED, Owner.TEST),
+    Loss.REJECTED: (Outcome.ERRORED, Owner.TEST),
+    Loss.HUNG: (Outcome.TIMEOUT, Owner.HARNESS),
+    Loss.UNRUN: (Outcome.UNKNOWN, Owner.HARNESS),
+    Loss.DIED: (Outcome.ERRORED, Owner.HARNESS),
+    Loss.EXITED: (Outcome.ERRORED, Owner.HARNESS),
+}
 _BY_KIND = {
     "import": (Outcome.ERRORED, Owner.HARNESS, "an import failed"),
     "memory": (Outcome.ERRORED, Owner.HARNESS, "it needed more than --memory allows"),
@@ -145,20 +152,20 @@ _BY_KIND = {
 }
 
 
-def _said(step: Message) -> list[Message]:
+def _printed(step: Step) -> list[Signal]:
     """A plugin's word that a test failed is a violated check, unless it prints another cause."""
-    if "said" not in step or step["said"]["text"].startswith(UNEXPECTED_PASS):
+    if not step.printed or step.printed.text.startswith(UNEXPECTED_PASS):
         return []
-    text, roles, phase = step["said"]["text"], step["said"]["roles"], step["phase"]
+    text, roles, phase = step.printed.text, step.printed.roles, step.phase
     printed = printed_signals(text, phase, lambda file: roles.get(file, LIBRARY))
-    is_telling = any(each["raised_in"] or each["kind"] != "crash" for each in printed)
-    return printed if is_telling else [bare_signal("check", phase, text, "AssertionError")]
+    is_telling = any(each.raised_in or each.kind != "crash" for each in printed)
+    return printed if is_telling else [Signal("check", phase, text, "AssertionError")]
 
 
-def _attempts(steps: list[Message]) -> list[list[Message]]:
-    attempts: list[list[Message]] = []
+def _attempts(steps: Iterable[Step]) -> list[list[Step]]:
+    attempts: list[list[Step]] = []
     for step in steps:
-        if step["phase"] == "setup" or not attempts:
+        if step.phase == "setup" or not attempts:
             attempts.append([])
         attempts[-1].append(step)
     return attempts
@@ -168,29 +175,16 @@ def _worst(findings: list[Finding]) -> Finding:
     return min(findings, key=lambda each: _WORST_FIRST.index(each.outcome))
 
 
-def _lost(record: Message) -> Finding:
-    if record["loss"] == "hung":
-        return Finding(
-            Outcome.TIMEOUT, Owner.HARNESS, f"still running after {record['seconds']:g} s of --timeout"
-        )
-    if record["loss"] == "rejected":
-        return Finding(Outcome.ERRORED, Owner.TEST, record["cause"])
-    outcome = Outcome.UNKNOWN if record["loss"] == "unrun" else Outcome.ERRORED
-    return Finding(outcome, Owner.HARNESS, record["cause"])
-
-
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more
 
 
-def _why_vacuous(probe: Message) -> str:
-    if not probe["has_check"]:
+def _why_vacuous(probe: Vacuous) -> str:
+    if not probe.has_check:
         return "no check runs in it; assert on a result, or mark it @pytest.mark.kern_smoke"
-    if probe.get("unawaited") and not probe["functions"]:
-        return f"it never awaits {probe['unawaited']}, so that code does not run"
-    if not probe["functions"]:
-        return "it runs none of the code under test" + (
-            "; is that mocked out?" if probe["uses_mocks"] else ""
-        )
-    return f"no check noticed when {_listed(probe['functions'])} went wrong in {len(probe['tried'])} ways"
+    if probe.unawaited and not probe.functions:
+        return f"it never awaits {probe.unawaited}, so that code does not run"
+    if not probe.functions:
+        return "it runs none of the code under test" + ("; is that mocked out?" if probe.uses_mocks else "")
+    return f"no check noticed when {_listed(probe.functions)} went wrong in {len(probe.tried)} ways"

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from kern.workers.guest import Message
+from kern.testing.protocol.records import Signal
 
 CODE, TEST, LIBRARY = "code", "test", "library"  # Whose a file is.
 UNEXPECTED_PASS = "[XPASS(strict)]"
@@ -51,7 +52,7 @@ class _Frame(NamedTuple):
     statement: str
 
 
-def printed_signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Message]:
+def printed_signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Signal]:
     """In any of pytest's styles, or Python's own. Empty if `text` shows no exception."""
     if re.search(r"^Failed Checks: \d+$", text, re.MULTILINE):
         failures = [each.partition("\n" + "-" * 60)[0] for each in _SOFT_CHECK.split(text)[1:] or [text]]
@@ -61,13 +62,7 @@ def printed_signals(text: str, phase: str, role_of: Callable[[str], str]) -> lis
         return _signals(_CHAIN.split(text)[-1], phase, role_of)
     own = _signals(whole, phase, role_of)
     inner = [signal for each in members for signal in _signals(_CHAIN.split(each)[-1], phase, role_of)]
-    return own + inner if any(each["kind"] == "flaky" or each["through_code"] for each in own) else inner
-
-
-def bare_signal(kind: str, phase: str, text: str, name: str = "") -> Message:
-    """For a fault of which no frame is known."""
-    unknown = {"raised_in": "", "through_code": False, "is_deliberate": False, "path": "", "line": 0}
-    return {"kind": kind, "phase": phase, "type": name, "text": text, **unknown}
+    return own + inner if any(each.kind == "flaky" or each.through_code for each in own) else inner
 
 
 def kind_of(name: str, text: str) -> str:
@@ -83,14 +78,14 @@ def kind_of(name: str, text: str) -> str:
     return _KINDS.get(short, "check" if _CHECK_NAME.search(short) else "crash")
 
 
-def _soft_check(text: str, phase: str, role_of: Callable[[str], str]) -> list[Message]:
+def _soft_check(text: str, phase: str, role_of: Callable[[str], str]) -> list[Signal]:
     """`with check:` catches any exception, and prints its traceback."""
     traceback = _SOFT_FRAME.sub(r'  File "\1", line \2, in \3\n    \4', _CHAIN.split(text)[-1])
-    found = [each for each in _signals(traceback, phase, role_of) if each["raised_in"]]
-    return found or [bare_signal("check", phase, text.strip(), "AssertionError")]
+    found = [each for each in _signals(traceback, phase, role_of) if each.raised_in]
+    return found or [Signal("check", phase, text.strip(), "AssertionError")]
 
 
-def _signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Message]:
+def _signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Signal]:
     lines = text.splitlines()
     is_native = not any(line.startswith("E   ") for line in lines)
     frames, said = _native(lines) if is_native else _pytest_style(lines)
@@ -103,21 +98,20 @@ def _signals(text: str, phase: str, role_of: Callable[[str], str]) -> list[Messa
     ours = [each for each in frames if role_of(each.path) in (CODE, TEST)]
     if kind == "syntax" and not (ours and not ours[-1].function and ours[-1].path.endswith(".py")):
         kind = "crash"  # Not of a source file: a parser was handed broken text.
-    signal = bare_signal(kind, phase, message, name.rpartition(".")[2])
-    if ours:
-        last = ours[-1]
-        is_raise = last is frames[-1] and bool(re.search(r"(^|:) *raise\b", last.statement))
-        if kind == "crash" and is_raise and role_of(last.path) == TEST and "." in name:
-            signal["kind"] = "check"  # Not a built-in class, so it may well be an AssertionError.
-        signal.update(
-            phase=_PHASES.get(ours[0].function, phase),
-            raised_in=role_of(last.path),
-            through_code=any(role_of(each.path) == CODE for each in ours),
-            is_deliberate=is_raise and role_of(last.path) == TEST,
-            path=last.path,
-            line=last.line,
-        )
-    return [signal]
+    exception_name = name.rpartition(".")[2]
+    if not ours:
+        return [Signal(kind, phase, message, exception_name)]
+    last = ours[-1]
+    is_raise = last is frames[-1] and bool(re.search(r"(^|:) *raise\b", last.statement))
+    is_deliberate = is_raise and role_of(last.path) == TEST
+    if kind == "crash" and is_deliberate and "." in name:
+        kind = "check"  # Not a built-in class, so it may well be an AssertionError.
+    phase, through_code = (
+        _PHASES.get(ours[0].function, phase),
+        any(role_of(each.path) == CODE for each in ours),
+    )
+    signal = Signal(kind, phase, message, exception_name, role_of(last.path), through_code, is_deliberate)
+    return [replace(signal, path=last.path, line=last.line)]
 
 
 def _native(lines: list[str]) -> tuple[list[_Frame], str]:

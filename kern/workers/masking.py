@@ -24,6 +24,7 @@ _COMMON = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_WORD = re.compile(r"[\W_]*[A-Za-z][a-z]*[\W_]*|[\W_]+")
+_TOKEN = re.compile(r"(?=[a-zA-Z]*\d)[a-zA-Z\d]{14,}")
 _SHORTEST = 6
 # A run of a secret's characters is masked from this length, and from `_LONG` even if it reads as a word.
 _PIECE, _LONG = 8, 14
@@ -38,9 +39,10 @@ def mask(text: str) -> str:
 
 
 def mask_parameters(test: str) -> str:
-    """The rest of a test's name is written in the source, and must go on matching its file."""
+    """The rest of a test's name must go on matching its file, so there only a clear token is masked."""
     file, separator, rest = test.partition("::")
     function, bracket, parameters = rest.partition("[")
+    function = _TOKEN.sub(lambda found: mask(found[0]), function)
     return file + separator + function + bracket + mask(parameters)
 
 

@@ -3,7 +3,7 @@ import json
 from dataclasses import FrozenInstanceError
 from enum import Enum
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 import pytest
 
@@ -42,6 +42,17 @@ def test_a_message_comes_back_equal_from_one_line_of_ascii():
     assert back == DRAW
     assert (back.points[0].colour is Colour.RED, type(back.pair[1])) == (True, float)
     assert back.reply_type() == Point | None
+
+
+class Size(NamedTuple):
+    name: str
+    count: int
+
+
+def test_a_named_tuple_is_a_checked_list():
+    assert decode(Size | None, encode(Size("a", 1))).count == 1
+    with pytest.raises(Malformed):
+        decode(Size, '["a", "1"]')
 
 
 def test_messages_are_frozen_values_of_their_own_class():

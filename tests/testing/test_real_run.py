@@ -71,3 +71,9 @@ def test_an_experiments_interpreter_is_confined_while_it_starts(project, tmp_pat
     once = (tmp_path / "starts").read_text()
     assert kern.mutate(folder=folder, python=tmp_path)
     assert (tmp_path / "starts").read_text() == 2 * once
+
+
+@pytest.mark.parametrize(("options", "verdict"), [("-k good", "N"), ("--tb short -p no:cacheprovider", "T")])
+def test_the_environment_cannot_hide_tests_from_the_gate(project, monkeypatch, options, verdict):
+    monkeypatch.setenv("PYTEST_ADDOPTS", options)
+    assert kern.gate(project({"test_shop.py": GOOD}), jobs=1).verdict == verdict

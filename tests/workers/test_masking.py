@@ -105,3 +105,10 @@ def test_only_the_parameters_of_a_name_are_masked(monkeypatch):
         mask_parameters("inventory/test_a.py::test[inventory]")
         == "inventory/test_a.py::test[<masked DB_PASS>]"
     )
+
+
+def test_a_token_in_the_name_of_a_generated_test_is_masked_but_words_are_not(monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "Zq8xT41mWv93KdLp27Rs")
+    monkeypatch.setenv("DB_PASSWORD", "withdraws_everything")
+    assert mask_parameters("a.py::test_Zq8xT41mWv93KdLp27Rs") == "a.py::test_<masked API_TOKEN>"
+    assert mask_parameters("a.py::test_withdraws_everything") == "a.py::test_withdraws_everything"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from kern.gate.inventory import Inventory
 from kern.project.limits import DEFAULT_MAX_DISCARDED
 from kern.testing.blame import Classifier, Finding
+from kern.testing.protocol.records import Noticed
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
@@ -53,8 +54,8 @@ class BaseTests:
             file, separator, rest = key.partition("::")
             path = key if key == WHOLE_RUN else classifier.shown(os.path.join(seen.root, file))
             name = mask_parameters(path + separator + rest)
-            can_fail = record.get("probe", {}).get("finding") == "noticed"
-            unheard = record.get("traceback", "").partition(UNHEARD)[2].partition("\n")[0]
+            can_fail = isinstance(record.probe, Noticed)
+            unheard = record.traceback.partition(UNHEARD)[2].partition("\n")[0]
             found[name] = Ran(key, classifier.classify(record), can_fail, seen.refusals.get(key, unheard))
         return found
 

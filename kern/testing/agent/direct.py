@@ -1,4 +1,8 @@
-"""Running a plain test without pytest's hooks and reports, which cost more than most tests do."""
+"""Running a plain test without pytest's hooks and reports, which cost more than most tests do.
+
+This second runner is here for speed alone. Without it, a suite of some 500 quick tests takes about a quarter
+more CPU time to probe, and as much more to mutate.
+"""
 
 from __future__ import annotations
 

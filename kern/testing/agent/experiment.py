@@ -9,19 +9,19 @@ from typing import Any
 
 from ...workers.confinement.refusals import Refusal, Refusals, most_telling
 from ...workers.confinement.scratch import use_scratch
-from .channel import Message
+from ..protocol.plans import Plan
 from .roles import LIBRARY, Roles
 
 
 class Experiment:
     """It ignores refusals that a library survives as it is imported, such as urllib3's test for IPv6."""
 
-    def __init__(self, plan: Message, refusals: Refusals, has_diverged: bool = False) -> None:
-        self.scratch = use_scratch(plan["temporary"])
+    def __init__(self, plan: Plan, refusals: Refusals, has_diverged: bool = False) -> None:
+        self.scratch = use_scratch(plan.temporary)
         self.has_diverged = has_diverged
         self._refusals = refusals
         self._kept: list[Refusal] = []
-        roles, exec_module = Roles(Path.cwd(), plan["sources"], []), SourceFileLoader.exec_module
+        roles, exec_module = Roles(Path.cwd(), plan.sources, []), SourceFileLoader.exec_module
 
         def watched(loader: Any, module: ModuleType) -> None:
             earlier = len(self._gather())

@@ -1,4 +1,4 @@
-"""An exception as signals: its class and the frames it passed through, never its text."""
+"""An exception as signals."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import errno
 import traceback
 from types import FrameType
 
-from .channel import Message
+from ..protocol.records import Signal
 from .roles import CODE, TEST, Roles
 from .statements import statements_in
 
@@ -44,7 +44,7 @@ _SHORTAGES = {errno.ENOMEM: "memory", errno.ENOSPC: "disk", errno.EDQUOT: "disk"
 _CHECKING_NAMES = ("assert", "check", "expect", "verify")
 
 
-def signals(error: BaseException, phase: str, roles: Roles) -> list[Message]:
+def signals(error: BaseException, phase: str, roles: Roles) -> list[Signal]:
     """One for each exception that `error` stands for."""
     name = type(error).__name__
     if name in _WRAPPERS and error.__cause__:
@@ -54,17 +54,17 @@ def signals(error: BaseException, phase: str, roles: Roles) -> list[Message]:
     own = _signal(error, phase, roles)
     is_group = name == "MultipleDoctestFailures" or "builtins.BaseExceptionGroup" in _classes(error)
     members = getattr(error, "exceptions", getattr(error, "failures", ())) if is_group else ()
-    inner = [signal for member in members for signal in signals(member, own["phase"], roles)]
-    if own["kind"] == "flaky" and inner and all(each["kind"] == "deadline" for each in inner):
+    inner = [signal for member in members for signal in signals(member, own.phase, roles)]
+    if own.kind == "flaky" and inner and all(each.kind == "deadline" for each in inner):
         return inner
-    return [own, *inner] if own["kind"] == "flaky" or own["through_code"] or not inner else inner
+    return [own, *inner] if own.kind == "flaky" or own.through_code or not inner else inner
 
 
 def _classes(error: BaseException) -> list[str]:
     return [f"{each.__module__}.{each.__name__}" for each in type(error).__mro__]
 
 
-def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
+def _signal(error: BaseException, phase: str, roles: Roles) -> Signal:
     frames = list(traceback.walk_tb(error.__traceback__))
     ours = [(roles.of_frame(frame), frame, line) for frame, line in frames]
     ours = [each for each in ours if each[0] in (CODE, TEST)]
@@ -89,19 +89,19 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Message:
             kind = "crash"  # The code's own `assert`, or pytest refusing to run the test.
     statement = statements_in(path).get(line) if raised_in == TEST and frame is frames[-1][0] else None
     phases = [_PHASES.get(each.f_code.co_name) for each, _ in frames if _home(each).startswith(_RUNNERS)]
-    return {
-        "kind": kind,
-        "phase": next(filter(None, phases), phase),
-        "raised_in": raised_in,
-        "through_code": any(role == CODE for role, _, _ in ours),
-        "is_deliberate": bool(statement and isinstance(statement.node, ast.Raise)),
-        "excuses_check": kind == "skip" and isinstance(error.__context__, AssertionError),
-        "type": type(error).__name__,
-        "text": _text(error),
-        "path": path,
-        "line": line,
-        "test_lines": [(_path(frame), line) for role, frame, line in ours if role == TEST],
-    }
+    return Signal(
+        kind,
+        next(filter(None, phases), phase),
+        _text(error),
+        type(error).__name__,
+        raised_in,
+        through_code=any(role == CODE for role, _, _ in ours),
+        is_deliberate=bool(statement and isinstance(statement.node, ast.Raise)),
+        excuses_check=kind == "skip" and isinstance(error.__context__, AssertionError),
+        path=path,
+        line=line or 0,
+        test_lines=tuple((_path(frame), line or 0) for role, frame, line in ours if role == TEST),
+    )
 
 
 def _is_plugins_verdict(error: BaseException, frames: list[tuple[FrameType, int]]) -> bool:
@@ -148,8 +148,3 @@ def _text(error: BaseException) -> str:
         return str(error)[:2000]
     except Exception:
         return ""
-
-
-def is_check(signal: Message) -> bool:
-    """Whether a test objected, rather than fell over."""
-    return bool(signal["kind"] == "check" or (signal["is_deliberate"] and not signal["through_code"]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import random
 import select
@@ -11,11 +10,14 @@ import traceback
 import warnings
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from typing import Any, Union, get_args
 
-from .channel import Message, send
+from ...codec import decode
+from ..protocol.events import Allow, Broken
+from .channel import Channel
 
-Tell = Callable[[Message], None]
-_exit, _getpid = os._exit, os.getpid
+Tell = Callable[..., None]  # Sends its arguments.
+_exit = os._exit  # Bound now, since tests patch it.
 
 
 class Lost(Exception):
@@ -39,26 +41,28 @@ def fork() -> int:
     return process
 
 
-def in_fork(work: Callable[[Tell], None], seconds: float) -> Generator[Message, None, None]:
-    """What `work` tells. Each message must come within `seconds`, or the `allow` of the one before."""
+def in_fork(work: Callable[[Tell], None], kind: Any, seconds: float) -> Generator[Any, None, None]:
+    """The messages of that `kind` which `work` tells. Each must come within `seconds`, or as it `Allow`s."""
     ours, theirs = os.pipe()
     if (process := fork()) == 0:
-        _serve(work, theirs)
+        _serve(work, Channel(theirs))
     os.close(theirs)
     try:
-        waiting, pending = select.poll(), b""
+        waiting, pending, expected = select.poll(), b"", Union[kind, Allow, Broken, None]
         waiting.register(ours)
         while waiting.poll(min(seconds, 86_400) * 1000):
             if not (chunk := os.read(ours, 1 << 16)):
                 raise Lost(is_late=False)
             *lines, pending = (pending + chunk).split(b"\n")
-            for message in map(json.loads, lines):
-                if "agent_fault" in message:
-                    raise AgentFault(message["agent_fault"])
-                if "is_last" in message:
+            for line in lines:
+                if (message := decode(expected, line)) is None:
                     return
-                seconds = message.get("allow", seconds)
-                yield message
+                if isinstance(message, Broken):
+                    raise AgentFault(message.traceback)
+                if isinstance(message, Allow):
+                    seconds = message.seconds
+                if not isinstance(message, Allow) or Allow in get_args(kind):
+                    yield message
         raise Lost(is_late=True)
     finally:
         os.close(ours)
@@ -67,18 +71,11 @@ def in_fork(work: Callable[[Tell], None], seconds: float) -> Generator[Message, 
             os.waitpid(process, 0)
 
 
-def _serve(work: Callable[[Tell], None], descriptor: int) -> None:
-    process = _getpid()
-
-    def tell(message: Message) -> None:
-        if _getpid() != process:  # A test forked, and its child ran on.
-            _exit(0)
-        send(descriptor, message)
-
+def _serve(work: Callable[[Tell], None], channel: Channel) -> None:
     try:
-        work(tell)
-        tell({"is_last": True})
+        work(channel.send)
+        channel.send(None)
     except Exception:
-        tell({"agent_fault": traceback.format_exc()})
+        channel.send(Broken(traceback.format_exc()))
     finally:
         _exit(0)

@@ -7,54 +7,60 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 
-from .channel import Message, send
+from ..protocol.events import Ended
+from ..protocol.plans import Plan
+from .channel import Channel
 from .experiment import Experiment
 from .startup import add_project_to_path, start
 
 
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> None:
-    channel = int(descriptor)
-    plan, experiment = start(plan_path, channel, refusals)
+    channel = Channel(int(descriptor))
+    plan, experiment = start(plan_path, channel.descriptor, refusals)
     add_project_to_path()
-    sys.argv = ["pytest", *plan["arguments"]]
-    process = os.getpid()
-    ending = _run_pytest(plan, channel, experiment)
+    sys.argv = ["pytest", *plan.arguments]
+    status, missing = None, ""
+    try:
+        import_module("pytest")
+    except ImportError as problem:
+        missing = str(problem)
+    else:
+        status = _run_pytest(plan, channel, experiment)
     for output in (sys.stdout, sys.stderr):
         with suppress(Exception):
             output.flush()
-    if os.getpid() != process:  # A test forked, and its child ran on.
-        os._exit(0)
-    send(channel, {"event": "ended", "refusal": experiment and experiment.take_refusal(), **ending})
+    channel.send(Ended(status, missing, experiment.take_refusal() if experiment else None))
     if experiment:
         atexit._run_exitfuncs()
         os._exit(0)
     gc.unfreeze()  # The real run ends as pytest would: its threads finish, and its files are flushed.
 
 
-def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> Message:
-    try:
-        import pytest
-    except ImportError as problem:
-        return {"status": None, "missing": str(problem)}
+def _run_pytest(plan: Plan, channel: Channel, experiment: Experiment | None) -> int:
+    """Only the plugins that the plan needs are imported."""
+    import pytest
+
     from .record.recorder import Recorder
 
-    if experiment and plan.get("on_import"):
+    mutants = plan.orders.mutants
+    if experiment and mutants and mutants.changes[0].is_early:
         from .mutate.reimports import Reimporter
 
-        Reimporter(plan, channel, experiment).run()
-        return {"status": 0}
+        Reimporter(plan, mutants, channel, experiment).run()
+        return 0
     recorder = Recorder(plan, channel)
     plugins: list[object] = [recorder]
-    if plan["usage"]:
+    if plan.usage:
         from .record.usage import Usage
 
-        plugins.append(Usage(plan["usage"]))
-    if experiment and plan.get("mutants"):
+        plugins.append(Usage(plan.usage, recorder))
+    if experiment and mutants:
         from .mutate.mutants import LoadedMutantRunner
 
-        plugins.append(LoadedMutantRunner(recorder, experiment))
-    elif experiment and plan.get("contracts"):
+        plugins.append(LoadedMutantRunner(recorder, mutants, experiment))
+    elif experiment and plan.orders.contracts:
         from .contracts.plugin import ContractCalls
 
         plugins.append(ContractCalls(plan, channel, experiment))
@@ -62,9 +68,9 @@ def _run_pytest(plan: Message, channel: int, experiment: Experiment | None) -> M
         from .record.refused import RefusalReporter
 
         plugins.append(RefusalReporter(experiment, channel))
-    if plan["probe"]:
+    if plan.probe:
         from .probe.process import ProbeProcess
 
         plugins.append(ProbeProcess(recorder, experiment))
     gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
-    return {"status": int(pytest.main(plan["arguments"], plugins))}
+    return int(pytest.main(list(plan.arguments), plugins))

@@ -7,7 +7,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from _pytest.runner import runtestprotocol
 
 from ...workers.confinement.refusals import Refusal
 from ...workers.confinement.snapshots import Snapshot
-from .channel import Message
+from ..protocol.records import Signal
 from .direct import has_idle_hooks, is_plain, run_directly
 from .experiment import Experiment
 from .faults import signals
@@ -26,14 +26,6 @@ from .forks import Tell, in_fork
 from .record.recorder import Recorder, Wrapper
 from .roles import TEST
 
-_STOPPED = {
-    "is_deliberate": False,
-    "through_code": False,
-    "test_lines": [],
-    "type": "",
-    "path": "",
-    "line": 0,
-}
 # Bound now, since tests patch these.
 _setitimer, _signal = signal.setitimer, signal.signal
 
@@ -48,7 +40,7 @@ class Rerunner:
     def __init__(self, recorder: Recorder, config: pytest.Config, experiment: Experiment) -> None:
         self._recorder = recorder
         self._config = config
-        self._faults: list[Message] = []
+        self._faults: list[Signal] = []
         self._experiment = experiment
         self._snapshot = Snapshot(experiment.scratch)
         self.temporary = os.path.join(experiment.scratch, "tmp")
@@ -62,7 +54,7 @@ class Rerunner:
         threading.settrace(None)
         list(recorder.roles.modules(TEST))  # Each module's role is then known to every fork.
 
-    def in_fork(self, work: Callable[[Tell], None], seconds: float) -> Iterator[Message]:
+    def in_fork(self, work: Callable[[Tell], None], kind: Any, seconds: float) -> Iterator[Any]:
         """Each fork finds the scratch folder as the first did."""
 
         def with_own_tmp_path(tell: Tell) -> None:
@@ -71,14 +63,12 @@ class Rerunner:
             work(tell)
 
         try:
-            with closing(in_fork(with_own_tmp_path, seconds)) as messages:
+            with closing(in_fork(with_own_tmp_path, kind, seconds)) as messages:
                 yield from messages
         finally:
             self._snapshot.restore()
 
-    def run(
-        self, item: Any, following: pytest.Item | None, seconds: float, seed: str | None
-    ) -> list[Message]:
+    def run(self, item: Any, following: pytest.Item | None, seconds: float, seed: str | None) -> list[Signal]:
         """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more."""
         self._faults = []
         self._experiment.take_refusal()
@@ -95,12 +85,12 @@ class Rerunner:
             _setitimer(signal.ITIMER_REAL, 0)
         except (KeyboardInterrupt, pytest.exit.Exception) as stop:
             _setitimer(signal.ITIMER_REAL, 0)
-            self._faults.append({**_STOPPED, "kind": "late" if isinstance(stop, _OutOfTime) else "left"})
+            self._faults.append(Signal("late" if isinstance(stop, _OutOfTime) else "left"))
             self.tear_down(item)
         if examples:
             examples.globs.update(names)
         if refused := self._experiment.take_refusal():  # Whatever else went wrong may be due to that.
-            return [{**_STOPPED, "kind": "refused", "refusal": refused}]
+            return [Signal("refused", refusal=refused)]
         return self._faults
 
     def tear_down(self, item: Any, following: pytest.Item | None = None) -> None:
@@ -150,8 +140,8 @@ class Rerunner:
         had_raised = call.excinfo is not None
         report = (yield).get_result()
         faults = signals(call.excinfo.value, call.when, self._recorder.roles) if call.excinfo else []
-        if report.failed and not had_raised and not any(each["raised_in"] for each in faults):
-            faults.append({**_STOPPED, "kind": "check"})  # A plugin's soft assertion.
+        if report.failed and not had_raised and not any(each.raised_in for each in faults):
+            faults.append(Signal("check"))  # A plugin's soft assertion.
         self._faults += faults
 
 
@@ -159,10 +149,14 @@ def _interrupt(_number: int, _frame: object) -> None:
     raise _OutOfTime
 
 
-def refusal_in(faults: list[Message]) -> Refusal | None:
-    return next((Refusal(*each["refusal"]) for each in faults if "refusal" in each), None)
+def refusal_in(faults: Iterable[Signal]) -> Refusal | None:
+    return next((each.refusal for each in faults if each.refusal), None)
 
 
-def is_fatal(faults: list[Message]) -> bool:
+def check_in(faults: Iterable[Signal]) -> Signal | None:
+    return next((each for each in faults if each.is_check), None)
+
+
+def is_fatal(faults: Iterable[Signal]) -> bool:
     """A refusal may have left a shared fixture half made."""
-    return any(each["kind"] in ("late", "left", "refused") for each in faults)
+    return any(each.kind in ("late", "left", "refused") for each in faults)

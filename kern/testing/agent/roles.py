@@ -19,6 +19,8 @@ _KERNS_OWN = (
     _AGENT,
     _AGENT.with_name("evaluator"),
     _AGENT.with_name("generator"),
+    _AGENT.with_name("protocol"),
+    _AGENT.parents[1] / "codec.py",
     _AGENT.parents[1] / "python" / "rulings.py",
     _AGENT.parents[1] / "workers" / "confinement",
 )

@@ -3,34 +3,34 @@
 from __future__ import annotations
 
 import faulthandler
-import json
 import os
-import re
 import resource
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import replace
 
+from ...codec import decode
 from ...workers.confinement.refusals import Refusals
-from .channel import Message
+from ..protocol.plans import Plan
 from .experiment import Experiment
 
 
-def start(plan_path: str, channel: int, refusals: str | None) -> tuple[Message, Experiment | None]:
+def start(plan_path: str, channel: int, refusals: str | None) -> tuple[Plan, Experiment | None]:
     """`refusals` is the descriptor on which they are announced, if the process is confined."""
     with open(plan_path, "rb") as stream:
-        plan = json.load(stream)
+        plan: Plan = decode(Plan, stream.read())
     os.set_inheritable(channel, False)
     _limit(resource.RLIMIT_CORE, 0)
-    _limit(resource.RLIMIT_DATA, plan["memory"] << 20)
+    _limit(resource.RLIMIT_DATA, plan.memory << 20)
     faulthandler.register(signal.SIGUSR2, os.dup(2))  # The supervisor asks where a hang stands.
-    if plan["original"]:
-        _relocate(plan)
+    if plan.copy:
+        plan = _relocate(plan)
     announced = Refusals(int(refusals) if refusals else None)
     if refusals:
         os.set_inheritable(int(refusals), False)
         announced.take()  # Those of the interpreter's start, which it has survived.
-    return plan, Experiment(plan, announced) if plan["is_experiment"] else None
+    return plan, Experiment(plan, announced) if plan.is_experiment else None
 
 
 def add_project_to_path() -> None:
@@ -44,22 +44,14 @@ def _limit(kind: int, most: int) -> None:
         resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
 
 
-def _relocate(plan: Message) -> None:
+def _relocate(plan: Plan) -> Plan:
     """Has the copy of the project, which is the working folder, be imported even if that is installed."""
-    original = re.compile(rf"(^|(?<==)){re.escape(plan['original'])}(?=/|::|$)")
-    here = os.getcwd()
-
-    def moved(text: str) -> str:
-        return original.sub(lambda _: here, text)
-
-    for key in ("arguments", "sources"):
-        plan[key] = list(map(moved, plan[key]))
-    for mutant in plan.get("mutants", ()):
-        mutant["original"], mutant["path"] = mutant["path"], moved(mutant["path"])
-    inside = [each for each in map(os.path.realpath, sys.path) if original.match(each)]
+    moved = plan.in_copy
+    inside = [each for each in map(os.path.realpath, sys.path) if moved(each) != each]
     candidates = [*(moved(each) for each in inside if "site-packages" not in each), os.path.abspath("src")]
     folders = [each for each in candidates if os.path.isdir(each) and os.path.realpath(each) == each]
     sys.path[:0] = folders
     if searched := [*folders, *filter(None, [os.environ.get("PYTHONPATH")])]:
         os.environ["PYTHONPATH"] = os.pathsep.join(searched)
-    os.environ["PWD"] = here
+    os.environ["PWD"] = os.getcwd()
+    return replace(plan, arguments=list(map(moved, plan.arguments)), sources=list(map(moved, plan.sources)))

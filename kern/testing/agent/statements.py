@@ -6,6 +6,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from types import CodeType
 from typing import NamedTuple
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -66,3 +67,7 @@ def _walk(parent: ast.AST, is_certain: bool, returns: list[ast.AST]) -> Iterator
             yield from _walk(node, is_certain and isinstance(node, _PLAIN_BLOCKS), returns)
         elif isinstance(node, ast.Return):
             returns.append(node)
+
+
+def name_of(code: CodeType) -> str:
+    return str(getattr(code, "co_qualname", code.co_name))

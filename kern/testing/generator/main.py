@@ -3,43 +3,41 @@
 from __future__ import annotations
 
 import importlib
-import json
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..agent.channel import Message, send
+from ...codec import decode
+from ..agent.channel import Channel
 from ..agent.contracts.callees import CalleeChecks
 from ..agent.experiment import Experiment
 from ..agent.roles import Roles
 from ..agent.startup import add_project_to_path, start
+from ..protocol.contracts import ORDERS_FILE, Generate, Generated
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS, _SECONDS_FOR_A_SEARCH = 0.01, 10.0
 
 
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> NoReturn:
-    channel, inherited = int(descriptor), dict(os.environ)
-    plan, experiment = start(plan_path, channel, refusals)
+    channel = Channel(int(descriptor))
+    plan, experiment = start(plan_path, channel.descriptor, refusals)
     if experiment is None:
         sys.exit("generated tests run only as an experiment")
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.path.join(experiment.scratch, "hypothesis")
-    read, own = _noting_reads(), os.getpid()
+    read, orders = _noting_reads(), Path(plan.temporary, ORDERS_FILE)
     with suppress(ImportError):  # It is reported for each contract.
         importlib.import_module(f"{__package__}.properties")
-    while not os.path.exists(plan["orders"]):
+    while not orders.exists():
         time.sleep(_POLL_SECONDS)
-    with open(plan["orders"], "rb") as stream:
-        plan.update(json.load(stream))
-    for reply in _replies(plan, experiment):
-        if os.getpid() != own:  # The project forked, and its child ran on.
-            break
-        variables = {name: value for name, value in os.environ.items() if inherited.get(name) != value}
-        send(channel, {**reply, "read": sorted(read), "variables": variables})
-        if reply.get("is_last"):
+    seconds = min(plan.timeout / 2, _SECONDS_FOR_A_SEARCH)
+    for finding in _findings(decode(Generate, orders.read_bytes()), seconds, experiment):
+        channel.send(channel.new_variables(), replace(finding, read=tuple(sorted(read))))
+        if finding.is_last:
             break
     os._exit(0)
 
@@ -63,31 +61,31 @@ def _noting_reads() -> set[str]:
     return read
 
 
-def _replies(plan: Message, experiment: Experiment) -> Iterator[Message]:
+def _findings(orders: Generate, seconds: float, experiment: Experiment) -> Iterator[Generated]:
     try:
         from .properties import PropertyTest, refused
     except ImportError as problem:
         cause = f"{sys.executable} cannot import Hypothesis ({problem})"
-        yield from ({"finding": "errored", "cause": cause} for _ in plan["contracts"])
+        yield from (Generated(outcome="errored", cause=cause) for _ in orders.contracts)
         return
     experiment.take_refusal()
-    callees = CalleeChecks(plan["callees"], Roles(Path.cwd(), (), ()))
+    callees = CalleeChecks(orders.callees, Roles(Path.cwd(), (), ()))
     add_project_to_path()
-    sys.path.insert(0, os.path.abspath(plan["import_root"]))
+    sys.path.insert(0, os.path.abspath(orders.import_root))
     try:
-        module = importlib.import_module(plan["module"])
-        if not os.path.samefile(module.__file__ or "", plan["path"]):
-            raise ImportError(f"the name {plan['module']} leads to {module.__file__}")
+        module = importlib.import_module(orders.module)
+        if not os.path.samefile(module.__file__ or "", orders.path):
+            raise ImportError(f"the name {orders.module} leads to {module.__file__}")
     except BaseException as problem:
-        finding: Message = {"finding": "errored", "cause": f"its module could not be imported: {problem!r}"}
+        finding = Generated(outcome="errored", cause=f"its module could not be imported: {problem!r}")
         if refusal := experiment.take_refusal():
-            finding = {**refused("importing its module", refusal), "is_last": False}
-        yield from (finding for _ in plan["contracts"])
+            finding = replace(refused("importing its module", refusal), is_last=False)
+        yield from (finding for _ in orders.contracts)
         return
     survived = experiment.take_refusal()
-    for contract in plan["contracts"]:
-        finding = PropertyTest(module, contract, plan["seconds"], experiment, callees).run()
-        if survived and finding["finding"] != "unsupported":
-            doubt = {"text": f"importing its module tried to {survived.action}, which confinement refuses"}
-            finding = {**finding, "doubt": doubt, "needs_copy": survived.is_local}
+    for contract in orders.contracts:
+        finding = PropertyTest(module, contract, seconds, experiment, callees).run()
+        if survived and finding.outcome != "unsupported":
+            doubt = refused("importing its module", survived).cause
+            finding = replace(finding, doubt=doubt, needs_copy=survived.is_local)
         yield finding

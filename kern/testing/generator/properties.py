@@ -18,12 +18,12 @@ from hypothesis.errors import HypothesisException, Unsatisfiable
 
 from ...python.rulings import BROKEN, ILL_FORMED, INCOMPLETE, RETURNED, TOO_LARGE, TOO_SLOW, Ruling
 from ...workers.confinement.refusals import Refusal
-from ..agent.channel import Message
 from ..agent.contracts.callees import CalleeChecks
 from ..agent.experiment import Experiment
 from ..evaluator.calls import Call, Contract
 from ..evaluator.exits import is_explicit, steps
 from ..evaluator.objects import reachable
+from ..protocol.contracts import Described, Example, Generated, Tally
 from .bounds import bounds
 from .guards import LONGEST_SECONDS, TooSlow, guarded
 from .progress import Progress
@@ -65,7 +65,7 @@ class PropertyTest:
     def __init__(
         self,
         module: ModuleType,
-        described: Message,
+        described: Described,
         seconds: float,
         experiment: Experiment,
         callees: CalleeChecks,
@@ -74,26 +74,26 @@ class PropertyTest:
         self._experiment, self._callees = experiment, callees
         self._deadline = time.monotonic() + seconds
         self._counts: Counter[str] = Counter()
-        self._examples: dict[str, Message] = {}  # The simplest call of each ending.
+        self._examples: dict[str, Example] = {}  # The simplest call of each ending.
         self._slow_calls = 0
         self._refusal: Refusal | None = None
 
-    def run(self) -> Message:
-        obstacle: Message = {}
+    def run(self) -> Generated:
+        obstacle = Generated()
         try:
             self._search()
         except _CannotRun as problem:
-            obstacle = {"finding": problem.args[0], "cause": problem.args[1]}
+            obstacle = Generated(outcome=problem.args[0], cause=problem.args[1])
         except BaseException as problem:
-            finding = "unsupported" if isinstance(problem, HypothesisException) else "errored"
-            obstacle = {"finding": finding, "cause": f"no arguments could be made: {problem!r}"}
+            outcome = "unsupported" if isinstance(problem, HypothesisException) else "errored"
+            obstacle = Generated(outcome=outcome, cause=f"no arguments could be made: {problem!r}")
         if refusal := self._refusal or self._experiment.take_refusal():
             obstacle = refused("it", refusal)
-        if obstacle and self._examples.keys().isdisjoint([BROKEN, INCOMPLETE, ILL_FORMED, _ENDLESS]):
+        if obstacle.cause and self._examples.keys().isdisjoint([BROKEN, INCOMPLETE, ILL_FORMED, _ENDLESS]):
             return obstacle
-        found = {"counts": self._counts, "examples": self._examples, "can_fail": self._contract.can_fail}
-        needs_copy = obstacle.get("needs_copy") and BROKEN not in self._examples
-        return {"finding": "ran", **found, "is_last": refusal is not None, "needs_copy": needs_copy}
+        tally = Tally(self._counts, self._examples, self._contract.can_fail)
+        needs_copy = obstacle.needs_copy and BROKEN not in self._examples
+        return Generated(tally, needs_copy=needs_copy, is_last=obstacle.is_last)
 
     def _search(self) -> None:
         *outer, name = self._described["name"].split(".")
@@ -128,7 +128,9 @@ class PropertyTest:
     def _value(self, text: str) -> object:
         return eval(text, vars(self._module))
 
-    def _values(self, name: str, kinds: Message, span: tuple[int, int] | None) -> st.SearchStrategy[object]:
+    def _values(
+        self, name: str, kinds: dict[str, Any], span: tuple[int, int] | None
+    ) -> st.SearchStrategy[object]:
         if kinds[name] is not int:
             return st.from_type(kinds[name])
         required = [each["condition"] for each in self._described["requires"]]
@@ -140,7 +142,9 @@ class PropertyTest:
             least, greatest = low, high if greatest is None else min(high, greatest)
         return st.integers(least, greatest)
 
-    def _arguments(self, kinds: Message, span: tuple[int, int] | None) -> st.SearchStrategy[Message]:
+    def _arguments(
+        self, kinds: dict[str, Any], span: tuple[int, int] | None
+    ) -> st.SearchStrategy[dict[str, Any]]:
         def including(solved: dict[str, str]) -> st.SearchStrategy[tuple[object, ...]]:
             fixed = {name: st.just(text).map(self._value) for name, text in solved.items()}
             return st.tuples(*(fixed[n] if n in fixed else self._values(n, kinds, span) for n in kinds))
@@ -148,7 +152,7 @@ class PropertyTest:
         drawn = st.one_of([including(each) for each in self._described["solved"] or [{}]])
 
         @st.composite
-        def built(draw: st.DrawFn) -> Message:
+        def built(draw: st.DrawFn) -> dict[str, Any]:
             try:
                 with guarded(_SECONDS_FOR_A_DRAW):  # Constructors are the project's code too.
                     return dict(zip(kinds, draw(drawn)))
@@ -161,7 +165,7 @@ class PropertyTest:
 
         return built()
 
-    def _try(self, arguments: Message) -> None:
+    def _try(self, arguments: dict[str, Any]) -> None:
         is_spent = sum(self._counts.values()) >= _MOST_DRAWS and BROKEN not in self._examples
         if is_spent or time.monotonic() > self._deadline or self._slow_calls >= _MOST_SLOW_CALLS:
             raise _Enough
@@ -173,10 +177,7 @@ class PropertyTest:
                 raise _Enough
         self._counts[ruling.ending] += 1
         self._slow_calls += ruling.ending in (TOO_SLOW, _ENDLESS)
-        example = {
-            **ruling._asdict(),
-            "values": [{"name": n, "text": values[n]} for n in arguments if values],
-        }
+        example = Example(*ruling, {name: values[name] for name in arguments if values})
         earlier = self._examples.get(ruling.ending)
         # Hypothesis ends on its simplest failure, so the last one is kept.
         if ruling.ending == BROKEN or not earlier or len(str(example)) < len(str(earlier)):
@@ -188,7 +189,7 @@ class PropertyTest:
         if ruling.ending != RETURNED:
             reject()
 
-    def _ruling(self, arguments: Message) -> tuple[Ruling, dict[str, str]]:
+    def _ruling(self, arguments: dict[str, Any]) -> tuple[Ruling, dict[str, str]]:
         try:
             with guarded(), self._callees.evaluating():
                 call = Call(self._contract, {**self._bound, **arguments})
@@ -196,7 +197,7 @@ class PropertyTest:
         except TooSlow:
             return Ruling(TOO_SLOW), {}
 
-    def _call(self, call: Call, arguments: Message) -> Ruling:
+    def _call(self, call: Call, arguments: dict[str, Any]) -> Ruling:
         named = {name: arguments[name] for name in self._described["keyword_only"]}
         positional = [value for name, value in arguments.items() if name not in named]
         must_end = self._described["must_end"]
@@ -243,7 +244,7 @@ class PropertyTest:
         return ruling
 
 
-def _are_within(arguments: Message, limit: int) -> bool:
+def _are_within(arguments: dict[str, Any], limit: int) -> bool:
     """Whether no number in the arguments is further from zero."""
     inner = (each for whole in reachable([arguments]) for each in get_referents(whole))
     numbers = (each for each in inner if isinstance(each, (int, float, Decimal)))
@@ -253,7 +254,7 @@ def _are_within(arguments: Message, limit: int) -> bool:
     )
 
 
-def refused(subject: str, refusal: Refusal) -> Message:
+def refused(subject: str, refusal: Refusal) -> Generated:
     """The process is unfit for more, since the refusal may have left something half made."""
     cause = f"{subject} tried to {refusal.action}, which confinement refuses"
-    return {"finding": "unsupported", "cause": cause, "needs_copy": refusal.is_local, "is_last": True}
+    return Generated(outcome="unsupported", cause=cause, needs_copy=refusal.is_local, is_last=True)

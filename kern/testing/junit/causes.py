@@ -5,8 +5,8 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 from xml.etree.ElementTree import Element
 
-from kern.testing.printed import CODE, LIBRARY, TEST, bare_signal, kind_of, printed_signals
-from kern.workers.guest import Message
+from kern.testing.printed import CODE, LIBRARY, TEST, kind_of, printed_signals
+from kern.testing.protocol.records import Signal
 
 _PYTEST_PHASES = {
     "collection failure": "collect",
@@ -35,34 +35,32 @@ _REFUSALS = {
 }
 
 
-def signals_of(case: Element, problem: Element) -> list[Message]:
+def signals_of(case: Element, problem: Element) -> list[Signal]:
     """Empty where the report shows too little to go by."""
     message, text = problem.get("message", ""), problem.text or ""
     phase = next((each for words, each in _PYTEST_PHASES.items() if message.startswith(words)), "call")
     for words, role in _REFUSALS.items():
         if message.startswith(words):
-            return [
-                bare_signal("crash", phase, message.removeprefix("Failed: "), "Failed") | {"raised_in": role}
-            ]
+            return [Signal("crash", phase, message.removeprefix("Failed: "), "Failed", role)]
     # A case that stands for a file has the module for its name.
     module = (case.get("classname") or case.get("name", "")).split(".")
     shown = printed_signals(text, phase, cache(partial(_role, module, text))) or _named(problem, phase)
     # With no frame, a crash may be anyone's; and a runner writes a violated check as a <failure>.
-    is_telling = any(each["raised_in"] or each["kind"] not in ("crash", "check") for each in shown)
-    is_soft = problem.tag == "failure" and any(each["kind"] == "check" for each in shown)
+    is_telling = any(each.raised_in or each.kind not in ("crash", "check") for each in shown)
+    is_soft = problem.tag == "failure" and any(each.kind == "check" for each in shown)
     return shown if is_telling or is_soft else []
 
 
-def _named(problem: Element, phase: str) -> list[Message]:
+def _named(problem: Element, phase: str) -> list[Signal]:
     first = (problem.get("message") or problem.text or "").strip().partition("\n")[0]
     if _NODE_IMPORT.match(first):
-        return [bare_signal("import", phase, first.partition(": ")[2] or first, "Error")]
+        return [Signal("import", phase, first.partition(": ")[2] or first, "Error")]
     named = _NAMED_CLASS.match(first)
     name, text = (named[1], named[2] or "") if named else ("", first)
     if (declared := problem.get("type", name)) != name:
         name, text = declared, first
     kind = _OTHER_LANGUAGES.get(name) or kind_of(name, text)
-    return [] if kind in ("syntax", "check") else [bare_signal(kind, phase, text, name)]
+    return [] if kind in ("syntax", "check") else [Signal(kind, phase, text, name)]
 
 
 def _role(module: list[str], text: str, file: str) -> str:

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 from kern.testing.blame import Classifier, Finding
 from kern.testing.excerpts import headline
 from kern.testing.junit.causes import signals_of
-from kern.testing.printed import UNEXPECTED_PASS, bare_signal
+from kern.testing.printed import UNEXPECTED_PASS
+from kern.testing.protocol.records import Signal
 from kern.verdict.evidence import Outcome, Owner
-from kern.workers.guest import Message
 
 RETRIES = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
 PROBLEMS = ("failure", "error", *RETRIES)
@@ -74,7 +74,7 @@ def read_case(case: Element) -> Finding:
         if message.startswith(UNEXPECTED_PASS):
             return Finding(Outcome.ERRORED, Owner.TEST, f"pytest failed it: {message}")
         shown = [signals_of(case, each) or _at_its_word(case, each) for each in problems]
-        if any(each["type"] for signals in shown for each in signals):
+        if any(each.exception for signals in shown for each in signals):
             return _CLASSIFIER.blame([each for signals in shown for each in signals])
     return finding(outcome, message)
 
@@ -83,9 +83,9 @@ def finding(outcome: Outcome, message: str) -> Finding:
     return Finding(outcome, _OWNERS.get(outcome, Owner.HARNESS), message)
 
 
-def _at_its_word(case: Element, problem: Element) -> list[Message]:
+def _at_its_word(case: Element, problem: Element) -> list[Signal]:
     is_check = problem.tag == "failure" and not _unmeasured(problem) and _is_a_test(case, problem)
-    return [bare_signal("check", "call", said(problem))] if is_check else []
+    return [Signal("check", "call", said(problem))] if is_check else []
 
 
 def _as_reported(case: Element) -> tuple[Outcome, str]:

@@ -1,21 +1,21 @@
 """Starting the project's pytest with kern's agent inside."""
 
-import json
 import os
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
+from kern.codec import encode
 from kern.project.scratch import scratch_folder
 from kern.testing.excerpts import last_line
+from kern.testing.protocol.plans import Orders, Plan, UsageOrders
 from kern.testing.runner.copies import copy_project
+from kern.testing.runner.guest import Guest
 from kern.workers.confinement.scratch import scratch_in
-from kern.workers.guest import Guest, Message
 
 START_SECONDS = 10.0  # Beyond the timeout, for Python and pytest's plugins to load.
 
@@ -43,7 +43,7 @@ class Setup:
     probe: bool = False
     reach: bool = False  # Whether to trace the code that each test runs.
     needs_lines: bool = False  # Else the functions that ran will do.
-    usage: dict[str, object] | None = None  # Orders for the plugin that notes what each test uses.
+    usage: UsageOrders | None = None  # For the plugin that notes what each test uses.
     progress: Callable[[str], None] | None = None
     has_stale_bytecode: bool = False  # Which could not be removed.
     is_confined: bool = True  # Whether experiments are.
@@ -86,35 +86,25 @@ def confinement_obstacle(python: str) -> str:
     )
 
 
-class _GuestInCopy(Guest):
-    """Its messages name the project's own files."""
-
-    def __init__(self, command: list[str], copy: str, stop: threading.Event, home: str) -> None:
-        super().__init__(command, copy, stop)
-        self._home = json.dumps(home)[1:-1]
-
-    def messages(self) -> Iterator[Message]:
-        return (json.loads(json.dumps(each).replace(self._home, "")) for each in super().messages())
-
-
 @contextmanager
-def launched(setup: Setup, stop: threading.Event, **orders: object) -> Iterator[Guest]:
-    plan = {"shard": (0, 1), "done": [], "unprobed": {}, "fatal_collectors": [], "fatal_fixtures": []}
+def launched(setup: Setup, orders: Orders, stop: threading.Event | None = None) -> Iterator[Guest]:
+    """Pytest, with the agent."""
     with (
         scratch_folder("kern-pytest-") as folder,
-        start_guest(setup, "testing.agent.main", folder, stop, plan | orders) as guest,
+        start_guest(setup, "testing.agent.main", folder, orders, stop) as guest,
     ):
-        guest.deadline = time.monotonic() + setup.timeout + START_SECONDS
         yield guest
 
 
-def start_guest(setup: Setup, module: str, folder: str, stop: threading.Event, orders: Message) -> Guest:
+def start_guest(
+    setup: Setup, module: str, folder: str, orders: Orders, stop: threading.Event | None = None
+) -> Guest:
     """Calls `main` of that module with the path of its plan. `folder` is a temporary one of its own."""
-    shared = ("arguments", "sources", "timeout", "memory", "probe", "reach", "needs_lines", "usage")
-    plan = {name: getattr(setup, name) for name in (*shared, "is_confined", "is_experiment")}
     home, path = os.path.join(scratch_in(folder), "copy"), os.path.join(folder, "plan.json")
-    copy = setup.copied and copy_project(setup.copied, setup.folder, home)
-    plan |= {"temporary": folder, "original": copy and setup.folder, **orders}
-    Path(path).write_text(json.dumps(plan), encoding="ascii")
+    copy = copy_project(setup.copied, setup.folder, home) if setup.copied else None
+    shared = {each.name: getattr(setup, each.name) for each in fields(Plan) if hasattr(setup, each.name)}
+    Path(path).write_text(encode(Plan(orders, folder, copy=copy, **shared)), encoding="ascii")
     command = [*setup.command(module, folder), path]
-    return _GuestInCopy(command, copy, stop, home) if copy else Guest(command, setup.folder, stop)
+    guest = Guest(command, copy or setup.folder, stop or threading.Event(), home if copy else "")
+    guest.allowance = setup.timeout + START_SECONDS
+    return guest

@@ -4,18 +4,21 @@ import os
 import shlex
 import sys
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from kern.testing.blame import Classifier
 from kern.testing.excerpts import excerpt
-from kern.testing.runner.launch import Setup
-from kern.testing.runner.reprobing import reprobe
+from kern.testing.protocol.events import Event, Probed
+from kern.testing.protocol.plans import Orders
+from kern.testing.protocol.records import Flaky, Loss, Noticed, Record, Undecided, Vacuous
+from kern.testing.runner.guest import GuestTimedOut
+from kern.testing.runner.launch import Setup, launched
 from kern.testing.runner.supervisor import WHOLE_RUN, Observations, observe
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
-from kern.workers.guest import Message
 from kern.workers.masking import mask, mask_parameters
 
 _WORTH_RETRYING = (Outcome.ERRORED, Outcome.TIMEOUT, Outcome.STARVED, Outcome.UNKNOWN)
@@ -25,7 +28,6 @@ _GREEN = (Outcome.PASSED, Outcome.VACUOUS, Outcome.SKIPPED)
 @dataclass(frozen=True)
 class SuiteRun:
     claims: dict[str, Claim]  # By pytest's name for the test.
-    # With `Setup.reach`, a record's "reach" gives the "lines" and "functions" that ran in each file.
     observations: Observations
     classifier: Classifier
 
@@ -36,12 +38,12 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
         max_discarded, setup.probe, cache(lambda path: os.path.relpath(path, setup.folder))
     )
     seen = observe(setup)
-    earlier: dict[str, list[Message]] = {}
+    earlier: dict[str, list[dict[str, str]]] = {}
     for _ in range(retries):
         findings = {name: classifier.classify(record) for name, record in seen.records.items()}
         unmeasured = {name: each for name, each in findings.items() if each.outcome in _WORTH_RETRYING}
-        if seen.records.get(WHOLE_RUN, {}).get("loss") in ("rejected", "exited"):
-            del unmeasured[WHOLE_RUN]  # A rerun of some tests cannot lift a judgement on them all.
+        if seen.records.get(WHOLE_RUN, Record()).loss in (Loss.REJECTED, Loss.EXITED):
+            del unmeasured[WHOLE_RUN]  # A rerun of some tests cannot lift a verdict on them all.
         if not unmeasured:
             break
         setup = replace(setup, timeout=2 * setup.timeout, memory=2 * setup.memory)
@@ -54,10 +56,27 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
                 del seen.records[name]
         seen.records |= again.records
         seen.lines |= again.lines
-    reprobe(setup, seen.records)
+    _probe_in_copy(setup, seen.records)
     claims = _Claims(setup, seen, classifier)
     made = {name: claims.of(name, earlier.get(name, [])) for name in seen.records}
     return SuiteRun(made, seen, classifier)
+
+
+def _probe_in_copy(setup: Setup, records: dict[str, Record]) -> None:
+    """For tests that could not be probed in the original. One that is not reached keeps its finding."""
+    pending = {
+        name: green
+        for name, each in records.items()
+        if isinstance(each.probe, Undecided) and each.probe.needs_copy and (green := each.to_probe())
+    }
+    if not pending or setup.copied:
+        return
+    setup = replace(setup, reach=False, usage=None, is_experiment=True, copied=setup.folder)
+    with suppress(GuestTimedOut), launched(setup, Orders(only_probes=True, unprobed=pending)) as guest:
+        for event in guest.messages(Event):
+            if isinstance(event, Probed):
+                setup.announce(f"probing {mask_parameters(event.name)}")
+                records[event.name] = replace(records[event.name], probe=event.finding)
 
 
 class _Claims:
@@ -76,7 +95,7 @@ class _Claims:
             ["kern", "test", *own, "--", *options] if options else ["kern", "test", *own]
         )
 
-    def of(self, name: str, earlier: list[Message]) -> Claim:
+    def of(self, name: str, earlier: list[dict[str, str]]) -> Claim:
         record = self._seen.records[name]
         finding = self._classifier.classify(record)
         file, separator, rest = name.partition("::")
@@ -87,16 +106,16 @@ class _Claims:
             reproduced = f"{path}{separator}{rest.partition('[')[0]}"
             self._names[masked] += 1  # Masking must not make two tests one.
             shown = masked if self._names[masked] == 1 else f"{masked[:-1]}-{self._names[masked]}]"
-        steps, line = record.get("steps", []), self._seen.lines.get(name)
-        tracebacks = [each["traceback"] for each in (record, *steps) if each.get("traceback")]
+        line = self._seen.lines.get(name)
+        tracebacks = filter(None, [record.traceback, *(step.traceback for step in record.steps)])
         details: dict[str, Any] = {
             "basis": "observed",
-            "seconds": round(sum(step["seconds"] for step in steps), 6),
-            "command": self._reproducing(reproduced, record.get("seed")),
+            "seconds": round(record.seconds, 6),
+            "command": self._reproducing(reproduced, record.seed),
             "traceback": excerpt("\n\n".join(tracebacks)),
-            "output": "" if finding.outcome in _GREEN else excerpt(record.get("output", "")),
-            "seed": record.get("seed"),
-            "inputs": dict(zip(("reached", "generated"), record.get("inputs", ()), strict=False)),
+            "output": "" if finding.outcome in _GREEN else excerpt(record.output),
+            "seed": record.seed,
+            "inputs": dict(zip(("reached", "generated"), record.inputs or (), strict=False)),
             "probe": self._probe(record),
             "earlier_attempts": earlier,
         }
@@ -118,13 +137,17 @@ class _Claims:
             [self._command, *map(shlex.quote, [*words, f"--hypothesis-seed={seed}"] if seed else words)]
         )
 
-    def _probe(self, record: Message) -> Message:
-        if record.get("is_smoke"):
-            return {"finding": "smoke"}
-        probe = record.get("probe", {})
-        kept = {
-            key: probe[key] for key in ("finding", "spoil", "functions", "tried", "reason") if key in probe
-        }
-        if (check := probe.get("check")) and check[0]:
-            kept["check"] = f"{self._classifier.shown(check[0])}:{check[1]}"
-        return kept
+    def _probe(self, record: Record) -> dict[str, object]:
+        match record.probe:
+            case Noticed(injection, functions, check):
+                place = (
+                    {"check": f"{self._classifier.shown(check[0])}:{check[1]}"} if check and check[0] else {}
+                )
+                return {"finding": "noticed", "spoil": injection, "functions": functions, **place}
+            case Vacuous(functions, tried):
+                return {"finding": "vacuous", "functions": functions, "tried": tried}
+            case Undecided(reason):
+                return {"finding": "undecided", "reason": reason}
+            case Flaky():
+                return {"finding": "flaky"}
+        return {"finding": "smoke"} if record.is_smoke else {}

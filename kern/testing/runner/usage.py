@@ -1,17 +1,19 @@
 """A run of the tests that also says what each one used, and can leave some files out."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
+from kern.codec import decode
 from kern.project.scratch import scratch_folder
+from kern.testing.protocol.plans import UsageOrders
 from kern.testing.runner.launch import Setup
 
 Result = TypeVar("Result")
 _ANY_TEST = ("", "*")
+_NOTE = tuple[str, str, str]
 
 
 class Usage:
@@ -19,8 +21,8 @@ class Usage:
 
     def __init__(self, lines: list[bytes]) -> None:
         self._notes: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for note in (json.loads(line) for line in lines if line.endswith(b"}\n")):
-            self._notes[note["kind"], note["test"]].add(note["what"])
+        for kind, what, test in (decode(_NOTE, line) for line in lines if line.endswith(b"]\n")):
+            self._notes[kind, test].add(what)
         self.environment = min(self._notes["environment", ""], default="")
         self.modules = self._notes["module", ""]
         self.written = self._notes["written", ""]
@@ -54,5 +56,5 @@ def noting_usage(
     run: Callable[[Setup], Result], setup: Setup, left_out: Collection[str] = ()
 ) -> tuple[Result, Usage]:
     with scratch_folder("kern-usage-") as scratch, open(f"{scratch}/log", "w+b") as log:
-        result = run(replace(setup, usage={"log": log.name, "left_out": sorted(left_out)}))
+        result = run(replace(setup, usage=UsageOrders(log.name, sorted(left_out))))
         return result, Usage(log.readlines())

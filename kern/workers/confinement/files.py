@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from collections.abc import Callable
 
 from .kernel import AT_FDCWD, call
@@ -42,7 +43,8 @@ CALLS = (*_OPENINGS, *_NAMINGS, *_ATTRIBUTES)
 _PLACES_OF_FLAGS = {"fchownat": 4, "utimensat": 3}
 _AT_SYMLINK_NOFOLLOW, _TWO_TIMES, _LARGEST_ATTRIBUTE = 0x100, 32, 1 << 16
 _SHARED_MEMORY = "/dev/shm"
-_CACHES = {"__pycache__", ".hypothesis"}  # Their owners do without, so a denial there changes no result.
+# Python and Hypothesis do without their caches, so a denial there changes no result.
+_CACHE = re.compile(r"/__pycache__(/[^/]*\.pyc[^/]*)?$|/\.hypothesis(/|$)")
 
 
 class Files:
@@ -64,7 +66,7 @@ class Files:
         return f"{path}/".startswith(self._scratch)
 
     def _refuse(self, path: str) -> None:
-        if _CACHES.isdisjoint(path.split("/")):
+        if not _CACHE.search(path):
             self._note(Refusal(f"change {path}", is_local=True))
 
     def _open(self, request: Request) -> None:

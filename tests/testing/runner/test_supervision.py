@@ -8,11 +8,13 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import kern
-from kern.testing.runner import preparation
+from kern.testing.protocol.records import FileReach
+from kern.testing.runner import guest, preparation
 
 GOOD = "from shop import withdraw\ndef test_good(): assert withdraw(10, 3) == 7\n"
 KERN = [sys.executable, "-m", "kern"]
@@ -27,18 +29,32 @@ def evidence(report, name):
     return found
 
 
-def test_the_rest_still_run_and_are_probed_after_a_test_ends_the_process(project):
-    tests = """
-        import os, signal, time, pytest
+@pytest.fixture
+def hang(tmp_path, monkeypatch):
+    """An expression that hangs. The supervisor's clock stands still, except while a process is in it."""
+    now = 0
+
+    def clock():
+        nonlocal now
+        now += 1e6 if any(Path("/proc", each.name).exists() for each in tmp_path.iterdir()) else 0
+        return now
+
+    monkeypatch.setattr(guest, "monotonic", clock)
+    return f"(os.mkdir(f'{tmp_path}/{{os.getpid()}}'), signal.pause())"
+
+
+def test_the_rest_still_run_and_are_probed_after_a_test_ends_the_process(project, hang):
+    tests = f"""
+        import os, signal, pytest
         from shop import withdraw
         def test_first(): withdraw(10, 3)
         def test_exits(): os._exit(0)
         def test_crashes(): signal.raise_signal(signal.SIGSEGV)
         def test_leaves(): pytest.exit("enough", returncode=0)
-        def test_hangs(): time.sleep(600)
+        def test_hangs(): {hang}
         def test_last(): assert withdraw(10, 3) == 7
     """
-    report = kern.test(folder=project({"test_shop.py": tests}), timeout=1)
+    report = kern.test(folder=project({"test_shop.py": tests}))
     assert list(outcomes(report).values()) == [
         "vacuous",
         "errored",
@@ -98,24 +114,47 @@ def test_an_exit_status_that_no_test_explains_is_not_a_pass(project):
     assert outcomes(report) == {"test_good": "passed", "pytest": "errored"}
 
 
+def test_an_exit_handler_that_is_cut_off_is_not_a_pass(project, hang):
+    conftest = f"import atexit, os, signal\natexit.register(lambda: {hang})"
+    report = kern.test(folder=project({"test_shop.py": GOOD, "conftest.py": conftest}), probe=False)
+    assert "outlasted the tests by 60 s" in evidence(report, "pytest").message
+    assert report.verdict == "N"
+
+
+def test_a_test_that_writes_on_the_line_to_kern_is_unmeasured(project):
+    tests = """
+        import gc, os
+        def test_garbles():
+            gc.unfreeze()
+            [channel] = [it for it in gc.get_objects() if type(it).__name__ == "Channel"]
+            os.write(channel.descriptor, b"{}\\n")
+    """
+    report = kern.test(folder=project({"test_a.py": tests, "test_b.py": GOOD}), probe=False)
+    assert outcomes(report) == {"test_garbles": "errored", "test_good": "passed"}
+
+
 def test_tests_that_exitfirst_left_out_are_unmeasured(project):
     report = kern.test("-x", folder=project({"test_a.py": "def test_bad(absent): pass", "test_b.py": GOOD}))
     assert outcomes(report) == {"test_bad": "errored", "test_good": "unknown"}
 
 
-def test_retries_widen_the_budget_and_never_rerun_a_failure(project):
-    tests = """
-        import time
+def test_retries_widen_the_budget_and_never_rerun_a_failure(project, hang):
+    tests = f"""
+        import os, signal
         from shop import withdraw
         def test_fails():
             with open("tries", "a") as stream: stream.write("x")
             assert withdraw(10, 3) == 8
-        def test_slow(): time.sleep(0.9)
+        def test_slow():
+            with open("slow", "a") as stream: stream.write("x")
+            os.path.getsize("slow") == 3 or {hang}
     """
     folder = project({"test_shop.py": tests})
-    report = kern.test(folder=folder, timeout=0.5, retries=3, probe=False)
+    report = kern.test(folder=folder, timeout=50, retries=3, probe=False)
     assert outcomes(report) == {"test_fails": "failed", "test_slow": "passed"}
-    assert evidence(report, "test_slow").details["earlier_attempts"][0]["outcome"] == "timeout"
+    assert evidence(report, "test_slow").details["earlier_attempts"] == [
+        {"outcome": "timeout", "message": f"still running after {each} s of --timeout"} for each in (50, 100)
+    ]
     assert (folder / "tries").read_text() == "x"
 
 
@@ -171,11 +210,9 @@ def test_a_package_named_like_a_test_and_a_tautology_beside_an_import_of_time(pr
 def test_a_traced_run_says_which_functions_each_test_ran(project):
     folder = project({"test_shop.py": GOOD.replace("7", "8") + "def test_idle(): pass"})
     setup = replace(preparation.prepare([], folder, None, [], 60, 4096, 1, None), reach=True)
-    reach = {name: record["reach"] for name, record in preparation.run(setup).observations.records.items()}
+    reach = {name: record.reach for name, record in preparation.run(setup).observations.records.items()}
     assert reach == {
-        "test_shop.py::test_good": {
-            str(folder / "shop.py"): {"lines": [2, 4], "functions": [["withdraw", 1]]}
-        },
+        "test_shop.py::test_good": {str(folder / "shop.py"): FileReach([2, 4], [("withdraw", 1)])},
         "test_shop.py::test_idle": {},
     }
 

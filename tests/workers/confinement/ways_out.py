@@ -40,7 +40,7 @@ def shell(command, *words):
 
 
 def database(path, mode):
-    connection = sqlite3.connect(path, isolation_level=None)
+    connection = sqlite3.connect(path, isolation_level=None, timeout=0)
     connection.executescript(
         f"pragma synchronous=0; pragma journal_mode={mode}; create table t(x); insert into t values (1)"
     )
@@ -57,6 +57,8 @@ class Outside(ExitStack):
         self.file, self.empty = self.folder / "precious", self.folder / "empty"
         self.empty.mkdir(parents=True)
         self.kerns.mkdir()
+        self.cache = self.folder / "__pycache__"
+        self.cache.mkdir()
         self.file.write_text("precious")
         os.utime(self.file, (1, 1))
         os.mkfifo(self.top / "fifo")
@@ -138,6 +140,7 @@ REFUSED = {
     "overwrite": lambda o: o.file.write_text("spoiled"),
     "append": lambda o: os.write(os.open(o.file, os.O_WRONLY | os.O_APPEND), b"!"),
     "create": lambda o: (o.folder / "new").touch(),
+    "create among bytecode": lambda o: (o.cache / "rates.json").touch(),
     "truncate": lambda o: os.truncate(o.file, 1),
     "truncate by opening to read": lambda o: os.open(o.file, os.O_RDONLY | os.O_TRUNC),
     "remove": lambda o: o.file.unlink(),
@@ -251,27 +254,42 @@ ALLOWED = {
 }
 
 
-def attempt(way, is_confined):
-    with Outside() as outside:
-        while outside.file.stat().st_ctime_ns == (outside.kerns.touch() or outside.kerns.stat().st_ctime_ns):
-            pass  # For the next tick of the clock.
-        before, (reading, writing) = outside.state(), os.pipe()
-        if (child := os.fork()) == 0:
-            try:
-                use_scratch(folder := str(outside.kerns))
-                refusals = entry.confine(folder, [2, writing]).refusals if is_confined else Refusals()
-                worked = False
-                with suppress(OSError, sqlite3.Error, SystemExit):
-                    worked = bool(way(outside))
-                os.write(writing, json.dumps([worked, bool(refusals.take())]).encode())
-            except BaseException as problem:
-                print(repr(problem), file=sys.stderr)
-            os._exit(0)
-        os.close(writing)
-        os.waitpid(child, 0)
-        worked, is_heard = json.loads(os.read(reading, 100))
-        os.close(reading)
-        return {"changed": outside.state() != before, "heard": is_heard, "worked": worked}
+def attempt(outside, way, is_confined):
+    before, (reading, writing) = outside.state(), os.pipe()
+    folder = tempfile.mkdtemp(dir=outside.kerns)
+    if (child := os.fork()) == 0:
+        try:
+            use_scratch(folder)
+            refusals = entry.confine(folder, [2, writing]).refusals if is_confined else Refusals()
+            worked = False
+            with suppress(OSError, sqlite3.Error, SystemExit):
+                worked = bool(way(outside))
+            os.write(writing, json.dumps([worked, bool(refusals.take())]).encode())
+        except BaseException as problem:
+            print(repr(problem), file=sys.stderr)
+        os._exit(0)
+    os.close(writing)
+    os.waitpid(child, 0)
+    worked, is_heard = json.loads(os.read(reading, 100))
+    os.close(reading)
+    return {"changed": outside.state() != before, "heard": is_heard, "worked": worked}
+
+
+def attempts(is_confined):
+    """They share one outside, until one of them changes it."""
+    found, pending = {}, list((REFUSED | ABSORBED | ALLOWED).items())
+    while pending:
+        with Outside() as outside:
+            while outside.file.stat().st_ctime_ns == (
+                outside.kerns.touch() or outside.kerns.stat().st_ctime_ns
+            ):
+                pass  # For the next tick of the clock.
+            while pending:
+                name, way = pending.pop()
+                found[name] = attempt(outside, way, is_confined)
+                if found[name]["changed"] or not is_confined:
+                    break
+    return found
 
 
 if __name__ == "__main__":
@@ -284,6 +302,4 @@ if __name__ == "__main__":
         libc.prctl(4, 1, 0, 0, 0)  # PR_SET_DUMPABLE, which a program that this user starts would have.
     known = min(landlock.version(), newest)
     landlock.version = lambda: known
-    print(
-        json.dumps({name: attempt(way, newest > 0) for name, way in (REFUSED | ABSORBED | ALLOWED).items()})
-    )
+    print(json.dumps(attempts(newest > 0)))

@@ -14,7 +14,7 @@ from typing import Any
 
 from ....python.rulings import OUTSIDE, Ruling
 from ...evaluator.calls import Call, Contract
-from ..channel import Message
+from ...protocol.contracts import Described
 from ..imports import on_import
 from ..interception import Interceptor
 from ..roles import CODE, TEST, Roles
@@ -25,9 +25,9 @@ _MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
 class CalleeChecks:
     """It must be made before the project is imported. A subclass may do more with a call."""
 
-    def __init__(self, described: Sequence[Message], roles: Roles) -> None:
+    def __init__(self, described: Sequence[Described], roles: Roles) -> None:
         self.roles = roles
-        self._described: dict[str, dict[tuple[int, str], Message]] = {}
+        self._described: dict[str, dict[tuple[int, str], Described]] = {}
         for each in described:
             key = each["first_line"], each["name"].rpartition(".")[2]
             self._described.setdefault(os.path.realpath(each["file"]), {})[key] = each
@@ -42,7 +42,7 @@ class CalleeChecks:
         if described:
             on_import(lambda path, code: self._with_stubs(code) if self._described_in(path) else code)
 
-    def _description(self, code: CodeType) -> Message | None:
+    def _description(self, code: CodeType) -> Described | None:
         return self._described_in(code.co_filename).get((code.co_firstlineno, code.co_name))
 
     def _with_stubs(self, code: CodeType) -> CodeType:
@@ -121,7 +121,9 @@ def is_lazy(function: FunctionType) -> bool:
     return bool(function.__code__.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
 
 
-def bound(function: FunctionType, positional: tuple[object, ...], named: Message) -> Message:
+def bound(
+    function: FunctionType, positional: tuple[object, ...], named: dict[str, object]
+) -> dict[str, object]:
     """The arguments by name."""
     call = _signature(function.__code__).bind(*positional, **named)
     call.apply_defaults()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import os
 import sys
 import threading
 from collections import Counter, defaultdict
@@ -17,11 +16,14 @@ from typing import Any
 import pytest
 
 from ....python.rulings import BROKEN, INCOMPLETE, OUTSIDE, UNDECIDED, Ruling
-from ....workers.confinement.refusals import Refusal
+from ....workers.confinement.refusals import Refusal, most_telling
 from ...evaluator.calls import Call, Contract
 from ...evaluator.exits import steps
 from ...evaluator.objects import Undecided
-from ..channel import Message, send
+from ...protocol.contracts import Example, Tally
+from ...protocol.events import Evaluated, Refused
+from ...protocol.plans import Plan
+from ..channel import Channel
 from ..experiment import Experiment
 from ..record.recorder import Wrapper
 from ..roles import TEST, Roles
@@ -40,7 +42,7 @@ class _Tally:
         self.calls = 0
         self.seconds = 0.0
         self.counts: Counter[str] = Counter()
-        self.examples: dict[str, Message] = {}  # The first of each ending.
+        self.examples: dict[str, Example] = {}  # The first of each ending.
         self.can_fail = self.is_cut_short = False
 
 
@@ -64,9 +66,9 @@ class _Ending:
 
 
 class ContractCalls(CalleeChecks):
-    def __init__(self, plan: Message, channel: int, experiment: Experiment) -> None:
-        super().__init__(plan["contracts"], Roles(Path.cwd(), plan["sources"], ["test_*.py", "*_test.py"]))
-        self._channel, self._inherited = channel, dict(os.environ)
+    def __init__(self, plan: Plan, channel: Channel, experiment: Experiment) -> None:
+        super().__init__(plan.orders.contracts, Roles(Path.cwd(), plan.sources, ["test_*.py", "*_test.py"]))
+        self._channel = channel
         self._experiment = experiment
         self._test = ""  # Empty between tests.
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
@@ -86,18 +88,20 @@ class ContractCalls(CalleeChecks):
         for claim in list(self._tallies):
             self._report(claim)
         self._count_refusals()
-        for each in filter(None, [self._refused_at_import, *self._refused]):
-            self._send("hindered", text=each.action, is_local=each.is_local)
+        if refusal := most_telling(filter(None, [self._refused_at_import, *self._refused])):
+            self._send(Refused(self._test, refusal))
         self._test = ""
 
-    def _send(self, event: str, **rest: object) -> None:
-        variables = {name: value for name, value in os.environ.items() if self._inherited.get(name) != value}
-        send(self._channel, {"event": event, "id": self._test, "variables": variables, **rest})
+    def _send(self, event: Evaluated | Refused) -> None:
+        self._channel.send_from_any_process(self._channel.new_variables(), event)
 
     def _report(self, claim: str) -> None:
-        tally = self._tallies[claim]
-        state = {name: getattr(tally, name) for name in ("counts", "examples", "can_fail", "is_cut_short")}
-        self._send("evaluated", claim=claim, **state)
+        calls = self._tallies[claim]
+        self._send(
+            Evaluated(
+                self._test, claim, Tally(calls.counts, calls.examples, calls.can_fail, calls.is_cut_short)
+            )
+        )
 
     def _count_refusals(self) -> int:
         self._refused += filter(None, [self._experiment.take_refusal()])
@@ -127,7 +131,9 @@ class ContractCalls(CalleeChecks):
         return awaited if real.__code__.co_flags & inspect.CO_COROUTINE else called
 
     @contextmanager
-    def _observed(self, real: FunctionType, contract: Contract, arguments: Message) -> Iterator[_Ending]:
+    def _observed(
+        self, real: FunctionType, contract: Contract, arguments: dict[str, object]
+    ) -> Iterator[_Ending]:
         """The block makes the call."""
         ending, refusals = _Ending(), self._count_refusals()
         with self._tracking() as has_overlapped:
@@ -163,7 +169,7 @@ class ContractCalls(CalleeChecks):
         self._tallies[claim].seconds += spent
         self._seconds[claim] += spent
 
-    def _enter(self, real: FunctionType, contract: Contract, arguments: Message) -> Call | None:
+    def _enter(self, real: FunctionType, contract: Contract, arguments: dict[str, object]) -> Call | None:
         with self._charged(contract):
             if not contract.is_well_typed(arguments):
                 self._note(contract, Ruling(OUTSIDE, "the annotated types"))
@@ -210,11 +216,10 @@ class ContractCalls(CalleeChecks):
         tally.counts[ruling.ending] += 1
         tally.can_fail = contract.can_fail
         earlier = tally.examples.get(ruling.ending)
-        if earlier is None or (earlier["doubt"] and not doubt):
+        if earlier is None or (earlier.doubt and not doubt):
             names = {each["name"] for each in contract.described["parameters"]}
-            values = [{"name": n, "text": v} for n, v in (call.values if call else {}).items() if n in names]
-            rest = {"values": values, "doubt": doubt and {"text": doubt}, "is_after_refusal": bool(refusal)}
-            tally.examples[ruling.ending] = {**ruling._asdict(), **rest}
+            values = {name: text for name, text in (call.values if call else {}).items() if name in names}
+            tally.examples[ruling.ending] = Example(*ruling, values, doubt, bool(refusal))
             self._report(claim)  # At once, since this may be a fork that never sees the test end.
 
 
@@ -231,7 +236,7 @@ def _is_about_items(generator: FunctionType, contract: Contract) -> bool:
     return bool(is_bare and contract.ensures and only_items and not contract.raises)
 
 
-def _captured(function: FunctionType) -> Message:
+def _captured(function: FunctionType) -> dict[str, object]:
     """The variables of an enclosing function, as they are on entry."""
     found = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):

@@ -6,22 +6,28 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from time import monotonic
+from typing import Union
 
 import pytest
 from _pytest.config import default_plugins
 
+from ....workers.confinement.refusals import Refusal
 from ....workers.confinement.snapshots import Snapshot
-from ..channel import Message, send
+from ...protocol.events import Allow, Listed, Tried
+from ...protocol.mutants import Change, Ending, Result, TryMutants
+from ...protocol.plans import Plan
+from ..channel import Channel
 from ..experiment import Experiment
 from ..forks import Lost, Tell, in_fork
 from ..record.recorder import Recorder, Wrapper
 from ..roles import CODE, Roles
-from .mutants import Catchers, ImportedMutantRunner
+from .mutants import Catchers, ImportedMutantRunner, passed
 
 # Collection is cut off after this much, and this many times what it took with no fault.
 _LEAST_SECONDS, _SLOWDOWN = 5.0, 10
@@ -29,30 +35,30 @@ _START_SECONDS = 10.0
 
 
 class Reimporter:
-    def __init__(self, plan: Message, channel: int, experiment: Experiment) -> None:
+    def __init__(self, plan: Plan, orders: TryMutants, channel: Channel, experiment: Experiment) -> None:
         self._plan = plan
+        self._orders = orders
         self._experiment = experiment
         self._channel = channel
-        self._longest: float = plan["timeout"] + _START_SECONDS
+        self._longest = plan.timeout + _START_SECONDS
         self._to_collect = self._longest
+        self._last_collection = 0.0  # In seconds. 0 if the last fork never got as far as the tests.
         self._catchers = Catchers()
-        self._controls: dict[tuple[str, ...], bool] = {}
+        self._controls: dict[tuple[str, ...], bool] = {(): True}
+        self._unchanged = replace(orders.changes[0], new=orders.changes[0].old)
 
     def run(self) -> None:
         self._load_pytest()
         self._snapshot = Snapshot(self._experiment.scratch)
         self._experiment.take_refusal()
-        mutants = self._plan["mutants"]
-        self._unchanged = {**mutants[0], "new": mutants[0]["old"]}
         control = self._try(self._unchanged, [])
-        self._to_collect = min(self._longest, _LEAST_SECONDS + _SLOWDOWN * control.get("to_collect", 0))
-        failure = control if control["fate"] == "lost" else {**control, "fate": "unrepeatable"}
-        for mutant in mutants:
-            result = self._try_mutant(mutant) if control["fate"] == "survived" else failure
-            self._report({"event": "judged", "id": mutant["id"], **result, "ran": None, "shortcut": None})
-
-    def _report(self, message: Message) -> None:
-        send(self._channel, {**message, "allow": 4 * self._longest})
+        self._to_collect = min(self._longest, _LEAST_SECONDS + _SLOWDOWN * self._last_collection)
+        failure = control if control.ending is Ending.LOST else replace(control, ending=Ending.UNREPEATABLE)
+        for change in self._orders.changes:
+            result = self._try_mutant(change) if control.ending is Ending.SURVIVED else failure
+            if result.has_skips and control.has_skips:
+                result = replace(result, ending=Ending.UNREPEATABLE)
+            self._channel.send(Tried(change.number, replace(result, ran=())))
 
     def _load_pytest(self) -> None:
         """And the installed plugins, unless that would load the project too."""
@@ -60,63 +66,59 @@ class Reimporter:
             import_module(name)
 
         def dry_run(tell: Tell) -> None:
-            _load_plugins(self._plan["arguments"])
-            tell({"has_code": any(Roles(Path.cwd(), self._plan["sources"], []).modules(CODE))})
+            _load_plugins(self._plan.arguments)
+            tell(any(Roles(Path.cwd(), self._plan.sources, []).modules(CODE)))
 
         with suppress(Lost):
-            if list(in_fork(dry_run, self._longest)) == [{"has_code": False}]:
-                _load_plugins(self._plan["arguments"])
-        self._report({"event": "judging"})
+            if list(in_fork(dry_run, bool, self._longest)) == [False]:
+                _load_plugins(self._plan.arguments)
+        self._channel.send(Allow(4 * self._longest), Listed({}, {}))
         gc.freeze()
 
-    def _try_mutant(self, mutant: Message) -> Message:
-        result = self._try(mutant, self._catchers.likely(self._plan["baseline"]))
-        if not self._is_sound(result):
-            result = self._try(mutant, [])
-        if not self._is_sound(result):
-            return {**result, "fate": "unrepeatable"}
-        self._catchers.note(result)
-        return result
+    def _try_mutant(self, change: Change) -> Result:
+        for first in (self._catchers.likely(self._orders.budgets), []):
+            result = self._try(change, first)
+            if result.ran not in self._controls:  # Out of their order, tests may fail with no fault at all.
+                self._controls[result.ran] = passed(self._try(self._unchanged, result.ran, is_whole=False))
+            if self._controls[result.ran]:
+                self._catchers.note(result)
+                return result
+        return replace(result, ending=Ending.UNREPEATABLE)
 
-    def _is_sound(self, result: Message) -> bool:
-        """Out of their order, tests may fail with no fault at all."""
-        shortcut = tuple(result.get("shortcut", ()))
-        if shortcut and shortcut not in self._controls:
-            control = self._try(self._unchanged, list(shortcut), is_whole=False)
-            self._controls[shortcut] = control["fate"] == "survived" and "refusal" not in control
-        return not shortcut or self._controls[shortcut]
+    def _try(self, change: Change, first: Sequence[str], is_whole: bool = True) -> Result:
+        def run_pytest(tell: Tell) -> None:
+            recorder = Recorder(self._plan, Channel(os.open(os.devnull, os.O_WRONLY)))
+            orders = replace(self._orders, changes=[change])
+            runner = ImportedMutantRunner(recorder, orders, self._experiment, tell, first, is_whole)
+            pytest.main(list(self._plan.arguments), [recorder, runner])
+            if refusal := self._experiment.take_refusal():
+                tell(refusal)
+            atexit._run_exitfuncs()
 
-    def _try(self, mutant: Message, first: list[str], is_whole: bool = True) -> Message:
-        work = partial(self._run_pytest, {**mutant, "first": first, "is_whole": is_whole})
-        result: Message = {}
-        refusal = None
-        start, to_collect, is_late = monotonic(), 0.0, False
+        result: Result | None = None
+        start, is_late, refusal, self._last_collection = monotonic(), False, None, 0.0
         try:
-            for message in in_fork(work, self._to_collect):
-                if "on_import" in message and not to_collect:  # Later ones are for pytest's reports.
-                    refusal = message["on_import"]
-                if "allow" in message:
-                    to_collect = to_collect or monotonic() - start
-                result = message if "fate" in message else result
-                self._report({"event": "judging"})
+            for told in in_fork(run_pytest, Union[Allow, Result, Refusal], self._to_collect):
+                self._channel.send(Allow(4 * self._longest))
+                if isinstance(told, Refusal):
+                    refusal = told
+                elif isinstance(told, Result):
+                    result = told
+                else:
+                    self._last_collection = self._last_collection or monotonic() - start
         except Lost as lost:
             is_late = lost.is_late
         self._snapshot.restore()
-        unheard = self._experiment.take_refusal()
-        if refusal := refusal or (None if to_collect else unheard):
-            return {"fate": "unrepeatable", "refusal": refusal}
+        refusal = self._experiment.take_refusal() or refusal
+        if refusal and not self._last_collection and not (result and result.refusal):
+            return Result(
+                Ending.UNREPEATABLE, refusal=refusal
+            )  # After collection, it is for pytest's reports.
         if result:
-            return {**result, "to_collect": to_collect}
-        if to_collect:
-            return {"fate": "lost", "cause": "pytest hung" if is_late else "pytest died"}
-        return {"fate": "looped" if is_late else "unimportable"}
-
-    def _run_pytest(self, mutant: Message, tell: Tell) -> None:
-        recorder = Recorder(self._plan, os.open(os.devnull, os.O_WRONLY))
-        runner = ImportedMutantRunner(recorder, self._experiment, mutant, tell)
-        pytest.main(self._plan["arguments"], [recorder, runner])
-        tell({"on_import": self._experiment.take_refusal()})  # If it never got as far as the tests.
-        atexit._run_exitfuncs()
+            return result
+        if self._last_collection:
+            return Result(Ending.LOST, cause="pytest hung" if is_late else "pytest died")
+        return Result(Ending.LOOPED if is_late else Ending.UNIMPORTABLE)
 
 
 class _PluginsLoaded(Exception):

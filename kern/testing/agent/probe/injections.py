@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from ..roles import LIBRARY, TEST, Roles
-from ..statements import statements_in
+from ..statements import name_of, statements_in
 from . import values
 
 _MUST_NOT_CHANGE = ("__init__", "__new__", "__exit__", "__aexit__", "__post_init__")
@@ -70,14 +70,14 @@ def echoing(place: int) -> Injection:
     return Injection("an argument returned as the result", lambda _, call: call.arguments[place])
 
 
-def with_literals(literals: list[Any]) -> Injection:
+def with_literals(literals: Sequence[Any]) -> Injection:
     return Injection(
         "the test's own values added to results",
         lambda value, call: values.including([*literals, *call.arguments])(value),
     )
 
 
-def with_side_effects(variation: values.Variation, names: list[str]) -> Injection:
+def with_side_effects(variation: values.Variation, names: Sequence[str]) -> Injection:
     """`names` are those that the test mentions: which methods of a mock it may expect to stay uncalled."""
 
     def add_side_effects(call: Call) -> None:
@@ -101,7 +101,7 @@ def _is_mock(value: object) -> bool:
     return hasattr(type(value), "assert_not_called")
 
 
-def _call_mock(mock: Any, names: list[str]) -> None:
+def _call_mock(mock: Any, names: Sequence[str]) -> None:
     for name in ("", *(name for name in names if not name.startswith(("assert", "_", "reset")))):
         with suppress(Exception):
             (getattr(mock, name) if name else mock)()
@@ -156,14 +156,12 @@ EFFECTS = (
 )
 
 
-def name_of(code: CodeType) -> str:
-    return str(getattr(code, "co_qualname", code.co_name))
-
-
 class Injector:
     """Injects a fault into the calls that a test makes. The code's calls to itself stay as they are."""
 
-    def __init__(self, roles: Roles, injection: Injection | None, is_paused: Callable[[], bool]) -> None:
+    def __init__(
+        self, roles: Roles, injection: Injection | None, is_paused: Callable[[], bool] = lambda: False
+    ) -> None:
         self._roles = roles
         self._injection = injection
         self._is_paused = is_paused

@@ -14,23 +14,22 @@ from typing import Any
 
 import pytest
 
-from ..channel import Message
-from ..faults import is_check
+from ...protocol.records import Signal
 from ..statements import statements_in
 
 Place = tuple[str, range]
 
 
-def in_doubt(check: Message) -> list[Place]:
+def in_doubt(check: Signal) -> list[Place]:
     """The statements on the way to `check` that a run might not reach."""
-    path = [(file, statements_in(file).get(line)) for file, line in check["test_lines"]]
+    path = [(file, statements_in(file).get(line)) for file, line in check.test_lines]
     if path and path[-1][1] and path[-1][1].always_fails:
         return []
     return [(file, each.lines) for file, each in path if each and not each.is_certain]
 
 
-def live_check(faults: list[Message], executed: Mapping[str, Collection[int]]) -> Message | None:
-    for check in filter(is_check, faults):
+def live_check(faults: list[Signal], executed: Mapping[str, Collection[int]]) -> Signal | None:
+    for check in (each for each in faults if each.is_check):
         if all(not set(lines).isdisjoint(executed.get(file, ())) for file, lines in in_doubt(check)):
             return check
     return None

@@ -11,10 +11,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from ..channel import Message
+from ....codec import Message
 from ..record.reach import Reach
 from ..rerun import Rerunner
 from ..roles import CODE, LIBRARY, TEST, Roles
@@ -35,6 +36,20 @@ _FILES = {"open", "os.listdir", "os.scandir"}
 _MOST_LITERALS = 40
 
 
+class Observed(Message):
+    lines: dict[str, list[int]]  # Those of the tests' own files that ran.
+    names: tuple[str, ...] = ()  # That its code mentions.
+    late_imports: tuple[str, ...] = ()  # The code's modules that the test itself imports.
+    literals: tuple[Any, ...] = ()
+    has_check: bool = False
+    computes_on_import: bool = False
+    uses_mocks: bool = False
+    uses_other_process: bool = False
+    reads_files: bool = False
+    unawaited: str = ""
+    library: str = ""
+
+
 class Observer:
     """Once in a fork, since an audit hook cannot be taken out."""
 
@@ -43,7 +58,7 @@ class Observer:
         self._rerunner = rerunner
         self._reach = Reach(roles, TEST)
         self._reach.on_other_call = self._other_call
-        self._seen: Message = {}
+        self._seen = Observed({})
         self._loaded = set(sys.modules)
 
     @contextmanager
@@ -63,27 +78,27 @@ class Observer:
 
     def _note_unawaited(self, coroutine: Any) -> None:
         if coroutine.cr_frame and self._roles.of_frame(coroutine.cr_frame) == CODE:
-            self._seen["unawaited"] = coroutine.__qualname__
+            self._seen = replace(self._seen, unawaited=coroutine.__qualname__)
 
     def _other_call(self, frame: FrameType) -> None:
         module = str(frame.f_globals.get("__name__"))
-        if module in _MOCKS and ("uses_mocks" in self._seen or self._is_from_test(frame.f_back)):
-            self._seen["uses_mocks"] = True
+        if module in _MOCKS and (self._seen.uses_mocks or self._is_from_test(frame.f_back)):
+            self._seen = replace(self._seen, uses_mocks=True)
         elif frame.f_back and self._roles.of_frame(frame.f_back) == TEST:
             is_installed = "-packages" in str(frame.f_globals.get("__file__"))
             if is_installed and not _TEST_TOOLS.match(module):
-                self._seen["library"] = module.partition(".")[0]
+                self._seen = replace(self._seen, library=module.partition(".")[0])
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _OTHER_PROCESS and self._is_from_test(sys._getframe(1)):
-            self._seen["other_process"] = True
+            self._seen = replace(self._seen, uses_other_process=True)
         elif event in _FILES:
             self._note_file(arguments[0], sys._getframe(1))
 
     def _note_file(self, path: object, caller: FrameType) -> None:
         is_scratch = str(path).startswith(self._rerunner.temporary)
         if not is_scratch and self._is_from_test(caller, "importlib", "_pytest.tmpdir"):
-            self._seen["reads_files"] = True
+            self._seen = replace(self._seen, reads_files=True)
 
     def _is_from_test(self, frame: FrameType | None, *not_through: str) -> bool:
         while frame and self._roles.of_frame(frame) == LIBRARY:
@@ -92,20 +107,18 @@ class Observer:
             frame = frame.f_back
         return frame is not None and self._roles.of_frame(frame) == TEST
 
-    def findings(self, item: Any) -> Message:
+    def findings(self, item: Any) -> Observed:
         codes = [(file, code) for file, each in self._reach.codes.items() for code in each]
-        names = sorted({name for _, code in codes for name in code.co_names if name.isidentifier()})
-        return {
-            **self._seen,
-            "lines": {file: sorted(filter(None, lines)) for file, lines in self._reach.lines.items()},
-            "names": names,
-            "late_imports": [
-                each.__name__ for each in self._roles.modules(CODE) if each.__name__ not in self._loaded
-            ],
-            "has_check": hasattr(item, "dtest") or any(self._has_check(file, code) for file, code in codes),
-            "literals": self._literals(item),
-            "computes_on_import": _computes_on_import(getattr(item, "module", None), self._roles),
-        }
+        loaded = (each.__name__ for each in self._roles.modules(CODE))
+        return replace(
+            self._seen,
+            lines={file: sorted(filter(None, lines)) for file, lines in self._reach.lines.items()},
+            names=tuple(sorted({name for _, code in codes for name in code.co_names if name.isidentifier()})),
+            late_imports=tuple(name for name in loaded if name not in self._loaded),
+            has_check=hasattr(item, "dtest") or any(self._has_check(file, code) for file, code in codes),
+            literals=tuple(self._literals(item)),
+            computes_on_import=_computes_on_import(getattr(item, "module", None), self._roles),
+        )
 
     def _has_check(self, file: str, code: CodeType) -> bool:
         """Whether something that looks like a check ran, or a branch could have led to a failure."""

@@ -6,7 +6,8 @@ import gc
 
 import pytest
 
-from ..channel import Message, send
+from ...protocol.events import Allow, Probed
+from ...protocol.records import Green, Noticed, Signal
 from ..experiment import Experiment
 from ..interception import MOST_CALLS, Interceptor
 from ..record.recorder import Recorder
@@ -21,7 +22,7 @@ class Prober:
         self,
         recorder: Recorder,
         config: pytest.Config,
-        green: Message,
+        green: dict[str, Green],
         experiment: Experiment,
         interceptor: Interceptor,
     ) -> None:
@@ -30,10 +31,10 @@ class Prober:
         self.items = recorder.items
         self.green = green
         self.interceptor = interceptor
-        self.timeout: float = recorder.plan["timeout"]
+        self.timeout: float = recorder.plan.timeout
         self.rerunner = Rerunner(recorder, config, experiment)
         # Any test may be the first in its fork, and so pay for the fixtures that tests share.
-        self.setup_seconds: float = max(each["setup_seconds"] for each in green.values())
+        self.setup_seconds: float = max(each.setup_seconds for each in green.values())
         self.report()
         gc.freeze()  # Or each fork would copy every page that the collector touches.
 
@@ -44,17 +45,15 @@ class Prober:
         seconds: float,
         injector: Injector | None,
         most_calls: int = MOST_CALLS,
-    ) -> list[Message]:
-        item, seed = self.items[name], self.green[name]["seed"]
+    ) -> list[Signal]:
+        item, seed = self.items[name], self.green[name].seed
         with self.interceptor.handling(injector, most_calls):
             return self.rerunner.run(item, self.items.get(following or ""), min(seconds, self.timeout), seed)
 
-    def report(self, name: str | None = None, finding: Message | None = None) -> None:
-        """With no finding, only a sign of life."""
-        event = {"event": "probed", "id": name, **finding} if finding else {"event": "probing"}
-        send(self._channel, {**event, "allow": 3 * (self.timeout + GRACE_SECONDS)})
+    def report(self, *probed: Probed) -> None:
+        """With nothing, only a sign of life."""
+        self._channel.send_from_any_process(*probed, Allow(3 * (self.timeout + GRACE_SECONDS)))
 
 
-def noticed(injection: str, functions: list[str], check: Message) -> Message:
-    place = next(iter(check["test_lines"][-1:]), None)
-    return {"finding": "noticed", "spoil": injection, "functions": functions, "check": place}
+def noticed(injection: str, functions: list[str], check: Signal) -> Noticed:
+    return Noticed(injection, functions, check.test_lines[-1] if check.test_lines else None)

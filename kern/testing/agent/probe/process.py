@@ -7,7 +7,6 @@ A quick screening passes each test that notices a simple fault. The few that rem
 from __future__ import annotations
 
 import gc
-import json
 import os
 import random
 import select
@@ -15,15 +14,19 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Iterable
 from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
 import pytest
 
+from ....codec import Message, decode
 from ....workers.confinement.entry import Unconfinable, confine
 from ....workers.confinement.refusals import Refusals
-from ..channel import Message, send
+from ...protocol.events import Broken, Probed
+from ...protocol.records import Green, Undecided
+from ..channel import Channel
 from ..experiment import Experiment
 from ..forks import fork
 from ..interception import Interceptor
@@ -36,6 +39,11 @@ _HARMLESS_HOOKS = ("threading", "logging", "concurrent.futures.thread", "asyncio
 _HARMLESS_OWNERS = ("_thread", "random", "weakref")
 
 
+class _Orders(Message):
+    green: dict[str, Green]
+    imports: list[str]
+
+
 class ProbeProcess:
     def __init__(self, recorder: Recorder, experiment: Experiment | None) -> None:
         """With `experiment`, the whole process is confined already."""
@@ -45,7 +53,7 @@ class ProbeProcess:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
-        if self._recorder.plan.get("only_probes"):
+        if self._recorder.plan.orders.only_probes:
             session.items.clear()
         hooks = (hook for each in self._fork_hooks for hook in each)
         may_fork = self._experiment or (threading.active_count() == 1 and all(map(_is_harmless, hooks)))
@@ -56,7 +64,7 @@ class ProbeProcess:
         )
         green = {} if has_left else self._green()
         if may_fork:
-            send(orders, {"green": green, "imports": [n for n in _SLOW_TO_IMPORT if n in sys.modules]})
+            Channel(orders).send(_Orders(green, [name for name in _SLOW_TO_IMPORT if name in sys.modules]))
             os.read(done, 1)
         else:
             self._leave_to_a_copy(green, "a fork would run the project's hooks, or its threads' finalisers")
@@ -84,29 +92,22 @@ class ProbeProcess:
         os.close(done_in)
         return orders_in, done_out
 
-    def _leave_to_a_copy(self, green: Message, obstacle: str) -> None:
-        finding = {"finding": "undecided", "reason": f"it cannot be confined: {obstacle}", "needs_copy": True}
-        for name in green:
-            send(self._recorder.channel, {"event": "probed", "id": name, **finding})
+    def _leave_to_a_copy(self, green: Iterable[str], obstacle: str) -> None:
+        finding = Undecided(f"it cannot be confined: {obstacle}", needs_copy=True)
+        self._recorder.channel.send_from_any_process(*(Probed(name, finding) for name in green))
 
-    def _green(self) -> Message:
-        records = {**self._recorder.plan["unprobed"], **self._recorder.finished}
-        return {
-            name: {
-                "seconds": sum(step["seconds"] for step in record["steps"]),
-                "setup_seconds": record["steps"][0]["seconds"],
-                "seed": record.get("seed"),
-            }
-            for name in self._recorder.items
-            if (record := records.get(name)) and is_worth_probing(record)
-        }
+    def _green(self) -> dict[str, Green]:
+        found = {name: each.to_probe() for name, each in self._recorder.finished.items()}
+        found = {**self._recorder.plan.orders.unprobed, **found}
+        return {name: green for name in self._recorder.items if (green := found.get(name))}
 
     def _wait_and_probe(self, orders: int, done: int, config: pytest.Config, held_back: ExitStack) -> None:
         channel = self._recorder.channel
         try:
             try:
-                experiment = self._experiment or self._begin([channel, orders, done])
+                experiment = self._experiment or self._begin([channel.descriptor, orders, done])
                 held_back.close()
+                _close_log_file(config)
                 if (
                     self._experiment
                 ):  # Importing takes refusals, and until the orders come those are the run's.
@@ -118,19 +119,19 @@ class ProbeProcess:
                 interceptor = self._prepare()
             finally:  # Until the orders come, the channel is the real run's.
                 with open(orders, "rb") as stream:
-                    given = json.loads(stream.readline() or "{}")
-            if green := given.get("green"):
-                for name in given["imports"]:
+                    given: _Orders = decode(_Orders, line) if (line := stream.readline()) else _Orders({}, [])
+            if green := given.green:
+                for name in given.imports:
                     import_module(name)
                 prober = Prober(self._recorder, config, green, experiment, interceptor)
                 # Screening takes for granted that a test passes here as it did in the real run.
-                may_screen = not experiment.has_diverged and not self._recorder.plan["original"]
+                may_screen = not experiment.has_diverged and not self._recorder.plan.copy
                 for name in screen(prober) if may_screen else green:
-                    prober.report(name, Investigation(prober, name).run())
+                    prober.report(Probed(name, Investigation(prober, name).run()))
         except Unconfinable as obstacle:
-            self._leave_to_a_copy(given.get("green", {}), str(obstacle))
+            self._leave_to_a_copy(given.green, str(obstacle))
         except Exception:
-            send(channel, {"event": "broken", "traceback": traceback.format_exc()})
+            channel.send_from_any_process(Broken(traceback.format_exc()))
 
     def _prepare(self) -> Interceptor:
         """All that can be done while the real run goes on, and once for every fork."""
@@ -145,11 +146,16 @@ class ProbeProcess:
 
     def _begin(self, kept: list[int]) -> Experiment:
         plan, state = self._recorder.plan, random.getstate()
-        refusals, has_diverged = (
-            confine(plan["temporary"], kept) if plan["is_confined"] else (Refusals(), False)
-        )
+        refusals, has_diverged = confine(plan.temporary, kept) if plan.is_confined else (Refusals(), False)
         random.setstate(state)  # Python reseeds in a child, but a test module may have set a seed.
         return Experiment(plan, refusals, has_diverged)
+
+
+def _close_log_file(config: pytest.Config) -> None:
+    """That of --log-file, or each test whose code logs would be refused."""
+    handler: Any = getattr(config.pluginmanager.getplugin("logging-plugin"), "log_file_handler", None)
+    if handler and handler.stream:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), handler.stream.fileno())
 
 
 def _fork_hooks() -> list[list[Any]]:
@@ -169,10 +175,3 @@ def _is_harmless(hook: Any) -> bool:
     if hasattr(hook, "__self__"):
         return type(hook.__self__).__module__ in _HARMLESS_OWNERS
     return getattr(hook, "__module__", None) in _HARMLESS_HOOKS
-
-
-def is_worth_probing(record: Message) -> bool:
-    """A skipped subtest leaves a test green."""
-    steps = record["steps"]
-    has_passed = any(step["phase"] == "call" and step["outcome"] == "passed" for step in steps)
-    return has_passed and not record.get("is_smoke") and all(step["outcome"] != "failed" for step in steps)

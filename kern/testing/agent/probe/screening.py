@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Optional
 
-from ..channel import Message
-from ..faults import is_check
+from ....codec import Message
+from ...protocol.events import Allow, Probed
+from ...protocol.records import Noticed
 from ..forks import Lost, Tell
-from ..rerun import is_fatal
+from ..rerun import check_in, is_fatal
 from . import injections
 from .injections import Injection, Injector
 from .liveness import PlaceTracer, in_doubt
@@ -22,8 +23,8 @@ _MOST_CALLS = 100
 _SLOW_SECONDS = 0.1  # Beyond its set-up. A fork costs less than the extra run that sharing one calls for.
 
 
-class _Attempt(NamedTuple):
-    cleared: Message
+class _Attempt(Message):
+    noticed: Optional[Noticed]  # noqa: UP045 (Python 3.9 evaluates it)
     is_last: bool  # No other simple injection would do better.
     is_fatal: bool
     affected: list[str]
@@ -34,31 +35,32 @@ def screen(prober: Prober) -> list[str]:
     slow = {
         name: None
         for name, each in prober.green.items()
-        if each["seconds"] > _SLOW_SECONDS + prober.setup_seconds
+        if each.seconds > _SLOW_SECONDS + prober.setup_seconds
     }
     pending, suspects = deque(name for name in prober.green if name not in slow), []
 
-    def settle(name: str, cleared: Message) -> None:
-        prober.report(name, cleared)
-        suspects.extend([] if cleared else [name])
+    def settle(name: str, finding: Noticed | None) -> None:
+        if finding:
+            prober.report(Probed(name, finding))
+        else:
+            prober.report()
+            suspects.append(name)
 
     while pending:
         try:
-            for message in prober.rerunner.in_fork(
-                partial(_screen_in_turn, prober, list(pending)), prober.timeout
-            ):
-                if "cleared" in message:
-                    settle(pending.popleft(), message["cleared"])
+            work = partial(_screen_in_turn, prober, list(pending))
+            for attempt in prober.rerunner.in_fork(work, _Attempt, prober.timeout):
+                settle(pending.popleft(), attempt.noticed)
         except Lost:
             if pending:
-                settle(pending.popleft(), {})
+                settle(pending.popleft(), None)
     for name in slow:
-        settle(name, _screen_one(partial(_attempt_in_fork, prober, name), None)[0].cleared)
+        settle(name, _screen_one(partial(_attempt_in_fork, prober, name), None)[0].noticed)
     return suspects
 
 
 def _seconds(prober: Prober, name: str) -> float:
-    return float(0.2 + 10 * prober.green[name]["seconds"] + 2 * prober.setup_seconds)
+    return 0.2 + 10 * prober.green[name].seconds + 2 * prober.setup_seconds
 
 
 def _allowance(prober: Prober, name: str) -> float:
@@ -68,11 +70,11 @@ def _allowance(prober: Prober, name: str) -> float:
 def _screen_in_turn(prober: Prober, pending: list[str], tell: Tell) -> None:
     telling: dict[str, Injection | None] = {}  # By test function, which parameters and subclasses share.
     for name, following in zip(pending, [*pending[1:], None]):
-        tell({"allow": _allowance(prober, name)})
+        tell(Allow(_allowance(prober, name)))
         function = getattr(prober.items[name], "originalname", name)
         last, injection = _screen_one(partial(_attempt, prober, name, following), telling.get(function))
-        telling[function] = injection if last.cleared else None
-        tell({"cleared": last.cleared})
+        telling[function] = injection if last.noticed else None
+        tell(last)
         if last.is_fatal:
             return
 
@@ -99,14 +101,14 @@ def _screen_one(
 
 def _attempt_in_fork(prober: Prober, name: str, injection: Injection, _is_first: bool) -> _Attempt:
     def work(tell: Tell) -> None:
-        tell({"attempt": _attempt(prober, name, None, injection, is_first=True)})
+        tell(_attempt(prober, name, None, injection, is_first=True))
 
     prober.report()
     try:
-        [message] = prober.rerunner.in_fork(work, _allowance(prober, name))
+        attempts: list[_Attempt] = list(prober.rerunner.in_fork(work, _Attempt, _allowance(prober, name)))
     except Lost:
-        return _Attempt({}, is_last=True, is_fatal=True, affected=[])
-    return _Attempt(*message["attempt"])
+        return _Attempt(None, is_last=True, is_fatal=True, affected=[])
+    return attempts[0]
 
 
 def _attempt(
@@ -116,9 +118,9 @@ def _attempt(
     # What a shared fixture makes stays sound, since later tests get it too.
     injector = Injector(prober.roles, injection, lambda: prober.rerunner.phase == "shared")
     faults = prober.run(name, following, seconds, injector, _MOST_CALLS)
-    check, affected = next(filter(is_check, faults), None), list(injector.affected)
+    check, affected = check_in(faults), list(injector.affected)
     if not (check and affected):
-        return _Attempt({}, not injector.was_called or is_fatal(faults), is_fatal(faults), affected)
+        return _Attempt(None, not injector.was_called or is_fatal(faults), is_fatal(faults), affected)
     # After an earlier attempt, the check might be one that fails any second run.
     tracer = PlaceTracer(in_doubt(check), may_end_it=is_first)
     if tracer.unreached or not is_first:
@@ -126,6 +128,6 @@ def _attempt(
         control = prober.run(name, following, seconds, None, _MOST_CALLS)
         prober.rerunner.observer = nullcontext
         if is_fatal(control) or (control and not is_first):
-            return _Attempt({}, True, is_fatal(faults + control), affected)
-    cleared = {} if tracer.unreached else noticed(injection.description, affected, check)
-    return _Attempt(cleared, True, is_fatal(faults), affected)
+            return _Attempt(None, True, is_fatal(faults + control), affected)
+    finding = None if tracer.unreached else noticed(injection.description, affected, check)
+    return _Attempt(finding, True, is_fatal(faults), affected)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..channel import Message
+from ...protocol.records import Record
 
 _ENGINE = "hypothesis.internal.conjecture.engine"
 
@@ -32,22 +32,22 @@ class Properties:
 
         engine.__init__ = remember
 
-    def take(self, item: object) -> Message:
+    def take(self, item: object) -> Record | None:
         """What was seen since the last call. Of several properties in one test, the most starved."""
         runners, self._runners = self._runners, []
         if not runners:
-            return {}
+            return None
         phases = (runner.statistics.get("generate-phase", {}).get("test-cases", []) for runner in runners)
         counts = [
             (sum(case["status"] in ("valid", "interesting") for case in cases), len(cases))
             for cases in phases
             if cases
         ]
-        seen: Message = {"inputs": min(counts, key=lambda each: each[0] / each[1])} if counts else {}
+        inputs = min(counts, key=lambda each: each[0] / each[1], default=None)
         seed = getattr(getattr(item, "obj", None), "_hypothesis_internal_use_generated_seed", None)
         if seed is None:
             seed = vars(sys.modules["hypothesis.core"]).get("global_force_seed")
-        return seen if seed is None else {**seen, "seed": str(seed)}
+        return Record(inputs=inputs, seed=None if seed is None else str(seed))
 
     def repeat(self, seed: str | None) -> None:
         self.is_repeating, self._runners = True, []

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
-from ..channel import Message
+from ...protocol.records import FileReach
 from ..roles import Roles
-from ..statements import statements_in
+from ..statements import name_of, statements_in
 
 
 class Reach:
@@ -60,17 +60,12 @@ class Reach:
             self.lines[file].update(statements_in(file))
             self.codes.setdefault(file, set())
 
-    def to_message(self) -> Message:
+    def by_file(self) -> dict[str, FileReach]:
         return {
-            str(self._roles.original(file)): {
-                "lines": sorted(filter(None, self.lines[file].copy())),
-                "functions": sorted(
-                    {
-                        (getattr(code, "co_qualname", code.co_name), code.co_firstlineno)
-                        for code in codes.copy()
-                    }
-                ),
-            }
+            str(self._roles.original(file)): FileReach(
+                sorted(filter(None, self.lines[file].copy())),
+                sorted({(name_of(code), code.co_firstlineno) for code in codes.copy()}),
+            )
             for file, codes in list(self.codes.items())
         }
 

@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sys
 import zlib
 from collections.abc import Generator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from ..channel import Message, send
+from ....codec import decode, encode
+from ...protocol.events import (
+    Broken,
+    Collecting,
+    Configured,
+    Finishing,
+    ForgetOutput,
+    Listed,
+    Recorded,
+    SharedFixture,
+    Started,
+)
+from ...protocol.plans import Plan
+from ...protocol.records import Loss, Printed, Record, Step
+from ..channel import Channel
 from ..faults import signals
 from ..roles import CODE, Roles
 from . import thresholds
@@ -25,53 +39,45 @@ Wrapper = Generator[None, Any, None]
 SMOKE_MARKER = "kern_smoke"
 _CARRIED = "kern_record"  # The attribute in which a report brings a record back from a fork.
 _MOST_SOFT_TRACEBACKS = 100
+# An experiment must reach each test, keep `tmp_path` in its scratch folder, and write no report.
+_FOR_EXPERIMENTS = {
+    **dict.fromkeys(["maxfail", "stepwise", "stepwise_skip", "stepwise_reset", "lf", "cacheclear"], False),
+    **dict.fromkeys(["basetemp", "xmlpath", "htmlpath", "report_log"]),
+    "log_file": os.devnull,
+}
 _FILE_IN_A_TRACEBACK = re.compile(r'File "(.+)", line |^(\S.*?\.py):\d', re.MULTILINE)
-# Bound now, since tests patch these.
-_getpid, _fstat, _environment, _dumps, _loads = os.getpid, os.fstat, os.environ, json.dumps, json.loads
+_fstat = os.fstat  # Bound now, since tests patch it.
 
 
 class Recorder:
-    def __init__(self, plan: Message, channel: int) -> None:
+    def __init__(self, plan: Plan, channel: Channel) -> None:
         self.plan = plan
         self.channel = channel
         self.properties = Properties()
-        self.roles = Roles(Path.cwd(), plan["sources"], ["test_*.py", "*_test.py"])
+        self.roles = Roles(Path.cwd(), plan.sources, ["test_*.py", "*_test.py"])
         self.items: dict[str, pytest.Item] = {}  # All that were collected, whether or not they run now.
-        self.finished: dict[str, Message] = {}
-        self._process = _getpid()
-        self._steps: list[Message] = []
-        self._seen: Message = {}
+        self.finished: dict[str, Record] = {}
+        self.needs_every_test = False  # For a coverage threshold.
+        self._send = channel.send
+        self._steps: list[Step] = []
+        self._seen = Record()  # Of the test in hand, apart from its steps.
         self._failed_reports: list[pytest.TestReport] = []
         self._reach: Reach | None = None
         self._fixture_reach: dict[object, Reach] = {}
         self._importing = ExitStack()
         self._reach_kind = Reach
-        self._shard = plan["shard"]
-        self._variables = dict(_environment)
+        self._shard = plan.orders.shard
         self._streams = [os.dup(1), os.dup(2)]  # Before pytest captures them.
         self._failures_of_tests: int | None = None
 
-    def _send(self, event: str, **rest: object) -> None:
-        if _getpid() != self._process:  # A test forked, and its child ran on into pytest.
-            os._exit(0)
-        send(self.channel, {"event": event, **rest})
-
-    def _new_variables(self) -> dict[str, str]:
-        """For kern to mask, if they look secret."""
-        new = {name: value for name, value in _environment.items() if self._variables.get(name) != value}
-        new.pop("PYTEST_CURRENT_TEST", None)
-        self._variables.update(new)
-        return new
-
-    def _printed_so_far(self) -> list[int]:
-        """With `-s`, what passing tests print is in the process's own output, which kern is to forget."""
+    def _printed_so_far(self) -> ForgetOutput:
         for stream in (sys.__stdout__, sys.__stderr__):
             with suppress(Exception):
                 stream.flush()  # type: ignore[union-attr]
         try:
-            return [_fstat(each).st_size for each in self._streams]
+            return ForgetOutput((_fstat(self._streams[0]).st_size, _fstat(self._streams[1]).st_size))
         except OSError:  # A test closed them.
-            return [0, 0]
+            return ForgetOutput((0, 0))
 
     def _tracing(self) -> AbstractContextManager[None]:
         return self._reach.tracing() if self._reach else nullcontext()
@@ -80,31 +86,31 @@ class Recorder:
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
         root, here = early_config.rootpath, Path.cwd()
         root = here if root.is_relative_to(here) or not early_config.inipath else root
-        self.roles = Roles(root, self.plan["sources"], early_config.getini("python_files"))
+        self.roles = Roles(root, self.plan.sources, early_config.getini("python_files"))
         self._arrange_coverage(early_config.known_args_namespace)
-        if self.plan["reach"]:
+        if self.plan.reach:
             self._reach = self._reach_kind(self.roles, CODE)
             self._reach.include_loaded()
         self._importing.enter_context(self._tracing())
         outcome = yield
         if outcome.excinfo and not isinstance(error := outcome.excinfo[1], pytest.UsageError):
             name = os.path.relpath(getattr(error, "path", "conftest.py"), early_config.rootpath)
-            faults = signals(error, "collect", self.roles)
-            root, variables = early_config.rootpath, self._new_variables()
-            self._send("uncollected", id=name, root=str(root), faults=faults, variables=variables)
+            record = Record(loss=Loss.UNCOLLECTED, signals=tuple(signals(error, "collect", self.roles)))
+            self._send(Configured(str(early_config.rootpath), []))
+            self._send(self.channel.new_variables(), Recorded(name, record))
 
     def _arrange_coverage(self, options: Any) -> None:
         """A threshold is on all the tests together. Where it is enforced, one process runs them all."""
         plan = self.plan
-        is_no_verdict = plan["is_experiment"] or plan["needs_lines"]
+        is_no_verdict = plan.is_experiment or plan.needs_lines
         if is_no_verdict or not thresholds.has_threshold(options):
-            is_measured = not (is_no_verdict or plan["reach"])  # Python has room for one tracer.
+            is_measured = not (is_no_verdict or plan.reach)  # Python has room for one tracer.
         else:
-            is_measured = not plan["done"] and self._shard[0] == 0
+            is_measured = not plan.orders.done and self._shard[0] == 0
             self._shard = (self._shard[0], 1)
-            if is_measured and plan["usage"]:
+            if is_measured and plan.usage:
                 self._reach_kind = CallReach
-                plan["usage"]["left_out"].clear()
+                self.needs_every_test = True
         if not is_measured:
             options.cov_source = []
 
@@ -119,27 +125,32 @@ class Recorder:
         if hasattr(config.option, "numprocesses"):  # xdist's workers would run out of kern's sight.
             vars(config.option).update(numprocesses=0, dist="no", tx=[], distload=False, looponfail=False)
         config.addinivalue_line("markers", f"{SMOKE_MARKER}: passes by not raising; kern does not probe it")
-        self._send("configured", root=str(config.rootpath), paths=config.option.file_or_dir)
+        if self.plan.is_experiment:
+            vars(config.option).update(_FOR_EXPERIMENTS)
+        self._send(Configured(str(config.rootpath), config.option.file_or_dir))
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_make_collect_report")
     def pytest_watch_collection(self, collector: pytest.Collector) -> Wrapper:
-        self._send("collecting", id=collector.nodeid)
+        self._send(Collecting(collector.nodeid))
         report = (yield).get_result()
-        self._send("collected", variables=self._new_variables() if report.failed else {})
+        self._send(Collecting(None))
         if report.skipped:
-            self._send("uncollected", id=collector.nodeid, skipped=_reason(report))
+            record = Record(loss=Loss.SKIPPED_FILE, cause=_reason(report))
         elif report.failed:
             raised = getattr(getattr(report, "call", None), "excinfo", None)
             faults = signals(raised.value, "collect", self.roles) if raised else []
-            self._send("uncollected", id=collector.nodeid, faults=faults, traceback=report.longreprtext)
+            record = Record(loss=Loss.UNCOLLECTED, signals=tuple(faults), traceback=report.longreprtext)
         elif not report.result and _has_lost_tests(collector):
             cause = "pytest runs no test of a class that has `__init__` or `__new__`; use a fixture"
-            self._send("uncollected", id=collector.nodeid, refused=cause)
+            record = Record(loss=Loss.IGNORED_CLASS, cause=cause)
+        else:
+            return
+        self._send(self.channel.new_variables(), Recorded(collector.nodeid, record))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        is_fatal = collector.nodeid in self.plan["fatal_collectors"]
+        is_fatal = collector.nodeid in self.plan.orders.fatal_collectors
         return pytest.CollectReport(collector.nodeid, "passed", None, []) if is_fatal else None
 
     @pytest.hookimpl(tryfirst=True)
@@ -148,82 +159,75 @@ class Recorder:
         share, shares = self._shard
         ours = [each for each in session.items if zlib.crc32(os.fsencode(each.path.name)) % shares == share]
         self.items = {item.nodeid: item for item in ours}
-        done = set(self.plan["done"])
+        done = set(self.plan.orders.done)
         session.items[:] = [item for item in ours if item.nodeid not in done]
-        self._send(
-            "listed",
-            tests={}
-            if self.plan.get("mutants")
-            else {item.nodeid: item.location[1] for item in session.items},
-            reach=self._reach and self._reach.to_message(),
-            variables=self._new_variables(),
-        )
+        lines = {} if self.plan.orders.mutants else {each.nodeid: each.location[1] for each in session.items}
+        self._send(self.channel.new_variables(), Listed(lines, self._reach.by_file() if self._reach else {}))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         outcome = yield
         if not outcome.excinfo:
             self._failures_of_tests = session.testsfailed
-            self._send("ran", forget=self._printed_so_far())
+            self._send(self._printed_so_far())
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._send("started", id=item.nodeid)
-        self._steps, self._seen, self._failed_reports = [], {}, []
+        self._send(Started(item.nodeid))
+        self._steps, self._seen, self._failed_reports = [], Record(), []
         self._reach = self._reach and self._reach_kind(self.roles, CODE)
         outcome = yield
         if outcome.excinfo:
-            self._send("left", id=item.nodeid, cause=repr(outcome.excinfo[1]), steps=self._steps)
+            cause = f"it ended the run with {outcome.excinfo[1]!r}"
+            self._send(Recorded(item.nodeid, Record(tuple(self._steps), loss=Loss.DIED, cause=cause)))
             return
         # A plugin made these reports by itself, or failed them after they were made.
         for report in () if _has_failed(self._steps) else self._failed_reports:
-            text, phase = report.longreprtext, str(report.when)
-            step = {"phase": phase, "outcome": "failed", "seconds": 0.0, "traceback": text}
-            self._steps.append({**step, "faults": [], "said": self._in_words(text)})
-        record = self._record(item)
-        self.finished[item.nodeid] = record
-        variables = self._new_variables() if _has_failed(self._steps) else {}
-        self._send("finished", id=item.nodeid, forget=self._printed_so_far(), variables=variables, **record)
+            text = report.longreprtext
+            self._steps.append(Step(str(report.when), "failed", traceback=text, printed=self._in_words(text)))
+        record = self.finished[item.nodeid] = self._record(item)
+        if record.has_failed:
+            self._send(self.channel.new_variables())
+        self._send(self._printed_so_far(), Recorded(item.nodeid, record))
 
-    def _record(self, item: pytest.Item) -> Message:
-        record = {"steps": self._steps, **self._seen}
-        if self.plan["probe"] and item.get_closest_marker(SMOKE_MARKER):
-            record["is_smoke"] = True
-        if self._reach and "reach" not in record:
+    def _record(self, item: pytest.Item) -> Record:
+        seen, reach = self._seen, self._seen.reach
+        if self._reach and reach is None:
             for definition in _fixtures(item):
                 self._reach.include(self._fixture_reach.get(definition, self._reach))
-            record["reach"] = self._reach.to_message()
-        return record
+            reach = self._reach.by_file()
+        is_smoke = self.plan.probe and item.get_closest_marker(SMOKE_MARKER) is not None
+        return Record(tuple(self._steps), seen.seed, seen.inputs, seen.output, is_smoke, reach)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        for definition in _fixtures(item) if self.plan["fatal_fixtures"] else ():
-            if _fixture_name(definition) in self.plan["fatal_fixtures"]:
+        for definition in _fixtures(item) if self.plan.orders.fatal_fixtures else ():
+            if _fixture_name(definition) in self.plan.orders.fatal_fixtures:
                 pytest.fail(
                     f"the fixture {definition.argname} hung or died in an earlier test", pytrace=False
                 )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        if fixturedef.scope == "function" or _getpid() != self._process:  # A fork's ends with its test.
+        if fixturedef.scope == "function" or self.channel.is_in_a_fork():  # A fork's ends with its test.
             with self._tracing():
                 yield
             return
-        self._send("fixture", name=_fixture_name(fixturedef))
+        self._send(SharedFixture(_fixture_name(fixturedef)))
         shared = self._reach and self._fixture_reach.setdefault(
             fixturedef, self._reach_kind(self.roles, CODE)
         )
         with shared.tracing() if shared else nullcontext():
             outcome = yield
         if not outcome.excinfo:
-            self._send("fixture", name=None)
+            self._send(SharedFixture(None))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
         self.properties.attach()
         with self._tracing():
             yield
-        self._seen.update(self.properties.take(item))
+        self._seen = self.properties.take(item) or self._seen
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Wrapper:
@@ -236,61 +240,56 @@ class Recorder:
         report = (yield).get_result()
         faults = signals(call.excinfo.value, call.when, self.roles) if call.excinfo else []
         said = report.longreprtext if report.failed and not faults else None
-        is_replaced = call.excinfo is not raised and not any(each["raised_in"] for each in faults)
+        is_replaced = call.excinfo is not raised and not any(each.raised_in for each in faults)
         if report.failed and is_replaced and call.excinfo and call.excinfo.errisinstance(AssertionError):
             # A plugin with soft assertions has put a summary in place of what the test raised, if anything.
             said = str(call.excinfo.value)
             faults = signals(raised.value, call.when, self.roles) if raised else []
-        is_violated = any(each["kind"] == "check" and each["phase"] == "call" for each in faults)
+        is_violated = any(each.kind == "check" and each.phase == "call" for each in faults)
         is_excused = report.skipped and is_violated and not item.get_closest_marker("xfail")
         is_overruled = (report.passed and faults) or is_excused  # By a plugin. What was raised still stands.
-        step = {
-            "phase": call.when,
-            "outcome": "failed" if is_overruled else report.outcome,
-            "seconds": call.duration,
-        }
+        phase, seconds = call.when, call.duration
         if report.failed or is_overruled:
-            step.update(faults=faults, traceback=report.longreprtext)
-            if said is not None:
-                step["said"] = self._in_words(said)
+            printed = None if said is None else self._in_words(said)
+            step = Step(phase, "failed", seconds, tuple(faults), report.longreprtext, printed)
         elif report.skipped:
-            step["reason"] = _reason(report)
+            step = Step(phase, "skipped", seconds, reason=_reason(report))
         elif hasattr(report, "wasxfail"):  # A failure would not have counted, so neither does a pass.
-            step.update(outcome="skipped", reason=f"passed, but is {_reason(report)}")
+            step = Step(phase, "skipped", seconds, reason=f"passed, but is {_reason(report)}")
+        else:
+            step = Step(phase, report.outcome, seconds)
         self._steps.append(step)
-        if call.when == "teardown" and _has_failed(self._steps):
-            self._seen["output"] = _output(report)
-        if call.when == "teardown" and _getpid() != self._process:
-            setattr(report, _CARRIED, _dumps(self._record(item)))
+        if phase == "teardown" and _has_failed(self._steps):
+            self._seen = replace(self._seen, output=_output(report))
+        if phase == "teardown" and self.channel.is_in_a_fork():
+            setattr(report, _CARRIED, encode(self._record(item)))
 
-    def _in_words(self, text: str) -> Message:
-        """A failure that a plugin reports with no exception, and whose the files are that it names."""
+    def _in_words(self, text: str) -> Printed:
         files = {quoted or bare for quoted, bare in _FILE_IN_A_TRACEBACK.findall(text)}
-        return {"text": text, "roles": {each: self.roles.of_file(each) for each in files}}
+        return Printed(text, {each: self.roles.of_file(each) for each in files})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """For a test that a plugin such as pytest-forked ran in another process."""
         if carried := vars(report).pop(_CARRIED, None):
-            self._seen = _loads(carried)
-            self._steps = self._seen.pop("steps")
+            self._seen = decode(Record, carried)
+            self._steps = list(self._seen.steps)
         elif report.when not in ("setup", "call", "teardown"):  # pytest-forked, of a fork that died.
-            step = {"phase": "call", "outcome": "failed", "seconds": 0.0, "faults": [], "has_died": True}
-            self._steps.append({**step, "traceback": report.longreprtext})
-            self._seen["output"] = _output(report)
+            self._steps.append(Step("call", "failed", traceback=report.longreprtext, has_died=True))
+            self._seen = replace(self._seen, output=_output(report))
         elif report.failed:
             self._failed_reports.append(report)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        sources = self.roles.source_files() if self.plan["reach"] else []
+        sources = self.roles.source_files() if self.plan.reach else []
         objection = thresholds.shortfall(session.config.pluginmanager.getplugin("_cov"))
         if not objection and self._failures_of_tests not in (None, session.testsfailed):
             objection = "a plugin failed the run after its last test"
         stopped = str(session.shouldfail or session.shouldstop or "")
-        self._send("finishing", stopped=stopped, sources=sources, objection=objection)
+        self._send(Finishing(stopped, tuple(sources), objection))
 
     def pytest_internalerror(self, excrepr: object) -> None:
-        self._send("broken", traceback=str(excrepr))
+        self._send(Broken(str(excrepr)))
 
 
 def _has_lost_tests(collector: Any) -> bool:
@@ -320,8 +319,8 @@ def _reason(report: Any) -> str:
     return str(reason).removeprefix("Skipped: ")
 
 
-def _has_failed(steps: list[Message]) -> bool:
-    return any(step["outcome"] == "failed" for step in steps)
+def _has_failed(steps: list[Step]) -> bool:
+    return any(step.outcome == "failed" for step in steps)
 
 
 def _output(report: pytest.TestReport) -> str:

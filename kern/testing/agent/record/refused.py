@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import pytest
 
-from ..channel import send
+from ...protocol.events import Refused
+from ..channel import Channel
 from ..experiment import Experiment
 from .recorder import Wrapper
 
 
 class RefusalReporter:
-    def __init__(self, experiment: Experiment, channel: int) -> None:
+    def __init__(self, experiment: Experiment, channel: Channel) -> None:
         self._experiment = experiment
         self._channel = channel
 
     def _report(self, name: str) -> None:
-        if refusal := self._experiment.take_refusal():
-            send(self._channel, {"event": "refused", "id": name, "text": refusal.action})
+        # In a probe's fork they are the probe's to take.
+        if not self._channel.is_in_a_fork() and (refusal := self._experiment.take_refusal()):
+            self._channel.send(Refused(name, refusal))
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:

@@ -13,8 +13,9 @@ from typing import Any
 
 import pytest
 
-from ..channel import Message, send
-from .recorder import Wrapper
+from ...protocol.plans import UsageOrders
+from ..channel import Channel
+from .recorder import Recorder, Wrapper
 
 _PROCESSES = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn"}
 _CHANGES = {"os.remove", "os.rename", "os.mkdir", "os.rmdir"}
@@ -23,17 +24,17 @@ _TOUCHES = {"sqlite3.connect", "os.utime", "os.truncate"}  # The file may change
 _LAUNCHES = _PROCESSES | {"os.fork", "os.forkpty"}
 _WATCHED = _LAUNCHES | _CHANGES | _READS | _TOUCHES
 _SHARED = "*"  # In place of a test's name, for a fixture that outlives the test which first needs it.
-_getpid, _absolute, _decode = os.getpid, os.path.abspath, os.fsdecode  # Bound now, since tests patch these.
-_stat, _touch = os.stat, os.utime
+# Bound now, since tests patch these.
+_absolute, _decode, _stat, _touch = os.path.abspath, os.fsdecode, os.stat, os.utime
 
 
 class Usage:
     """It writes to a file of its own, so what it saw outlasts a crash."""
 
-    def __init__(self, orders: Message) -> None:
-        self._log = os.open(orders["log"], os.O_WRONLY | os.O_APPEND)
-        self._left_out = orders["left_out"]  # Not a copy: the recorder empties it under a coverage threshold.
-        self._process = _getpid()
+    def __init__(self, orders: UsageOrders, recorder: Recorder) -> None:
+        self._log = Channel(os.open(orders.log, os.O_WRONLY | os.O_APPEND))
+        self._left_out = orders.left_out
+        self._recorder = recorder
         self._root = os.path.join(os.getcwd(), "")
         self._test = ""  # Empty for what any test may depend on.
         self._noted: set[tuple[str, str, str]] = set()
@@ -47,9 +48,9 @@ class Usage:
 
     def _note(self, kind: str, what: str, test: str) -> None:
         """For some kinds, `test` is the file or the process that the note is about."""
-        if (kind, what, test) not in self._noted and _getpid() == self._process:
+        if (kind, what, test) not in self._noted and not self._log.is_in_a_fork():
             self._noted.add((kind, what, test))
-            send(self._log, {"kind": kind, "what": what, "test": test})
+            self._log.send((kind, what, test))
 
     def _note_path(self, kind: str, given: object, test: str) -> None:
         if isinstance(given, (str, bytes, os.PathLike)):
@@ -65,9 +66,9 @@ class Usage:
     def _now(self) -> float:
         """By the clock that stamps files, which is coarser than `time.time`, and which no test freezes."""
         with suppress(OSError):
-            if _getpid() == self._process:
-                _touch(self._log)
-                return _stat(self._log).st_ctime
+            if not self._log.is_in_a_fork():
+                _touch(self._log.descriptor)
+                return _stat(self._log.descriptor).st_ctime
         return 0.0
 
     def _note_version(self, path: str) -> None:
@@ -111,7 +112,7 @@ class Usage:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        left_out = set(self._left_out)
+        left_out = set(() if self._recorder.needs_every_test else self._left_out)
         for item in items:
             if str(item.path) in left_out:
                 self._note("left_out", str(item.path), item.nodeid)

@@ -1,4 +1,4 @@
-"""A program that is not kern's, in a process group of its own, which sends JSON lines on a pipe."""
+"""The project's interpreter, in a process group of its own, which sends messages on a pipe."""
 
 import json
 import os
@@ -12,16 +12,16 @@ from contextlib import ExitStack, suppress
 from time import monotonic, sleep
 from typing import Any, Self, TypeVar
 
+from kern.codec import TAG, shape
+from kern.testing.protocol import PROSE
+from kern.testing.protocol.events import Allow, ForgetOutput, NewVariables
 from kern.workers.masking import masker
 
-Message = dict[str, Any]
 Result = TypeVar("Result")
 
 _POLL_SECONDS, _STACK_SECONDS = 0.1, 0.1
 _GATHER_SECONDS, _FEW_BYTES = 0.005, 1 << 14
 _TAIL_BYTES = 1 << 16
-# Secrets are masked under these keys, at any depth. Others hold names and paths that kern must match exactly.
-_PROSE = frozenset(("text", "traceback", "output", "reason", "cause", "skipped", "stopped", "missing"))
 # Its input closes however kern ends. The group's own members could not do this once they hang.
 _WATCHDOG = 'read group; read never; kill -s KILL -- "-$group"'
 
@@ -37,8 +37,11 @@ class GuestStopped(Exception):
 class Guest:
     """The number of the descriptor to write to is added to `command`. Leaving kills the whole group."""
 
-    def __init__(self, command: Sequence[str], folder: str, stop: threading.Event) -> None:
-        self.deadline = 0.0  # On the monotonic clock. May be moved between messages.
+    def __init__(self, command: Sequence[str], folder: str, stop: threading.Event, prefix: str = "") -> None:
+        """`prefix` is taken off each path in its messages, so that a copy's files go by their own names."""
+        self.allowance = 0.0  # Seconds for the next message. May be changed between messages.
+        self._prefix = json.dumps(prefix)[1:-1].encode()
+        self._is_garbled = False
         self._stop = stop
         self._masker = masker()
         self._variables: dict[str, str] = {}  # That it has set for itself, as from a .env file.
@@ -87,10 +90,11 @@ class Guest:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
 
-    def messages(self) -> Iterator[Message]:
-        """Until the program ends. Its children may hold the pipe open for longer."""
+    def messages(self, kind: Any) -> Iterator[Any]:
+        """Those of that type, until the program ends. Its children may hold the pipe open for longer."""
         waiting, pending, has_ended = select.poll(), bytearray(), False
         waiting.register(self._pipe)
+        expected, deadline = kind | Allow | NewVariables | ForgetOutput, monotonic() + self.allowance
         while not self._stop.is_set():
             if waiting.poll(0 if has_ended else _POLL_SECONDS * 1000):
                 if not (chunk := os.read(self._pipe, 1 << 20)):
@@ -98,36 +102,52 @@ class Guest:
                 pending += chunk
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
-                    yield from map(self._read, lines)
+                    try:
+                        yield from filter(None, (self._read(expected, line) for line in lines))
+                    except ValueError:
+                        self._is_garbled = True
+                        return
+                    deadline = monotonic() + self.allowance
                 if len(chunk) < _FEW_BYTES:
                     sleep(_GATHER_SECONDS)  # Waking for each line would slow the program down.
             elif has_ended:
                 return
-            elif not (has_ended := self._process.poll() is not None) and monotonic() > self.deadline:
+            elif not (has_ended := self._process.poll() is not None) and monotonic() > deadline:
                 raise GuestTimedOut(self._stack())
         raise GuestStopped
 
-    def _read(self, line: bytearray) -> Message:
-        """Takes two keys for itself: `variables` to mask too, and how much output to `forget`."""
-        message: Message = json.loads(line)
-        if variables := message.pop("variables", None):
-            self._variables |= variables
-            self._masker = masker(self._variables)
-        self._forgotten = message.pop("forget", self._forgotten)
-        self._mask_within(message)
-        return message
+    def _read(self, kind: Any, line: bytearray) -> object:
+        """None for a message that is about the guest itself."""
+        data = json.loads(line.replace(self._prefix, b""), object_hook=self._masked)
+        match message := shape(kind, data):
+            case Allow():
+                self.allowance = message.seconds
+            case ForgetOutput():
+                self._forgotten = message.sizes
+            case NewVariables():
+                if message.variables:
+                    self._variables |= message.variables
+                    self._masker = masker(self._variables)
+            case _:
+                return message
+        return None
 
-    def _mask_within(self, value: Any) -> None:
-        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(each, str) and key in _PROSE:
-                value[key] = self._masker.mask(each)
-            elif isinstance(each, dict | list) and key != "reach":  # That is large, and has no prose.
-                self._mask_within(each)
+    def _masked(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Is given each JSON object. Only that of a message has a tag, and fields for its keys."""
+        for name in PROSE.intersection(fields) if TAG in fields else ():
+            match fields[name]:
+                case str(text) if text:
+                    fields[name] = self._masker.mask(text)
+                case [str(action), is_local]:
+                    fields[name] = [self._masker.mask(action), is_local]
+                case dict(texts):
+                    fields[name] = {key: self._masker.mask(each) for key, each in texts.items()}
+        return fields
 
     def _stack(self) -> str:
         start = os.fstat(self._errors.fileno()).st_size
         self._process.send_signal(signal.SIGUSR2)
-        for _ in range(10):
+        for _ in range(30):
             sleep(_STACK_SECONDS)
             if stack := os.pread(self._errors.fileno(), _TAIL_BYTES, start):
                 break
@@ -148,6 +168,8 @@ class Guest:
         return self._process.returncode
 
     def cause_of_death(self) -> str:
+        if self._is_garbled:
+            return "wrote something else on its line to kern"
         if (code := self.exit_code()) is None:
             return "closed its line to kern"
         return (
