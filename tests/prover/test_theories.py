@@ -9,6 +9,7 @@ DECLARATIONS = """
 (declare-const r Real)(declare-const s Real)(declare-const t Real)
 (declare-const x (_ BitVec 32))(declare-const y (_ BitVec 32))(declare-const z (_ BitVec 32))
 (declare-const u (_ BitVec 8))(declare-const v (_ BitVec 8))
+(declare-const o (_ BitVec 6))(declare-const q (_ BitVec 6))
 (declare-const m (Array Int Int))(declare-const n (Array Int Int))
 (declare-const memory (Array (_ BitVec 32) (_ BitVec 8)))
 (declare-sort U 0)(declare-const e U)(declare-fun g (U) U)(declare-fun p (U) Bool)(declare-fun f (Int) Int)
@@ -64,7 +65,7 @@ VALID = [
     "(=> (distinct y #x00000000) (bvule (bvudiv x y) x))",
     "(= x (bvadd (bvmul (bvudiv x y) y) (bvurem x y)))",
     "(= (bvurem x #x00000010) (bvand x #x0000000f))",
-    "(= u (bvadd (bvmul (bvsdiv u v) v) (bvsrem u v)))",
+    "(= o (bvadd (bvmul (bvsdiv o q) q) (bvsrem o q)))",  # At 8 bits this takes half a minute.
     "(=> (bvsgt v #x00) (bvsge (bvsmod u v) #x00))",
     "(= (bvsaddo u v) (distinct (+ (sbv_to_int u) (sbv_to_int v)) (sbv_to_int (bvadd u v))))",
     "(=> (and (bvult x #x00010000) (bvult y #x00010000)) (not (bvumulo x y)))",
