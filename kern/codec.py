@@ -5,7 +5,8 @@ The pytest agent loads this too, so it needs only the standard library of Python
 
 import json
 import types
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from enum import Enum
 from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -21,6 +22,7 @@ else:
 Reply = TypeVar("Reply", covariant=True)
 TAG = "$"  # The key that holds a message's class.
 _UNIONS = (Union, getattr(types, "UnionType", Union))
+_fields: Callable[[type], tuple[Any, ...]] = cache(fields)
 _field_types = cache(get_type_hints)
 # Not `json.dumps`, which a project's test may have patched.
 _encode = json.JSONEncoder(default=lambda each: {TAG: type(each).__name__, **vars(each)}).encode
@@ -32,12 +34,31 @@ class Malformed(ValueError):
 
 @dataclass_transform(frozen_default=True)
 class Message:
-    """Each subclass is a frozen dataclass. They share these methods, as generating them slows start-up."""
+    """Each subclass is a frozen dataclass.
+
+    They share these methods: generating them for each class would add a tenth to the time of a small proof.
+    """
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.__doc__ = cls.__doc__ or cls.__name__  # Or `dataclass` would spend time on writing one.
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        dataclass(init=False, eq=False, repr=False)(cls)
+
+    def __init__(self, *args: Any, **named: Any) -> None:
+        values, known = vars(self), _fields(type(self))
+        given = dict(zip((each.name for each in known), args), **named)  # noqa: B905
+        is_surplus = len(given) < len(args) + len(named)
+        for each in known:
+            values[each.name] = given.pop(each.name, each.default)
+            if values[each.name] is MISSING:
+                if each.default_factory is MISSING:
+                    raise TypeError(f"{type(self).__name__} needs {each.name}")
+                values[each.name] = each.default_factory()
+        if given or is_surplus:
+            raise TypeError(f"{type(self).__name__} has only the fields {', '.join(values)}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(name)
 
     def __eq__(self, other: object) -> bool:
         return type(self) is type(other) and vars(self) == vars(other)
@@ -78,8 +99,8 @@ def shape(kind: Any, data: Any) -> Any:
         try:
             if issubclass(cls, Message):
                 if type(data) is dict and data.get(TAG) == cls.__name__:
-                    fields = _field_types(cls)
-                    return cls(**{key: shape(fields.get(key, Any), data[key]) for key in data if key != TAG})
+                    hints = _field_types(cls)
+                    return cls(**{key: shape(hints.get(key, Any), data[key]) for key in data if key != TAG})
             elif cls is dict and type(data) is dict:
                 return {shape(args[0], key): shape(args[1], value) for key, value in data.items()}
             elif cls in (list, tuple) and type(data) is list:

@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kern.checker.certificate import read_json
@@ -114,6 +113,8 @@ class Checker(ABC):
         return Stated(self._written(claim, part))
 
     def digest_of_assumptions(self, claim: int) -> str:
+        from hashlib import sha256  # Slow to import, and most runs have no waiver.
+
         return sha256(self._written(claim, self._ASSUMPTIONS).encode()).hexdigest()
 
     def _written(self, claim: int, part: Part) -> str:

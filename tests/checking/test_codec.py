@@ -1,6 +1,6 @@
 import ast
 import json
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
@@ -61,6 +61,16 @@ def test_messages_are_frozen_values_of_their_own_class():
     assert repr(Twin(1)) == "Twin({'x': 1})"
     with pytest.raises(FrozenInstanceError):
         Twin(1).x = 2
+
+
+def test_a_message_takes_its_own_fields_once_each():
+    class Listed(Twin):
+        items: list[int] = field(default_factory=list)
+
+    assert replace(Listed(1), x=2) == Listed(items=[], x=2)
+    for args, named in [((), {}), ((1, [], 3), {}), ((1,), {"x": 1}), ((1,), {"y": 1})]:
+        with pytest.raises(TypeError):
+            Listed(*args, **named)
 
 
 @pytest.mark.parametrize(
