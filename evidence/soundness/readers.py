@@ -14,7 +14,7 @@ from typing import Any
 import kern.proving.checker.functions
 import kern.proving.checker.scripts
 from kern.bundle.archive import Archive, Damaged, packed
-from kern.bundle.format import MANIFEST, REPORT, read_sealed
+from kern.bundle.format import MANIFEST, REPORT, read_recorded
 from kern.checking.protocol import Describe, Function, Goal, Read, State, Unrolled, Verify
 from kern.codec import encode
 from kern.project.sources import Source, load, read_stream
@@ -70,7 +70,7 @@ def _archive(data: bytes) -> None:
     with TemporaryFile() as stream, suppress(Damaged):
         stream.write(data)
         stream.flush()
-        read_sealed(Archive(stream))
+        read_recorded(Archive(stream))
 
 
 def _bundle(data: bytes) -> None:

@@ -29,7 +29,7 @@ def bundle(
     progress: Progress | None = None,
     unconfined: bool | None = None,
 ) -> Report:
-    """Prove `contracts`, or with none gate `folder`, and seal the evidence in the zip file `archive`.
+    """Prove `contracts`, or with none gate `folder`, and keep the evidence in the zip file `archive`.
 
     It is written whatever the verdict. The rest is as for `gate`. Raises `UsageError`.
     """

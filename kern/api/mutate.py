@@ -126,7 +126,7 @@ def _refusal(claims: Iterable[Claim]) -> Report:
     """N even if a test failed, since nothing was learnt of what the tests catch."""
     evidence = [each for claim in claims for each in claim.evidence if each.outcome is not Outcome.PASSED]
     blocking = [each for each in evidence if each.outcome is not Outcome.SKIPPED] or evidence
-    first, more = blocking[0], f" (and {len(blocking) - 1} more)" * (len(blocking) > 1)
+    first, more = blocking[0], f" (and {len(blocking) - 1} more)" if len(blocking) > 1 else ""
     message = (
         f"the tests must pass before faults go in, but {first.part} is {first.outcome}{more}: {first.message}"
     )

@@ -29,7 +29,7 @@ def test(
 
     `python` is the project's interpreter, and `sources` its code under test, if kern's guess is wrong.
     `timeout` is in seconds for each test, `memory` in MB, and `max_discarded` in percent of Hypothesis's
-    inputs. Unless `probe` is off, green tests are run again with the code spoiled; those runs are
+    inputs. Unless `probe` is off, green tests are run again with faults injected; those runs are
     confined, unless `unconfined`. Raises `UsageError`.
     """
     if retries < 0:

@@ -51,8 +51,8 @@ def predicate(report: Report, manifest: bytes) -> dict[str, Any]:
     }
 
 
-def read_sealed(archive: Archive) -> tuple[Report, list[Contract]]:
-    """The report as it was sealed, with nothing in it checked yet. Raises `Damaged`."""
+def read_recorded(archive: Archive) -> tuple[Report, list[Contract]]:
+    """The report as it was recorded, with nothing in it checked yet. Raises `Damaged`."""
     written = archive.read(MANIFEST)
     with malformed(MANIFEST):
         manifest = json.loads(written)

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from kern.bundle.archive import Archive, Damaged
-from kern.bundle.format import Contract, read_sealed
+from kern.bundle.format import Contract, read_recorded
 from kern.checking.text import decoded
 from kern.project.errors import ContractError, UsageError
-from kern.project.sources import PathLike, SealedSource, Source, load
+from kern.project.sources import BundledSource, PathLike, Source, load
 from kern.proving import wording
 from kern.proving.contracts import Decided, Options
 from kern.proving.dispatch import decide
@@ -45,7 +45,7 @@ def _rejection(name: str, why: str) -> Claim:
 
 
 def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) -> Report:
-    sealed, contracts = read_sealed(archive)
+    recorded, contracts = read_recorded(archive)
 
     @cache
     def modules() -> dict[str, str]:
@@ -54,7 +54,7 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
 
     def opened(contract: Contract) -> tuple[Source, str]:
         text = load(Source(decoded(archive.read(contract.member)), contract.name)).text
-        source = SealedSource(text, contract.name, place=f"/{contract.member}", files=modules())
+        source = BundledSource(text, contract.name, place=f"/{contract.member}", files=modules())
         return source, decoded(archive.read(contract.certificate))
 
     try:
@@ -65,9 +65,9 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
     if len(fresh) < sum(len(each.claims) for each in decided):
         raise Damaged(("", "two of its contracts have the same name"))
     outdated = {c.name: each for c, each in zip(contracts, decided, strict=True) if each.is_outdated}
-    claims = _with_fresh_proofs(sealed, fresh, outdated)
+    claims = _with_fresh_proofs(recorded, fresh, outdated)
     warnings = [
-        *(each for each in sealed.warnings if each.partition("::")[0] not in outdated),
+        *(each for each in recorded.warnings if each.partition("::")[0] not in outdated),
         *(w for each in decided for w in each.warnings),
         *_taken_on_trust(claims),
         *(f"{c.name} stands for the member {c.member}" for c in contracts if not _is_named_alike(c)),
@@ -94,15 +94,15 @@ def _is_named_alike(contract: Contract) -> bool:
 
 
 def _with_fresh_proofs(
-    sealed: Report, fresh: Mapping[str, Claim], outdated: Mapping[str, Decided]
+    recorded: Report, fresh: Mapping[str, Claim], outdated: Mapping[str, Decided]
 ) -> list[Claim]:
     """What the report says of a proof gives way to what the checker says now.
 
-    Sealed doubt stays, except in the `outdated` contracts, whose recorded verdicts are history.
+    A recorded doubt stays, except in the `outdated` contracts, whose recorded verdicts are history.
     """
     renewed: dict[int, Evidence] = {}
     faults: list[Claim] = []
-    for claim in sealed.claims:
+    for claim in recorded.claims:
         for said in claim.evidence:
             again = outdated.get(said.part.rpartition("::")[0] or said.part)
             is_superseded = again is not None and said.part in fresh and _is_the_provers(said)
@@ -119,7 +119,7 @@ def _with_fresh_proofs(
                         f"{said.part} as sealed", f"its report says {said.outcome}, which was not confirmed"
                     )
                 )
-    claims = [replace(c, evidence=tuple(renewed.get(id(e), e) for e in c.evidence)) for c in sealed.claims]
+    claims = [replace(c, evidence=tuple(renewed.get(id(e), e) for e in c.evidence)) for c in recorded.claims]
     # A skip tells nothing, and a doubt must not stand in for a refutation or a conflict.
     counted = [e for claim in claims for e in claim.evidence if e.outcome is not Outcome.SKIPPED]
     told = {(e.part, e.source, verdict) for e in counted for verdict in (e.verdict, Verdict.N, Verdict.T)}

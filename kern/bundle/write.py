@@ -1,4 +1,4 @@
-"""Sealing a report, its contracts and their certificates in a zip file."""
+"""Writing a report, its contracts and their certificates to a zip file."""
 
 import os
 from collections.abc import Collection

@@ -49,7 +49,7 @@ class FunctionChecker(Checker):
         super().__init__(request)
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
-        self._disk, self._listed = self._files(request.sealed), dict[Path, bytes]()
+        self._disk, self._listed = self._files(request.bundled), dict[Path, bytes]()
         self.contract = Contract(
             is_outdated=self._stored.translator < TRANSLATOR, is_partial=self._disk.is_partial
         )
@@ -64,12 +64,12 @@ class FunctionChecker(Checker):
         lines = request.text.split("\n")
         self.contract = replace(self.contract, claims=tuple(_heading(f, lines) for f in self._functions))
 
-    def _files(self, sealed: dict[str, str] | None) -> Disk:
-        if sealed is None:
+    def _files(self, bundled: dict[str, str] | None) -> Disk:
+        if bundled is None:
             return Disk()
         # The first translator's bundles hold only the modules that a function drew on.
         marks = {PARTIAL: b""} if self._stored.translator == FIRST_TRANSLATOR else {}
-        return Sealed({Path(path): encoded(text) for path, text in sealed.items()} | marks)
+        return Sealed({Path(path): encoded(text) for path, text in bundled.items()} | marks)
 
     def _read(self, disk: Disk) -> Module:
         data, path = encoded(self.request.text), self.request.path

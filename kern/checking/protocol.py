@@ -96,7 +96,7 @@ class Read(Request[Contract]):
     is_python: bool = False
     path: str | None = None
     certificate: str | None = None
-    sealed: dict[str, str] | None = None  # For a bundle's contract: all that it may import, by path.
+    bundled: dict[str, str] | None = None  # For a bundle's contract: all that it may import, by path.
     allow_vacuous: bool = False
     strict: bool = False
 

@@ -86,7 +86,7 @@ class ScriptChecker(Checker):
     def _doubt(self, record: Record, is_waived: bool) -> Outcome | None:
         # A proof that never uses the goal shows that its premises clash.
         goals = {goal.term for goal in self.queries[record.claim].goals()}
-        may_be_vacuous = is_waived and self.request.sealed is None  # No bundle is made with --allow-vacuous.
+        may_be_vacuous = is_waived and self.request.bundled is None  # No bundle is made with --allow-vacuous.
         if goals.isdisjoint(record.proved[Goal.ANSWER]) and not may_be_vacuous:
             return Outcome.VACUOUS
         # A proof stays good when an assumption is added, and then its model or its waiver no longer fits.

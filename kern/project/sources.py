@@ -27,7 +27,7 @@ class FileSource(Source):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SealedSource(Source):
+class BundledSource(Source):
     """Text that stands at `place` among `files`, by absolute path, and imports from those alone."""
 
     place: str

@@ -25,7 +25,7 @@ from kern.checking.protocol import (
 )
 from kern.codec import Reply, Request
 from kern.project.errors import ContractError
-from kern.project.sources import FileSource, SealedSource, Source, is_python, line_of
+from kern.project.sources import BundledSource, FileSource, Source, is_python, line_of
 from kern.proving import wording
 from kern.proving.pool import WorkerPair
 from kern.proving.solve_loop import Findings, SolveLoop
@@ -124,16 +124,16 @@ class ContractRun(ABC):
         return decided
 
     def _request(self) -> Request[Contract]:
-        source, options, sealed = self._source, self._options, None
+        source, options, bundled = self._source, self._options, None
         path = source.name if isinstance(source, FileSource) else None
-        if isinstance(source, SealedSource):
-            path, sealed = source.place, dict(source.files) if is_python(source) else {}
+        if isinstance(source, BundledSource):
+            path, bundled = source.place, dict(source.files) if is_python(source) else {}
         return protocol.Read(
             source.text,
             is_python(source),
             path,
             self._certificate,
-            sealed,
+            bundled,
             options.allow_vacuous,
             options.strict,
         )
@@ -153,7 +153,7 @@ class ContractRun(ABC):
         decided.is_outdated = contract.is_outdated
         if contract.error:
             message, line, column = contract.error
-            if not (contract.is_outdated and isinstance(source, SealedSource)):
+            if not (contract.is_outdated and isinstance(source, BundledSource)):
                 raise ContractError(message, source.name, line, column, line_of(source, line))
             # Nobody can mend a bundle's file, and the rest of the bundle is still good.
             why = f"{_OUTDATED}, and line {line} is now ill-formed: {message}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from time import monotonic
 
 from kern.checking.protocol import Counterexample, Goal, Proof, Satisfied, Stated
-from kern.project.sources import SealedSource
+from kern.project.sources import BundledSource
 from kern.proving import wording
 from kern.proving.contracts import NO_MODEL, ContractRun
 from kern.proving.solve_loop import Findings
@@ -59,7 +59,7 @@ class ScriptRun(ContractRun):
         if Answer.UNSAT in findings.answers and isinstance(stated := self._state(Goal.ASSUMPTIONS), Stated):
             return wording.vacuous(self._clashing(stated), stated.goal_lines)
         why = wording.why_undecided(findings)
-        is_lone_certificate = self._certificate is not None and not isinstance(self._source, SealedSource)
+        is_lone_certificate = self._certificate is not None and not isinstance(self._source, BundledSource)
         if self._conclusion.outcome is Outcome.UNCHECKED or (
             is_lone_certificate and Answer.ERROR in findings.answers
         ):

@@ -138,14 +138,14 @@ def test_stored_guesses_are_for_their_own_loop(certificate, key, guesses):
     assert [each.stored for each in loops.must_end] == [FIRST, guesses]
 
 
-@pytest.mark.parametrize(("translator", "sealed", "is_partial"), [(1, None, False), (1, {}, True)])
+@pytest.mark.parametrize(("translator", "bundled", "is_partial"), [(1, None, False), (1, {}, True)])
 def test_an_earlier_translators_certificate_is_set_aside(
-    solve, offer, certificate, translator, sealed, is_partial
+    solve, offer, certificate, translator, bundled, is_partial
 ):
     stored = certificate({"answer": solve(read(DOUBLE), ANSWER)}, translator=translator)
-    checker = read(DOUBLE, certificate=stored, sealed=sealed)
+    checker = read(DOUBLE, certificate=stored, bundled=bundled)
     assert (checker.contract.is_outdated, checker.contract.is_partial) == (True, is_partial)
-    assert not read(DOUBLE, certificate=certificate({}), sealed=sealed).contract.is_partial
+    assert not read(DOUBLE, certificate=certificate({}), bundled=bundled).contract.is_partial
     with pytest.raises(Rejected):
         offer(checker, ANSWER, None)
 

@@ -123,7 +123,7 @@ def test_a_certificate_must_have_an_entry_for_this_very_claim(certificate):
         (HOLDS, "another's waiver", {}, "unchecked", False),
         (VACUOUS, None, {}, "vacuous", False),
         (VACUOUS, "its waiver", {}, "proved", True),
-        (VACUOUS, "its waiver", {"sealed": {}}, "vacuous", True),
+        (VACUOUS, "its waiver", {"bundled": {}}, "vacuous", True),
         (VACUOUS, "another's waiver", {}, "vacuous", False),
     ],
 )

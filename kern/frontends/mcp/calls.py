@@ -12,10 +12,10 @@ from kern.frontends.mcp.answers import Answer, answer_with
 from kern.frontends.mcp.project_service import Run
 from kern.project.errors import own_fault
 from kern.project.scratch import scratch_folder
+from kern.proving.contracts import Progress
 from kern.proving.pool import WorkerPair
 from kern.workers.process import Worker, WorkerFailed
 
-Progress = Callable[[str], None]
 Notify = Callable[[float, None, str], Awaitable[None]]
 
 _PROJECT_SERVICE = "kern.frontends.mcp.project_service"
