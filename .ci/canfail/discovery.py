@@ -12,7 +12,7 @@ _PREPARES = re.compile(
     r"""( set|cd|trap|mkdir|cp|mv|rm|tar|cat|echo|printf|export|say|for|done
         | git\ .*\b(init|add|commit) | \S+\ -m\ venv | \S*pip\ uninstall | make\ (--silent\ )?install
         ) (\ [^&|]*)?
-      | (\[\[.*\]\]\ (&&|\|\|)\ )? \w+\+?=( "?\$?\(.*\)\S* | \S* )
+      | (\[\[.*\]\]\ (&&|\|\|)\ )? \w+\+?=( "?\$?\(.*\)\S* | "[^"]*" | \S* )
       | \w+\(\)\ \{.*  # A function is judged where it is called.
     """,
     re.VERBOSE,

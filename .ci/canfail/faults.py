@@ -151,7 +151,7 @@ FAULTS = {
         ),
         Fault(
             "no guard for the story to show",
-            "grep '  if '",
+            "grep ' if '",
             r"The guard is back.\s+make: ",
             replace("examples/bank/3-fixed/bank.py", "    if ", "    while "),
         ),
