@@ -7,6 +7,7 @@ from contextlib import suppress
 from kern.gate.inventory import Function, Inventory
 from kern.gate.tests import first_line
 from kern.project.errors import ContractError
+from kern.python.calls import defaults_of
 from kern.python.markers import Marker
 from kern.testing.protocol.contracts import Described, Example
 from kern.verdict.evidence import Outcome, Owner
@@ -35,12 +36,9 @@ def callees(inventory: Inventory, files: Iterable[str]) -> dict[str, Function]:
 
 def described(claim: str, function: Function) -> Described:
     node = function.node
-    classes = (each for each in ast.walk(function.module.tree) if isinstance(each, ast.ClassDef))
-    around = (
-        [each.name for each in classes if each.lineno < node.lineno <= (each.end_lineno or 0)]
-        if "." in function.name
-        else []
-    )
+    nodes = ast.walk(function.module.tree) if "." in function.name else ()
+    classes = (each for each in nodes if isinstance(each, ast.ClassDef))
+    around = [each.name for each in classes if each.lineno < node.lineno <= (each.end_lineno or 0)]
     return {
         "claim": claim,
         "name": function.name,
@@ -60,14 +58,14 @@ def described(claim: str, function: Function) -> Described:
 
 def _parameters(arguments: ast.arguments) -> list[Described]:
     positional = [*arguments.posonlyargs, *arguments.args]
-    defaults = dict(zip(positional[::-1], arguments.defaults[::-1], strict=False))
-    given = defaults | dict(zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True))
+    defaults = defaults_of(arguments)
     return [
         {
             "name": each.arg,
             "annotation": each.annotation and ast.unparse(each.annotation),
             "stars": {arguments.vararg: 1, arguments.kwarg: 2}.get(each, 0),
-            "may_be_none": isinstance(default := given.get(each), ast.Constant) and default.value is None,
+            "may_be_none": isinstance(default := defaults.get(each.arg), ast.Constant)
+            and default.value is None,
         }
         for each in filter(None, (*positional, arguments.vararg, *arguments.kwonlyargs, arguments.kwarg))
     ]
@@ -99,12 +97,8 @@ def fault(function: Function, examples: Mapping[str, Example], finder: str) -> M
         case "broken":
             return Outcome.FAILED, Owner.CODE, message, {"counterexample": values, "call": call, "line": line}
         case "ill_formed":
-            return (
-                Outcome.ERRORED,
-                Owner.CONTRACT,
-                f"the contract cannot be evaluated: line {line}: {reason}",
-                {},
-            )
+            message = f"the contract cannot be evaluated: line {line}: {reason}"
+            return Outcome.ERRORED, Owner.CONTRACT, message, {}
         case "endless":
             message += "; rule that call out with `requires`, or add `# @kern:diverges` if it need not return"
         case _ if example.exception:

@@ -29,7 +29,7 @@ class InputSearch:
 
     def __init__(self, module: Module, function: AnyFunction) -> None:
         self._module, self._parameters = module, parameters(function.args)
-        conditions = conjuncts(each for each in module.markers[function] if each.kind == "requires")
+        conditions = conjuncts(each.condition for each in module.markers[function] if each.kind == "requires")
         kept = []
         for condition in conditions:
             with suppress(Unsupported, RecursionError):

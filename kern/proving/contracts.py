@@ -116,9 +116,9 @@ class ContractRun(ABC):
     def _lines(self) -> list[str]:
         return re.split(r"\r\n?|\n", self._source.text)
 
-    def run(self) -> Decided:
-        """Raises `ContractError`."""
-        decided = self.begin()
+    def run(self, question: Request[Contract] | None = None) -> Decided:
+        """Decides the source's claims, or else the question's. Raises `ContractError`."""
+        decided = self.begin(question)
         for number in range(len(self.names)):
             decided.add(self.claim(number))
         return decided
@@ -138,7 +138,7 @@ class ContractRun(ABC):
             options.strict,
         )
 
-    def begin(self) -> Decided:
+    def begin(self, question: Request[Contract] | None = None) -> Decided:
         """Reads the contract, and gives what that showed. Raises `ContractError`."""
         source, started, decided = self._source, monotonic(), self._decided
         decided.source = source if self._options.keeps_entries else None
@@ -147,7 +147,7 @@ class ContractRun(ABC):
             self._pair.checker.start()
             if self._certificate is None and not self._options.cache:  # With one, it may never be needed.
                 self._pair.solver.start()  # It loads while the contract is read.
-            self._contract = contract = self._pair.open(self._request(), self._deadline)
+            self._contract = contract = self._pair.open(question or self._request(), self._deadline)
         except (WorkerFailed, WorkerTimedOut) as problem:
             return self._record(None, self._fault(problem, "the contract was not read"))
         decided.is_outdated = contract.is_outdated

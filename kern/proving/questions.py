@@ -3,9 +3,8 @@
 from contextlib import suppress
 from time import monotonic
 
-from kern.checking.protocol import Accepted, Contract, Counterexample, Rejection
+from kern.checking.protocol import Accepted, Counterexample, Rejection
 from kern.checking.questions import Implies, Models, ReadModel, ScriptImplies
-from kern.codec import Request
 from kern.project.sources import Source
 from kern.proving import wording
 from kern.proving.contracts import Options
@@ -21,12 +20,7 @@ _SECONDS_FOR_A_MODEL = 3.0
 
 def implies(pair: WorkerPair, question: Implies, timeout: float) -> Evidence:
     """If refuted, the evidence has a `counterexample`. If a goal reaches a `raise`, it has `arguments`."""
-
-    class Run(FunctionRun):
-        def _request(self) -> Request[Contract]:
-            return question
-
-    decided = Run(pair, Source(""), Options(timeout, allow_vacuous=True)).run()
+    decided = FunctionRun(pair, Source(""), Options(timeout, allow_vacuous=True)).run(question)
     evidence = decided.claims[0].evidence[0]
     if decided.warnings and evidence.outcome is not Outcome.PROVED:
         return wording.observed(Outcome.UNSUPPORTED, "a condition that is given is not supported")
@@ -35,16 +29,12 @@ def implies(pair: WorkerPair, question: Implies, timeout: float) -> Evidence:
 
 def script_implies(pair: WorkerPair, question: ScriptImplies, timeout: float) -> Evidence:
     """Raises `ContractError` if the two check-sats cannot be compared in that way."""
-
-    class Run(ScriptRun):
-        def _request(self) -> Request[Contract]:
-            return question
-
-    return Run(pair, Source(""), Options(timeout, allow_vacuous=True)).run().claims[0].evidence[0]
+    decided = ScriptRun(pair, Source(""), Options(timeout, allow_vacuous=True)).run(question)
+    return decided.claims[0].evidence[0]
 
 
 def models(pair: WorkerPair, path: str, line: int, seconds: float) -> list[dict[str, str]]:
-    """Arguments for the function on that line, as Python text, that meet what can be proved of `requires`."""
+    """Arguments that meet the supported part of the `requires` of the function there, as Python text."""
 
     def read(entry: str, _: float) -> Accepted | Rejection:
         return pair.checker.ask(ReadModel(entry), deadline)
@@ -52,10 +42,9 @@ def models(pair: WorkerPair, path: str, line: int, seconds: float) -> list[dict[
     found, deadline, is_first = [], monotonic() + seconds, True
     with suppress(WorkerFailed, WorkerTimedOut):
         while obligation := pair.checker.ask(Models(path, line, is_first), deadline):
-            loop = SolveLoop(
-                pair.solver, read, min(deadline, monotonic() + _SECONDS_FOR_A_MODEL), lambda _: None
-            )
-            if isinstance(model := loop.run(obligation, False, None).finding, Counterexample):
+            soon = min(deadline, monotonic() + _SECONDS_FOR_A_MODEL)
+            model = SolveLoop(pair.solver, read, soon, lambda _: None).run(obligation, False, None).finding
+            if isinstance(model, Counterexample):
                 found.append(model.values)
             is_first = False
             if pair.checker.process is None or monotonic() > deadline:  # A killed checker forgets the search.

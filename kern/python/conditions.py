@@ -1,21 +1,38 @@
-"""Taking conditions apart."""
+"""Taking conditions apart. Like rulings.py, it is also loaded into the project's Python, 3.9 or later."""
+
+from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from copy import deepcopy
 
-from kern.python.markers import Marker
+OLD = "old"
 
 
 def names_in(*code: ast.AST) -> set[str]:
     return {node.id for each in code for node in ast.walk(each) if isinstance(node, ast.Name)}
 
 
-def conjuncts(markers: Iterable[Marker]) -> list[ast.expr]:
-    found, pending = [], [each.condition for each in markers][::-1]
-    while pending:
-        match condition := pending.pop():
-            case ast.BoolOp(ast.And(), parts):
-                pending += reversed(parts)
-            case _:
-                found.append(condition)
+def conjuncts(conditions: Iterable[ast.expr]) -> list[ast.expr]:
+    found = []
+    for each in conditions:
+        found += (
+            conjuncts(each.values) if isinstance(each, ast.BoolOp) and type(each.op) is ast.And else [each]
+        )
     return found
+
+
+def is_old(node: ast.Call) -> bool:
+    return getattr(node.func, "id", "") == OLD and len(node.args) == 1 and not node.keywords
+
+
+class _WithoutOld(ast.NodeTransformer):
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return node.args[0] if is_old(node) else node
+
+
+def without_old(condition: ast.expr) -> ast.expr:
+    """What it means where no object has changed since entry."""
+    plain: ast.expr = _WithoutOld().visit(deepcopy(condition))
+    return plain

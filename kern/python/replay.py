@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from kern.logic.limits import MAX_NUMBER_BITS
 from kern.python.annotations import dataclass_fields
 from kern.python.calls import defaults_of
+from kern.python.conditions import without_old
 from kern.python.errors import Unsupported
 from kern.python.exceptions import ancestry, base_of, declared_class
 from kern.python.markers import Marker
@@ -39,7 +40,7 @@ class Failure(NamedTuple):
 
 
 class _Raised(BaseException):
-    """An explicit `raise`. It wraps the class, which could be any that means something to the replay."""
+    """An explicit `raise`. Its class is wrapped, so that `raise MemoryError` does not end the replay."""
 
     def __init__(self, kind: type[BaseException]) -> None:
         self.kind = kind
@@ -88,20 +89,6 @@ class _Instrumented(ast.NodeTransformer):
     def visit_arg(self, node: ast.arg) -> ast.AST:
         node.annotation = None
         return node
-
-
-class _WithoutOld(ast.NodeTransformer):
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        return (
-            node.args[0] if isinstance(node.func, ast.Name) and node.func.id == "old" and node.args else node
-        )
-
-
-def without_old(condition: ast.expr) -> ast.expr:
-    """What an `ensures` means of a function that changes no object."""
-    plain: ast.expr = _WithoutOld().visit(deepcopy(condition))
-    return plain
 
 
 class _Globals(dict[str, Any]):

@@ -50,8 +50,8 @@ class ContractText:
             for name, each in parameters(node.args).items()
             if each.annotation
         } | ({RESULT: _unquoted(node.returns)} if node.returns else {})
-        self.requires = dict(map(self._condition, conjuncts(function.markers("requires"))))
-        self.ensures = dict(map(self._condition, conjuncts(function.markers("ensures"))))
+        self.requires = self._conjuncts("requires")
+        self.ensures = self._conjuncts("ensures")
         self.raises = [
             DeclaredRaise(
                 each,
@@ -96,6 +96,9 @@ class ContractText:
         with suppress(ContractError, Unsupported, RecursionError):
             return declared_type(annotation, default, self._inventory.module(file) if default else None)
         return declared_type(annotation, default)
+
+    def _conjuncts(self, kind: str) -> dict[tuple[str, str], _Condition]:
+        return dict(map(self._condition, conjuncts(each.condition for each in self.function.markers(kind))))
 
     def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], _Condition]:
         """With a key of its spelling and the definitions that it uses, so that equal keys mean the same."""

@@ -11,8 +11,7 @@ from kern.gate.inventory import Function, Inventory
 from kern.proving.pool import WorkerPair
 from kern.proving.questions import implies
 from kern.python.calls import defaults_of, parameters
-from kern.python.conditions import names_in
-from kern.python.replay import without_old
+from kern.python.conditions import names_in, without_old
 from kern.verdict.evidence import Evidence, Outcome
 
 _OLD, _NEW = "kern_old", "kern_new"  # The two modules, as the conditions call them.
@@ -86,10 +85,8 @@ class Comparison:
             if now is None or not _is_as_wide(ast.unparse(now), ast.unparse(kind)):
                 yield name
                 continue
-            parts = self._new.parts_of(now)
-            if not all(
-                _is_as_wide(parts.get(key, each), each) for key, each in self._old.parts_of(kind).items()
-            ):
+            before, after = self._old.parts_of(kind), self._new.parts_of(now)
+            if not all(_is_as_wide(after[key], before[key]) for key in before.keys() & after.keys()):
                 yield name
 
     def loss(self, pair: WorkerPair, timeout: float) -> Loss | None:
@@ -106,15 +103,13 @@ class Comparison:
         return max(found, key=lambda each: each.change == "weakened", default=None)
 
     def _losses(self, prover: _Prover) -> Iterator[Loss]:
-        # The values have the new classes, so they would differ from whatever the old ones build.
+        # The variables are of the new revision's classes, and would equal no instance of an old one.
         given = self._defaults + [each.text for each in self._old.requires.values() if not each.uses_a_class]
         if any(each.uses_a_class for each in self._lost):
             yield undecided("a condition that uses a class is not as it was")
         if added := [each.text for each in self._added]:
             yield from prover.unless_implied(given, added, "`requires` rules out arguments that it allowed")
-        yield from (
-            self._exit_losses(prover, given) if self._old.raises else self._upgrade_losses(prover, given)
-        )
+        yield from (self._exit_losses if self._old.raises else self._first_raises_losses)(prover, given)
         if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
             return
         # What held on entry need not hold on return of an object that the function may change.
@@ -132,7 +127,7 @@ class Comparison:
         given = [each for each in given if not changeable & names_in(ast.parse(each))]
         given += [on_return(each.text) for each in self._new.ensures.values()]
         lost = list(map(on_return, lost))
-        # Nothing holds a function to its return annotation, and falling off the end gives None.
+        # Python does not enforce a return annotation, and falling off the end gives None.
         kind = prover.types.get(RESULT)
         is_optional = kind is None or "None" in kind or "Optional[" in kind
         for each in [kind] if is_optional else [kind, f"{kind} | None"]:
@@ -160,7 +155,7 @@ class Comparison:
                 each, demands, f"a call may return where it said `raises {each.marker.text}`"
             )
 
-    def _upgrade_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
+    def _first_raises_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
         """A contract's first `raises` markers lose nothing if they only say what its code did already."""
         if not self._allowed:
             return
@@ -187,7 +182,8 @@ def _mutable(types: Mapping[str, str | None]) -> set[str]:
 
 
 def _positional(function: Function) -> list[str]:
-    return [each.arg for each in (*function.node.args.posonlyargs, *function.node.args.args)]
+    listed = function.node.args
+    return [each.arg for each in (*listed.posonlyargs, *listed.args)] + (["*"] if listed.vararg else [])
 
 
 def _is_as_wide(now: str, was: str) -> bool:

@@ -4,8 +4,9 @@ import ast
 
 from kern.checking.calls import Calls, FailedCall
 from kern.checking.protocol import FailingCall
+from kern.python.conditions import without_old
 from kern.python.functions import AnyFunction
-from kern.python.replay import Failure, without_old
+from kern.python.replay import Failure
 
 
 def show_failure(calls: Calls, failed: FailedCall) -> FailingCall:

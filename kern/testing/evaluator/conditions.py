@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from ...python.conditions import OLD, is_old, without_old
 from .isolation import in_fork
 from .objects import Undecided, is_plain
 from .snapshots import Snapshot, ViewSnapshot
@@ -14,12 +15,11 @@ from .snapshots import Snapshot, ViewSnapshot
 Scope = Mapping[str, Any]
 Result = TypeVar("Result")
 
-_OLD = "old"
 # These change no plain data. Any other call is made in a fork, so the lists only save time.
 _READING_FUNCTIONS = {
     *("len", "abs", "min", "max", "sum", "all", "any", "sorted", "reversed", "range", "zip", "enumerate"),
     *("int", "float", "bool", "str", "list", "tuple", "set", "frozenset", "dict", "round", "divmod"),
-    *("isinstance", "Decimal", _OLD),
+    *("isinstance", "Decimal", OLD),
 }
 _READING_METHODS = {
     *("get", "keys", "values", "items", "count", "index", "startswith", "endswith", "lower", "upper"),
@@ -76,7 +76,7 @@ class Condition(Expression):
         self.olds: list[tuple[Expression, bool]] = []  # With whether it needs a name that is bound later.
         node = _Mangling(owner).visit(ast.parse(marker["condition"], mode="eval").body)
         self.mentioned = _names(node, ast.Load)
-        if has_old and _OLD in self.mentioned:
+        if has_old and OLD in self.mentioned:
             node = _Rewriting(self, {"result", *_bound(node)}).visit(node)
         super().__init__(node)
 
@@ -93,7 +93,7 @@ class Past:
             snapshot.take(entry.values())
             self._entry = {name: snapshot.past(value) for name, value in entry.items()}
         self._found = [("", None) if is_late else self._on_entry(each, scope) for each, is_late in self._olds]
-        # As a function is not plain, an expression that is evaluated late always gets a fork.
+        # An `old` that is evaluated late needs a fork, and listing a function here forces one.
         self.values = [_attempt] if self._entry else [value for _, value in self._found]
 
     def _on_entry(self, expression: Expression, scope: Scope) -> tuple[str, object]:
@@ -133,37 +133,27 @@ class _Mangling(ast.NodeTransformer):
 
 
 class _Rewriting(ast.NodeTransformer):
-    """Numbers each `old`, and has `is` take a snapshot for its original."""
+    """Numbers each `old`. In an `is`, a snapshot is replaced by the object that it was taken of."""
 
     def __init__(self, condition: Condition, bound: set[str]) -> None:
         self._olds, self._bound = condition.olds, bound
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        if not _is_old(node):
+        if not is_old(node):
             return self.generic_visit(node)
-        inner = _Unnesting().visit(node.args[0])
+        inner = without_old(node.args[0])
         late = sorted(_names(inner, ast.Load) & self._bound - _bound(inner))
         self._olds.append((Expression(inner), bool(late)))
         passed = [ast.keyword(name, ast.Name(name, ast.Load())) for name in late]
-        return ast.Call(ast.Name(_OLD, ast.Load()), [ast.Constant(len(self._olds) - 1)], passed)
+        return ast.Call(ast.Name(OLD, ast.Load()), [ast.Constant(len(self._olds) - 1)], passed)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if all(isinstance(each, (ast.Is, ast.IsNot)) for each in node.ops):
-            present = ast.Attribute(ast.Name(_OLD, ast.Load()), "present", ast.Load())
+            present = ast.Attribute(ast.Name(OLD, ast.Load()), "present", ast.Load())
             sides: list[ast.expr] = [ast.Call(present, [each], []) for each in (node.left, *node.comparators)]
             node.left, node.comparators = sides[0], sides[1:]
         return node
-
-
-class _Unnesting(ast.NodeTransformer):
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        return node.args[0] if _is_old(node) else node
-
-
-def _is_old(node: ast.Call) -> bool:
-    return getattr(node.func, "id", "") == _OLD and len(node.args) == 1 and not node.keywords
 
 
 def _names(node: ast.AST, use: type) -> set[str]:

@@ -79,6 +79,7 @@ FUNCTIONS = {
     "swapped": (*edited(PAIR, "a: int, b: int", "b: int, a: int"), "changed"),
     "inserted": (*edited(PAIR, "a: int, b: int", "a: int, c: int = 0, b: int = 0"), "changed"),
     "shifted": (PAIR, function("ensures result == c - b", parameters="b: int, c: int"), "changed"),
+    "before_star": (*edited(PAIR.replace("b: int", "b: int, *r"), "*r", "c: int = 0, *r"), "changed"),
     "appended_parameter": (*edited(PAIR, "b: int", "b: int, c: int = 0"), None),
     "swapped_keywords": (*edited(PAIR.replace("(a:", "(*, a:"), "a: int, b: int", "b: int, a: int"), None),
     "field_no_longer_none": (*edited(OPTIONAL, "int = None", "int = 0"), "changed"),
