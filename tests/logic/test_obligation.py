@@ -19,3 +19,9 @@ WORLD = World()
 )
 def test_a_formula_is_split_into_parts_that_together_imply_it(formula, parts):
     assert tuple(conjuncts(WORLD.terms, WORLD.term(formula))) == WORLD.all(parts)
+
+
+def test_a_table_at_some_arguments_tries_its_rows_in_order():
+    world = World()
+    [table] = world.model(f=["1 2", "3 4", "(+ $i 1)"]).functions.values()
+    assert table.at(world.terms, world.all("k")) is world.term("(ite (= k 1) 2 (ite (= k 3) 4 (+ k 1)))")

@@ -6,7 +6,7 @@ from evidence.generators.damage import garble
 from evidence.generators.grammar import THEORIES, Grammar
 from evidence.generators.language import World
 from kern.logic.errors import IllFormed
-from kern.logic.table import TableReader, TableWriter, read_sort
+from kern.logic.table import TableReader, TableWriter, read_sort, write_number
 from kern.logic.terms import Terms
 from tests.support.seeds import seeded
 
@@ -68,6 +68,9 @@ ZERO = ["int", [0]]
         ([["free", [0, ["datatype", "Option"]]]], "no sort"),
         ([["free", [0, ["parameter", "0"]]]], "no sort"),
         ([["true", []], ["forall", [], 1]], "takes 1 parameters"),
+        ([["true", []], ["not", [], True]], "there is no term True"),
+        ([["true", [0]]], "takes 0 parameters"),
+        ([["root", [0, 1, -1, 1, "1/2"]]], "expected int"),
     ],
 )
 def test_a_bad_row_is_refused(rows, reason):
@@ -82,6 +85,30 @@ def test_a_sort_deeper_than_the_stack_is_refused(head):
         sort = [*head, sort]
     with pytest.raises(IllFormed, match="sort"):
         read_sort(sort, WORLD.signature)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda s: ["declared", "Box", s], lambda s: ["Array", s, "Int"], lambda s: ["Array", "Int", s]]
+)
+def test_a_sort_may_nest_as_deep_as_the_limit(monkeypatch, wrap):
+    monkeypatch.setattr("kern.logic.table.MAX_SORT_SIZE", 2)
+    assert read_sort(wrap(wrap("Int")), WORLD.signature).args
+    with pytest.raises(IllFormed, match="nested more than 2 deep"):
+        read_sort(wrap(wrap(wrap("Int"))), WORLD.signature)
+
+
+def test_the_last_kind_of_parameter_repeats():
+    root = TableReader(Terms(), WORLD.signature, [["root", ["1/2", "3/2", -2, 0, 0, 1]]]).term(1)
+    assert root.params == (0.5, 1.5, -2, 0, 0, 1)
+
+
+def test_references_come_as_a_list():
+    with pytest.raises(IllFormed, match="expected list"):
+        TableReader(Terms(), WORLD.signature, [ZERO]).terms((1,))
+
+
+def test_a_number_that_a_double_cannot_hold_is_written_as_text():
+    assert [write_number(2**53 - 1), write_number(2**53)] == [2**53 - 1, str(2**53)]
 
 
 @seeded(200)

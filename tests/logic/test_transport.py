@@ -32,7 +32,7 @@ def test_an_obligation_arrives_whole():
 
 def test_a_pattern_over_a_popped_symbol_is_left_behind():
     world = World(
-        "(push) (declare-fun h (Int) Int) (assert (forall ((n Int)) (! (P n) :pattern ((h n))))) (pop)"
+        "(push) (declare-fun h (Int) Int) (assert (forall ((n Int)) (! (P n) :pattern ((P (h n)))))) (pop)"
         "(assert (forall ((n Int)) (P n)))"
     )
     assert read_obligation(through_json(write_obligation(world.obligation))).patterns == {}
@@ -41,6 +41,7 @@ def test_a_pattern_over_a_popped_symbol_is_left_behind():
 def test_a_model_arrives_whole():
     model = WORLD.model(c="(element 1 c)", g=["1 2 3", "(+ $i $j)"])
     model.sizes[WORLD.term("c").sort] = 2
+    model.arrays[WORLD.signature.functions["a"]] = WORLD.term("(+ $i 1)")
     model.witnesses.update([WORLD.all("unP 3")])
     model.choices.append(WORLD.all("(div 1 0) 5"))
     model.measures[WORLD.signature.functions["size"]] = WORLD.terms.bound(0, WORLD.term("s").sort)
