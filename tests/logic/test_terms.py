@@ -6,6 +6,7 @@ from evidence.generators.language import World
 from kern.logic.errors import IllFormed
 from kern.logic.operators import OPERATORS
 from kern.logic.sorts import BOOL, DATATYPE, DECLARED, INT, REAL, array, bit_vector, user_sort
+from kern.logic.terms import Terms
 
 WORLD = World()
 TERMS = WORLD.terms
@@ -66,3 +67,20 @@ def test_no_operator_takes_a_mixed_bag_of_arguments(op):
 def test_a_term_shows_itself_without_its_arguments_however_deep_they_are():
     term = WORLD.term("(f (f i))")
     assert repr(term) == f"<function #{term.id}>"
+
+
+def test_a_term_s_id_follows_those_of_all_earlier_terms_and_their_negations():
+    terms = Terms()
+    zero = terms.number(0, INT)
+    assert [terms.true.id, terms.false.id, zero.id, len(terms)] == [0, 1, 2, 2]
+
+
+def test_a_join_of_fewer_than_two_formulas_is_no_connective():
+    p, q = WORLD.all("p q")
+    assert [TERMS.all_of(each) for each in ([], [p], [p, q])] == list(WORLD.all("true p (and p q)"))
+    assert [TERMS.any_of(each) for each in ([], [p], [p, q])] == list(WORLD.all("false p (or p q)"))
+
+
+def test_a_rebuilt_quantifier_keeps_the_names_of_its_variables():
+    rebuilt = TERMS.rebuild(WORLD.term("(forall ((first Int)) (P first))"), WORLD.all("(R $i 77)"))
+    assert TERMS.variable_names[rebuilt] == ["first"]

@@ -156,3 +156,18 @@ def test_patterns_are_kept_apart_from_the_meaning():
 )
 def test_an_error_points_at_its_cause(marked, message):
     assert message in located_error(f"{DECLARATIONS}(assert {marked})")
+
+
+def test_a_constant_array_holds_its_index_sort_alone():
+    assert WORLD.term("((as const (Array Int Bool)) p)").params == (WORLD.term("i").sort,)
+
+
+def test_a_declared_function_named_const_is_no_constant_array():
+    world = World("(declare-fun const (Int) Int)")
+    assert world.term("((as const Int) 1)") is world.term("(const 1)")
+
+
+@pytest.mark.parametrize("field", ["Int", "(Option T)"])
+def test_arguments_that_do_not_fix_a_parameter_leave_a_constructor_ambiguous(field):
+    declared = f"(declare-datatype Box (par (T) ((box (inside {field})))))"
+    assert "is ambiguous here" in located_error(f"{DECLARATIONS}{declared}(assert (= (‸box 1) 1))")
