@@ -82,6 +82,7 @@ ON_UNSIGNED = {
     "bvnor": lambda a, b: ~(a | b),
     "bvxnor": lambda a, b: ~(a ^ b),
     "bvcomp": lambda a, b: a == b,
+    "bvule": lambda a, b: a <= b,
     "bvult": lambda a, b: a < b,
     "bvuge": lambda a, b: a >= b,
     "bvugt": lambda a, b: a > b,

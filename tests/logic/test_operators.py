@@ -25,6 +25,7 @@ RANKS = [
     ("forall", (INT,), (BOOL,), BOOL),
     ("witness", (CLOSED, 1), (), REAL),
     ("witness", (OPEN, 0), (INT, BOOL), INT),
+    ("witness", (OPEN, 0), (U, INT, BOOL), INT),
     ("element", (0, U), (), U),
     ("select", (), (ARRAY, INT), REAL),
     ("store", (), (ARRAY, INT, REAL), ARRAY),

@@ -46,3 +46,26 @@ def test_what_only_a_proof_holds_is_printed_under_a_name_of_its_own():
 def test_a_sort_is_printed_as_it_was_written(sort):
     formula = f"(forall ((?1 {sort})) p)"
     assert show_term(WORLD.term(formula)) == formula
+
+
+def test_a_term_in_core_form_is_printed_as_it_was_written():
+    for text in [
+        '(str.++ " ~""" "\\u{1f}\\u{7f}\\u{5c}")',
+        "(+ (- 2.0) (/ 1.0 3.0) 0.0)",
+        "(and false (not p) (forall ((?1 Int) (?2 Real)) (P ?1)))",
+        "(forall ((?1 Int)) (and (forall ((?2 Int)) (P ?2)) (P ?1)))",
+        "(let ((?1 (f i))) (let ((?2 (g ?1 ?1))) (R ?2 ?2)))",
+        "((_ is put) (put (top s) (rest t)))",
+        "(as none (Option Int))",
+        "((as const (Array Int Int)) 0)",
+        "((_ to_fp 2 2) (_ bv3 4))",
+    ]:
+        assert show_term(WORLD.term(text)) == text
+
+
+def test_a_term_that_only_just_fits_is_not_cut():
+    assert [show_term(WORLD.term("(f i)"), limit=limit) for limit in (5, 4)] == ["(f i)", "(f i ..."]
+
+
+def test_elements_and_free_variables_are_printed_by_number():
+    assert [show_term(term) for term in WORLD.all("(element 3 c) ?j")] == ["U!3", "?v1"]

@@ -3,6 +3,7 @@ import pytest
 from evidence.generators.language import obligation
 from kern.logic.derived import STANDARD
 from kern.smtlib.printer import show_term
+from kern.smtlib.theories import has_only_reals
 from tests.support.errors import located_error
 
 DEFINITIONS = [
@@ -66,3 +67,10 @@ def test_a_name_that_the_logic_does_not_have_is_the_contract_s(before, name, sor
 def test_no_logic_or_too_narrow_a_one_takes_nothing_away(logic):
     formula = "(forall ((?1 Real)) (<= (* ?1 ?1) (to_real (ubv_to_int (_ bv1 4)))))"
     assert show_term(obligation(f"{logic} (assert {formula})").assertions[0]) == formula
+
+
+@pytest.mark.parametrize(
+    ("logic", "has_them"), [("QF_LRA", True), ("QF_RDL", True), ("QF_LIRA", False), ("QF_SLRA", False)]
+)
+def test_numerals_are_real_only_in_a_logic_with_no_integers(logic, has_them):
+    assert has_only_reals(logic) is has_them
