@@ -117,6 +117,8 @@ MESSAGES = {
     "(assert ‸|p)": "this | is never closed",
     '(assert ‸"p)': 'this " is never closed',
     "(assert ‸[)": "unexpected character `[` (U+005B)",
+    "(push) ‸(assert": "this `(` is never closed",
+    "(declare-datatypes (‸T (S 0)) (((a)) ((b))))": "expected (NAME ARITY)",
     "(assert p)‸)": "this `)` closes nothing",
     "‸(assert (and p q)": "this `(` is never closed",
 }

@@ -140,3 +140,50 @@ def test_a_script_must_ask_something(script):
 )
 def test_an_error_points_at_its_cause(marked, message):
     assert message in located_error(marked)
+
+
+def test_only_a_goal_named_since_the_latest_query_counts():
+    commands = "(check-sat) (assert (! p :named goal)) (check-sat) (assert q) (assert r) (check-sat)"
+    assert [show_term(goal.term) for goal in read_script(FLAGS + commands).queries[-1].goals()] == ["r"]
+
+
+def test_a_script_that_asks_nothing_is_faulted_just_behind_its_last_command():
+    with pytest.raises(ReadError) as caught:
+        read_script("\n(assert true)\n\n")
+    assert (caught.value.line, caught.value.column) == (2, 14)
+
+
+def test_a_pop_leaves_the_rest_of_a_push():
+    assert "pops more levels" in located_error("(push 2) (pop) (pop) ‸(pop)")
+
+
+def test_the_first_logic_frees_names_and_another_takes_them_back():
+    redefined = "(declare-const ‸abs Bool)"
+    assert obligation("(set-logic QF_LRA) (set-logic QF_LRA) (declare-const abs Bool)").signature.functions
+    assert "cannot be redefined" in located_error(f"(set-logic QF_LRA) (set-logic QF_UF) {redefined}")
+
+
+def test_a_signature_has_the_declared_sorts_and_no_alias():
+    signature = obligation("(declare-sort S) (define-sort Same (T) S) (declare-const n (Same Int))").signature
+    assert (signature.sorts, str(signature.functions["n"].range)) == ({"S": 0}, "S")
+    assert "kern's limit" in located_error("‸(declare-sort S 200)")
+
+
+MACROS = "(define-fun both ((m Bool)) Bool (and m q)) (define-fun twice ((m Bool)) Bool (both (both m)))"
+
+
+def test_a_definition_is_expanded_wherever_it_is_used():
+    commands = "(assert (twice p)) (define-fun n () Bool (both r)) (assert n) (check-sat)"
+    assert live(FLAGS + MACROS + commands) == ["(and (and p q) q) (and r q)"]
+
+
+def test_only_the_definitions_that_are_used_count_towards_the_limit_on_expansion(monkeypatch):
+    monkeypatch.setattr("kern.smtlib.macros.MAX_EXPANSION_TERMS", 1)
+    commands = "(define-fun unused ((m Bool)) Bool (twice (twice (not m)))) (assert (both p))"
+    assert live(FLAGS + MACROS + commands + "(check-sat)") == ["(and p q)"]
+    assert "kern's limit" in located_error(FLAGS + MACROS + commands + "(assert (‸both r))")
+
+
+def test_an_assertion_knows_the_lines_of_its_own_conjuncts_alone():
+    [query] = read_script(FLAGS + "(assert (and p\nq)) (define-const n Bool (and q r)) (check-sat)").queries
+    assert {show_term(term): line for term, line in query.last.conjunct_lines.items()} == {"p": 1, "q": 2}

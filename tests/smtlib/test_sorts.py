@@ -85,3 +85,15 @@ BOX = "(declare-datatype Box (par (A) ((box (inside {})))))"
 )
 def test_an_error_points_at_its_cause(marked, message):
     assert message in located_error(marked)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "(declare-datatypes () ((T only)))",
+        "(declare-datatype T (par (A) ((end) (more (next (T Int))))))",
+        "(declare-datatype L (par (A) ((l (e A))))) (declare-datatype T (par (A) ((t (f (L (L A)))))))",
+    ],
+)
+def test_a_datatype_at_the_edge_of_what_is_allowed_is_declared(declaration):
+    assert "T" in obligation(declaration).signature.datatypes

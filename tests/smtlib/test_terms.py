@@ -56,6 +56,8 @@ WORLD = World(
         ("(+ x i 1)", "(+ x (to_real i) 1.0)"),
         ("(< x (ite p 1 (* 2 i)))", "(< x (ite p 1.0 (* 2.0 (to_real i))))"),
         ("(= x (div i 2))", "(= x (to_real (div i 2)))"),
+        ("(< x (+ i 1))", "(< x (+ (to_real i) 1.0))"),
+        ("(store ((as const (Array Int Real)) 0) 1 2)", "(store ((as const (Array Int Real)) 0.0) 1 2.0)"),
         ("(half i)", "(/ (to_real i) 2.0)"),
         ("(select ((as const (Array Real Real)) 0) 1)", "(select ((as const (Array Real Real)) 0.0) 1.0)"),
         ("#x0A", "(_ bv10 8)"),
@@ -71,6 +73,7 @@ def test_two_spellings_are_one_term(written, meant):
     ("text", "value"),
     [
         ("(+ 0.1 0.2)", Fraction(3, 10)),
+        ("0.125", Fraction(1, 8)),
         ("(/ 3 10)", Fraction(3, 10)),
         ("(div -9 2)", -5),
         ("(mod -9 -2)", 1),
