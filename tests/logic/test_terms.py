@@ -84,3 +84,7 @@ def test_a_join_of_fewer_than_two_formulas_is_no_connective():
 def test_a_rebuilt_quantifier_keeps_the_names_of_its_variables():
     rebuilt = TERMS.rebuild(WORLD.term("(forall ((first Int)) (P first))"), WORLD.all("(R $i 77)"))
     assert TERMS.variable_names[rebuilt] == ["first"]
+
+
+def test_a_quantifier_s_last_variable_has_index_zero():
+    assert not TERMS.forall([REAL, INT, BOOL], WORLD.term("(and $p (P $j))")).loose

@@ -119,6 +119,10 @@ MESSAGES = {
     "(assert ‸[)": "unexpected character `[` (U+005B)",
     "(push) ‸(assert": "this `(` is never closed",
     "(declare-datatypes (‸T (S 0)) (((a)) ((b))))": "expected (NAME ARITY)",
+    "(assert ‸unheard)": "unknown name `unheard`",
+    "(assert (let ‸n p))": "expected a list of (NAME TERM)",
+    "(assert (forall ‸n p))": "expected a list of (NAME SORT)",
+    '(echo "a") (‸1)': "expected the name of a command",
     "(assert p)‸)": "this `)` closes nothing",
     "‸(assert (and p q)": "this `(` is never closed",
 }

@@ -53,7 +53,7 @@ def test_a_term_in_core_form_is_printed_as_it_was_written():
         '(str.++ " ~""" "\\u{1f}\\u{7f}\\u{5c}")',
         "(+ (- 2.0) (/ 1.0 3.0) 0.0)",
         "(and false (not p) (forall ((?1 Int) (?2 Real)) (P ?1)))",
-        "(forall ((?1 Int)) (and (forall ((?2 Int)) (P ?2)) (P ?1)))",
+        "(forall ((?1 Int) (?2 Int)) (and (forall ((?3 Int)) (P ?3)) (R ?1 ?2)))",
         "(let ((?1 (f i))) (let ((?2 (g ?1 ?1))) (R ?2 ?2)))",
         "((_ is put) (put (top s) (rest t)))",
         "(as none (Option Int))",

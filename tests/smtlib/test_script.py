@@ -187,3 +187,8 @@ def test_only_the_definitions_that_are_used_count_towards_the_limit_on_expansion
 def test_an_assertion_knows_the_lines_of_its_own_conjuncts_alone():
     [query] = read_script(FLAGS + "(assert (and p\nq)) (define-const n Bool (and q r)) (check-sat)").queries
     assert {show_term(term): line for term, line in query.last.conjunct_lines.items()} == {"p": 1, "q": 2}
+
+
+def test_a_signature_has_the_datatypes_and_the_recursive_functions():
+    signature = obligation("(declare-datatype T ((only))) (define-fun-rec h () Int h)").signature
+    assert (signature.sorts, list(signature.datatypes), list(signature.functions)) == ({}, ["T"], ["h"])

@@ -97,3 +97,11 @@ def test_an_error_points_at_its_cause(marked, message):
 )
 def test_a_datatype_at_the_edge_of_what_is_allowed_is_declared(declaration):
     assert "T" in obligation(declaration).signature.datatypes
+
+
+def test_a_sort_may_nest_as_deep_as_the_limit(monkeypatch):
+    monkeypatch.setattr("kern.smtlib.sort_reader.MAX_SORT_SIZE", 2)
+    deepest = "(Array Int (Array Int (_ FloatingPoint 2 3)))"
+    assert str(obligation(f"(declare-const n {deepest})").signature.functions["n"].range) == deepest
+    too_deep = "(declare-const n (Array Int (Array Int (Array ‸Int Int))))"
+    assert "nested more than 2 deep" in located_error(too_deep)

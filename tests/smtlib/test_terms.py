@@ -40,6 +40,8 @@ WORLD = World(
         ("(match s (((put _ _) t) (other other)))", "(ite ((_ is put) s) t s)"),
         ("(match hue ((red 1) (_ 2.5)))", "(ite ((_ is red) hue) 1.0 2.5)"),
         ("(match hue ((other 1) (red 2)))", "(ite true 1 2)"),
+        ("(! p :flag)", "p"),
+        ("(match hue (((red) p) (_ q)))", "(ite ((_ is red) hue) p q)"),
         ("(is-put s)", "((_ is put) s)"),
         ("(some 1)", "((as some (Option Int)) 1)"),
         ("((as some (Option Real)) 1)", "(some 1.0)"),
@@ -174,3 +176,21 @@ def test_a_declared_function_named_const_is_no_constant_array():
 def test_arguments_that_do_not_fix_a_parameter_leave_a_constructor_ambiguous(field):
     declared = f"(declare-datatype Box (par (T) ((box (inside {field})))))"
     assert "is ambiguous here" in located_error(f"{DECLARATIONS}{declared}(assert (= (‸box 1) 1))")
+
+
+def test_patterns_belong_to_the_quantifier_whose_body_they_annotate():
+    read = World(
+        "(assert (forall ((n Int)) (! (P n) :pattern ((P n))))) (assert (forall ((n Int)) (R n n)))"
+        "(assert (forall ((n Int)) (! (R n i) :qid plain)))"
+    ).obligation
+    assert list(read.patterns) == [read.assertions[0]]
+
+
+def test_the_names_of_bound_variables_are_kept_for_messages():
+    assert WORLD.terms.variable_names[WORLD.term("(forall ((low Int) (up Int)) (R up low))")] == ["low", "up"]
+
+
+def test_a_numeral_may_have_as_many_digits_as_the_limit(monkeypatch):
+    monkeypatch.setattr("kern.smtlib.syntax.MAX_NUMERAL_DIGITS", 3)
+    assert WORLD.value("123") == 123
+    assert "more than 3 digits" in located_error("(assert (= 0 ‸1234))")

@@ -29,6 +29,7 @@ def test_no_command_redefines_an_operator(definition):
     "marked",
     [
         "(declare-sort ‸Int 0)",
+        "(declare-sort ‸Array 2)",
         "(define-sort ‸Real () Int)",
         "(declare-datatype ‸Bool ((yes) (no)))",
         "(set-logic QF_UF) (define-fun ‸not ((n Bool)) Bool n)",
