@@ -86,7 +86,7 @@ def decode(kind: Any, text: Union[str, bytes]) -> Any:  # noqa: UP007
     """A value of the type `kind`, whoever wrote `text`. Raises `Malformed`."""
     try:
         data = json.loads(text)
-    except (ValueError, RecursionError) as problem:
+    except (ValueError, TypeError, RecursionError) as problem:
         raise Malformed(str(problem)) from None
     return shape(kind, data)
 

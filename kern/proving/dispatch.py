@@ -3,6 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Generic, TypeVar
@@ -109,10 +110,29 @@ class _Dispatch(Generic[Item]):
         kind = FunctionRun if is_python(source) else ScriptRun
         return kind(pair, source, self._options, certificate, draws=place < _MOST_DRAWN_FILES)
 
+    def _loaded(self, item: Item) -> tuple[Source, str | None] | None:
+        """None if the run is abandoned. A read from a pipe may never return, so a daemon thread makes it."""
+        loading: Future[tuple[Source, str | None]] = Future()
+
+        def load() -> None:
+            try:
+                loading.set_result(self._load(item))
+            except BaseException as problem:
+                loading.set_exception(problem)
+            with self._changed:
+                self._changed.notify_all()
+
+        threading.Thread(target=load, daemon=True).start()
+        with self._changed:
+            self._changed.wait_for(lambda: loading.done() or self._is_abandoned)
+        return loading.result() if loading.done() else None
+
     def _start(self, pair: WorkerPair, place: int) -> None:
         started = monotonic()
         try:
-            source, certificate = self._load(self._items[place])
+            if not (loaded := self._loaded(self._items[place])):
+                return
+            source, certificate = loaded
             run = self._run(pair, place, source, certificate)
             self._decided[place] = run.begin()
         except UsageError as problem:

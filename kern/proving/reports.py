@@ -1,6 +1,5 @@
 """From the contracts that a call names to its report."""
 
-from itertools import groupby
 from pathlib import Path
 
 from kern.project.cache import Cache
@@ -32,12 +31,7 @@ def decide_all(
     certificate: str | None = None,
 ) -> list[Decided]:
     require_sense(options, jobs, memory)
-    decided: list[Decided] = []
-    for is_pipe, group in groupby(contracts, lambda each: isinstance(each, Path) and not each.is_file()):
-        if is_pipe:  # The read may never return, and Ctrl-C interrupts only this thread.
-            decided += decide(list(map(load, group)), lambda each: (each, certificate), options, jobs, memory)
-        else:
-            decided += decide(list(group), lambda each: (load(each), certificate), options, jobs, memory)
+    decided = decide(contracts, lambda each: (load(each), certificate), options, jobs, memory)
     if decided and not any(each.claims for each in decided):
         name = contracts[0].name if isinstance(contracts[0], Source) else str(contracts[0])
         raise ContractError("no function here has a `# @kern:` marker", name, 1, 1)

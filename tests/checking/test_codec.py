@@ -99,7 +99,7 @@ def test_another_shape_is_refused(change):
         decode(Draw, json.dumps(json.loads(encode(DRAW)) | change))
 
 
-@pytest.mark.parametrize("text", ["", "{", "7", b"\xff", "[" * 100_000], ids=range(5))
+@pytest.mark.parametrize("text", ["", "{", "7", b"\xff", "[" * 100_000, 7], ids=range(6))
 def test_other_text_is_refused(text):
     with pytest.raises(Malformed):
         decode(Draw, text)

@@ -1,3 +1,4 @@
+import os
 import threading
 
 import pytest
@@ -32,6 +33,12 @@ def test_the_first_ill_formed_file_is_the_one_reported_and_ends_the_run():
     contracts = [Source(HARD), Source(X + " " * 10**6 + "(", "second"), Source("(", "third")]
     with pytest.raises(kern.ContractError, match="second"):
         kern.prove(*contracts, jobs=3, timeout=600)
+
+
+def test_an_ill_formed_file_ends_the_run_without_waiting_for_a_later_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "never.smt2")
+    with pytest.raises(kern.ContractError, match="first"):
+        kern.prove(Source("(", "first"), pipe)
 
 
 def test_a_function_is_checked_alike_whichever_pair_takes_it(tmp_path):
