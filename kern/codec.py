@@ -24,8 +24,6 @@ TAG = "$"  # The key that holds a message's class.
 _UNIONS = (Union, getattr(types, "UnionType", Union))
 _fields: Callable[[type], tuple[Any, ...]] = cache(fields)
 _field_types = cache(get_type_hints)
-# Not `json.dumps`, which a project's test may have patched.
-_encode = json.JSONEncoder(default=lambda each: {TAG: type(each).__name__, **vars(each)}).encode
 
 
 class Malformed(ValueError):
@@ -75,6 +73,15 @@ class Request(Message, Generic[Reply]):
 
     def reply_type(self) -> Any:
         return get_args(self.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+
+
+def _as_json(message: Message) -> dict[str, object]:
+    """Without the fields that hold their defaults, which saves the reader time."""
+    cls = type(message)
+    return {TAG: cls.__name__, **{k: v for k, v in vars(message).items() if v is not getattr(cls, k, cls)}}
+
+
+_encode = json.JSONEncoder(default=_as_json).encode  # Not `json.dumps`, which a project's test may patch.
 
 
 def encode(message: object) -> str:

@@ -39,11 +39,7 @@ def mask(text: str) -> str:
 
 
 def mask_parameters(test: str) -> str:
-    """The rest of a test's name must go on matching its file, so there only a clear token is masked."""
-    file, separator, rest = test.partition("::")
-    function, bracket, parameters = rest.partition("[")
-    function = _TOKEN.sub(lambda found: mask(found[0]), function)
-    return file + separator + function + bracket + mask(parameters)
+    return masker().mask_parameters(test)
 
 
 def masker(more: Mapping[str, str] | None = None) -> "Masker":
@@ -80,6 +76,13 @@ class Masker:
                 kept += [text[position:start], f"<masked {name}>"]
             position = max(position, end)
         return "".join(kept) + text[position:]
+
+    def mask_parameters(self, test: str) -> str:
+        """The rest of a test's name must still match its file, so there only a clear token is masked."""
+        file, separator, rest = test.partition("::")
+        function, bracket, parameters = rest.partition("[")
+        function = _TOKEN.sub(lambda found: self.mask(found[0]), function)
+        return file + separator + function + bracket + self.mask(parameters)
 
     def _whole(self, text: str) -> Iterator[Span]:
         for form, name in self._forms.items():

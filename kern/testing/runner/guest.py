@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from time import monotonic, sleep
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, get_args
 
 from kern.codec import TAG, shape
 from kern.testing.protocol import PROSE
@@ -41,6 +41,7 @@ class Guest:
         """`prefix` is taken off each path in its messages, so that a copy's files go by their own names."""
         self.allowance = 0.0  # Seconds for the next message. May be changed between messages.
         self._prefix = json.dumps(prefix)[1:-1].encode()
+        self._parse = json.JSONDecoder(object_hook=self._masked).decode
         self._is_garbled = False
         self._stop = stop
         self._masker = masker()
@@ -94,7 +95,8 @@ class Guest:
         """Those of that type, until the program ends. Its children may hold the pipe open for longer."""
         waiting, pending, has_ended = select.poll(), bytearray(), False
         waiting.register(self._pipe)
-        expected, deadline = kind | Allow | NewVariables | ForgetOutput, monotonic() + self.allowance
+        classes = {each.__name__: each for each in get_args(kind | Allow | NewVariables | ForgetOutput)}
+        deadline = monotonic() + self.allowance
         while not self._stop.is_set():
             if waiting.poll(0 if has_ended else _POLL_SECONDS * 1000):
                 if not (chunk := os.read(self._pipe, 1 << 20)):
@@ -103,8 +105,8 @@ class Guest:
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     try:
-                        yield from filter(None, (self._read(expected, line) for line in lines))
-                    except ValueError:
+                        yield from filter(None, (self._read(classes, line) for line in lines))
+                    except (ValueError, LookupError, TypeError):
                         self._is_garbled = True
                         return
                     deadline = monotonic() + self.allowance
@@ -116,10 +118,10 @@ class Guest:
                 raise GuestTimedOut(self._stack())
         raise GuestStopped
 
-    def _read(self, kind: Any, line: bytearray) -> object:
+    def _read(self, classes: dict[str, type], line: bytearray) -> object:
         """None for a message that is about the guest itself."""
-        data = json.loads(line.replace(self._prefix, b""), object_hook=self._masked)
-        match message := shape(kind, data):
+        data = self._parse(line.replace(self._prefix, b"").decode())
+        match message := shape(classes[data[TAG]], data):
             case Allow():
                 self.allowance = message.seconds
             case ForgetOutput():

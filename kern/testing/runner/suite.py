@@ -19,7 +19,7 @@ from kern.testing.runner.launch import Setup, launched
 from kern.testing.runner.supervisor import WHOLE_RUN, Observations, observe
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome
-from kern.workers.masking import mask, mask_parameters
+from kern.workers.masking import mask, mask_parameters, masker
 
 _WORTH_RETRYING = (Outcome.ERRORED, Outcome.TIMEOUT, Outcome.STARVED, Outcome.UNKNOWN)
 _GREEN = (Outcome.PASSED, Outcome.VACUOUS, Outcome.SKIPPED)
@@ -83,6 +83,7 @@ class _Claims:
     def __init__(self, setup: Setup, seen: Observations, classifier: Classifier) -> None:
         self._seen = seen
         self._classifier = classifier
+        self._mask_parameters = masker().mask_parameters  # Once, since it reads the whole environment.
         self._names: Counter[str] = Counter()
         options = list(setup.arguments)
         for path in seen.paths:
@@ -102,7 +103,7 @@ class _Claims:
         path = None if name == WHOLE_RUN else self._classifier.shown(os.path.join(self._seen.root, file))
         shown = f"{path}{separator}{rest}" if path else name
         reproduced = path and shown
-        if (masked := mask_parameters(shown)) != shown:
+        if (masked := self._mask_parameters(shown)) != shown:
             reproduced = f"{path}{separator}{rest.partition('[')[0]}"
             self._names[masked] += 1  # Masking must not make two tests one.
             shown = masked if self._names[masked] == 1 else f"{masked[:-1]}-{self._names[masked]}]"
@@ -132,7 +133,7 @@ class _Claims:
 
     def _reproducing(self, test: str | None, seed: str | None) -> str:
         words = [f"./{test}" if test.startswith(("-", "@")) else test] if test else self._seen.paths
-        words = list(map(mask_parameters, words))
+        words = list(map(self._mask_parameters, words))
         return " ".join(
             [self._command, *map(shlex.quote, [*words, f"--hypothesis-seed={seed}"] if seed else words)]
         )

@@ -50,9 +50,9 @@ class Prober:
         with self.interceptor.handling(injector, most_calls):
             return self.rerunner.run(item, self.items.get(following or ""), min(seconds, self.timeout), seed)
 
-    def report(self, *probed: Probed) -> None:
+    def report(self, probed: Probed | None = None) -> None:
         """With nothing, only a sign of life."""
-        self._channel.send_from_any_process(*probed, Allow(3 * (self.timeout + GRACE_SECONDS)))
+        self._channel.send_from_any_process(probed or Allow(3 * (self.timeout + GRACE_SECONDS)))
 
 
 def noticed(injection: str, functions: list[str], check: Signal) -> Noticed:
