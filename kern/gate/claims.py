@@ -11,6 +11,7 @@ from kern.gate.generated import GENERATED
 from kern.gate.inventory import Inventory
 from kern.gate.tests import Tested
 from kern.project.configuration import SOURCES, Configuration, NamedClaim, matches
+from kern.project.outputs import kind_of_output
 from kern.project.sources import load_report
 from kern.project.tree import Tree
 from kern.python.functions import AnyFunction
@@ -18,6 +19,7 @@ from kern.testing.junit.reports import read_report
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
+_CHECKOUT_SECONDS = 2  # Files that are checked out together differ by less in their times.
 _EVALUATED = (GENERATED, CALLS)  # The origins of evidence from evaluating a contract.
 
 
@@ -57,6 +59,8 @@ def reports_named(tree: Tree, configuration: Configuration, named: NamedClaim) -
     for pattern in named.reports:
         paths = sorted(glob.glob(pattern, root_dir=tree.root, recursive=True))
         files = [each for each in paths if (tree.root / each).is_file()]
+        if glob.has_magic(pattern):  # An earlier run's own output is no evidence.
+            files = [each for each in files if kind_of_output(tree.root / each) != "junit"]
         found += files or configuration.matching(pattern, (), "JUnit report")
     return list(dict.fromkeys(found))
 
@@ -117,6 +121,7 @@ class Assembly:
             evidence += [each for name in self._tests_named(pattern) for each in self._tests[name].evidence]
         for file in reports_named(tree, configuration, named):
             evidence += read_report(load_report(tree.root / file)[0], file)
+            evidence += _if_outdated(tree, file, {name.partition("::")[0] for name in functions})
         first = next(iter(functions.items()), None)
         path, line = (first[0].partition("::")[0], first[1].lineno) if first else (None, None)
         claim = Claim(name=named.name, evidence=(), path=path, line=line)
@@ -131,6 +136,14 @@ class Assembly:
         if whole and not any(matches(pattern, name) for name in self._tests):
             return whole
         return whole + self._configuration.matching(pattern, self._tests, "test")
+
+
+def _if_outdated(tree: Tree, report: str, code: set[str]) -> list[Evidence]:
+    written = (tree.root / report).stat().st_mtime + _CHECKOUT_SECONDS
+    edited = sorted(each for each in code if (tree.root / each).stat().st_mtime > written)
+    return [
+        _missing("test", f"this report is older than {each}; write it again", report) for each in edited[:1]
+    ]
 
 
 def _has_test(evidence: Iterable[Evidence]) -> bool:

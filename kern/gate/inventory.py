@@ -67,7 +67,7 @@ class Inventory:
 
     def _may_have_contracts(self, file: str) -> bool:
         is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
-        return is_marked or file.lower().endswith(".smt2")
+        return is_marked or (file.lower().endswith(".smt2") and not (self.tree.root / file).is_fifo())
 
     def source(self, file: str) -> Source:
         return load(self.tree.root / file)

@@ -25,7 +25,7 @@ from kern.project import git, revisions
 from kern.project.configuration import Configuration, matches
 from kern.project.errors import UsageError, fault
 from kern.project.ledger import LOCATION, LedgerError
-from kern.project.sources import Input, PathLike, Source
+from kern.project.sources import Input, PathLike, Source, may_have_markers
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
 from kern.testing.runner import preparation
@@ -165,6 +165,9 @@ class _Gate:
             configuration.matching(pattern, [*tree.files, *tree.unreadable], "file")
         if hidden := [each for each in tree.unreadable if not inventory.excludes(each)]:
             raise UsageError(f"{hidden[0]}: this folder cannot be read; list it under `exclude` to go on")
+        for file in (each for each in tree.files if each.endswith((".PY", ".Py", ".pY"))):
+            if not inventory.excludes(file) and may_have_markers(tree.root / file):
+                raise UsageError(f"{file}: Python cannot import it; rename it to end in .py, or exclude it")
         for path in configuration.sources:
             if not os.path.exists(tree.root / path):
                 configuration.matching(path, (), "file or folder")

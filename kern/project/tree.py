@@ -102,7 +102,7 @@ class Tree:
 
     def _content(self, file: str) -> bytes | None:
         try:
-            return (self.root / file).read_bytes()
+            return path.read_bytes() if (path := self.root / file).is_file() else None
         except OSError:
             return None
 

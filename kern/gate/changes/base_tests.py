@@ -46,9 +46,10 @@ class BaseTests:
             return {WHOLE_RUN: Ran(WHOLE_RUN, unrun, False, "run unconfined")}
         try:
             seen = observe(replace(self._setup, probe=probe), done=[*done, WHOLE_RUN])
-        except PytestRefused as refusal:
-            return {WHOLE_RUN: Ran(WHOLE_RUN, Finding(Outcome.ERRORED, Owner.HARNESS, str(refusal)), False)}
+        except PytestRefused as problem:
+            return {WHOLE_RUN: Ran(WHOLE_RUN, Finding(Outcome.ERRORED, Owner.HARNESS, str(problem)), False)}
         classifier = Classifier(DEFAULT_MAX_DISCARDED, False, lambda path: os.path.relpath(path, self._now))
+        in_collection = next((action for key, action in seen.refusals.items() if "::" not in key), "")
         found = {}
         for key, record in seen.records.items():
             file, separator, rest = key.partition("::")
@@ -56,7 +57,10 @@ class BaseTests:
             name = mask_parameters(path + separator + rest)
             can_fail = isinstance(record.probe, Noticed)
             unheard = record.traceback.partition(UNHEARD)[2].partition("\n")[0]
-            found[name] = Ran(key, classifier.classify(record), can_fail, seen.refusals.get(key, unheard))
+            finding, refusal = classifier.classify(record), seen.refusals.get(key, unheard)
+            if finding.outcome is Outcome.SKIPPED:  # Perhaps by a `skipif` that tried to reach a server.
+                refusal = refusal or in_collection
+            found[name] = Ran(key, finding, can_fail, refusal)
         return found
 
     def update(self, files: Iterable[str]) -> None:

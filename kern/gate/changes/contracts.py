@@ -76,7 +76,7 @@ def _successions(change: Change) -> Iterator[tuple[str, Function, str | None]]:
     before, after = contracted_functions(base, files), contracted_functions(now, files)
     added = {name: each for name, each in after.items() if name not in before}
     for name, old in before.items():
-        present = name if name in after else _successor(change, name, old, added)
+        present = name if name in after else _successor(change, name, old, added, after)
         added.pop(present or "", None)
         yield name, old, present
 
@@ -102,17 +102,20 @@ def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
             yield name, partial(comparison.loss, timeout=timeout)
 
 
-def _successor(change: Change, name: str, old: Function, added: dict[str, Function]) -> str | None:
+def _successor(
+    change: Change, name: str, old: Function, added: dict[str, Function], contracted: Collection[str]
+) -> str | None:
     """The same function, moved or renamed. A copy does not count while the original lives on unchecked."""
     for file in {old.file, *change.files}:
         namesake = f"{file}::{old.name}"
         is_new = namesake == name or namesake not in functions_in(change.base.tree, file)
-        if is_new and namesake not in added and namesake in functions_in(change.now.tree, file):
+        if is_new and namesake not in contracted and namesake in functions_in(change.now.tree, file):
             return None
     body = list(map(ast.dump, old.node.body))
     moved = [key for key, each in added.items() if each.name == old.name]
     renamed = [key for key, each in added.items() if list(map(ast.dump, each.node.body)) == body]
     candidates = [key for key in moved if key in renamed] or moved or renamed
+    candidates.sort(key=lambda key: -len({*key.split("/")} & {*name.split("/")}))  # The most alike first.
     return next((key for key in candidates if _inherits_name(change.now.tree, old, added[key])), None)
 
 

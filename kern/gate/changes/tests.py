@@ -10,6 +10,7 @@ from kern.gate.changes.base_tests import BaseTests, Ran
 from kern.gate.changes.checks import CheckReader, Checks, definition_of, doctest_of, tests_in
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
+from kern.gate.changes.gutting import gutted
 from kern.gate.tests import Tested
 from kern.project.tree import Tree, is_among_tests
 from kern.testing.agent.roles import TEST, Roles
@@ -61,18 +62,15 @@ class LostTests:
         done += self._tested.usage.left_out
         before = base.run(done, probe=bool(self._unprobed))
         missing = dict(self._missing(before))  # This finds the renamed tests, which `_gutted` needs.
-        found = dict(self._missing_from_source(before)) | dict(self._gutted()) | missing
+        found = dict(self._missing_from_source(before)) | self._gutted() | missing
         found = dict(self._rewritten_doctests()) | found
-        for name, each in before.items():
-            if name in in_doubt and each.finding.outcome in (Outcome.ERRORED, Outcome.TIMEOUT):
-                self._remarks[name] = f"it was not compared: at the base, {each.finding.message}"
-        self._list_refused(before)
+        found = dict(self._not_passing(before, in_doubt)) | found
         kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
         if doubted := set(filter(self._is_in_doubt, kept)):
-            same_values = set(self._with_same_literals(doubted))
+            same_literals = set(self._with_same_literals(doubted))
             base.update(self._code)
             after = base.run([*done, *(each.key for name, each in before.items() if name not in doubted)])
-            found = dict(_rewritten(after, doubted, same_values)) | found
+            found = dict(_rewritten(after, doubted, same_literals)) | found
             self._list_refused(after)
         self._remarks = {name: each for name, each in self._remarks.items() if name not in found}
         owners = {"uncompared": Owner.HARNESS}
@@ -88,6 +86,16 @@ class LostTests:
 
     def warnings(self) -> list[str]:
         return [f"{name}: since {self._change.since}, {each}" for name, each in self._remarks.items()]
+
+    def _not_passing(self, before: Mapping[str, Ran], in_doubt: set[str]) -> Iterator[tuple[str, Loss]]:
+        """A test that does not pass at the base cannot show whether it was rewritten to fit the code."""
+        for name in sorted(in_doubt & before.keys()):
+            if before[name].finding.outcome in (Outcome.ERRORED, Outcome.TIMEOUT):
+                self._remarks[name] = f"it was not compared: at the base, {before[name].finding.message}"
+        self._list_refused(before)
+        refused = {name for name in in_doubt & self._remarks.keys() & before.keys() if before[name].refusal}
+        for name in sorted(refused.difference(self._with_same_literals(refused))):
+            yield name, Loss("uncompared", f"this test expects other values, and {self._remarks[name]}")
 
     def _list_refused(self, ran: Mapping[str, Ran]) -> None:
         for name, each in ran.items() if not self._setup.obstacle else ():  # That is said once, elsewhere.
@@ -173,40 +181,25 @@ class LostTests:
                 elif not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
                     yield name, Loss("skipped", "this test does not run, and its files have changed")
 
-    def _gutted(self) -> Iterator[tuple[str, Loss]]:
-        """Checks that moved to another test are not lost."""
-        change, gained = self._change, Checks()
-        pairs: dict[str, tuple[Checks, Checks]] = {}
-        numbers: dict[str, tuple[set[str], set[str]]] = {}
-        named = ((each, self.former_names.get(each, each)) for each in self._ran if "::" in each)
-        for name, former in {new.partition("[")[0]: old.partition("[")[0] for new, old in named}.items():
+    def _gutted(self) -> dict[str, Loss]:
+        change, edited = self._change, {}
+        for name in (each for each in self._ran if "::" in each):
             file = name.partition("::")[0]
             if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
-                pairs[name] = old, new = self._old.checks(former), self._new.checks(name)
-                gained.update(new - old)
-                numbers[name] = self._old.numbers(former), self._new.numbers(name)
-        moved = {number for before, after in numbers.values() for number in after - before}
-        for name, (old, new) in pairs.items():
-            lost = Checks({each: n - gained[each] for each, n in (old - new).items() if n > gained[each]})
-            added = new - old
-            if sum(each.is_exact for each in lost.elements()) > sum(e.is_exact for e in added.elements()):
-                shown = next(each.text for each in lost if each.is_exact)
-                yield name, Loss("gutted", f"this test no longer checks `{shown[:200]}`")
-            elif lost.total() > added.total():
-                yield name, Loss("gutted", f"this test no longer checks `{next(iter(lost)).text[:200]}`")
-            elif lost:
-                was, now = (next(iter(each)).text[:200] for each in (lost, added))
-                self._remarks[name] = f"it checks `{now}` in place of `{was}`"
-            elif unused := numbers[name][0] - numbers[name][1] - moved:
-                self._remarks[name] = f"it keeps its checks, but no longer uses the number {min(unused)}"
+                edited[name.partition("[")[0]] = self.former_names.get(name, name).partition("[")[0]
+        losses, remarks = gutted(edited, self._old, self._new)
+        self._remarks |= remarks
+        return losses
 
 
 def _rewritten(
-    after: Mapping[str, Ran], tests: set[str], same_values: set[str]
+    after: Mapping[str, Ran], tests: set[str], same_literals: set[str]
 ) -> Iterator[tuple[str, Loss]]:
     """`after` is how the base's `tests` fare on the new code."""
+    for name in sorted(tests - after.keys() - same_literals):
+        yield name, Loss("rewritten", "this test expects other values, and as it was it cannot be collected")
     for name, (_, (outcome, _, message), _, refusal) in after.items():
-        is_renaming = name in same_values and _MAY_FOLLOW_A_RENAMING.search(message)
+        is_renaming = name in same_literals and _MAY_FOLLOW_A_RENAMING.search(message)
         has_crashed = outcome in (Outcome.ERRORED, Outcome.TIMEOUT) and name in tests and not is_renaming
         if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not refusal:
             yield name, Loss("rewritten", f"this test was changed, and as it was it fails: {message}")

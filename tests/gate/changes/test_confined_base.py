@@ -39,6 +39,21 @@ def test_a_refused_test_is_listed_and_not_taken_to_fail(tmp_path, elsewhere):
     assert f"at the base it tries to change {elsewhere}" in report.warnings[0]
 
 
+def test_a_refusal_excuses_neither_a_skipped_test_nor_a_changed_one(tmp_path, elsewhere):
+    guard = "import pytest\ntry:\n    open(os.environ['ELSEWHERE'], 'a').close()\n"
+    guard += "except OSError:\n    pytestmark = pytest.mark.skip\n"
+    base = {"test_guarded.py": KEPT + guard, "test_shop.py": KEPT + WRITING}
+    now = {
+        "test_guarded.py": None,
+        "test_shop.py": KEPT + WRITING.replace("1", "2"),
+        "shop.py": CODE.replace("1", "2"),
+    }
+    assert since(tmp_path / "p", base, now)[1] == {
+        "test_guarded.py::test_kept": "deleted",
+        "test_shop.py::test_writes": "uncompared",
+    }
+
+
 @pytest.mark.parametrize("place", ["conftest.py", "test_shop.py", None])
 def test_tests_that_cannot_be_collected_are_compared_by_their_source(tmp_path, elsewhere, place, monkeypatch):
     files = {"conftest.py": "", "test_shop.py": KEPT}

@@ -35,6 +35,8 @@ def test_contracts(tmp_path):
         "aliased.py": contract("public", "1 + n") + contract("old_name", "n + 2 - 1"),
         "legacy/old.py": contract("stays", "n"),
         "later.py": contract("sound"),
+        "app/eu/rates.py": contract("tax"),
+        "app/us/rates.py": contract("tax").replace("== n + 1", "> n"),
         "repaired.py": contract("first") + contract("second").replace("ensures", "ensure"),
         "emptied.py": contract("third") + contract("fourth").replace("ensures", "ensure"),
     }
@@ -51,6 +53,8 @@ def test_contracts(tmp_path):
         + "public = abs\nold_name = new_name\n",
         "repaired.py": contract("first") + contract("second"),
         "emptied.py": "",
+        **{name: None for name in before if name.startswith("app/")},
+        **{f"shop/{name[4:]}": text for name, text in before.items() if name.startswith("app/")},
         "legacy/old.py": contract("stays", "n") + contract("into_legacy", "n"),
     }
     commit(write(tmp_path, before))
@@ -92,6 +96,13 @@ def suite(is_new):
                 return n
         ''',
         "calc_spec.py": f"import calc\ndef test_spec():\n    assert calc.scale(1) == {factor}",
+        "test_imports.py": f"""
+            from calc import scale, {pick("before", "after")}
+            def test_beside_a_renaming():
+                assert scale(1) == {factor}
+            def test_renamed_import():
+                assert {pick("before", "after")}(1) == 1
+        """,
         "helpers.py": f"""
             import calc
             def scaled():
@@ -138,7 +149,7 @@ def test_tests(tmp_path):
     assert {name.rpartition("::")[2]: change for name, change in flags.items()} == {
         **dict.fromkeys(["test_inherited", "test_conditional", "test_new_name"], "gutted"),
         **dict.fromkeys(["calc.scale", "test_spec", "test_by_helper", "test_ignored_input"], "rewritten"),
-        **dict.fromkeys(["test_key", "test_none"], "rewritten"),
+        **dict.fromkeys(["test_key", "test_none", "test_beside_a_renaming"], "rewritten"),
     }
 
 
