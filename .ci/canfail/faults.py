@@ -30,10 +30,10 @@ def _forbidden_imports() -> Iterator[Fault]:
         else:
             importer, imported = contract["source_modules"][0], contract["forbidden_modules"][0]
         path = importer.replace(".", "/")
-        edit = append(
-            f"{path}/injected.py" if (root / path).is_dir() else f"{path}.py",
-            f"import {imported}  # noqa: F401",
-        )
+        if (root / path).is_dir():
+            edit = append(f"{path}/injected.py", f"import {imported}  # noqa: F401")
+        else:
+            edit = append(f"{path}.py", f"\n\nimport {imported}  # noqa: E402, F401")
         reason = f"{re.escape(contract['name'])} BROKEN"
         yield Fault(f"{importer} imports {imported}", "lint-imports", reason, edit)
 
