@@ -17,7 +17,8 @@ def block(page, language):
 
 def test_every_rule_has_its_line():
     section = (ROOT / "docs/internals/checker.md").read_text(encoding="utf-8").split("## Rules")[1]
-    assert sorted(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)) == sorted(RULES)
+    listed = set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
+    assert listed == set(RULES), "the table in docs/internals/checker.md needs one line for each rule"
 
 
 def test_the_readme_shows_what_its_contract_really_gives(tmp_path, monkeypatch):

@@ -78,7 +78,7 @@ def apply_rule(
     if numbers:
         keywords["numbers"] = numbers
     clause = RULES[name](context, *terms, **keywords)
-    for term in terms if name != "unfold" else ():  # A measure is a term over parameters.
+    for term in terms if name != "unfold" else ():  # Its measures may use the function's bound parameters.
         if term.loose:
             raise Rejected("an argument has a bound variable outside its quantifier")
     for literal in clause:

@@ -83,7 +83,7 @@ class Checker(ABC):
 
     @abstractmethod
     def _doubt(self, record: Record, is_waived: bool) -> Outcome | None:
-        """What a proof comes to when such a model is missing, if it is not merely to be warned of."""
+        """The outcome of a proof when such a model is missing. None lets it pass with a warning."""
 
     def _record(self, claim: int) -> Record:
         if self._latest is None or self._latest.claim != claim:

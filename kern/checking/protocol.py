@@ -63,7 +63,7 @@ class Conclusion(Message):
     """What follows from all that the checker has accepted for this claim so far."""
 
     claim: int
-    # UNKNOWN while something is missing. UNCHECKED if that is only a model, which the certificate must have.
+    # UNKNOWN while a proof is missing. UNCHECKED if a stored proof comes without a model of its assumptions.
     outcome: Outcome = Outcome.UNKNOWN
     is_waived: bool = False  # The stored proof passed without a model, for exactly today's assumptions.
 
@@ -86,7 +86,7 @@ class Contract(Message):
     warnings: tuple[str, ...] = ()
     error: tuple[str, int, int] | None = None  # With its line and column.
     is_outdated: bool = False  # The certificate is from an earlier translator, and has been set aside.
-    is_partial: bool = False  # Modules that the bundle left out are taken to patch nothing.
+    is_partial: bool = False  # An old bundle lacks some imported modules, whose effects are unknown.
 
 
 class Read(Request[Contract]):
@@ -226,4 +226,4 @@ class Verify(Request[Accepted | Rejection]):
     claim: int
     part: Part
     entry: str | None = None  # A proof or a model, as JSON. With None, the certificate's.
-    draws: bool = False
+    draws: bool = False  # Also give the steps, for the HTML report's picture of the proof.

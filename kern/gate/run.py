@@ -187,7 +187,7 @@ class _Gate:
     def _with_generated_tests(
         self, inventory: Inventory, claims: Sequence[Claim], spared: set[str], first: Generator | None
     ) -> list[Claim]:
-        """None for a refuted contract, which CPython has run already, or a vacuous one, which cannot fail."""
+        """Skips refuted contracts, which CPython has run already, and vacuous ones, which cannot fail."""
         if self._setup.obstacle:
             return list(claims)
         wanted = {

@@ -60,7 +60,7 @@ class SolveLoop:
         return findings
 
     def _recall(self, kept: str) -> Findings | None:
-        """Whatever is wrong with it, time is left for the solver."""
+        """Checks a cached answer in at most half the time that is left, since it may be wrong."""
         rules, _, entry = kept.partition("\n")
         self._on_stage("checking")
         with suppress(Malformed, WorkerFailed, WorkerTimedOut):

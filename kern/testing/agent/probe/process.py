@@ -108,9 +108,8 @@ class ProbeProcess:
                 experiment = self._experiment or self._begin([channel.descriptor, orders, done])
                 held_back.close()
                 _close_log_file(config)
-                if (
-                    self._experiment
-                ):  # Importing takes refusals, and until the orders come those are the run's.
+                # The imports below drain the queue of refusals, which the parent reads until it sends orders.
+                if self._experiment:
                     select.select([orders], [], [])
                 from .investigation import Investigation
                 from .prober import Prober
@@ -152,7 +151,7 @@ class ProbeProcess:
 
 
 def _close_log_file(config: pytest.Config) -> None:
-    """That of --log-file, or each test whose code logs would be refused."""
+    """Sends --log-file to /dev/null. Confinement would refuse every test whose code logs to it."""
     handler: Any = getattr(config.pluginmanager.getplugin("logging-plugin"), "log_file_handler", None)
     if handler and handler.stream:
         os.dup2(os.open(os.devnull, os.O_WRONLY), handler.stream.fileno())
