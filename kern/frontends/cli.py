@@ -128,10 +128,11 @@ def _prefork(is_python: bool, has_solver: bool) -> None:
         context.with_resource(preforked(services))
 
 
-def _help_if_asked(arguments: Sequence[str]) -> None:
+def _run_with_pytest(verb: Callable[..., Any], arguments: Sequence[str], options: dict[str, Any]) -> None:
     if "-h" in arguments:
         click.echo(click.get_current_context().get_help())
         sys.exit(0)
+    run(partial(verb, *arguments), [], [*arguments], **options)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -203,8 +204,7 @@ def test(arguments: Sequence[str], **options: Any) -> None:
 
     Other arguments go to pytest, as does everything after --.
     """
-    _help_if_asked(arguments)
-    run(partial(kern.test, *arguments), [], [*arguments], **options)
+    _run_with_pytest(kern.test, arguments, options)
 
 
 @main.command(context_settings=_PASSING_ON)
@@ -215,8 +215,7 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
 
     No file is changed. Other arguments go to pytest, as does everything after --.
     """
-    _help_if_asked(arguments)
-    run(partial(kern.mutate, *arguments), [], [*arguments], **options)
+    _run_with_pytest(kern.mutate, arguments, options)
 
 
 _project = _with(

@@ -33,9 +33,8 @@ def run(
     read = [*paths, *other_files]
 
     def end(message: str, cause: str, code: int) -> NoReturn:
-        stop(
-            "\n".join([message, *withdraw_reports(written, read, cause), *earlier_bundles(other_files)]), code
-        )
+        notes = withdraw_reports(written, read, cause) + earlier_bundles(other_files)
+        stop("\n".join([message, *notes]), code)
 
     try:
         for place, path in enumerate(written):

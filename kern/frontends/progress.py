@@ -30,9 +30,8 @@ def progress_line(stream: TextIO) -> Iterator[Callable[[str], None] | None]:
             return
         while not finished.wait(_TICK_SECONDS):
             line = f"{printable(latest)} ({monotonic() - start:.0f} s)"
-            print(
-                _ERASE_LINE + line[1 - shutil.get_terminal_size().columns :], end="", file=stream, flush=True
-            )
+            fitting = line[1 - shutil.get_terminal_size().columns :]
+            print(_ERASE_LINE + fitting, end="", file=stream, flush=True)
         print(_ERASE_LINE, end="", file=stream, flush=True)
 
     ticker = threading.Thread(target=tick, daemon=True)

@@ -1,6 +1,7 @@
 """Steps of a certificate under construction. The checker's own rules compute their clauses."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from kern.checker.rules import RULES, Clause, Context
 from kern.checker.rules.registry import Numbers
@@ -8,22 +9,13 @@ from kern.logic.obligation import Obligation
 from kern.logic.terms import Term
 
 
+@dataclass(eq=False, slots=True)
 class Step:
-    __slots__ = ("clause", "numbers", "premises", "rule", "terms")
-
-    def __init__(
-        self,
-        clause: Clause,
-        rule: str,
-        terms: tuple[Term, ...],
-        premises: Sequence["Step"] = (),
-        numbers: Numbers = (),
-    ) -> None:
-        self.clause = clause
-        self.rule = rule
-        self.terms = terms
-        self.premises = premises
-        self.numbers = numbers
+    clause: Clause
+    rule: str
+    terms: tuple[Term, ...]
+    premises: Sequence["Step"] = field(default=(), repr=False)
+    numbers: Numbers = ()
 
 
 class Builder:

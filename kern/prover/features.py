@@ -1,11 +1,10 @@
 """What `plan` looks at in an obligation to choose a strategy."""
 
+from kern.logic.derived import NUMBERS
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.logic.walk import subterms
-
-_NUMBERS = ("int", "real")
 
 
 class Features:
@@ -42,13 +41,13 @@ class Features:
 
 def _is_nonlinear(term: Term) -> bool:
     if term.op in ("div", "mod", "/"):
-        return term.args[1].op not in _NUMBERS
-    return term.op == "*" and sum(arg.op not in _NUMBERS for arg in term.args) > 1
+        return term.args[1].op not in NUMBERS
+    return term.op == "*" and sum(arg.op not in NUMBERS for arg in term.args) > 1
 
 
 def _fits_difference_logic(term: Term) -> bool:
     if term.op == "+":
-        return sum(arg.op not in _NUMBERS for arg in term.args) <= 2
+        return sum(arg.op not in NUMBERS for arg in term.args) <= 2
     if term.op == "*":
         return len(term.args) == 2 and term.args[0].params == (-1,)
     return not term.args or (term.sort is BOOL and term.op != "function")

@@ -54,6 +54,7 @@ class Problem(Features):
         self.old, self.new = self._with_proofs(is_old=True), self._with_proofs(is_old=False)
         self.engines = [self.old, _PREPROCESSED, _SEARCH, self.new, INCREMENTAL, _FASTEST]
         self.quick_proof = [self.attempt(self.old, 1 / 60, 30_000)] if self.is_small else []
+        self.quick_tries = [*self.quick_proof, self.attempt(INCREMENTAL, 1 / 60, 250_000)]
 
     def attempt(self, engine: Engine, share: float, effort: int) -> Attempt:
         """With effort on top for taking in the terms."""
@@ -115,14 +116,14 @@ def _quantifiers(p: Problem) -> Schedule:
 
 def _difference_logic(p: Problem) -> Schedule:
     """Preprocessing picks a special solver for it, which proofs hardly slow."""
-    first = [*_quick_tries(p), *diamonds] if (diamonds := _search_for_diamonds(p)) else []
+    first = [*p.quick_tries, *diamonds] if (diamonds := _search_for_diamonds(p)) else []
     return Schedule([*first, Attempt(_PREPROCESSED, 1 / 3)], p.engines, _ground_weights(p))
 
 
 def _ground(p: Problem) -> Schedule:
     """Most small contracts end with the first try. The rest get a search for a model before the rounds."""
     diamonds = [] if "<=" in p.ops else _search_for_diamonds(p)
-    return Schedule([*_quick_tries(p), *diamonds, _FIND_MODEL], p.engines, _ground_weights(p))
+    return Schedule([*p.quick_tries, *diamonds, _FIND_MODEL], p.engines, _ground_weights(p))
 
 
 # When each strategy applies. The first that does is used.
@@ -155,10 +156,6 @@ def plan(obligation: Obligation, wants_proof: bool = True) -> list[Attempt]:
         for engine, weight in weights
     ]
     return opening + short + [Attempt(engine, share) for share in _LONG_ROUNDS for engine in engines]
-
-
-def _quick_tries(p: Problem) -> list[Attempt]:
-    return [*p.quick_proof, p.attempt(INCREMENTAL, 1 / 60, 250_000)]
 
 
 def _search_for_diamonds(p: Problem) -> list[Attempt]:

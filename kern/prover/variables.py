@@ -20,8 +20,6 @@ def replace_loose(terms: Terms, term: Term, values: dict[int, Term]) -> Term:
 
 def close(terms: Terms, term: Term) -> Term:
     """`term` with the free variable of the same number for each loose one."""
-    if not term.loose:
-        return term
     return replace_loose(terms, term, {index: terms.free(index, sort) for index, sort in term.loose})
 
 

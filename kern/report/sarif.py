@@ -72,12 +72,8 @@ def render(report: Report, folder: str = "", category: str | None = None) -> str
 
 def has_run(report: Report) -> bool:
     """False if kern or pytest broke down, so that a finding which is absent may still be there."""
-    names = {each.evidence.part or each.claim.name for each in findings(report) if _is_breakdown(each)}
-    return names.isdisjoint(_WHOLE_RUNS)
-
-
-def _is_breakdown(finding: Finding) -> bool:
-    return finding.evidence.verdict is Verdict.N and not finding.claim.waiver
+    gaps = (each for each in findings(report) if each.evidence.verdict is Verdict.N and not each.claim.waiver)
+    return all((each.evidence.part or each.claim.name) not in _WHOLE_RUNS for each in gaps)
 
 
 def _rule(outcome: Outcome) -> dict[str, Any]:

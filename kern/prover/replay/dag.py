@@ -20,16 +20,8 @@ from kern.prover.replay.tactics import Tactics
 from kern.prover.z3.steps import NODES_BETWEEN_CLOCK_CHECKS, Node
 
 _BY_DEFINITION = ("def-axiom", "and-elim", "not-or-elim", "iff-true", "iff-false", "true-axiom")
-_REWRITES = (
-    "rewrite",
-    "rewrite*",
-    "commutativity",
-    "der",
-    "elim-unused",
-    "pull-quant",
-    "push-quant",
-    "intro-def",
-)
+_QUANTIFIER_REWRITES = ("der", "elim-unused", "pull-quant", "push-quant")
+_REWRITES = ("rewrite", "rewrite*", "commutativity", "intro-def", *_QUANTIFIER_REWRITES)
 _CONGRUENCES = ("monotonicity", "quant-intro", "nnf-pos", "nnf-neg", "apply-def")
 _EQUATIONAL = frozenset(["mp", "mp~", "symm", "trans", "trans*", *_CONGRUENCES])
 # A hole is a step that could not be proved. After this many, later steps get no search, only cheap tactics.

@@ -45,11 +45,9 @@ class Tactics:
         """Proves the clause `goal`, or a subclause, without using the assertions."""
         if step := self._trivially(goal) or (is_lemma and self._linear(goal)):
             return step
-        if step := self._by_lookup(goal) or self._by_shape(
-            goal, _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES
-        ):
-            return step
-        return self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 12)
+        shapes = _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES
+        step = self._by_lookup(goal) or self._by_shape(goal, shapes)
+        return step or self._directly(goal) or self._search(goal, _ROUNDS_FOR_A_GOAL, 1 / 12)
 
     def _by_shape(
         self, goal: Clause, cuts: Sequence[tuple[int, bool]], cut_numbers: bool = False
@@ -124,11 +122,8 @@ class Tactics:
 
     def _implication(self, goal: Clause) -> Step | None:
         builder = self._builder
-        if (
-            step := self._trivially(goal)
-            or self._linear(goal)
-            or builder.derive(goal, ring_steps(builder, goal))
-        ):
+        step = self._trivially(goal) or self._linear(goal) or builder.derive(goal, ring_steps(builder, goal))
+        if step:
             return step
         inside = postorder(goal, lambda term: term.args if term.op == "not" or definition_size(term) else ())
         return builder.derive(goal, [step for term in inside for step in builder.definition(term)])
@@ -148,12 +143,12 @@ class Tactics:
             elif (atom.op == "and") == (literal is atom):
                 steps.append(builder.case("connective", atom, len(atom.args)))
             else:
-                places = self.places(atom)
+                places = self._places_in(atom)
                 others = goal if atom.op == "and" else [other.negated for other in goal]
                 steps += [builder.case("connective", atom, places[each]) for each in others if each in places]
         return builder.derive(goal, steps)
 
-    def places(self, formula: Term) -> dict[Term, int]:
+    def _places_in(self, formula: Term) -> dict[Term, int]:
         if formula not in self._places:
             self._places[formula] = {arg: place for place, arg in enumerate(formula.args)}
         return self._places[formula]

@@ -126,7 +126,7 @@ class ModelReader(Reader):
         return array
 
 
-class _Asking(Evaluator):
+class _ModelCompleter(Evaluator):
     """Asks Z3 for the values that the standard leaves open, and writes them into the model."""
 
     def __init__(self, obligation: Obligation, reader: ModelReader) -> None:
@@ -144,4 +144,4 @@ class _Asking(Evaluator):
 
 def complete(obligation: Obligation, reader: ModelReader) -> Obligation | None:
     """Fills in the model's choices, and returns what evaluation leaves to be proved."""
-    return remainder(obligation, reader.model, _Asking(obligation, reader))[0]
+    return remainder(obligation, reader.model, _ModelCompleter(obligation, reader))[0]

@@ -114,9 +114,8 @@ class Reader:
                 case api.INT_PARAMETER:
                     found.append(call("get_decl_int_parameter", declaration, place))
                 case api.RATIONAL_PARAMETER:
-                    found.append(
-                        parse_rational(call("get_decl_rational_parameter", declaration, place).decode())
-                    )
+                    text = call("get_decl_rational_parameter", declaration, place).decode()
+                    found.append(parse_rational(text))
                 case api.SYMBOL_PARAMETER:
                     found.append(self.z3.text(call("get_decl_symbol_parameter", declaration, place)))
                 case api.AST_PARAMETER:
@@ -130,10 +129,7 @@ class Reader:
                 case api.BV_SORT:
                     sort = sorts.bit_vector(call("get_bv_sort_size", pointer))
                 case api.ARRAY_SORT:
-                    index, element = (
-                        call("get_array_sort_domain", pointer),
-                        call("get_array_sort_range", pointer),
-                    )
+                    index, element = (call(f"get_array_sort_{part}", pointer) for part in ("domain", "range"))
                     sort = sorts.array(self.sort(index), self.sort(element))
                 case api.FLOAT_SORT:
                     sort = sorts.floating_point(

@@ -69,13 +69,8 @@ class Solver:
         parameters = z3.hold("params", z3.make("params"))
         units = self._pace * deadline.effort
         milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
-        z3.call("params_set_uint", parameters, z3.symbol("timeout"), milliseconds)
-        z3.call(
-            "params_set_uint",
-            parameters,
-            z3.symbol("rlimit"),
-            int(units) if units < 2**32 else 0,
-        )
+        for name, value in [("timeout", milliseconds), ("rlimit", int(units) if units < 2**32 else 0)]:
+            z3.call("params_set_uint", parameters, z3.symbol(name), value)
         z3.call("params_set_bool", parameters, z3.symbol("ctrl_c"), False)
         z3.call("solver_set_params", self._solver, parameters)
 
@@ -97,6 +92,5 @@ class Solver:
         return Proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
 
     def model(self) -> ModelReader:
-        return ModelReader(
-            self._writer, self._z3.hold("model", self._z3.call("solver_get_model", self._solver))
-        )
+        model = self._z3.hold("model", self._z3.call("solver_get_model", self._solver))
+        return ModelReader(self._writer, model)

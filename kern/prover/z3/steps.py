@@ -1,6 +1,7 @@
 """The steps of Z3's proof and what each rests on, with nothing read yet of what they say."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -13,21 +14,17 @@ from kern.prover.z3.reader import Reader
 NODES_BETWEEN_CLOCK_CHECKS = 256
 
 
+@dataclass(eq=False, slots=True)
 class Node:
     """One of Z3's steps, or a run of unit propagation. `fact` is None if it uses a symbol of Z3's own."""
 
-    __slots__ = ("clauses", "declaration", "fact", "hints", "premises", "rule", "written")
-
-    def __init__(self, rule: str, declaration: Pointer, written: Pointer, clauses: int = 0) -> None:
-        self.rule = rule
-        self.declaration = declaration
-        self.written = written  # The fact, as Z3 has it.
-        # In a run, this many premises come first, and each forces a literal in turn. The rest are units.
-        self.clauses = clauses
-        self.premises: list[Node] = []
-        self.fact: Term | None = None
-        # Coefficients of a lemma, or the terms of an instance or a skolemisation.
-        self.hints: Sequence[Any] = ()
+    rule: str
+    declaration: Pointer
+    written: Pointer  # The fact, as Z3 has it.
+    clauses: int = 0  # In a run, this many premises come first, each forcing a literal. The rest are units.
+    premises: list["Node"] = field(default_factory=list, repr=False)
+    fact: Term | None = None
+    hints: Sequence[Any] = ()  # Coefficients of a lemma, or the terms of an instance or a skolemisation.
 
 
 class Steps:
