@@ -54,6 +54,7 @@ def test_a_broken_requires_of_a_callee_fails_although_a_plain_call_does_not_show
         ("pass", "spin(n)"),
         ("assert not all(True for _ in range(n * 101))", "True"),
         ("assert not 1 << (n << 21)", "True"),
+        ("n <<= n << 21; assert False", "True"),
         ("assert n and missing", "True"),
     ],
 )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import NamedTuple
 
-from kern.gate.changes.declared_exceptions import names_of
+from kern.gate.changes.declared_exceptions import lineage
 from kern.gate.inventory import Function, Inventory
 from kern.project.errors import ContractError
 from kern.python.annotations import declared_type
@@ -28,16 +28,18 @@ class _Condition(NamedTuple):
 class DeclaredRaise(NamedTuple):
     marker: Marker
     exception: ast.expr
-    names: set[str]
-    ancestors: set[str]
+    spelling: tuple[str, str]  # Of the class, with a digest of what that name reaches.
+    lineage: set[str]
     key: tuple[str, str]  # Of its condition.
     when: _Condition
 
+    def covers_class_of(self, other: "DeclaredRaise") -> bool:
+        """A class that has lost a base would escape the callers' handlers for that base."""
+        return self.spelling == other.spelling or (bool(self.lineage) and self.lineage <= other.lineage)
+
     def allows(self, other: "DeclaredRaise") -> bool:
         """Whether it plainly allows all that the other does."""
-        return bool(self.names & other.ancestors) and (
-            not self.marker.is_conditional or self.key == other.key
-        )
+        return self.covers_class_of(other) and (not self.marker.is_conditional or self.key == other.key)
 
 
 class ContractText:
@@ -56,7 +58,8 @@ class ContractText:
             DeclaredRaise(
                 each,
                 each.exception,
-                *names_of(function, self.definitions, each.exception),
+                self.key_of(each.exception),
+                set(lineage(function.module, each.exception)),
                 *self._condition(each.condition),
             )
             for each in function.markers("raises")
@@ -75,6 +78,9 @@ class ContractText:
             Translation(self.function.module, self.function.node)
             return True
         return False
+
+    def key_of(self, expression: ast.expr) -> tuple[str, str]:
+        return ast.dump(expression), self.definitions.meaning(self.function.file, [expression])
 
     def written(self, expression: ast.expr) -> str:
         return ast.unparse(_Qualified(self.function.module, self.alias, {}).visit(deepcopy(expression)))

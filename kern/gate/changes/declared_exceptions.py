@@ -10,21 +10,15 @@ from kern.python.exceptions import exception_class
 from kern.python.modules import Defined, Module
 
 
-def names_of(function: Function, definitions: Definitions, exception: ast.expr) -> tuple[set[str], set[str]]:
-    """Names for the class itself, and for it and all that it is known to derive from."""
-    spelling = f"{ast.unparse(exception)} {definitions.meaning(function.file, [exception])}"
-    lineage = _lineage(function.module, exception)
-    return {spelling, *lineage[:1]}, {spelling, *lineage}
-
-
-def _lineage(module: Module, exception: ast.expr) -> list[str]:
+def lineage(module: Module, exception: ast.expr) -> list[str]:
+    """The names of the class and of all that it is known to derive from."""
     with suppress(Unsupported, RecursionError):
         found = module.resolve(exception)
         if isinstance(kind := exception_class(found), type):
             return [f"builtins.{each.__name__}" for each in kind.__mro__]
         match found:
             case Defined(home, ast.ClassDef(name, bases, decorator_list=[])):
-                return [name, *(each for base in bases for each in _lineage(home, base))]
+                return [name, *(each for base in bases for each in lineage(home, base))]
             case str():
                 return [found]
     return []

@@ -61,8 +61,15 @@ class Comparison:
         self._old = ContractText(old, before, _OLD, {name: renamed.get(name, name) for name in earlier})
         self._new = ContractText(new, after, _NEW, {name: name for name in later})
         # A call that was written for the old function leaves a new parameter at its default.
-        defaults = {n: d for n, d in defaults_of(new.node.args).items() if n in added and not renamed}
-        self._defaults = [f"{n} == {self._new.written(each)}" for n, each in defaults.items()]
+        defaults = defaults_of(new.node.args)
+        unpassed = [name for name in defaults if name in added and not renamed]
+        self._defaults = [f"{name} == {self._new.written(defaults[name])}" for name in unpassed]
+        self._edited_defaults = {
+            name: (self._old.written(each), self._new.written(defaults[name]))
+            for former, each in defaults_of(old.node.args).items()
+            if (name := renamed.get(former, former)) in defaults
+            and self._old.key_of(each) != self._new.key_of(defaults[name])
+        }
         self._retyped = list(self._retypings())
         # A call that passes its arguments by position would now give them to other parameters.
         places = zip(_positional(old), _positional(new), strict=False)
@@ -74,8 +81,10 @@ class Comparison:
         self._allowed = [each for each in now if not any(earlier.allows(each) for earlier in was)]
         demanded = {each.key for each in now if each.marker.is_conditional}
         self._undemanded = [each for each in was if each.marker.is_conditional and each.key not in demanded]
-        exits = self._now_diverges or self._allowed or self._undemanded
-        self.has_changed = bool(self._retyped or self._moved or self._added or self._lost or exits)
+        self._demands_more = bool(demanded - {each.key for each in was if each.marker.is_conditional})
+        exits = self._now_diverges or self._allowed or self._undemanded or self._demands_more
+        signature = self._retyped or self._moved or self._edited_defaults
+        self.has_changed = bool(signature or self._added or self._lost or exits)
 
     def _retypings(self) -> Iterator[str]:
         for name, kind in self._old.annotations.items():
@@ -110,6 +119,12 @@ class Comparison:
         if added := [each.text for each in self._added]:
             yield from prover.unless_implied(given, added, "`requires` rules out arguments that it allowed")
         yield from (self._exit_losses if self._old.raises else self._first_raises_losses)(prover, given)
+        yield from self._default_losses(prover, given)
+        demands = [each.when for each in self._new.raises if each.marker.is_conditional]
+        never = [f"not ({each.text})" for each in demands if not each.uses_a_class]
+        is_at_risk = self._demands_more and self._old.ensures
+        if is_at_risk and prover.implies(given + never, ["False"]).outcome is Outcome.PROVED:
+            yield weakened("every call must now raise, so `ensures` holds of none", {})
         if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
             return
         # What held on entry need not hold on return of an object that the function may change.
@@ -119,20 +134,28 @@ class Comparison:
             plain = without_old(ast.parse(text, mode="eval").body)
             return text if changeable & names_in(plain) else ast.unparse(plain)
 
-        given += [
-            f"not ({each.when.text})"
-            for each in self._new.raises
-            if each.marker.is_conditional and not each.when.uses_a_class
-        ]
-        given = [each for each in given if not changeable & names_in(ast.parse(each))]
+        given = [each for each in given + never if not changeable & names_in(ast.parse(each))]
         given += [on_return(each.text) for each in self._new.ensures.values()]
         lost = list(map(on_return, lost))
         # Python does not enforce a return annotation, and falling off the end gives None.
-        kind = prover.types.get(RESULT)
-        is_optional = kind is None or "None" in kind or "Optional[" in kind
-        for each in [kind] if is_optional else [kind, f"{kind} | None"]:
+        kinds = [prover.types.get(RESULT)]
+        kinds += [self._new.written(now)] if (now := self._new.annotations.get(RESULT)) else []
+        kinds += [
+            f"{each} | None" for each in kinds if each and "None" not in each and "Optional[" not in each
+        ]
+        for each in dict.fromkeys(kinds):
             typed = prover._replace(types={**prover.types, RESULT: each})
             yield from typed.unless_implied(given, lost, "`ensures` allows a result that it did not")
+
+    def _default_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
+        """A call that leaves the argument out must still be allowed, and be promised the same."""
+        promises = [each.text for each in (*self._old.ensures.values(), *(r.when for r in self._old.raises))]
+        required = [each.text for each in self._new.requires.values()]
+        for name, (was, now) in self._edited_defaults.items():
+            goals = [f"({was}) == ({now})"] if _mentioning(name, promises) else _mentioning(name, required)
+            others = [each for each in given if not _mentioning(name, [each])]
+            if goals and prover.implies([*others, f"{name} == ({now})"], goals).outcome is not Outcome.PROVED:
+                yield undecided(f"the default of `{name}` changed")
 
     def _exit_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
         def unless_covered(each: DeclaredRaise, others: list[DeclaredRaise], meaning: str) -> Iterator[Loss]:
@@ -145,7 +168,7 @@ class Comparison:
                 yield from prover.unless_implied([*given, each.when.text], [cases], meaning)
 
         for each in self._allowed:
-            wider = [other for other in self._old.raises if other.names & each.ancestors]
+            wider = [other for other in self._old.raises if other.covers_class_of(each)]
             yield from unless_covered(
                 each, wider, f"`raises {each.marker.text}` allows an exception that it did not"
             )
@@ -179,6 +202,10 @@ class Comparison:
 def _mutable(types: Mapping[str, str | None]) -> set[str]:
     plain = {"int", "bool", "None"}
     return {n for n, kind in types.items() if n != RESULT and not set((kind or "").split(" | ")) <= plain}
+
+
+def _mentioning(name: str, conditions: list[str]) -> list[str]:
+    return [each for each in conditions if name in names_in(ast.parse(each))]
 
 
 def _positional(function: Function) -> list[str]:

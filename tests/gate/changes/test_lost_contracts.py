@@ -31,6 +31,7 @@ PAIR = function("ensures result == a - b", parameters="a: int, b: int")
 OPTIONAL = function(
     "ensures result > 0", above=BOX.replace("size: int", "size: int = None"), parameters="b: Box"
 )
+STEPPED = function("requires by > 0", "ensures result > n", parameters="n: int, by: int = 1")
 FUNCTIONS = {
     "long_helper": (*edited(HELPED, "least = 5", "least = 4"), "weakened"),
     "stricter_helper": (*edited(HELPED, "least = 5", "least = 6"), None),
@@ -80,6 +81,16 @@ FUNCTIONS = {
     "inserted": (*edited(PAIR, "a: int, b: int", "a: int, c: int = 0, b: int = 0"), "changed"),
     "shifted": (PAIR, function("ensures result == c - b", parameters="b: int, c: int"), "changed"),
     "before_star": (*edited(PAIR.replace("b: int", "b: int, *r"), "*r", "c: int = 0, *r"), "changed"),
+    "default_ruled_out": (*edited(STEPPED, "= 1", "= 0"), "changed"),
+    "default_still_allowed": (*edited(STEPPED, "= 1", "= 2"), None),
+    "default_promised": (*edited(STEPPED.replace("> n", "> by"), "= 1", "= 2"), "changed"),
+    "default_respelt": (*edited(STEPPED.replace("> n", "> by"), "= 1", "= 2 - 1"), None),
+    "default_constant": (*edited("BY = 1" + STEPPED.replace("= 1", "= BY"), "= 1", "= 0"), "changed"),
+    "longer_result": (
+        function("ensures result == (n, n)", returns="tuple[int, int]"),
+        function("ensures result[0] == n == result[1]", returns="tuple[int, int, int]"),
+        "weakened",
+    ),
     "appended_parameter": (*edited(PAIR, "b: int", "b: int, c: int = 0"), None),
     "swapped_keywords": (*edited(PAIR.replace("(a:", "(*, a:"), "a: int, b: int", "b: int, a: int"), None),
     "field_no_longer_none": (*edited(OPTIONAL, "int = None", "int = 0"), "changed"),
@@ -121,6 +132,9 @@ FUNCTIONS |= {
         "weakened",
     ),
     "documented_class": (*edited(raises("Empty"), "(Refused): pass", "(Refused): code = 1"), None),
+    "lost_base": (*edited(raises("Refused"), "(ValueError)", "(BaseException)"), "weakened"),
+    "narrower_base": (*edited(raises("Refused"), "(ValueError)", "(UnicodeError)"), None),
+    "always_raises": (raises("ValueError"), raises("ValueError if True"), "weakened"),
     "same_class": (raises("IOError"), raises("OSError"), None),
     "no_longer_raises": (raises("ValueError"), raises(), None),
     "gains_if": (raises("ValueError"), raises("ValueError if n < 0"), None),
