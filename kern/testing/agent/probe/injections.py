@@ -45,10 +45,11 @@ class Injection(NamedTuple):
     only_call: str | None = None
     only_in_checks: bool = False  # And only the first call of each, which may compare two.
     skips_implicit_calls: bool = False
+    alters_arguments: bool = False  # For effects that nothing can change afterwards, as in a database.
 
     @property
     def leaves_effects(self) -> bool:
-        return not (self.is_skipped or self.after or self.error)
+        return not (self.is_skipped or self.after or self.error or self.alters_arguments)
 
     def can_affect(self, function: str) -> bool:
         name = function.rpartition(".")[2]
@@ -153,6 +154,7 @@ EXTREMES = (
 EFFECTS = (
     Injection("output added", after=_print_and_log),
     Injection("objects of another class", after=_change_class),
+    Injection("arguments altered", alters_arguments=True),
 )
 
 
@@ -206,6 +208,11 @@ class Injector:
         self.affected[name] = None
         if injection.error:
             raise injection.error.__new__(injection.error)
+        if injection.alters_arguments:
+            given, named = (
+                tuple(map(_altered_scalar, given)),
+                {k: _altered_scalar(v) for k, v in named.items()},
+            )
         flags, run = real.__code__.co_flags, partial(real, *given, **named)
         if flags & inspect.CO_COROUTINE:
             return _awaited(injection, call, run)
@@ -218,6 +225,10 @@ class Injector:
         except Exception as error:
             value = _swallow(injection, error)
         return _finish(injection, call, value)
+
+
+def _altered_scalar(value: object) -> object:
+    return values.ALTERED(value) if value is not None and type(value) in values.SCALARS else value
 
 
 def _is_repeatable(call: Call) -> bool:
