@@ -83,9 +83,10 @@ class Worker:
     def stream(self, request: Request[Reply], deadline: float) -> Iterator[Reply]:
         """`deadline` is on the monotonic clock. Leaving before the last reply kills the worker."""
         process, self._deadline, is_idle = self.start(), deadline, False
+        expected = End | Fault | request.reply_type()
         try:
             for line in self._lines(process, encode(request).encode() + b"\n"):
-                match reply := decode(End | Fault | request.reply_type(), line):
+                match reply := decode(expected, line):
                     case End():
                         is_idle = True
                         return
