@@ -1,13 +1,18 @@
 """The real run leaves what pytest alone would leave, and nothing else of the project's runs unconfined."""
 
+import os
+import py_compile
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import pytest
 
 import kern
+from kern.testing.runner import preparation
 
 GOOD = "from shop import withdraw\ndef test_good(): assert withdraw(10, 3) == 7\n"
 
@@ -77,3 +82,16 @@ def test_an_experiments_interpreter_is_confined_while_it_starts(project, tmp_pat
 def test_the_environment_cannot_hide_tests_from_the_gate(project, monkeypatch, options, verdict):
     monkeypatch.setenv("PYTEST_ADDOPTS", options)
     assert kern.gate(project({"test_shop.py": GOOD}), jobs=1).verdict == verdict
+
+
+def test_stale_bytecode_is_dropped_behind_a_link_and_in_a_named_sibling(project, tmp_path):
+    folder, compiled = project({}), []
+    for name in ("linked", "sibling"):
+        (tmp_path / name).mkdir()
+        (source := tmp_path / name / "module.py").write_text("X = 1")
+        compiled.append(Path(py_compile.compile(source, invalidation_mode=PycInvalidationMode.TIMESTAMP)))
+        os.utime(compiled[-1], (1, 1))
+    (folder / "lib").symlink_to(tmp_path / "linked")
+    (tmp_path / "linked" / "loop").symlink_to(folder)
+    preparation.prepare([], folder, None, [tmp_path / "sibling"], 60, 4096, 1, None)
+    assert not any(map(Path.exists, compiled))

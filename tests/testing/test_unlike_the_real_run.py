@@ -71,3 +71,26 @@ def test_a_contracts_rerun_goes_on_after_a_refusal_and_has_a_tmp_path(project, t
         "pytest.ini": f"[pytest]\naddopts = -x --basetemp={tmp_path} --junitxml={tmp_path}/report.xml",
     }
     assert kern.gate(project(files), jobs=1).verdict == "B"
+
+
+def test_calls_after_a_refusal_on_import_are_no_support(project):
+    code = f"{CAN_LISTEN}        # @kern:ensures result > 0\n"
+    code += "        def rate(x): return -x if CAN_LISTEN else x"
+    tests = "import shop\ndef test_rate(): assert abs(shop.rate(2)) == 2"
+    folder = project({"shop.py": code, "test_shop.py": tests, "kern.toml": 'requires = ["test"]'})
+    assert kern.gate(folder, jobs=1).verdict == "N"
+
+
+def test_a_probe_holds_no_lock_of_the_real_run_and_its_copy_has_the_sessions_items(project):
+    tests = """
+        import fcntl, shop
+        fcntl.flock(HELD := open("pytest.ini"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        def test_locks():
+            HELD.close()
+            fcntl.flock(open("pytest.ini"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            assert shop.withdraw(3, 1) == 2
+        def test_idle(request):
+            open("out", "w").write(request.session.items[0].name)
+    """
+    report = kern.test(folder=project({"test_shop.py": tests}))
+    assert [each.evidence[0].outcome for each in report.claims] == ["passed", "vacuous"]

@@ -1,6 +1,7 @@
 """Sending messages to the process that waits for them, a line at a time."""
 
 import os
+from contextlib import suppress
 
 from ...codec import encode
 from ..protocol.events import NewVariables
@@ -26,8 +27,9 @@ class Channel:
 
     def send_from_any_process(self, *messages: object) -> None:
         data = "".join(f"{encode(each)}\n" for each in messages).encode()
-        while data:
-            data = data[_write(self.descriptor, data) :]
+        with suppress(BrokenPipeError):  # kern was ended, and fixtures have yet to be torn down.
+            while data:
+                data = data[_write(self.descriptor, data) :]
 
     def new_variables(self) -> NewVariables:
         """To be sent before any text that may hold a secret."""

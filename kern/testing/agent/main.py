@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -19,6 +20,7 @@ from .startup import add_project_to_path, start
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> None:
     channel = Channel(int(descriptor))
     plan, experiment = start(plan_path, channel.descriptor, refusals)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Even if kern runs in the background.
     add_project_to_path()
     sys.argv = ["pytest", *plan.arguments]
     status, missing = None, ""

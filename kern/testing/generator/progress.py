@@ -22,11 +22,11 @@ _ENDLESS_ITERATORS = {"count", "cycle", "repeat", "iter"}
 class Progress:
     def __init__(self, is_projects: Callable[[str], bool]) -> None:
         self._is_projects = is_projects
-        self._samples = 0
+        self.samples = 0
         self._distances: dict[tuple[int, int], list[list[Any]]] = defaultdict(list)  # By frame and line.
 
     def sample(self, frame: FrameType | None) -> None:
-        self._samples += 1
+        self.samples += 1
         while frame:
             code, line = frame.f_code, frame.f_lineno or 0
             if self._is_projects(code.co_filename) and not is_stub(code):
@@ -37,7 +37,7 @@ class Progress:
             frame = frame.f_back
 
     def is_stuck(self) -> bool:
-        lasting = [each for each in self._distances.values() if 2 * len(each) > self._samples]
+        lasting = [each for each in self._distances.values() if 2 * len(each) > self.samples]
         return bool(lasting) and not any(_falls(series) for each in lasting for series in zip(*each))
 
 

@@ -76,6 +76,8 @@ class PropertyTest:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, Example] = {}  # The simplest call of each ending.
         self._slow_calls = 0
+        self._is_confirmed = False  # Whether a call that no signal interrupted broke the contract.
+        self._progress = Progress(callees.is_projects)
         self._refusal: Refusal | None = None
 
     def run(self) -> Generated:
@@ -89,6 +91,10 @@ class PropertyTest:
             obstacle = Generated(outcome=outcome, cause=f"no arguments could be made: {problem!r}")
         if refusal := self._refusal or self._experiment.take_refusal():
             obstacle = refused("it", refusal)
+            if (
+                not self._is_confirmed
+            ):  # A signal can fail a held system call before its refusal is announced.
+                self._examples.pop(BROKEN, None)
         if obstacle.cause and self._examples.keys().isdisjoint([BROKEN, INCOMPLETE, ILL_FORMED, _ENDLESS]):
             return obstacle
         tally = Tally(self._counts, self._examples, self._contract.can_fail)
@@ -183,6 +189,7 @@ class PropertyTest:
         if ruling.ending == BROKEN or not earlier or len(str(example)) < len(str(earlier)):
             self._examples[ruling.ending] = example
         if ruling.ending == BROKEN:
+            self._is_confirmed |= not self._progress.samples
             raise _Violation
         if ruling.ending == ILL_FORMED:
             raise _Enough
@@ -202,7 +209,7 @@ class PropertyTest:
         positional = [value for name, value in arguments.items() if name not in named]
         must_end = self._described["must_end"]
         is_tiny, is_small = (_are_within(arguments, limit) for limit in (_TINY, _SMALL[1]))
-        progress = Progress(self._callees.is_projects)
+        progress = self._progress = Progress(self._callees.is_projects)
 
         def is_suspect(frame: FrameType | None) -> bool:
             progress.sample(frame)

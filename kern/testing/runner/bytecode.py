@@ -13,7 +13,12 @@ def drop_stale_bytecode(folder: str) -> bool:
     Returns whether all that may be stale could be removed.
     """
     is_clean, prefix = True, os.environ.get("PYTHONPYCACHEPREFIX")
-    for parent, folders, names in os.walk(folder):
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = [each for each in folders if _may_hold_source(Path(parent, each))]
         cache = Path(prefix, parent.lstrip("/")) if prefix else Path(parent, "__pycache__")
         for compiled in cache.glob("*.pyc") if any(name.endswith(".py") for name in names) else ():

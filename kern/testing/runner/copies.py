@@ -20,7 +20,7 @@ def copy_project(source: str, like: str, home: str) -> str:
     copy = Path(home + like)
     copy.mkdir(parents=True)
     for original, mirror in zip(above, copy.parents, strict=False):  # For pytest's settings, and `../data`.
-        for each in original.iterdir():
+        for each in original.iterdir() if os.access(original, os.R_OK) else ():
             with suppress(FileExistsError):
                 (mirror / each.name).symlink_to(each)
     room = MOST_BYTES

@@ -23,7 +23,11 @@ _POLL_SECONDS, _STACK_SECONDS = 0.1, 0.1
 _GATHER_SECONDS, _FEW_BYTES = 0.005, 1 << 14
 _TAIL_BYTES = 1 << 16
 # Its input closes however kern ends. The group's own members could not do this once they hang.
-_WATCHDOG = 'read group; read never; kill -s KILL -- "-$group"'
+_WATCHDOG = """
+read group; read never
+for second in $0; do kill -s "${signal-INT}" "$group" || break; signal=0; command -p sleep 1; done
+kill -s KILL -- "-$group"
+"""
 
 
 class GuestTimedOut(Exception):
@@ -37,8 +41,13 @@ class GuestStopped(Exception):
 class Guest:
     """The number of the descriptor to write to is added to `command`. Leaving kills the whole group."""
 
-    def __init__(self, command: Sequence[str], folder: str, stop: threading.Event, prefix: str = "") -> None:
-        """`prefix` is taken off each path in its messages, so that a copy's files go by their own names."""
+    def __init__(
+        self, command: Sequence[str], folder: str, stop: threading.Event, prefix: str, grace: int
+    ) -> None:
+        """`prefix` is taken off each path in its messages, so that a copy's files go by their own names.
+
+        Before it is killed, it is interrupted and has `grace` seconds to tear its fixtures down.
+        """
         self.allowance = 0.0  # Seconds for the next message. May be changed between messages.
         self._prefix = json.dumps(prefix)[1:-1].encode()
         self._parse = json.JSONDecoder(object_hook=self._masked).decode
@@ -52,7 +61,7 @@ class Guest:
             self._errors = held.enter_context(tempfile.TemporaryFile("a+b"))
             watchdog = held.enter_context(
                 subprocess.Popen(
-                    ["/bin/sh", "-c", _WATCHDOG],
+                    ["/bin/sh", "-c", _WATCHDOG, "second " * grace],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
@@ -76,6 +85,7 @@ class Guest:
                 os.close(theirs)
             held.callback(watchdog.kill)
             held.callback(self._kill)
+            held.callback(self._interrupt, grace)
             if watchdog.stdin:
                 watchdog.stdin.write(b"%d\n" % self._process.pid)
             self._held = held.pop_all()
@@ -85,6 +95,12 @@ class Guest:
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+
+    def _interrupt(self, grace: int) -> None:
+        if grace:
+            self._process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(grace)
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -18,6 +18,7 @@ from kern.testing.runner.guest import Guest
 from kern.workers.confinement.scratch import scratch_in
 
 START_SECONDS = 10.0  # Beyond the timeout, for Python and pytest's plugins to load.
+_TEARDOWN_SECONDS = 10
 
 # By path and under a name of its own, so that the project's interpreter sees nothing else of kern's.
 _BOOT = """import os, sys
@@ -105,6 +106,7 @@ def start_guest(
     shared = {each.name: getattr(setup, each.name) for each in fields(Plan) if hasattr(setup, each.name)}
     Path(path).write_text(encode(Plan(orders, folder, copy=copy, **shared)), encoding="ascii")
     command = [*setup.command(module, folder), path]
-    guest = Guest(command, copy or setup.folder, stop or threading.Event(), home if copy else "")
+    grace = 0 if setup.is_experiment else _TEARDOWN_SECONDS
+    guest = Guest(command, copy or setup.folder, stop or threading.Event(), home if copy else "", grace)
     guest.allowance = setup.timeout + START_SECONDS
     return guest

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from kern.project.errors import UsageError
 from kern.project.limits import DEFAULT_MAX_DISCARDED, require_limits
@@ -32,6 +33,9 @@ def prepare(
     for source in named:
         if not os.path.exists(os.path.join(folder, source)):
             raise UsageError(f"{source}: no such file or folder")
+    root = Path(folder).resolve()
+    homes = [root, *(path for each in named if not (path := (root / each).resolve()).is_relative_to(root))]
+    are_fresh = [drop_stale_bytecode(str(each if each.is_dir() else each.parent)) for each in homes]
     return Setup(
         python=sys.executable if python is None else _interpreter(os.fspath(python)),
         folder=os.path.realpath(folder),
@@ -41,7 +45,7 @@ def prepare(
         memory=memory,
         jobs=jobs or 1,  # Tests that share a file or a port would disturb each other.
         progress=progress,
-        has_stale_bytecode=not drop_stale_bytecode(os.path.realpath(folder)),
+        has_stale_bytecode=not all(are_fresh),
     )
 
 

@@ -72,7 +72,10 @@ def _probe_in_copy(setup: Setup, records: dict[str, Record]) -> None:
     if not pending or setup.copied:
         return
     setup = replace(setup, reach=False, usage=None, is_experiment=True, copied=setup.folder)
-    with suppress(GuestTimedOut), launched(setup, Orders(only_probes=True, unprobed=pending)) as guest:
+    with (
+        suppress(GuestTimedOut, OSError),
+        launched(setup, Orders(only_probes=True, unprobed=pending)) as guest,
+    ):
         for event in guest.messages(Event):
             if isinstance(event, Probed):
                 setup.announce(f"probing {mask_parameters(event.name)}")

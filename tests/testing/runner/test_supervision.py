@@ -114,6 +114,21 @@ def test_an_exit_status_that_no_test_explains_is_not_a_pass(project):
     assert outcomes(report) == {"test_good": "passed", "pytest": "errored"}
 
 
+def test_a_test_that_is_cut_off_has_its_fixtures_torn_down(project, hang):
+    tests = f"""
+        import os, signal, pytest
+        @pytest.fixture
+        def moved_aside():
+            os.rename("shop.py", "aside")
+            yield
+            os.rename("aside", "shop.py")
+        def test_hangs(moved_aside): {hang}
+    """
+    folder = project({"test_shop.py": tests})
+    assert outcomes(kern.test(folder=folder, probe=False)) == {"test_hangs": "timeout"}
+    assert (folder / "shop.py").exists()
+
+
 def test_an_exit_handler_that_is_cut_off_is_not_a_pass(project, hang):
     conftest = f"import atexit, os, signal\natexit.register(lambda: {hang})"
     report = kern.test(folder=project({"test_shop.py": GOOD, "conftest.py": conftest}), probe=False)

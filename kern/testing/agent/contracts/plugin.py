@@ -211,7 +211,7 @@ class ContractCalls(CalleeChecks):
         refusal = next(iter(self._refused), self._refused_at_import)
         if refusal:
             doubt = f"before that, the run tried to {refusal.action}, which confinement refuses"
-        if self._refused and ruling.ending not in (BROKEN, INCOMPLETE, UNDECIDED):
+        if refusal and ruling.ending not in (BROKEN, INCOMPLETE, UNDECIDED):
             return  # The real run may have made other calls.
         tally.counts[ruling.ending] += 1
         tally.can_fail = contract.can_fail

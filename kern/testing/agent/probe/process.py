@@ -53,11 +53,11 @@ class ProbeProcess:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
-        if self._recorder.plan.orders.only_probes:
-            session.items.clear()
         hooks = (hook for each in self._fork_hooks for hook in each)
         may_fork = self._experiment or (threading.active_count() == 1 and all(map(_is_harmless, hooks)))
         orders, done = self._start(session.config) if may_fork else (0, 0)
+        if self._recorder.plan.orders.only_probes:
+            session.items.clear()  # After the fork, where a fixture may look at them.
         outcome = yield
         has_left = outcome.excinfo and not isinstance(
             outcome.excinfo[1], (session.Failed, session.Interrupted)
@@ -90,6 +90,7 @@ class ProbeProcess:
         os.waitpid(parent, 0)
         os.close(orders_out)
         os.close(done_in)
+        os.read(done_out, 1)  # Until it is confined, it holds this process's ports and locks.
         return orders_in, done_out
 
     def _leave_to_a_copy(self, green: Iterable[str], obstacle: str) -> None:
@@ -105,7 +106,10 @@ class ProbeProcess:
         channel = self._recorder.channel
         try:
             try:
-                experiment = self._experiment or self._begin([channel.descriptor, orders, done])
+                try:
+                    experiment = self._experiment or self._begin([channel.descriptor, orders, done])
+                finally:
+                    os.write(done, b".")
                 held_back.close()
                 _close_log_file(config)
                 # The imports below drain the queue of refusals, which the parent reads until it sends orders.
