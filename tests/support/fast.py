@@ -23,6 +23,8 @@ def pytest_configure(config):
         # Hypothesis skips a test that has no explicit example.
         settings.register_profile("fast", settings.default, phases=[Phase.explicit])
         settings.load_profile("fast")
+        # It looks for the referrers of its generator, which gc.freeze hides.
+        config.addinivalue_line("filterwarnings", "ignore:It looks like `register_random`")
         config.pluginmanager.register(_NoProcesses())
 
 
