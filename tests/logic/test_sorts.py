@@ -47,3 +47,8 @@ def test_specialising_replaces_parameters_at_any_depth():
     formal = user_sort(PARAMETER, "0")
     actual = specialise(array(INT, array(formal, formal)), {formal: REAL})
     assert parts(actual) == [array(INT, array(REAL, REAL)), INT, array(REAL, REAL), REAL, REAL]
+
+
+def test_a_theory_s_sort_has_its_standard_name_as_its_kind():
+    sorts = [INT, bit_vector(1), floating_point(2, 2), array(INT, INT)]
+    assert [sort.kind for sort in sorts] == ["Int", "BitVec", "FloatingPoint", "Array"]
