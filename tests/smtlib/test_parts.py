@@ -1,7 +1,7 @@
 import pytest
 
 from kern.logic.terms import Terms
-from kern.smtlib.parts import parts_of
+from kern.smtlib.parts import Name, parts_of
 from kern.smtlib.script import read_script
 
 
@@ -27,3 +27,8 @@ def test_parts_go_by_meaning_and_not_by_spelling(old, new, is_same, redeclared):
         parts_of(read_script(f"{each}(assert false)(check-sat)", terms).queries[0]) for each in (old, new)
     )
     assert (len({was, now}) == 1, [name.text for name in was.redeclared(now)]) == (is_same, redeclared)
+
+
+def test_a_name_is_a_function_s_unless_it_is_said_to_be_a_sort_s():
+    [query] = read_script("(declare-sort n 0) (declare-const m n) (check-sat)").queries
+    assert list(parts_of(query).declarations) == [Name("n", is_sort=True), Name("m")]
