@@ -65,3 +65,7 @@ def test_abstracting_binds_free_variables_under_other_binders():
     body = "(and (P k) (P {1}) (forall ((n Int)) (and (R n {0}) (P {1}))))"
     abstracted = abstract(TERMS, WORLD.term(body.format("?i", "?j")), WORLD.all("?i ?j"))
     assert abstracted is WORLD.term(body.format("$j", "$i"))
+
+
+def test_the_last_value_is_for_index_zero():
+    assert instantiate(TERMS, WORLD.term("(R $j $i)"), WORLD.all("1 2 3")) is WORLD.term("(R 2 3)")
