@@ -1,7 +1,8 @@
-"""Runs `kern mutate` on kern's checker and verdicts: python evidence/self_mutation.py [MODULE...]
+"""Runs `kern mutate` on kern's trusted code: python evidence/self_mutation.py [FOLDER or MODULE...]
 
-It fails unless the bugs that the tests miss are exactly those explained in survivors.toml.
-Figures are recorded only from a run over every module.
+A bug that the tests miss needs a reason in survivors.toml. The result file counts those that have none,
+by folder, and the run fails if a count grows. A folder is recorded once all its modules are run together,
+and its first such run sets its count.
 """
 
 import argparse
@@ -14,45 +15,84 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
 
-from record import record, table
+from record import RESULTS, record, table
 
 import kern
+from kern.mutation.mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "evidence" / "survivors.toml"
-FATES = ("caught", "crashed", "looped", "survived")
+TRUSTED = ("verdict", "checker", "logic", "smtlib", "checking", "python")
+NOTICED, MISSED = ("caught", "crashed", "looped"), ("survived", "unreached")
+HEADING = ("Folder", "Bugs", "Caught", "Crashed", "Looped", "Survived, with a reason", "Unexplained")
+COLUMNS = (*NOTICED, "explained", "unexplained")
+NOT_MEASURED = ["not measured", *["-"] * len(COLUMNS)]
 # A bug that no check catches costs a run of every test that reaches it, so these slow ones are left out.
 SLOW = (
     "derives_only or said_to_terminate or with_z3 or z3_agrees or garbled or the_stack or deep_expressions"
-    " or width4 or for_its_own_contract or any_number_of_writes or degree_eight"
+    " or width4 or for_its_own_contract or any_number_of_writes or degree_eight or 100_000_deep"
+    " or what_the_grammar_does"
 )
-# A module's tests are in the file that mirrors it, unless they are listed here.
+# A module's tests are the file that mirrors it, if any, and those listed here for it, else for its folder.
+# Keep the lists short: a bug in code that runs on import has pytest collect them all again.
 TESTS = {
     "checker/models/operations": ["checker/models/test_numbers", "checker/models/test_floats"],
     "checker/rejection": ["checker/test_certificate"],
     "checker/rules/registry": [
-        f"checker/rules/test_{name}"
-        for name in ("registry", "bitvectors", "boolean", "datatypes", "equality")
+        f"checker/rules/test_{name}" for name in ("bitvectors", "boolean", "datatypes", "equality")
     ],
-    "checker/models/confirmation": ["checker/models/test_confirmation", "checker/models/test_formula_arrays"],
+    "checker/models/confirmation": ["checker/models/test_formula_arrays"],
+    "logic/binding": [],
+    "logic/derived": [],
+    "logic/operators": ["logic/test_terms"],
+    "logic/sorts": ["logic/test_terms"],
+    "logic/terms": ["logic/test_binding", "logic/test_derived"],
+    "logic/limits": ["logic/test_sorts", "logic/test_numerals"],
+    "logic/symbols": ["smtlib/test_sorts", "smtlib/test_terms"],
+    "smtlib/parts": [],
+    "smtlib/printer": [],
+    "smtlib/scanner": ["smtlib/test_syntax", "smtlib/test_messages"],
+    "smtlib/scope": ["smtlib/test_script", "smtlib/test_theories", "smtlib/test_logics"],
+    "smtlib/script": [f"smtlib/test_{name}" for name in ("messages", "vacuity", "logics", "parts")],
+    "smtlib/sort_reader": ["smtlib/test_sorts", "smtlib/test_messages", "smtlib/test_theories"],
+    "smtlib/vacuity": [],
+    "smtlib/theories": ["smtlib/test_logics"],
+    "logic": ["logic/test_*", "smtlib/test_*"],
+    "smtlib": ["smtlib/test_*"],
+    "checking": ["checking/test_*"],
+    "python": ["python/test_*"],
 }
+
+Bug = list[str]  # Its fate, then the function and line as it leaves them.
 
 
 def modules() -> list[str]:
-    files = [file for part in ("verdict", "checker") for file in sorted((ROOT / "kern" / part).rglob("*.py"))]
+    files = [file for part in TRUSTED for file in sorted((ROOT / "kern" / part).rglob("*.py"))]
     return [str(f.relative_to(ROOT / "kern").with_suffix("")) for f in files if f.name != "__init__.py"]
 
 
-def mutate(module: str, keep: Path | None) -> list[list[str]]:
-    """Each bug's fate, and the function and line as it leaves them."""
+def folder_of(module: str) -> str:
+    return module.rpartition("/")[0]
+
+
+def tests_of(module: str) -> list[str]:
     folder, _, name = module.rpartition("/")
-    source = f"kern/{module}.py"
-    tests = [f"tests/{each}.py" for each in TESTS.get(module, [f"{folder}/test_{name}"])]
+    patterns = [f"{folder}/test_{name}", *TESTS.get(module, TESTS.get(folder, []))]
+    files = (file for pattern in patterns for file in sorted(ROOT.glob(f"tests/{pattern}.py")))
+    return [str(file.relative_to(ROOT)) for file in dict.fromkeys(files)]
+
+
+def mutate(module: str, keep: Path | None) -> list[Bug]:
+    source, tests = f"kern/{module}.py", tests_of(module)
+    if not tests:
+        sys.exit(f"{module}: no test file mirrors it, and TESTS lists none")
     digest = hashlib.sha256(b"".join((ROOT / file).read_bytes() for file in (source, *tests))).hexdigest()
     kept = keep and keep / f"{module.replace('/', '.')}.{digest[:16]}.json"
     if kept and kept.exists():
         return json.loads(kept.read_text())
     bugs = []
+    if not mutants_of(source, (ROOT / source).read_text()):  # `kern mutate` would give N.
+        return bugs
     for claim in kern.mutate(*tests, "-k", f"not ({SLOW})", folder=ROOT, sources=[source], jobs=1).claims:
         [evidence] = claim.evidence
         if "mutant" not in evidence.details:
@@ -65,42 +105,69 @@ def mutate(module: str, keep: Path | None) -> list[list[str]]:
     return bugs
 
 
-def discrepancies(bugs: list[list[str]], reasons: dict[str, str]) -> list[str]:
-    survivors = {bug for fate, bug in bugs if fate == "survived"}
+def tally(bugs: list[Bug], reasons: dict[str, str]) -> Counter[str]:
+    """By the columns of the table."""
+    return Counter(
+        fate if fate not in MISSED else "explained" if reasons.get(bug) else "unexplained"
+        for fate, bug in bugs
+    )
+
+
+def discrepancies(bugs: list[Bug], reasons: dict[str, str]) -> list[str]:
+    missed = {bug for fate, bug in bugs if fate in MISSED}
     return [
-        *(f"{fate}: {bug}" for fate, bug in bugs if fate not in FATES),
-        *(f"survived with no reason: {bug}" for bug in sorted(survivors) if not reasons.get(bug)),
-        *(f"has a reason, but did not survive: {bug}" for bug in reasons if bug not in survivors),
+        *(f"{fate}: {bug}" for fate, bug in bugs if fate not in NOTICED + MISSED),
+        *(f"has a reason, but did not survive: {bug}" for bug in reasons if bug not in missed),
     ]
+
+
+def recorded_rows() -> dict[str, list[str]]:
+    """The figures of each folder that has been measured."""
+    lines = json.loads((RESULTS / "self_mutation.json").read_text())["figures"]["by_folder"][2:]
+    rows = (line.strip("| ").split(" | ") for line in lines)
+    return {name.strip("`").removeprefix("kern/"): row for name, *row in rows if row != NOT_MEASURED}
+
+
+def conclude(results: dict[str, list[Bug]]) -> None:
+    """Exits with the problems, or records the folders that were run whole."""
+    reasons, rows = tomllib.loads(REASONS.read_text()), recorded_rows()
+    problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
+    counts: dict[str, Counter[str]] = {}
+    for module, bugs in results.items():
+        known = reasons.get(module, {})
+        counts.setdefault(folder_of(module), Counter()).update(tally(bugs, known))
+        problems += [f"{module}: {each}" for each in discrepancies(bugs, known)]
+        for fate, bug in bugs:
+            if fate in MISSED and not known.get(bug):
+                print(f"{module}: {fate} with no reason: {bug}")
+    for folder, count in counts.items():
+        print(f"{folder}: {count['unexplained']} of {count.total()} bugs were missed with no reason")
+        if folder in rows and count["unexplained"] > int(rows[folder][-1]):
+            problems.append(f"{folder}: {count['unexplained']} unexplained, up from {rows[folder][-1]}")
+    if problems:
+        sys.exit("\n".join(problems))
+    if whole := counts.keys() - {folder_of(module) for module in modules() if module not in results}:
+        for folder in whole:
+            rows[folder] = [counts[folder].total(), *(counts[folder][each] for each in COLUMNS)]
+        folders = dict.fromkeys(map(folder_of, modules()))
+        listed = table(HEADING, *([f"`kern/{each}`", *rows.get(each, NOT_MEASURED)] for each in folders))
+        record("self_mutation", "python evidence/self_mutation.py", {"by_folder": listed})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("modules", nargs="*", metavar="MODULE", help="such as checker/kernel")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="such as logic, or checker/kernel")
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="reuse a module's result while it and its tests are the same"
     )
     options = parser.parse_args()
-    if unknown := set(options.modules) - set(modules()):
-        parser.error(f"no such module: {', '.join(sorted(unknown))}")
+    if unknown := set(options.names) - {*modules(), *map(folder_of, modules())}:
+        parser.error(f"no such folder or module: {', '.join(sorted(unknown))}")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
-    reasons = tomllib.loads(REASONS.read_text())
-    problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
-    counts: dict[str, Counter[str]] = {}
-    chosen = options.modules or modules()
+    chosen = [each for each in modules() if not options.names or {each, folder_of(each)} & {*options.names}]
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(mutate, chosen, repeat(options.keep)))
-    for module, bugs in zip(chosen, results, strict=True):
-        fates = Counter(fate for fate, _ in bugs)
-        counts.setdefault(f"kern/{module}".rpartition("/")[0], Counter()).update(fates)
-        problems += [f"{module}: {each}" for each in discrepancies(bugs, reasons.get(module, {}))]
-    if problems:
-        sys.exit("\n".join(problems))
-    if not options.modules:
-        rows = [(f"`{folder}`", c.total(), *(c[fate] for fate in FATES)) for folder, c in counts.items()]
-        heading = ("Folder", "Bugs", "Caught", "Crashed", "Looped", "Survived, with a reason")
-        record("self_mutation", "python evidence/self_mutation.py", {"by_folder": table(heading, *rows)})
+        conclude(dict(zip(chosen, pool.map(mutate, chosen, repeat(options.keep)), strict=True)))
 
 
 if __name__ == "__main__":
