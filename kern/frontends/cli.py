@@ -116,7 +116,7 @@ _solving = _with(
 def _prefork(is_python: bool, has_solver: bool) -> None:
     """Starts the first workers now, so that they load their modules while this process loads the verb's.
 
-    A small proof is mostly imports. With a new interpreter for each worker it takes two fifths longer.
+    A small proof is mostly imports. Without this it takes over a fifth longer, or nearly half under load.
     """
     from kern.workers.children import preforked
 
