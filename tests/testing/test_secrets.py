@@ -70,3 +70,18 @@ def test_a_junit_report():
     report = kern.join(kern.Source(text, "report.xml"))
     assert not leaks(json.dumps(report.to_dict()))
     assert report.claims[0].evidence[2].details["output"] == "red <masked API_TOKEN>"
+
+
+def test_a_mutant_s_refusal_hides_what_the_project_loaded(project, tmp_path):
+    code = f"""
+        import os
+        os.environ["LATE_TOKEN"] = open("late.txt").read()
+        LIMIT = 3
+        def remember():
+            open(os.path.join({str(tmp_path)!r}, os.environ["LATE_TOKEN"]), "w").close()
+            return LIMIT
+    """
+    tests = "import shop\ndef test_remember(): assert shop.remember() == 3"
+    report = kern.mutate(folder=project({"shop.py": code, "test_a.py": tests, "late.txt": LOADED}))
+    assert "<masked LATE_TOKEN>" in report.claims[0].evidence[0].message
+    assert not leaks(json.dumps(report.to_dict()))

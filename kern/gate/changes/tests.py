@@ -73,8 +73,11 @@ class LostTests:
             found = dict(_rewritten(after, doubted, same_literals)) | found
             self._list_refused(after)
         self._remarks = {name: each for name, each in self._remarks.items() if name not in found}
-        owners = {"uncompared": Owner.HARNESS}
-        return [self._change.flag(n, owners.get(loss.change, Owner.TEST), loss) for n, loss in found.items()]
+        # Only a file that could not be collected at the base is no fault of the change.
+        owners = {
+            n: Owner.HARNESS for n, loss in found.items() if loss.change == "uncompared" and "::" not in n
+        }
+        return [self._change.flag(n, owners.get(n, Owner.TEST), loss) for n, loss in found.items()]
 
     def _ignored_inputs(self, tests: set[str]) -> set[str]:
         """The files that these tests read and git ignores. Without them the tests may fail at the base."""

@@ -16,7 +16,7 @@ from kern.verdict.evidence import Evidence, Owner
 def uncompared(change: Change) -> list[Evidence]:
     """Raises `GitError`."""
     found = [*_submodules(change), *_unreadable_contracts(change), *_unreadable_configuration(change)]
-    return [change.flag(name, Owner.HARNESS, Loss("uncompared", message)) for name, message in found]
+    return [change.flag(name, Owner.CONTRACT, Loss("uncompared", message)) for name, message in found]
 
 
 def _submodules(change: Change) -> Iterator[tuple[str, str]]:

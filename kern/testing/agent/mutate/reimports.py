@@ -19,7 +19,7 @@ from _pytest.config import default_plugins
 
 from ....workers.confinement.refusals import Refusal
 from ....workers.confinement.snapshots import Snapshot
-from ...protocol.events import Allow, Listed, Tried
+from ...protocol.events import Allow, Listed, NewVariables, Tried
 from ...protocol.mutants import Change, Ending, Result, TryMutants
 from ...protocol.plans import Plan
 from ..channel import Channel
@@ -86,7 +86,10 @@ class Reimporter:
         return replace(result, ending=Ending.UNREPEATABLE)
 
     def _try(self, change: Change, first: Sequence[str], is_whole: bool = True) -> Result:
-        def run_pytest(tell: Tell) -> None:
+        def run_pytest(tell_parent: Tell) -> None:
+            def tell(*messages: object) -> None:
+                tell_parent(self._channel.new_variables(), *messages)  # The import may have loaded secrets.
+
             recorder = Recorder(self._plan, Channel(os.open(os.devnull, os.O_WRONLY)))
             orders = replace(self._orders, changes=[change])
             runner = ImportedMutantRunner(recorder, orders, self._experiment, tell, first, is_whole)
@@ -98,9 +101,11 @@ class Reimporter:
         result: Result | None = None
         start, is_late, refusal, self._last_collection = monotonic(), False, None, 0.0
         try:
-            for told in in_fork(run_pytest, Union[Allow, Result, Refusal], self._to_collect):
+            for told in in_fork(run_pytest, Union[Allow, NewVariables, Result, Refusal], self._to_collect):
                 self._channel.send(Allow(4 * self._longest))
-                if isinstance(told, Refusal):
+                if isinstance(told, NewVariables):
+                    self._channel.send(told)
+                elif isinstance(told, Refusal):
                     refusal = told
                 elif isinstance(told, Result):
                     result = told
@@ -111,9 +116,8 @@ class Reimporter:
         self._snapshot.restore()
         refusal = self._experiment.take_refusal() or refusal
         if refusal and not self._last_collection and not (result and result.refusal):
-            return Result(
-                Ending.UNREPEATABLE, refusal=refusal
-            )  # After collection, it is for pytest's reports.
+            # A refusal after collection would only be of pytest's reports.
+            return Result(Ending.UNREPEATABLE, refusal=refusal)
         if result:
             return result
         if self._last_collection:
