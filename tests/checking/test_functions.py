@@ -208,3 +208,32 @@ def test_a_call_with_arguments_of_other_types_refutes_nothing(change):
     with pytest.raises(Rejected):
         checker.calls(0, ANSWER).run(FAILING | change, 100)
     assert checker.conclusion(0).outcome == "unknown"
+
+
+def test_a_list_is_refused_for_one_item_of_another_type():
+    with pytest.raises(Rejected):
+        read(TYPED).calls(0, ANSWER).run(FAILING | {"xs": [1, True]}, 100)
+    assert read(TYPED).calls(0, ANSWER).run(FAILING, 100).arguments["pair"] == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "terminates"),
+    [
+        (TWO_LOOPS, True),
+        (function(DECREASES.format("a") + COUNT.format("a"), "diverges"), True),
+        (function(SPIN, "diverges"), False),
+        (function("    g(b)\n", "diverges") + CALLS_ENDLESS, False),
+        (function("    g(b)\n") + CALLS_ENDLESS, False),
+    ],
+)
+def test_a_function_is_said_to_terminate_only_if_every_loop_must_end(text, terminates):
+    assert read(text).loops(0).terminates is terminates
+
+
+def test_guesses_are_numbered_from_zero_to_just_below_their_count():
+    checker = read(function("    while a > 0:\n        a -= b\n", "requires b > 0"))
+    [loop] = checker.loops(0).must_end
+    assert checker.state(0, LoopEnds(0, loop.variants - 1, (0, loop.facts - 1))).obligation
+    for part in (LoopEnds(0, loop.variants), LoopEnds(0, 0, (loop.facts,))):
+        with pytest.raises(Rejected, match="does not have"):
+            checker.state(0, part)
