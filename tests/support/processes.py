@@ -1,5 +1,6 @@
 """Watching the processes that kern starts, through /proc."""
 
+import os
 import time
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def children(pid):
 
 def solvers_under(pid):
     below = children(pid)
+    if pid == os.getpid():  # Until it runs its own program, a child has the Z3 that other tests loaded here.
+        below = [each for each in below if read(each, "cmdline") != read(pid, "cmdline")]
     return [each for each in below if "libz3" in read(each, "maps")] + [
         deeper for each in below for deeper in solvers_under(each)
     ]
