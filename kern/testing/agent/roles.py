@@ -15,7 +15,7 @@ from typing import Any
 CODE, TEST, LIBRARY, KERN = "code", "test", "library", "kern"
 
 _AGENT = Path(__file__).resolve().parent
-_KERNS_OWN = (
+KERNS_OWN = (
     _AGENT,
     _AGENT.with_name("evaluator"),
     _AGENT.with_name("generator"),
@@ -100,7 +100,7 @@ class Roles:
 
     def _decide(self, file: str) -> str:
         real = Path(file).resolve()
-        if any(map(real.is_relative_to, _KERNS_OWN)):
+        if any(map(real.is_relative_to, KERNS_OWN)):
             return KERN
         path = self._original(real)
         is_named = any(path.is_relative_to(source) for source in self._sources)

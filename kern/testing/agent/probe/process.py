@@ -35,7 +35,13 @@ from ..statements import statements_in
 
 _SLOW_TO_IMPORT = ("unittest.mock", "asyncio")  # If tests import these, then once and not in each fork.
 # The hooks around a fork that only reset Python's own locks and generators: functions, and methods by class.
-_HARMLESS_HOOKS = ("threading", "logging", "concurrent.futures.thread", "asyncio.events")
+_HARMLESS_HOOKS = (
+    "threading",
+    "logging",
+    "concurrent.futures.thread",
+    "asyncio.events",
+    "importlib.metadata",
+)
 _HARMLESS_OWNERS = ("_thread", "random", "weakref")
 
 
@@ -175,6 +181,8 @@ def _fork_hooks() -> list[list[Any]]:
 
 
 def _is_harmless(hook: Any) -> bool:
-    if hasattr(hook, "__self__"):
+    if getattr(hook, "__name__", "") == "cache_clear":
+        hook = hook.__self__  # It is as harmless as the function whose results it drops.
+    elif hasattr(hook, "__self__"):
         return type(hook.__self__).__module__ in _HARMLESS_OWNERS
     return getattr(hook, "__module__", None) in _HARMLESS_HOOKS

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
 from typing import Any
+
+from ..roles import KERNS_OWN
 
 
 def has_threshold(options: Any) -> bool:
@@ -24,8 +25,8 @@ def omit_agent(plugin: Any) -> None:
     """A bare `--cov` measures all that runs, and kern's own files would change the total."""
     for name in ("cov", "combining_cov"):
         if measure := getattr(getattr(plugin, "cov_controller", None), name, None):
-            ours = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(__file__))), "*")
-            measure.set_option("report:omit", [*(measure.get_option("report:omit") or ()), ours])
+            ours = (str(each if each.suffix else each / "*") for each in KERNS_OWN)
+            measure.set_option("report:omit", [*(measure.get_option("report:omit") or ()), *ours])
 
 
 def shortfall(plugin: Any) -> str:
