@@ -201,7 +201,7 @@ FAULTS = {
             "a certificate that cannot be read back",
             "kern check",
             "it is not a kern certificate",
-            append("kern/checker/certificate.py", 'def write_certificate(entries): return "{}"'),
+            append("kern/checker/certificate.py", 'def write_certificate(*_): return "{}"'),
         ),
     ],
     "make check-reports ARGS='-k test_every_outcome_and_hostile_text'": [
