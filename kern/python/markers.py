@@ -225,9 +225,11 @@ def _is_code(text: str, names: Set[str]) -> bool:
 
 
 def _is_a_condition(text: str, names: Set[str]) -> bool:
+    """Only signs count, since `in` and `is` are also prose, as in "amount in cents"."""
+    signs = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
     with suppress(SyntaxError):
         return _is_code(text, names) and any(
-            isinstance(each, ast.Compare) for each in ast.walk(_expression(text, 1))
+            isinstance(each, signs) for each in ast.walk(_expression(text, 1))
         )
     return False
 

@@ -120,6 +120,7 @@ def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
         "# requires: nothing",
         "# @raises ValueError",
         "# cents < dollars",
+        "# n in range",
         "# and then it returns",
         "TEXT = '# @kern:ensures False'",
     ],
