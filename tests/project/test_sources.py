@@ -65,9 +65,9 @@ def test_horn_clauses_are_never_t_or_f(tmp_path):
 
 
 def test_linked_folders_are_read_once_each_and_loops_end(tmp_path):
-    files = {"shared/fails.smt2": FAILS, "project/own/holds.smt2": HOLDS, "beside.smt2": FAILS}
+    files = {"common/fails.smt2": FAILS, "project/own/holds.smt2": HOLDS, "beside.smt2": FAILS}
     project = write(tmp_path, {**files, "venv/pyvenv.cfg": "", "venv/theirs.smt2": FAILS}) / "project"
-    links = {"specs": "../shared", "twice": "../shared", "alias": "own", "up": "..", "here": "."}
+    links = {"specs": "../common", "twice": "../common", "alias": "own", "up": "..", "here": "."}
     links |= {"specs/back": "../project", "specs/self": ".", "env": "../venv", "gone": "../absent"}
     for name, target in links.items():
         (project / name).symlink_to(target)

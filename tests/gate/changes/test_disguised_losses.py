@@ -181,10 +181,10 @@ def test_a_file_that_git_is_told_not_to_watch_counts_as_changed(tmp_path):
 
 
 def test_a_test_that_spells_a_changed_path_is_run(tmp_path):
-    paths = {"sibling": "../shared/n.json", "folder": "docs/*", "source": "version.py", "other": "src/m.py"}
+    paths = {"sibling": "../common/n.json", "folder": "docs/*", "source": "version.py", "other": "src/m.py"}
     files = {f"test_{name}.py": f"open({path!r})" for name, path in paths.items()}
     inventory = Inventory(Tree(write(tmp_path, files)), Configuration())
-    scope = Scope(inventory, ["docs/n.md", "src/version.py"], outside=["../shared/n.json"])
+    scope = Scope(inventory, ["docs/n.md", "src/version.py"], outside=["../common/n.json"])
     assert scope.tests_left_out == ["test_other.py"]
 
 

@@ -78,10 +78,10 @@ def test_a_submodule_that_is_not_checked_out_is_named_and_a_change_to_it_is_n(ap
 def test_a_change_behind_a_link_is_seen(tmp_path, is_absolute):
     write(
         tmp_path,
-        {"repo/shared/a.smt2": STRONG, "repo/weak/a.smt2": WEAK, "outside/b.smt2": STRONG.replace("x", "y")},
+        {"repo/common/a.smt2": STRONG, "repo/weak/a.smt2": WEAK, "outside/b.smt2": STRONG.replace("x", "y")},
     )
     (app := tmp_path / "repo/app").mkdir()
-    (app / "specs").symlink_to(tmp_path / "repo/shared" if is_absolute else "../shared")
+    (app / "specs").symlink_to(tmp_path / "repo/common" if is_absolute else "../common")
     (app / "theirs").symlink_to("../../outside")
     commit(tmp_path / "repo")
     assert changed_files(str(app), "HEAD") == {"theirs/b.smt2"}
