@@ -21,6 +21,7 @@ _MOCK_PATCHES = (("mock", "patch"), ("mocker", "patch"))
 _IMPORTERS = {"import_module", "__import__"}
 _GIVE_ANY_MODULE = {*_IMPORTERS, "getmodule", "globals", "eval"}
 _KEEP_NOTHING = {"isinstance", "issubclass", "hasattr", "dir"}
+_TABLES = {"modules", "path", "__path__", "__builtins__"}  # By which Python finds modules and built-ins.
 _READERS = {"get", "items", "keys", "values", "copy"}
 _MUTATORS = {"update", "setdefault", "pop", "clear", "__setitem__"}
 GLOBALS = "__globals__"  # As what is written: the globals of the owner's module are handed on.
@@ -229,7 +230,7 @@ class _Reader:
             self._summary.escapes.add((node.id,))
             if node.id in _SETTERS:  # As in `partial(setattr, config)`.
                 self._summary.writes.add(Write(Owner.UNKNOWN, Unnamed.BY_SETTER))
-        if node.id in ("modules", "path", "__path__", "__builtins__") or node.id in self._summary.aliases:
+        if node.id in _TABLES or node.id in self._summary.aliases:
             self._tables.append(node)
 
     def _note_attribute(self, node: ast.Attribute) -> None:
@@ -241,7 +242,7 @@ class _Reader:
             self._writes.append((node.value, node.attr))
         elif node not in self._held and (name := dotted(node)):
             self._summary.escapes.add(name)
-        if node.attr in ("modules", "path", "__path__", "__builtins__"):
+        if node.attr in _TABLES:
             self._tables.append(node)
         if node.attr == "__dict__":
             self._search(node.value)
