@@ -21,6 +21,7 @@ KERNS_OWN = (
     _AGENT.with_name("generator"),
     _AGENT.with_name("protocol"),
     _AGENT.parents[1] / "codec.py",
+    _AGENT.parents[1] / "python" / "__init__.py",
     _AGENT.parents[1] / "python" / "conditions.py",
     _AGENT.parents[1] / "python" / "rulings.py",
     _AGENT.parents[1] / "workers" / "confinement",

@@ -6,6 +6,13 @@ from xml.parsers import expat
 
 MAX_DEPTH = 100
 _NODE_COUNT = re.compile(r" (fail|cancelled) (\d+) ")  # Node writes its totals as comments.
+_COLOUR = re.compile(r"(?:\x1b|&#0*27;|&#x0*1[bB];)\[[0-9;:]*m")
+# XML forbids these, but runners copy them from a test's output. A run of nulls is a damaged file.
+_CONTROL = re.compile(
+    r"[\x01-\x08\x0b\x0c\x0e-\x1f]|\x00(?<!\x00\x00)(?!\x00)"
+    r"|&#(?:0*([0-8]|1[124-9]|2[0-9]|3[01])|x0*([0-8bcefBCEF]|1[0-9a-fA-F]));"
+)
+_UTF_16 = {b"\xff\xfe": "utf-16-le", b"<\0": "utf-16-le", b"\xfe\xff": "utf-16-be", b"\0<": "utf-16-be"}
 _CUT_OFF = {
     expat.errors.codes[message]
     for message in (
@@ -57,7 +64,7 @@ def parse(data: bytes) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = builder.data, doctype
     try:
-        parser.Parse(text, True)
+        parser.Parse(_without_controls(text), True)
     except expat.ExpatError as problem:
         cause = "is cut off" if problem.code in _CUT_OFF else "is not well-formed XML"
         raise refusal(f"the report {cause} ({expat.ErrorString(problem.code)})") from None
@@ -66,3 +73,15 @@ def parse(data: bytes) -> Element:
     root = builder.close()
     root.attrib = counts | root.attrib
     return root
+
+
+def _without_controls(data: bytes) -> bytes:
+    """Colours go, and other controls are spelt out with a backslash, which cannot mend broken markup."""
+    encoding = _UTF_16.get(data[:2], "latin-1")  # That leaves the bytes of other encodings as they are.
+    text = _COLOUR.sub("", data.decode(encoding, errors="replace"))
+    return _CONTROL.sub(_spelt_out, text).encode(encoding)
+
+
+def _spelt_out(control: re.Match[str]) -> str:
+    code = int(control[1]) if control[1] else int(control[2], 16) if control[2] else ord(control[0])
+    return f"\\x{code:02x}"

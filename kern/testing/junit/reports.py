@@ -38,6 +38,8 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
     is_pytest = any(
         suite.get("name") in ("pytest", "pytest tests") for suite in root.iter() if _is_suite(suite)
     )
+    for suite in root.iter("testsuite") if is_pytest else ():
+        _mark_skipped_subtests(suite)
     counts_cases = not is_pytest and not any(
         suite.get("hostname") == "tbd" or "doctest_version" in suite.attrib
         for suite in root.iter("testsuite")
@@ -53,10 +55,24 @@ def read_report(data: bytes, path: str) -> list[Evidence]:
 def _mark_todos(root: Element) -> None:
     """jest-junit writes a todo as a pass, but does not count it. They show where nothing else passed."""
     for suite in root.iter("testsuite"):
-        passes = _count(suite, "tests") - sum(_count(suite, key) for key in ("failures", "errors", "skipped"))
-        for case in suite.iter("testcase") if "tests" in suite.attrib and passes <= 0 else ():
+        for case in suite.iter("testcase") if "tests" in suite.attrib and _passes(suite) <= 0 else ():
             if read_case(case).outcome is Outcome.PASSED:
                 SubElement(case, "skipped", message="a todo")
+
+
+def _mark_skipped_subtests(suite: Element) -> None:
+    """Pytest writes a skipped subtest as it does a skipped test. Only its header counts subtests."""
+    cases = suite.findall("testcase")
+    for case in cases if _count(suite, "tests") > len(cases) else ():
+        for skip in case.findall("skipped[@type='pytest.skip']"):
+            if len(cases) == 1 and _passes(suite) > 1:  # The test itself, and at least one subtest.
+                case.remove(skip)
+            else:
+                skip.set("message", f"this test, or only a subtest of it: {said(skip)}")
+
+
+def _passes(suite: Element) -> int:
+    return _count(suite, "tests") - sum(_count(suite, key) for key in ("failures", "errors", "skipped"))
 
 
 def _is_suite(element: Element) -> bool:
@@ -79,10 +95,11 @@ def _test(path: str, name: str, cases: list[Element], is_pytest: bool) -> Eviden
     readings = [read_case(case) for case in cases]
     found = {each.outcome: each for each in reversed(readings)}
     # pytest-rerunfailures writes each attempt that failed as an empty case.
-    was_retried = is_pytest and len(cases) > 1
+    attempts = max(len(cases), len(cases[0].findall("properties/property[@name='attempt']")))
+    was_retried = is_pytest and attempts > 1
     if was_retried and all(outcome is Outcome.PASSED for outcome in found):
         found[Outcome.CONFLICT] = finding(
-            Outcome.CONFLICT, f"passed only when retried: it ran {len(cases)} times"
+            Outcome.CONFLICT, f"passed only when retried: it ran {attempts} times"
         )
     elif Outcome.FAILED in found and Outcome.PASSED in found and not was_retried:
         found[Outcome.CONFLICT] = finding(

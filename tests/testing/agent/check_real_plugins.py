@@ -1,4 +1,5 @@
-"""Against the real pytest-cov, pytest-check, pytest-assume and pytest-forked.
+"""Against the real pytest-cov, pytest-check, pytest-assume, pytest-forked, pytest-retry and pytest-benchmark
+or pytest-codspeed.
 
 Run this file by name, with PLUGINS_PYTHON set to an interpreter that has them.
 """
@@ -97,3 +98,31 @@ def test_since_runs_every_test_for_a_threshold(project):
     assert report.verdict == "T", report.to_dict()
     (folder / "untested.py").write_text("RATE = 3")
     assert kern.gate(folder, python=PYTHON, since="HEAD").verdict == "N"
+
+
+def test_benchmarks_claim_nothing_unless_they_fail(project):
+    tests = """
+        from shop import withdraw
+        def test_timed(benchmark): benchmark(withdraw, 10, 3)
+        def test_wrong(benchmark): assert benchmark(withdraw, 10, 3) == 8
+    """
+    folder = project({"test_a.py": tests})
+    assert kern.test(folder=folder, python=PYTHON).counts == {"failed": 1, "skipped": 1}
+    assert kern.test("-k", "timed", folder=folder, python=PYTHON).verdict == "N"
+
+
+def test_a_pass_under_pytest_retry_is_a_conflict(project):
+    tests = """
+        import pytest
+        from shop import withdraw
+        amounts = [3, 2]
+
+        @pytest.fixture(autouse=True)
+        def attempt(request): request.node.user_properties.append(("attempt", ""))
+
+        @pytest.mark.flaky(retries=1)
+        def test_flaky(): assert withdraw(10, amounts.pop()) == 7
+    """
+    folder = project({"test_a.py": tests})
+    assert plain_pytest(folder, "--junitxml=report.xml") == 0
+    assert kern.test(folder=folder, python=PYTHON).verdict == kern.join(folder / "report.xml").verdict == "B"

@@ -27,6 +27,18 @@ PLUGIN = """
             except AssertionError: call.excinfo = pytest.ExceptionInfo.from_current()
         del in_words[:], replacing[:]
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_runtest_makereport")
+    def pytest_retry(item):
+        report = (yield).get_result()
+        if report.failed and "retried" in item.name:
+            report.outcome = "retried"
+            item.ihook.pytest_runtest_logreport(report=report)
+            report.outcome = "failed" if "in_vain" in item.name else "passed"
+
+    class Benchmark: __module__ = "pytest_benchmark.fixture"
+    @pytest.fixture
+    def timer(): return Benchmark()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(item):
         if "forked" not in item.name: return None
@@ -52,6 +64,14 @@ TESTS = """
     @pytest.fixture(scope="session")
     def balance(): return 10
 
+    @pytest.fixture
+    def benchmark(): return 7
+
+    def test_skipped_test_benchmark(timer): withdraw(10, 3)
+    def test_failed_code_benchmark(timer): assert withdraw(10, 3) == 8
+    def test_passed_None_own_benchmark(benchmark): assert withdraw(10, 3) == benchmark
+    def test_conflict_test_retried(): assert withdraw(10, 3) == 8
+    def test_failed_code_retried_in_vain(): assert withdraw(10, 3) == 8
     def test_failed_code_in_words(): soft.in_words.append("7 != 8")
     def test_failed_code_replaced(): soft.replacing.append("7 != 8")
     def test_failed_code_deferred(): soft.deferred.append("7 != 8")

@@ -3,6 +3,7 @@ import pytest
 import kern
 
 PASS = '<testcase classname="cart" name="total"/>'
+ATTEMPT, SKIP = '<property name="attempt" value=""/>', '<skipped type="pytest.skip" message="no disk"/>'
 HOLDS = kern.Source("(declare-const x Int)(assert (< x x))(check-sat)", "holds.smt2")
 
 
@@ -12,6 +13,10 @@ def suite(body, header=""):
 
 def case(body="", attributes='classname="cart" name="tax"'):
     return f"<testcase {attributes}>{body}</testcase>"
+
+
+def from_pytest(body, header=""):
+    return f'<testsuite name="pytest" {header}>{body}</testsuite>'
 
 
 def from_old_playwright(cause):
@@ -90,6 +95,13 @@ def test_a_case_beside_a_pass(other, outcome):
         (f'<testsuite name="pytest" tests="9">{PASS}</testsuite>', "T"),
         (f'<testsuite name="pytest">{PASS}{PASS}</testsuite>', "B"),
         (f'<testsuite name="pytest">{case()}{case("<failure/>")}</testsuite>', "F"),
+        (from_pytest(case(f"<properties>{ATTEMPT}</properties>")), "T"),
+        (from_pytest(case(f"<properties>{ATTEMPT * 2}</properties>")), "B"),
+        (from_pytest(case(SKIP), 'tests="3" skipped="1"'), "T"),
+        (from_pytest(case(SKIP), 'tests="1" skipped="1"'), "N"),
+        (from_pytest(case(SKIP * 2), 'tests="3" skipped="2"'), "N"),
+        (from_pytest(case(SKIP + "<failure/>"), 'tests="4" skipped="1" failures="1"'), "F"),
+        (from_pytest(case('<skipped type="pytest.xfail"/>'), 'tests="3" skipped="1"'), "N"),
         (suite(PASS + PASS), "T"),
         (f'<testsuites name="jest tests"><testsuite tests="0">{PASS}</testsuite></testsuites>', "N"),
         (f'<testsuites name="jest tests"><testsuite tests="1">{PASS}{case()}</testsuite></testsuites>', "T"),
@@ -108,7 +120,9 @@ def test_a_whole_report(text, verdict):
         (b"", "1:1: the report is empty"),
         (suite(PASS).encode()[:-5], "cut off"),
         (suite(PASS).encode() * 2, "not well-formed"),
-        (b'\n\n<testsuite>\n<testcase name="\x1b"/></testsuite>', "report.xml:4:17: "),
+        (b'\n\n<testsuite>\n<testcase name="<"/></testsuite>', "report.xml:4:17: "),
+        (suite(case("<fail\x01ure/>")).encode(), "not well-formed"),
+        (suite(PASS + "\0" * 40).encode(), "not well-formed"),
         (b'<!DOCTYPE t [<!ENTITY a "b">]>' + suite(PASS).encode(), "entities"),
         (b'<!DOCTYPE t SYSTEM "t.dtd">' + suite(PASS).encode(), "entities"),
         (b'<?xml version="1.0" encoding="klingon"?><testsuite/>', "encoding"),
@@ -129,6 +143,22 @@ def test_the_declared_encoding_is_read(tmp_path, encoding):
     text = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>\r\n{body}'
     (tmp_path / "report.xml").write_bytes(text.encode(encoding))
     assert kern.join(tmp_path / "report.xml").claims[0].evidence[0].part == "cart::café"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("escape", ["\x1b", "&#27;", "&#x1B;"])
+def test_colours_and_other_controls_leave_a_report_readable(tmp_path, encoding, escape):
+    failure = f"<failure>{escape}[1;31mno —{escape}[m {escape}]8;;\x07\0&#0;&#10;next</failure>"
+    text = suite(PASS + case(failure, f'name="{escape}[32mtax{escape}[0m"'))
+    (tmp_path / "report.xml").write_bytes(text.encode(encoding))
+    passed, failed = kern.join(tmp_path / "report.xml").claims[0].evidence
+    assert (passed.outcome, failed.outcome, failed.part) == ("passed", "failed", "cart::tax")
+    assert failed.message == r"no — \x1b]8;;\x07\x00\x00"
+
+
+def test_a_skip_among_subtests_is_not_said_to_be_of_the_whole_test():
+    _, skipped = join(from_pytest(PASS + case(SKIP), 'tests="4" skipped="1"')).claims[0].evidence
+    assert (skipped.outcome, skipped.message) == ("skipped", "this test, or only a subtest of it: no disk")
 
 
 def test_reports_are_parts_of_one_source():

@@ -39,6 +39,7 @@ Wrapper = Generator[None, Any, None]
 SMOKE_MARKER = "kern_smoke"
 _CARRIED = "kern_record"  # The attribute in which a report brings a record back from a fork.
 _MOST_SOFT_TRACEBACKS = 100
+_BENCHMARK_PLUGINS = ("pytest_benchmark.", "pytest_codspeed.")
 # An experiment must reach each test, keep `tmp_path` in its scratch folder, and write no report.
 _FOR_EXPERIMENTS = {
     **dict.fromkeys(["maxfail", "stepwise", "stepwise_skip", "stepwise_reset", "lf", "cacheclear"], False),
@@ -62,6 +63,7 @@ class Recorder:
         self._steps: list[Step] = []
         self._seen = Record()  # Of the test in hand, apart from its steps.
         self._failed_reports: list[pytest.TestReport] = []
+        self._retried: pytest.TestReport | None = None
         self._reach: Reach | None = None
         self._fixture_reach: dict[object, Reach] = {}
         self._importing = ExitStack()
@@ -256,6 +258,8 @@ class Recorder:
             step = Step(phase, "skipped", seconds, reason=_reason(report))
         elif hasattr(report, "wasxfail"):  # A failure would not have counted, so neither does a pass.
             step = Step(phase, "skipped", seconds, reason=f"passed, but is {_reason(report)}")
+        elif phase == "call" and _is_benchmark(item):
+            step = Step(phase, "skipped", seconds, reason="a benchmark: it ran, and claims nothing")
         else:
             step = Step(phase, report.outcome, seconds)
         self._steps.append(step)
@@ -269,7 +273,7 @@ class Recorder:
         return Printed(text, {each: self.roles.of_file(each) for each in files})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        """For a test that a plugin such as pytest-forked ran in another process."""
+        """For attempts that were out of sight: in pytest-forked's process, or inside pytest-retry's hook."""
         if carried := vars(report).pop(_CARRIED, None):
             self._seen = decode(Record, carried)
             self._steps = list(self._seen.steps)
@@ -278,6 +282,10 @@ class Recorder:
             self._seen = replace(self._seen, output=_output(report))
         elif report.failed:
             self._failed_reports.append(report)
+        elif report.outcome not in ("passed", "skipped"):
+            self._retried = report
+        elif report is self._retried and report.passed:  # pytest-retry edits the report, and logs it again.
+            self._steps += [Step("setup", "passed"), Step("call", "passed", report.duration)]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -301,6 +309,12 @@ def _has_lost_tests(collector: Any) -> bool:
     is_refused = kind.__init__ is not object.__init__ or kind.__new__ is not object.__new__
     has_tests = any(collector.istestfunction(each, name) for name, each in vars(kind).items())
     return bool(is_own and is_refused and has_tests and getattr(kind, "__test__", True))
+
+
+def _is_benchmark(item: pytest.Item) -> bool:
+    """By the fixture's class, since a project may have a fixture of its own called `benchmark`."""
+    fixtures = getattr(item, "funcargs", {}).values()
+    return any(str(type(each).__module__).startswith(_BENCHMARK_PLUGINS) for each in fixtures)
 
 
 def _fixtures(item: pytest.Item) -> list[Any]:
