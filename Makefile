@@ -3,7 +3,8 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+# Files go in their own order. By number of tests, the end-to-end ones would come last, with a core idle.
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # Without cached bytecode, each of the processes that the checks start would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -1,9 +1,11 @@
-from functools import partial
+from functools import cache, partial
 
 import pytest
+import z3
 from hypothesis import HealthCheck, settings
 
 import kern
+from kern.testing.runner import preparation
 
 # The same examples on every run, and no outcome that depends on the machine's speed.
 settings.register_profile(
@@ -34,3 +36,16 @@ def _without_installed_plugins():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_self_test_for_each_interpreter():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(preparation, "confinement_obstacle", cache(preparation.confinement_obstacle))
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _default_z3_settings():
+    """They are global. With those that kern's prover leaves behind, Z3 as an oracle can take a minute."""
+    z3.reset_params()

@@ -46,7 +46,6 @@ VALID = [
     "(=> (= (* a b) 1) (= a b))",
     "(=> (and (> b 0) (>= a 0)) (<= 0 (div a b) a))",
     "(=> (> b 0) (= (div (* a b) b) a))",
-    "(=> (> b 0) (= (mod (+ a (* c b)) b) (mod a b)))",
     "(=> (> b 0) (= (mod (mod a b) b) (mod a b)))",
     "(=> (and (> c 0) (<= a b)) (<= (div a c) (div b c)))",
     "(=> (and (> b 0) (>= a 0)) (>= (* b (div (+ a b -1) b)) a))",
@@ -59,7 +58,6 @@ VALID = [
     # Bit-vectors
     "(= (bvmul x (bvadd y z)) (bvadd (bvmul y x) (bvmul x z)))",
     "(= (bvmul (bvadd x y) (bvsub x y)) (bvsub (bvmul x x) (bvmul y y)))",
-    "(=> (= x (bvadd y #x00000001)) (= (bvmul x z) (bvadd z (bvmul y z))))",
     "(= (bvadd x y) (bvadd (bvxor x y) (bvshl (bvand x y) #x00000001)))",
     "(=> (distinct y #x00000000) (bvult (bvurem x y) y))",
     "(=> (distinct y #x00000000) (bvule (bvudiv x y) x))",
@@ -88,8 +86,6 @@ VALID = [
     "(=> (forall ((w U)) (=> (p w) (p (g w)))) (=> (p e) (p (g (g e)))))",
     "(exists ((w U)) (=> (p w) (forall ((other U)) (p other))))",
     "(forall ((i Int)) (exists ((j Int)) (> j i)))",
-    "(forall ((i Int)) (exists ((j Int)) (or (= i (* 2 j)) (= i (+ (* 2 j) 1)))))",
-    "(=> (< r s) (exists ((between Real)) (< r between s)))",
     "(=> (forall ((i Int)) (= (select m i) (select n i))) (= m n))",
     "(=> (forall ((i Int) (j Int)) (=> (= (f i) (f j)) (= i j))) (distinct (f a) (f (+ a 1))))",
     "(=> (forall ((i Int)) (exists ((j Int)) (> (f j) (f i)))) (exists ((j Int)) (> (f j) (+ (f a) 1))))",
@@ -98,10 +94,17 @@ VALID = [
     LENGTH + "(= (len (cons a (cons b k))) (+ 2 (len k)))",
     PARITY + "(and (even 6) (odd 7))",
     GCD + "(= (gcd 84 36) 12)",
-    SUM + "(= (sum 1 40) 820)",
     # Only constants can be computed with in these theories.
     '(=> (= text "abc") (= (str.len (str.++ text text)) 6))',
     "(=> (= float ((_ to_fp 8 24) RNE 1.5)) (fp.lt float (fp.add RNE float float)))",
+]
+# Each is proved at once, but only after another engine has used up its share of the time limit.
+VALID_AFTER_A_WAIT = [
+    "(=> (> b 0) (= (mod (+ a (* c b)) b) (mod a b)))",
+    "(=> (= x (bvadd y #x00000001)) (= (bvmul x z) (bvadd z (bvmul y z))))",
+    "(forall ((i Int)) (exists ((j Int)) (or (= i (* 2 j)) (= i (+ (* 2 j) 1)))))",
+    "(=> (< r s) (exists ((between Real)) (< r between s)))",
+    SUM + "(= (sum 1 40) 820)",
 ]
 INVALID = [
     "(= (* 2 (div a 2)) a)",
@@ -135,10 +138,11 @@ def contract(statement):
 @pytest.fixture(scope="module")
 def evidence():
     report = kern.prove(*map(contract, VALID + INVALID), allow_vacuous=True, timeout=120)
-    return {claim.path: claim.evidence[0] for claim in report.claims}
+    waited = kern.prove(*map(contract, VALID_AFTER_A_WAIT), allow_vacuous=True, timeout=10, jobs=3)
+    return {claim.path: claim.evidence[0] for claim in (*report.claims, *waited.claims)}
 
 
-@pytest.mark.parametrize("statement", VALID)
+@pytest.mark.parametrize("statement", VALID + VALID_AFTER_A_WAIT)
 def test_valid(evidence, statement):
     assert evidence[statement].outcome == "proved", evidence[statement].message
 
