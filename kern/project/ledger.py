@@ -17,7 +17,7 @@ from kern.verdict.evidence import Evidence, Outcome, Owner
 LOCATION = ".kern/ledger.sqlite"
 VERSION = 1
 _APPLICATION = int.from_bytes(b"KERN")
-_WAIT_SECONDS = 60.0
+_WAIT_SECONDS, _POLL_SECONDS = 60.0, 0.1
 _SCHEMA = """CREATE TABLE observations (
     code TEXT NOT NULL, subject TEXT NOT NULL, outcome TEXT NOT NULL, inputs TEXT NOT NULL,
     evidence TEXT NOT NULL, claims TEXT NOT NULL,
@@ -64,7 +64,7 @@ def record(root: Path, entries: Sequence[Entry]) -> dict[str, list[Entry]]:
         if not entries or (not path.exists() and _create(path, entries)):
             return {each.code: [] for each in entries}
         with closing(_connect(path)) as database:
-            database.execute("BEGIN IMMEDIATE")  # So that of two runs at once, one sees the other.
+            _lock(database, "BEGIN EXCLUSIVE")  # So that of two runs at once, one sees the other.
             _require_sound(database)
             select = "SELECT * FROM observations WHERE code = ? ORDER BY last_seen DESC"
             earlier = {
@@ -111,6 +111,7 @@ def entries_on_record(root: Path, origin: str | None = None) -> list[Entry]:
             return []
         with closing(_connect(root / LOCATION)) as database:
             database.execute("BEGIN")
+            _lock(database, "SELECT count(*) FROM sqlite_master")
             _require_sound(database)
             chosen = "?1 IS NULL OR json_extract(evidence, '$.origin') = ?1"
             select = f"SELECT * FROM observations WHERE {chosen} ORDER BY last_seen DESC"
@@ -118,7 +119,19 @@ def entries_on_record(root: Path, origin: str | None = None) -> list[Entry]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+    return sqlite3.connect(path, timeout=_POLL_SECONDS, isolation_level=None)
+
+
+def _lock(database: sqlite3.Connection, statement: str) -> None:
+    """`statement` takes the only lock that its transaction needs. SQLite's own wait is deaf to Ctrl-C."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            database.execute(statement).fetchall()
+            return
+        except sqlite3.OperationalError as problem:
+            if problem.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
 
 
 def _require_sound(database: sqlite3.Connection) -> None:

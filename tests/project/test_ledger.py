@@ -1,7 +1,9 @@
 import random
+import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -163,3 +165,20 @@ def test_a_ledger_of_format_1_is_read_and_added_to(tmp_path):
     record(tmp_path, [entry()])
     new, old = entries_on_record(tmp_path)
     assert (new.subject, old.subject, old.evidence, old.claims) == ("test_a", "test_old", FAILED, ("f",))
+
+
+@pytest.mark.parametrize("use", [entries_on_record, lambda folder: record(folder, [entry()])])
+def test_waiting_for_a_locked_ledger_ends_at_a_signal_or_at_the_limit(tmp_path, monkeypatch, request, use):
+    record(tmp_path, [entry()])
+    usual = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGUSR1, usual))
+    with closing(sqlite3.connect(tmp_path / LOCATION, isolation_level=None)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        threading.Timer(0.05, signal.raise_signal, [signal.SIGUSR1]).start()
+        with pytest.raises(KeyboardInterrupt) as interrupted:
+            use(tmp_path)
+        assert interrupted.traceback[-1].name == "_lock"
+        monkeypatch.setattr(ledger, "_WAIT_SECONDS", 0)
+        with pytest.raises(LedgerError, match="locked"):
+            use(tmp_path)
+    assert [each.times for each in entries_on_record(tmp_path)] == [1]

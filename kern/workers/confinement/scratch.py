@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 
 def scratch_in(folder: str) -> str:
@@ -11,7 +12,10 @@ def scratch_in(folder: str) -> str:
 
 def use_scratch(folder: str) -> str:
     """Sends the temporary files of this process and its children there."""
-    os.makedirs(temporary := os.path.join(scratch_in(folder), "tmp"), exist_ok=True)
+    temporary = os.path.join(scratch_in(folder), "tmp")
+    for each in (scratch_in(folder), temporary):  # Never `folder`, which may have been swept away.
+        with suppress(FileExistsError):
+            os.mkdir(each)
     os.environ.update(dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary), PYTHONDONTWRITEBYTECODE="1")
     sys.dont_write_bytecode = True
     if tempfile := sys.modules.get("tempfile"):  # Importing it would slow the self-test down.
