@@ -29,6 +29,9 @@ _LISTING = "listing"  # In a failure's record: a digest of the names of the proj
 _STATE = "state"  # In a failure's record: a digest of each file that it read and the run may have written.
 # What a wrong result makes a test raise, as in `fetch()["key"]` when `fetch` returns None.
 _CRASH_ON_A_RESULT = re.compile(r"the test itself raised (Type|Attribute|Key|Index|Value)Error\b")
+_READ_ONLY = (
+    "the project's folder is read-only, so this run is not on record, and no later run will recall it"
+)
 
 
 class History:
@@ -44,6 +47,7 @@ class History:
             [f for f in self._tree.files if not f.endswith(".py") and f not in self._written]
         )
         self._entries: dict[int, Entry] = {}  # By the identity of their evidence, which claims share.
+        self.warnings: list[str] = []
         self.unsettled: set[str] = set()  # Edited during the run, so it is not known what was measured.
 
     def note_tests(self) -> None:
@@ -142,7 +146,7 @@ class History:
             for each in claim.evidence:
                 holders.setdefault(id(each), []).append(claim.name)
         entries = {key: replace(each, claims=holders.get(key, ())) for key, each in self._entries.items()}
-        earlier = ledger.record(self._tree.root, list(entries.values())) if entries else {}
+        earlier = self._recorded(list(entries.values())) if entries else {}
         doubts = {key: list(self._doubts(each, earlier[each.code])) for key, each in entries.items()}
         return [
             replace(
@@ -150,6 +154,17 @@ class History:
             )
             for c in claims
         ]
+
+    def _recorded(self, entries: list[Entry]) -> dict[str, list[Entry]]:
+        """What was on record about the same code. A read-only checkout's ledger is only consulted."""
+        root = self._tree.root
+        if any(os.access(each, os.W_OK) for each in (root, (root / ledger.LOCATION).parent)):
+            return ledger.record(root, entries)
+        self.warnings.append(_READ_ONLY)
+        earlier: dict[str, list[Entry]] = {each.code: [] for each in entries}
+        for each in (each for each in ledger.entries_on_record(root) if each.code in earlier):
+            earlier[each.code].append(each)
+        return earlier
 
     def _doubts(self, now: Entry, earlier: list[Entry]) -> Iterator[Evidence]:
         """The earlier observations that contradict this one.

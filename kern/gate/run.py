@@ -138,7 +138,7 @@ class _Gate:
             faults.append(fault(LOCATION, f"earlier runs were not consulted: {problem}", source="test"))
         edited = "it changed during the run, so what was measured is not known; run again"
         faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
-        warnings = [*preparation.about_experiments(self._setup), *proofs.warnings]
+        warnings = [*preparation.about_experiments(self._setup), *proofs.warnings, *history.warnings]
         if change:
             tests = LostTests(change, self._setup, tested)
             lost_tests = tests.flags()

@@ -3,16 +3,21 @@
 import os
 import re
 import subprocess
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-DIFFERING = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all")
+from kern.project.scratch import scratch_folder
+
+_DIFFERING = ("diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=all")
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _EVERY_LINE = range(1, 1 << 62)
 _GITLINK = b"160000"
 # A git hook sets these, and they are true only of the outermost repository.
 _NESTED = dict.fromkeys(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"])
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
+_URL_CREDENTIAL = re.compile(r"://[^/\s]*@")
+_LONGEST_ERROR = 1000
 _NOT_CHECKED_OUT = "it is not checked out (`git submodule update --init --recursive`)"
 _NOT_FETCHED = "its commit at the base, {:.12}, has not been fetched"
 
@@ -23,15 +28,21 @@ class GitError(Exception):
 
 def run_git(folder: str, *words: str, **variables: str | None) -> bytes:
     """A variable that is None is unset."""
+    return _run(folder, words, variables)
+
+
+def _run(folder: str, words: Iterable[str], variables: Mapping[str, str | None], given: bytes = b"") -> bytes:
     environment = {name: value for name, value in {**os.environ, **variables}.items() if value is not None}
-    command = ["git", "--literal-pathspecs", *words]
+    command = ["git", "--literal-pathspecs", *_NO_HOOKS, *words]
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, env=environment)
+        done = subprocess.run(command, cwd=folder, input=given, capture_output=True, env=environment)
     except OSError as problem:
         raise GitError(f"git could not be run: {problem.strerror}") from None
     if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(said.removeprefix("fatal: ") or "it shares no history with HEAD")
+        # The cause, or the remedy, may be on any line.
+        lines = (each.removeprefix("fatal: ") for each in done.stderr.decode(errors="replace").splitlines())
+        said = " ".join("; ".join(filter(None, dict.fromkeys(lines))).replace(":;", ":").split())
+        raise GitError(_URL_CREDENTIAL.sub("://", said)[:_LONGEST_ERROR] or "it shares no history with HEAD")
     return done.stdout
 
 
@@ -45,6 +56,10 @@ def top_folder(folder: str) -> str:
 
 def is_shallow(folder: str) -> bool:
     return rev_parse(folder, "--is-shallow-repository") == "true"
+
+
+def is_sparse(folder: str) -> bool:
+    return run_git(folder, "config", "--type=bool", "--default=false", "core.sparseCheckout") == b"true\n"
 
 
 def branch_point(folder: str, reference: str) -> str:
@@ -63,22 +78,31 @@ class Repository(NamedTuple):
     is_present: bool = True  # Else git only keeps its objects.
     obstacle: str | None = None  # Why it cannot be compared with its base.
 
-    def git(self, *words: str, **variables: str) -> bytes:
-        return run_git(self.top if self.is_present else os.sep, *words, **self.variables | variables)
+    def git(self, *words: str, given: bytes = b"") -> bytes:
+        return _run(self.top if self.is_present else os.sep, words, self.variables, given)
+
+    def using(self, **variables: str) -> "Repository":
+        return self._replace(variables=self.variables | variables)
 
     def paths(self, *words: str) -> set[str]:
         """Those that a command lists with -z, made absolute."""
         return {self.path(name) for name in self.git(*words).split(b"\0") if name}
 
+    def differing(self, *options: str) -> list[bytes]:
+        """The names of the tracked files that are not as at the base."""
+        with scratch_folder("kern-lfs-") as scratch:  # Git LFS stores each file that git has it look at.
+            listed = self.git("-c", f"lfs.storage={scratch}", *_DIFFERING, *options, str(self.base), "--")
+        return list(filter(None, listed.split(b"\0")))
+
     def path(self, name: bytes) -> str:
         return os.path.join(self.top, os.fsdecode(name).removesuffix("/"))
 
 
-def repositories(top: str, commit: str) -> list[Repository]:
+def repositories(top: str, commit: str, **variables: str) -> list[Repository]:
     """Outermost first. A submodule that is neither checked out nor changed is left out. Raises `GitError`."""
-    found = [Repository(top, commit, {})]
+    found = [Repository(top, commit, {**variables})]
     for each in found:
-        found += () if each.obstacle else _nested_in(each)
+        found += () if each.obstacle else (inner.using(**variables) for inner in _nested_in(each))
     return found
 
 
@@ -138,13 +162,19 @@ def not_checked_out(folder: str) -> list[str]:
     return absent
 
 
+def nested_checkouts(top: str) -> list[str]:
+    """The submodules of this one repository that are checked out. Raises `GitError`."""
+    listed = _gitlinks(Repository(top, None, {}), 1, "ls-files", "--stage", "-z")
+    return [each for each in listed if os.path.exists(os.path.join(each, ".git"))]
+
+
 def changed_lines(folder: str, commit: str, files: Iterable[str]) -> dict[str, Container[int]]:
     """Of each of `files` that differs from `commit` in the working tree. A file unknown to git is all new."""
     changed: dict[str, Container[int]] = dict.fromkeys(files, _EVERY_LINE)
     plain = ("-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--text", "--inter-hunk-context=0")
     for each in repositories(top_folder(folder), commit):
         if each.is_present and each.base:
-            differing = each.paths(*DIFFERING, each.base, "--")
+            differing = set(map(each.path, each.differing()))
             for file in changed.keys() & each.paths("ls-files", "-z"):
                 if file in differing:
                     hunks = _HUNK.findall(each.git("diff", *plain, each.base, "--", file))

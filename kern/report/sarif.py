@@ -5,11 +5,13 @@ import json
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from kern.logic.limits import MAX_FILE_BYTES
 from kern.report.findings import Finding, findings
 from kern.report.terminal import printable, shortened
 from kern.verdict.belnap import Verdict
@@ -48,6 +50,7 @@ def render(report: Report, folder: str = "", category: str | None = None) -> str
     if len(found) > len(kept):
         notes.append(f"{len(found) - len(kept):,} more findings are left out; the JSON report has them all")
     outcomes, taken = {each.evidence.outcome for each in kept}, Counter[str]()
+    widths = {path: _widths(path) for path in {each.path for each in kept}}
     rules = [_rule(each) for each in _RULES if each in outcomes]
     notifications = [{"level": "warning", "message": _message(printable(each))} for each in notes]
     waived = [f"{each.verdict} {each.name} is waived: {each.waiver}" for each in report.claims if each.waiver]
@@ -63,7 +66,8 @@ def render(report: Report, folder: str = "", category: str | None = None) -> str
         "invocations": [
             {"executionSuccessful": has_run(report), "toolExecutionNotifications": notifications}
         ],
-        "results": [_result(each, folder, taken) for each in kept],
+        "columnKind": "utf16CodeUnits",
+        "results": [_result(each, folder, taken, widths[each.path]) for each in kept],
         "properties": {"verdict": report.verdict, "counts": report.counts},
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -86,13 +90,23 @@ def _rule(outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, folder: str, taken: Counter[str]) -> dict[str, Any]:
+def _widths(path: str | None) -> list[int]:
+    """Of the file's lines, in UTF-16 code units. Empty if it cannot be read."""
+    with suppress(OSError):
+        if path and os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES:
+            lines = Path(path).read_text("utf-8-sig", "replace").split("\n")
+            return [len(each.encode("utf-16-le")) // 2 for each in lines]
+    return []
+
+
+def _result(finding: Finding, folder: str, taken: Counter[str], widths: list[int]) -> dict[str, Any]:
     claim, evidence, line = finding.claim, finding.evidence, finding.line or 1
+    end = 1 + (widths[line - 1] if line <= len(widths) else 0)
     taken[identity := _identity(finding)] += 1
     place = {
         # GitHub drops a result with no location, so what has no file stands on the folder.
         "artifactLocation": {"uri": _uri(os.path.join(folder, finding.path or "."))},
-        "region": {"startLine": line, "startColumn": 1, "endLine": line},
+        "region": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": end},
     }
     return {
         "ruleId": evidence.outcome,

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import kern
@@ -115,3 +117,18 @@ def test_a_damaged_ledger_makes_a_green_run_n(tmp_path):
     assert "is damaged" in report.claims[1].evidence[0].message
     with pytest.raises(OSError, match="is damaged"):
         kern.log(folder=tmp_path)
+
+
+def test_a_read_only_folder_can_be_t_and_its_ledger_still_counts(tmp_path, monkeypatch):
+    test = "import os, a\ndef test_it():\n    assert a.one() == int(os.environ['WANTED'])"
+    write(tmp_path, {"a.py": "def one():\n    return 1", "test_a.py": test})
+    monkeypatch.setenv("WANTED", "2")
+    assert kern.gate(tmp_path).verdict == "F"
+    monkeypatch.setenv("WANTED", "1")
+    may = os.access  # A mode would not stop root.
+    monkeypatch.setattr(os, "access", lambda path, mode, **how: mode != os.W_OK and may(path, mode, **how))
+    assert kern.gate(tmp_path).verdict == "B"
+    (tmp_path / LOCATION).unlink()
+    report = kern.gate(tmp_path)
+    assert (report.verdict, (tmp_path / LOCATION).exists()) == ("T", False)
+    assert "read-only" in report.warnings[0]

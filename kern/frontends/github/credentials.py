@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kern.frontends.github.state import Plan
+from kern.project.errors import UsageError
 from kern.project.git import GitError, rev_parse, run_git
 
 _PLACEHOLDER = b"withheld-while-kern-runs"
@@ -38,6 +39,8 @@ def for_git(folder: str, token: str) -> dict[str, str]:
 def redact(plan: Plan, token: str) -> None:
     """By default, actions/checkout leaves the token in git's configuration."""
     for file in _stores(plan.folder):
+        if token and not os.access(file, os.W_OK) and _basic(token).encode() in file.read_bytes():
+            raise UsageError(f"the checkout is read-only, and {_STILL_STORED.removeprefix('the checkout ')}")
         if token and _replace(file, _basic(token).encode(), _PLACEHOLDER):
             plan.redacted_files.append(str(file))
         elif _STILL_STORED not in plan.warnings:

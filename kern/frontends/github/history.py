@@ -8,7 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from kern.project.errors import UsageError
-from kern.project.git import GitError, branch_point, is_shallow, rev_parse, run_git
+from kern.project.git import (
+    GitError,
+    branch_point,
+    is_shallow,
+    rev_parse,
+    run_git,
+)
 
 
 def event() -> dict[str, Any]:

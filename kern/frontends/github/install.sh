@@ -28,7 +28,15 @@ if [[ ! -e $environment/installed ]]; then
         exit 2
     fi
     "$python" -I -m venv "$environment"
-    "$environment/bin/python" -I -m pip install --quiet --disable-pip-version-check "$source"
+    # Compiling Z3 would hold up every job.
+    pip=("$environment/bin/python" -I -m pip install --quiet --disable-pip-version-check --only-binary z3-solver)
+    if ! "${pip[@]}" "$source" 2>&1 | tee "$environment/log"; then
+        if grep -q 'No matching distribution found for z3-solver' "$environment/log"; then
+            echo "::error title=kern::pip found no wheel of Z3 for this runner ($(uname -sm)), and kern does not compile it." \
+                "Use Linux with glibc (2.27 or later on x86-64, 2.38 on arm64; not Alpine), or macOS 13 or later."
+        fi
+        exit 2
+    fi
     touch "$environment/installed"
 fi
 {

@@ -13,6 +13,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from kern.frontends.github.checkout import workspace
 from kern.frontends.github.state import Plan
 from kern.project.ledger import LOCATION, LedgerError, entries_on_record
 from kern.verdict.belnap import Verdict
@@ -27,7 +28,7 @@ def cache_inputs(plan: Plan) -> dict[str, str]:
     # A run can see the caches of its base branch too, whose flaky tests are not its own.
     line = sha256(f"{plan.use} {os.environ.get('GITHUB_REF', '')}".encode()).hexdigest()[:16]
     (run, attempt), name, stem = _attempt(), f".kern-ledger-{line}", f"kern-ledger-{_FORMAT}-{line}-"
-    plan.cache_folder = os.path.join(os.environ.get("GITHUB_WORKSPACE") or os.getcwd(), name)
+    plan.cache_folder = os.path.join(workspace(), name)
     remove(Path(plan.cache_folder))
     # An entry cannot be replaced, so each save has a key of its own. A prefix finds the latest.
     key = f"{stem}{run}-{attempt}-{secrets.token_hex(4)}"

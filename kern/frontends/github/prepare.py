@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from kern.frontends.github import credentials, history, ledger, results, runner
+from kern.frontends.github import checkout, credentials, history, ledger, results, runner
 from kern.frontends.github.state import Plan, set_outputs
 from kern.gate.inventory import find_configuration
 from kern.project.errors import ContractError, UsageError
@@ -22,7 +22,10 @@ def main(state: Path) -> int:
     try:
         _read_inputs(plan)
         if _is_on("keep-ledger", default=True) and not plan.contracts:
-            set_outputs(ledger.cache_inputs(plan))
+            if all(os.access(each, os.W_OK) for each in (plan.folder, checkout.workspace())):
+                set_outputs(ledger.cache_inputs(plan))
+            else:
+                plan.warnings.append("the checkout is read-only, so no ledger is kept for a re-run")
         history.require_the_head(plan.folder)
         if plan.contracts:
             _find_optional_base(plan, token)
@@ -46,6 +49,7 @@ def _read_inputs(plan: Plan) -> None:
         raise UsageError(f"working-directory: {given('working-directory')}: no such folder")
     plan.is_disk_full = runner.is_disk_full(plan.folder)
     with suppress(GitError):  # Contracts can be proved without a repository.
+        checkout.trust_the_checkout(plan.folder)
         plan.prefix = rev_parse(plan.folder, "--show-prefix")
     if (policy := given("on-inconclusive") or "warn") not in ("warn", "fail"):
         raise UsageError(f"on-inconclusive: write warn or fail, not {policy!r}")
@@ -102,8 +106,11 @@ def _matching(pattern: str, folder: Path) -> list[str]:
 def _find_base(plan: Plan, token: str) -> None:
     """The base's configuration applies, so that a change cannot waive its own failures."""
     try:
-        plan.base = history.base_commit(plan.folder, given("base"), credentials.for_git(plan.folder, token))
-        plan.configuration = _configuration_at(plan.folder, plan.base) if plan.base else None
+        signed_in = credentials.for_git(plan.folder, token)
+        plan.base = history.base_commit(plan.folder, given("base"), signed_in)
+        if plan.base:
+            plan.configuration = _configuration_at(plan.folder, plan.base, signed_in)
+            plan.warnings += checkout.fetch_contents(plan.folder, plan.base, signed_in)
         plan.is_unconfined |= plan.settings().unconfined
     except GitError as problem:
         advice = "run actions/checkout first; `fetch-depth: 0` makes fetching needless"
@@ -114,15 +121,15 @@ def _find_optional_base(plan: Plan, token: str) -> None:
     """Contracts need one only to show that a proof did not finish there either."""
     if not plan.fails_if_inconclusive:
         try:
-            plan.base = history.base_commit(
-                plan.folder, given("base"), credentials.for_git(plan.folder, token)
-            )
+            signed_in = credentials.for_git(plan.folder, token)
+            plan.base = history.base_commit(plan.folder, given("base"), signed_in)
+            plan.warnings += checkout.fetch_contents(plan.folder, plan.base, signed_in) if plan.base else ()
         except GitError as problem:
             plan.base_problem = f"the base could not be read: {problem}"
 
 
-def _configuration_at(folder: str, commit: str) -> tuple[str, str]:
-    with checked_out(folder, commit) as copy:
+def _configuration_at(folder: str, commit: str, git_variables: dict[str, str]) -> tuple[str, str]:
+    with checked_out(folder, commit, **git_variables) as copy:
         try:
             _, source = find_configuration(Path(copy), None)
         except ContractError as problem:  # Its lines are not those of the checkout.

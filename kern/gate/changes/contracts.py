@@ -13,6 +13,7 @@ from kern.gate.changes.scripts import Query, queries, script_loss
 from kern.gate.claims import functions_in, scoped_nodes
 from kern.gate.inventory import Function, Inventory
 from kern.logic.terms import Terms
+from kern.project import git, revisions
 from kern.project.configuration import Configuration
 from kern.project.errors import ContractError
 from kern.project.tree import Tree
@@ -41,6 +42,10 @@ class Change(NamedTuple):
             part=name,
             details={"change": loss.change, **({"witness": dict(loss.witness)} if loss.witness else {})},
         )
+
+    def unsmudged_files(self) -> set[str]:
+        root = str(self.now.tree.root)
+        return revisions.unsmudged_files(root, git.branch_point(root, self.since))
 
     def touches(self, inventory: Inventory, file: str) -> bool:
         return not inventory.tree.closure(file).isdisjoint(self.files)

@@ -11,6 +11,7 @@ from kern.gate.changes.checks import CheckReader, Checks, definition_of, doctest
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
 from kern.gate.changes.gutting import gutted
+from kern.gate.changes.uncompared import UNSMUDGED
 from kern.gate.tests import Tested
 from kern.project.tree import Tree, is_among_tests
 from kern.testing.agent.roles import TEST, Roles
@@ -29,6 +30,7 @@ class LostTests:
         self._change, self._setup, self._tested = change, setup, tested
         base, now = change.base.tree, change.now.tree
         self._claims = {claim.name: claim for claim in tested.claims.values()}
+        self._keys = {claim.name: key for key, claim in tested.claims.items()}
         self._ran = [name for name, claim in self._claims.items() if not claim.is_skipped]
         self._unprobed = {name for name in self._ran if _is_unprobed(self._claims[name].evidence[0])}
         self._collected = {name.partition("::")[0] for name in self._claims if definition_of(now, name)}
@@ -82,10 +84,12 @@ class LostTests:
     def _ignored_inputs(self, tests: set[str]) -> set[str]:
         """The files that these tests read and git ignores. Without them the tests may fail at the base."""
         base, now = self._change.base.tree, self._change.now.tree
-        keys = (key for key, claim in self._tested.claims.items() if claim.name in tests)
-        read = now.own({path for key in keys for path in self._tested.usage.read_by(key)})
-        unchanged = (file for file in read.difference(self._change.files) if (now.root / file).is_file())
-        return {file for file in unchanged if not os.path.lexists(base.root / file)}
+        unchanged = self._read_by(tests).difference(self._change.files)
+        return {f for f in unchanged if (now.root / f).is_file() and not os.path.lexists(base.root / f)}
+
+    def _read_by(self, tests: set[str]) -> set[str]:
+        read = (self._tested.usage.read_by(self._keys[name]) for name in tests)
+        return self._change.now.tree.own(set().union(*read))
 
     def warnings(self) -> list[str]:
         return [f"{name}: since {self._change.since}, {each}" for name, each in self._remarks.items()]
@@ -96,6 +100,12 @@ class LostTests:
             if before[name].finding.outcome in (Outcome.ERRORED, Outcome.TIMEOUT):
                 self._remarks[name] = f"it was not compared: at the base, {before[name].finding.message}"
         self._list_refused(before)
+        stuck = {name for name in in_doubt if name not in before or not _has_passed(before[name])}
+        stuck &= self.former_names.keys()
+        unsmudged = self._change.unsmudged_files() if stuck else set()
+        for name in sorted(stuck) if unsmudged else ():
+            for file in sorted(unsmudged & self._read_by({name}))[:1]:
+                yield name, Loss("uncompared", f"{file}, which this test reads, changed, and {UNSMUDGED}")
         refused = {name for name in in_doubt & self._remarks.keys() & before.keys() if before[name].refusal}
         for name in sorted(refused.difference(self._with_same_literals(refused))):
             yield name, Loss("uncompared", f"this test expects other values, and {self._remarks[name]}")

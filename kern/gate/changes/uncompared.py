@@ -12,10 +12,13 @@ from kern.project.configuration import Configuration
 from kern.project.errors import ContractError, UsageError
 from kern.verdict.evidence import Evidence, Owner
 
+UNSMUDGED = "its content at the base needs a filter of git's; for Git LFS, run `git lfs fetch origin BASE`"
+
 
 def uncompared(change: Change) -> list[Evidence]:
     """Raises `GitError`."""
-    found = [*_submodules(change), *_unreadable_contracts(change), *_unreadable_configuration(change)]
+    found = [*_submodules(change), *_not_checked_out(change), *_unsmudged(change)]
+    found += [*_unreadable_contracts(change), *_unreadable_configuration(change)]
     return [change.flag(name, Owner.CONTRACT, Loss("uncompared", message)) for name, message in found]
 
 
@@ -25,6 +28,26 @@ def _submodules(change: Change) -> Iterator[tuple[str, str]]:
         name = os.path.relpath(each.top, root)
         if each.obstacle and (change.base.reads_folder(name) or change.now.reads_folder(name)):
             yield name, f"this submodule changed, and could not be compared: {each.obstacle}"
+
+
+def _not_checked_out(change: Change) -> Iterator[tuple[str, str]]:
+    """Git lists them as changed, and neither side has them."""
+    roots = (change.base.tree.root, change.now.tree.root)
+    files = (each for each in sorted(change.files) if _is_read(change, each))
+    absent = [each for each in files if not any(os.path.lexists(root / each) for root in roots)]
+    for file in absent if absent and git.is_sparse(str(change.now.tree.root)) else ():
+        yield file, "this file changed, and the sparse checkout leaves it out"
+
+
+def _unsmudged(change: Change) -> Iterator[tuple[str, str]]:
+    if files := {each for each in change.files if _is_read(change, each)}:
+        for file in sorted(files & change.unsmudged_files()):
+            yield file, f"this file changed, and {UNSMUDGED}"
+
+
+def _is_read(change: Change, file: str) -> bool:
+    """Whether it may hold a contract or a test of the project."""
+    return file.endswith((".py", ".smt2")) and not file.startswith("../") and not change.base.excludes(file)
 
 
 def _unreadable_contracts(change: Change) -> Iterator[tuple[str, str]]:

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -124,3 +125,24 @@ def test_the_token_is_taken_out_of_included_files_and_another_is_warned_of(job, 
     assert BASIC not in included.read_text()
     job.publish()
     assert included.read_text() == stored
+
+
+def test_a_partial_clone_is_filled_while_there_is_a_token(job):
+    job.open_pull_request(FINE, {"spec.smt2": CONTRACTS["T"] + "; edited\n"})
+    git(job.origin, "config", "uploadpack.allowFilter", "true")
+    shutil.rmtree(job.workspace / ".git")
+    git(job.workspace, "init")
+    git(job.workspace, "remote", "add", "origin", job.origin.as_uri())
+    git(job.workspace, "fetch", "--depth=1", "--filter=blob:none", "origin", "merge")
+    git(job.workspace, "checkout", "--force", "FETCH_HEAD")
+    plan = job.prepare()
+    shutil.rmtree(job.origin)
+    assert git(job.workspace, "show", f"{plan.base}:spec.smt2") == CONTRACTS["T"].strip()
+
+
+def test_a_checkout_that_the_runners_user_owns_is_trusted(job, tmp_path):
+    job.open_pull_request(FINE, {"a.md": "a"})
+    git(job.workspace, "fetch", "--unshallow")
+    job.set(GIT_TEST_ASSUME_DIFFERENT_OWNER=1, GIT_CONFIG_GLOBAL=tmp_path / "own", GIT_CONFIG_NOSYSTEM=1)
+    assert job.prepare().base == job.base
+    assert git(tmp_path, "config", "--global", "--list") == f"safe.directory={job.workspace}"
