@@ -8,7 +8,8 @@ from kern.checker.rejection import Rejected, require
 from kern.checking.claims import Record
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
-from kern.python.functions import AnyFunction, Translation
+from kern.python.contracted import AnyFunction
+from kern.python.functions import Translation
 from kern.python.modules import Defined, Module
 from kern.python.replay import Failure, Replay
 from kern.python.values import Fixed, Items, Value

@@ -30,9 +30,10 @@ from kern.checking.text import encoded
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
+from kern.python.contracted import Contracted, contracted
 from kern.python.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.python.files import PARTIAL, Disk, Sealed
-from kern.python.functions import Contracted, Translation, contracted
+from kern.python.functions import Translation
 from kern.python.modules import Module
 from kern.verdict.evidence import Outcome
 

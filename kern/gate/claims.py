@@ -14,7 +14,7 @@ from kern.project.configuration import SOURCES, Configuration, NamedClaim, match
 from kern.project.outputs import kind_of_output
 from kern.project.sources import load_report
 from kern.project.tree import Tree
-from kern.python.functions import AnyFunction
+from kern.python.contracted import AnyFunction
 from kern.testing.junit.reports import read_report
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner

@@ -10,7 +10,7 @@ from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has
 from kern.gate.inventory import Function
 from kern.proving.pool import on_pairs
 from kern.proving.questions import models
-from kern.python.calls import parameters
+from kern.python.contracted import parameters
 from kern.testing.protocol.contracts import Generate, Generated, Tally
 from kern.testing.runner.generating import Generator, try_contracts
 from kern.testing.runner.launch import Setup

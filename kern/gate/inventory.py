@@ -18,8 +18,8 @@ from kern.project.errors import ContractError, UsageError
 from kern.project.git import not_checked_out
 from kern.project.sources import Input, Source, line_of, load, may_have_markers, read_file
 from kern.project.tree import Tree
+from kern.python.contracted import AnyFunction, contracted
 from kern.python.errors import SourceError
-from kern.python.functions import AnyFunction, contracted
 from kern.python.markers import Marker
 from kern.python.modules import Module
 

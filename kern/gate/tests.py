@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from kern.project.tree import Tree, looks_like_a_test
-from kern.python.functions import AnyFunction
+from kern.python.contracted import AnyFunction
 from kern.testing.protocol.records import FileReach, Record
 from kern.testing.runner import preparation
 from kern.testing.runner.launch import Setup

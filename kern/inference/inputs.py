@@ -10,10 +10,10 @@ from kern.logic.obligation import Obligation, Signature
 from kern.logic.sorts import INT
 from kern.logic.terms import Term
 from kern.python.annotations import unknown_of
-from kern.python.calls import parameters
 from kern.python.conditions import conjuncts, names_in
+from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
-from kern.python.functions import AnyFunction, lists_in
+from kern.python.functions import lists_in
 from kern.python.markers import Marker
 from kern.python.modules import Module
 from kern.python.statements import Statements
@@ -29,7 +29,9 @@ class InputSearch:
 
     def __init__(self, module: Module, function: AnyFunction) -> None:
         self._module, self._parameters = module, parameters(function.args)
-        conditions = conjuncts(each.condition for each in module.markers[function] if each.kind == "requires")
+        conditions = conjuncts(
+            each.condition for each in module.markers.get(function, ()) if each.kind == "requires"
+        )
         kept = []
         for condition in conditions:
             with suppress(Unsupported, RecursionError):

@@ -8,6 +8,7 @@ from functools import partial, reduce
 
 from kern.logic.terms import Term
 from kern.python.annotations import dataclass_fields
+from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Forbidden, Unsupported, excerpt
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module, bound_names
@@ -160,16 +161,3 @@ class Calls(Sequences):
             case "any", [argument]:
                 return values.of(-self.each_is(False, argument))
         raise Unsupported(node)
-
-
-def parameters(signature: ast.arguments) -> dict[str, ast.arg]:
-    return {each.arg: each for each in (*signature.posonlyargs, *signature.args, *signature.kwonlyargs)}
-
-
-def defaults_of(signature: ast.arguments) -> dict[str, ast.expr]:
-    positional = (*signature.posonlyargs, *signature.args)
-    pairs = (
-        *zip(positional[::-1], signature.defaults[::-1], strict=False),
-        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
-    )
-    return {each.arg: default for each, default in pairs if default}

@@ -7,6 +7,22 @@ from collections.abc import Iterable
 from copy import deepcopy
 
 OLD = "old"
+# Python calls these on an object that is half built or half changed, or that may be.
+_HOOKS = {
+    *("__new__", "__del__", "__repr__", "__init_subclass__", "__class_getitem__", "__set_name__"),
+    *("__getattribute__", "__getattr__", "__setattr__", "__delattr__", "__setstate__"),
+}
+
+
+def is_constructor(method: str) -> bool:
+    """Whether it must establish its class's invariant, which it may not assume."""
+    return method in ("__init__", "__post_init__", "model_post_init")
+
+
+def is_public(method: str) -> bool:
+    """Whether it may assume its class's invariant, and must keep it."""
+    is_special = method.startswith("__") and method.endswith("__")
+    return not is_constructor(method) and (method not in _HOOKS if is_special else not method.startswith("_"))
 
 
 def names_in(*code: ast.AST) -> set[str]:

@@ -4,14 +4,13 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from kern.logic.obligation import Obligation, Signature
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
 from kern.python.annotations import declared_type, unknown_of
-from kern.python.calls import defaults_of, parameters
-from kern.python.errors import SourceError, Unsupported
+from kern.python.contracted import AnyFunction, defaults_of, parameters
+from kern.python.errors import Unsupported
 from kern.python.exceptions import declared_class
 from kern.python.markers import Marker
 from kern.python.modules import Module
@@ -19,33 +18,6 @@ from kern.python.paths import Raises, Violation
 from kern.python.statements import Statements
 from kern.python.termination import Termination
 from kern.python.values import Fixed, Items, Value
-
-AnyFunction = ast.FunctionDef | ast.AsyncFunctionDef
-
-
-class Contracted(NamedTuple):
-    name: str  # With the classes and functions around it.
-    node: AnyFunction
-
-
-def contracted(module: Module) -> list[Contracted]:
-    """Each function with a marker of its own, or on one of its loops."""
-
-    def within(node: ast.AST, names: tuple[str, ...], function: Contracted | None) -> Iterator[Contracted]:
-        if isinstance(node, AnyFunction | ast.ClassDef):
-            names = (*names, node.name)
-            function = Contracted(".".join(names), node) if isinstance(node, AnyFunction) else None
-        if isinstance(node, ast.stmt) and node in module.markers:
-            if function is None:
-                raise SourceError(
-                    "this loop has a marker, but is in no function", node.lineno, node.col_offset + 1
-                )
-            yield function
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.expr):
-                yield from within(child, names, function)
-
-    return list(dict.fromkeys(within(module.tree, (), None)))
 
 
 class Translation:

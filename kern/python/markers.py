@@ -1,4 +1,4 @@
-"""`# @kern:` comments, and the function or loop that each belongs to."""
+"""`# @kern:` comments, and the function, class or loop that each belongs to."""
 
 import ast
 import builtins
@@ -16,13 +16,14 @@ from typing import NamedTuple
 from kern.python.errors import SourceError
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 _LOOPS = (ast.For, ast.While, ast.AsyncFor)
 _OWNERS: dict[str, tuple[tuple[type[ast.stmt], ...], str]] = {
     "requires": (_FUNCTIONS, "function"),
     "ensures": (_FUNCTIONS, "function"),
     "raises": (_FUNCTIONS, "function"),
     "diverges": (_FUNCTIONS, "function"),
-    "invariant": (_LOOPS, "loop"),
+    "invariant": ((*_LOOPS, ast.ClassDef), "loop or a class"),
     "decreases": ((ast.While, *_FUNCTIONS), "`while` or a function"),
 }
 KINDS = tuple(_OWNERS)
@@ -58,7 +59,7 @@ class Marker(NamedTuple):
 
 
 def read_markers(text: str, tree: ast.Module) -> dict[ast.stmt, list[Marker]]:
-    """A marker stands above its function or loop, or below the heading and above the first statement."""
+    """A marker stands above what it is about, or below the heading and above the first statement."""
     starts: dict[int, tuple[ast.stmt, ast.AST]] = {}
     for parent in ast.walk(tree):
         for child in ast.iter_child_nodes(parent):
@@ -103,8 +104,8 @@ def _owner(marker: Marker, column: int, statement: ast.stmt, parent: ast.AST) ->
         return statement if column <= statement.col_offset else None
     if marker.kind == "decreases" and isinstance(statement, _LOOPS):
         return None  # It reads as being about this `for`.
-    if isinstance(parent, _FUNCTIONS + _LOOPS) and isinstance(parent, kinds):
-        opening = parent.body[: 2 if isinstance(parent, _FUNCTIONS) and ast.get_docstring(parent) else 1]
+    if isinstance(parent, _DEFINITIONS + _LOOPS) and isinstance(parent, kinds):
+        opening = parent.body[: 2 if isinstance(parent, _DEFINITIONS) and ast.get_docstring(parent) else 1]
         return parent if statement in opening else None
     return None
 

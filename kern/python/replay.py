@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 
 from kern.logic.limits import MAX_NUMBER_BITS
 from kern.python.annotations import dataclass_fields
-from kern.python.calls import defaults_of
 from kern.python.conditions import without_old
+from kern.python.contracted import defaults_of
 from kern.python.errors import Unsupported
 from kern.python.exceptions import ancestry, base_of, declared_class
 from kern.python.markers import Marker

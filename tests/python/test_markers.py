@@ -1,7 +1,7 @@
 import pytest
 
+from kern.python.contracted import contracted, invariants_by_method
 from kern.python.errors import SourceError
-from kern.python.functions import contracted
 from kern.python.modules import Module
 
 FUNCTION = "def f(n: int):\n    return n\n"
@@ -220,3 +220,33 @@ def test_decreases_belongs_to_a_while_or_a_function():
         "# @kern:decreases a\ndef f():\n  # @kern:decreases b\n  while 1:\n    # @kern:decreases c\n    f()\n"
     )
     assert owners(source) == {"a": 2, "b": 4, "c": 4}
+
+
+def test_a_class_invariant_makes_claims_of_constructors_and_public_methods():
+    source = """\
+# @kern:invariant self.n > 0
+@dataclass
+class A:
+    "Docstring."
+    # @kern:invariant self.n < 9
+    def __post_init__(self): ...
+    def _helper(self): ...
+    def __repr__(self): ...
+    def __len__(self): ...
+    @overload
+    def get(self): ...
+    def get(self):
+        def inner(): ...
+class B(A[int]):
+    def __init__(self): ...
+class C:
+    def free(self): ...
+"""
+    module = Module(source.encode(), None)
+    assert [each.name for each in contracted(module)] == [
+        "A.__post_init__",
+        "A.__len__",
+        "A.get",
+        "B.__init__",
+    ]
+    assert [len(each) for each in invariants_by_method(module).values()] == [2] * 4

@@ -3,8 +3,9 @@
 import pytest
 
 from kern.python import paths
+from kern.python.contracted import contracted
 from kern.python.errors import Unsupported
-from kern.python.functions import Translation, contracted
+from kern.python.functions import Translation
 from kern.python.modules import Module
 
 MARKER = "# @kern:ensures result != 0\n"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kern.gate.claims import functions_in, scoped_nodes
 from kern.project.definitions import Definitions
 from kern.project.tree import Tree
-from kern.python.functions import AnyFunction
+from kern.python.contracted import AnyFunction
 
 _LOOSE_CALLS = ("True", "False", "Not", "Greater", "Less", "In", "IsInstance")  # After `assert`.
 

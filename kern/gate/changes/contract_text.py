@@ -10,8 +10,8 @@ from kern.gate.changes.declared_exceptions import lineage
 from kern.gate.inventory import Function, Inventory
 from kern.project.errors import ContractError
 from kern.python.annotations import declared_type
-from kern.python.calls import defaults_of, parameters
 from kern.python.conditions import conjuncts
+from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.markers import Marker

@@ -10,8 +10,8 @@ from kern.gate.changes.declared_exceptions import code_of, last_name, raised_exp
 from kern.gate.inventory import Function, Inventory
 from kern.proving.pool import WorkerPair
 from kern.proving.questions import implies
-from kern.python.calls import defaults_of, parameters
 from kern.python.conditions import names_in, without_old
+from kern.python.contracted import defaults_of, parameters
 from kern.verdict.evidence import Evidence, Outcome
 
 _OLD, _NEW = "kern_old", "kern_new"  # The two modules, as the conditions call them.

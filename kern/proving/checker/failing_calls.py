@@ -5,7 +5,7 @@ import ast
 from kern.checking.calls import Calls, FailedCall
 from kern.checking.protocol import FailingCall
 from kern.python.conditions import without_old
-from kern.python.functions import AnyFunction
+from kern.python.contracted import AnyFunction
 from kern.python.replay import Failure
 
 

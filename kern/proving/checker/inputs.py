@@ -13,7 +13,7 @@ from kern.inference.inputs import InputSearch
 from kern.logic.errors import IllFormed
 from kern.logic.transport import write_obligation
 from kern.proving.checker.counterexamples import unconfirmed
-from kern.python.functions import contracted
+from kern.python.contracted import contracted
 from kern.python.modules import Module
 
 _search: InputSearch
