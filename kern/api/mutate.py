@@ -1,13 +1,15 @@
 """`kern.mutate`, and the command of that name."""
 
 import os
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import decode_source
 from pathlib import Path
+from typing import Unpack
 
-from kern.gate.inventory import Inventory, find_configuration, located_in
+from kern.gate.inventory import Inventory
+from kern.gate.options import ProbeOptions, SuiteOptions, open_project
 from kern.mutation.by_contracts import with_contracts
 from kern.mutation.by_tests import MutantTests
 from kern.mutation.campaign import Fate, MutantResult, campaign
@@ -15,7 +17,6 @@ from kern.mutation.mutants import Mutant, mutants_of
 from kern.project import git
 from kern.project.configuration import Configuration
 from kern.project.errors import UsageError, fault
-from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.sources import PathLike
 from kern.project.tree import Tree
 from kern.testing.runner import preparation
@@ -31,34 +32,20 @@ def mutate(
     *pytest_arguments: PathLike,
     folder: PathLike = ".",
     since: str | None = None,
-    python: PathLike | None = None,
-    sources: Iterable[PathLike] = (),
-    timeout: float = DEFAULT_TIMEOUT,
-    memory: int = DEFAULT_MEMORY,
-    jobs: int | None = None,
-    unconfined: bool | None = None,
-    progress: Callable[[str], None] | None = None,
+    **options: Unpack[SuiteOptions],
 ) -> Report:
     """Put faults into the code under test, in memory, and report which are caught: one claim each.
 
-    With `since`, only on lines changed since that git reference. The rest is as for `test`. Where no pytest
-    argument or no source is given, the project's configuration supplies them, as it does `unconfined`.
-    Raises `UsageError`.
+    With `since`, only on lines changed since that git reference. The rest is as for `test`, which alone has
+    `probe` and `strict`. Raises `UsageError`.
     """
-    setup = preparation.prepare(pytest_arguments, folder, python, sources, timeout, memory, jobs, progress)
-    configuration = _configuration(Path(setup.folder))
-    setup = replace(
-        setup,
-        arguments=setup.arguments or configuration.pytest,
-        sources=setup.sources or configuration.sources,
-        reach=True,
-        needs_lines=True,
-    )
-    is_lifted = configuration.unconfined if unconfined is None else unconfined
-    setup = preparation.with_experiments(setup, is_lifted, probe=False)
+    project = open_project(
+        folder, pytest_arguments, ProbeOptions(**options, probe=False, strict=None)
+    ).with_experiments()
+    configuration, setup = project.configuration, replace(project.setup, reach=True, needs_lines=True)
     try:
         commit = None if since is None else git.branch_point(setup.folder, since)
-        baseline, usage = noting_usage(preparation.run, setup)
+        baseline, usage = noting_usage(project.run_tests, setup)
         files = baseline.observations.sources
         is_green = Report(claims=tuple(baseline.claims.values()))
         if not is_green and not pytest_arguments:
@@ -92,15 +79,6 @@ def mutate(
         claims=(*report.claims, *unread),
         warnings=preparation.about_experiments(setup) if is_green else (),
     )
-
-
-def _configuration(root: Path) -> Configuration:
-    configuration, source = find_configuration(root, None)
-    with located_in(source):
-        for path in configuration.sources:
-            if not (root / path).exists():
-                configuration.matching(path, (), "file or folder")
-    return configuration
 
 
 def _with_only_contracts(setup: Setup, configuration: Configuration, baseline: SuiteRun) -> list[str]:

@@ -1,46 +1,29 @@
 """`kern.test`, and the command of that name."""
 
-from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Unpack
 
-from kern.project.errors import UsageError
-from kern.project.limits import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from kern.gate.conclusion import concluded
+from kern.gate.options import ProbeOptions, open_project
 from kern.project.sources import PathLike
-from kern.testing.runner.preparation import about_experiments, prepare, run, with_experiments
+from kern.testing.strength import strictly
 from kern.verdict.claims import Report
 
-_NO_PROBE_WARNING = "--no-probe is on: a test that cannot fail counts as passed"
 
-
-def test(
-    *pytest_arguments: PathLike,
-    folder: PathLike = ".",
-    python: PathLike | None = None,
-    sources: Iterable[PathLike] = (),
-    timeout: float = DEFAULT_TIMEOUT,
-    memory: int = DEFAULT_MEMORY,
-    jobs: int | None = None,
-    retries: int = 0,
-    probe: bool = True,
-    max_discarded: float = DEFAULT_MAX_DISCARDED,
-    unconfined: bool | None = None,
-    progress: Callable[[str], None] | None = None,
-) -> Report:
+def test(*pytest_arguments: PathLike, folder: PathLike = ".", **options: Unpack[ProbeOptions]) -> Report:
     """Run pytest in `folder`, and give each test one outcome.
 
-    `python` is the project's interpreter, and `sources` its code under test, if kern's guess is wrong.
-    `timeout` is in seconds for each test, `memory` in MB, and `max_discarded` in percent of Hypothesis's
-    inputs. Unless `probe` is off, green tests are run again with faults injected; those runs are
-    confined, unless `unconfined`. Raises `UsageError`.
+    The options are those of the command: `config`, `python`, `sources`, `timeout`, `memory`, `jobs`,
+    `retries`, `max_discarded`, `probe`, `strict` and `unconfined`, and also `progress`. What the call does
+    not give comes from the project's configuration. Raises `UsageError`.
     """
-    if retries < 0:
-        raise UsageError("the number of retries cannot be negative")
-    if not 0 <= max_discarded <= 100:
-        raise UsageError("the share of discarded inputs is a percentage, from 0 to 100")
-    setup = prepare(pytest_arguments, folder, python, sources, timeout, memory, jobs, progress)
-    setup = with_experiments(setup, bool(unconfined), probe=True) if probe else setup
-    claims = run(setup, retries, max_discarded).claims
-    return Report(
-        claims=tuple(claims.values()), warnings=about_experiments(setup) if probe else (_NO_PROBE_WARNING,)
+    project = open_project(folder, pytest_arguments, options)
+    project = project.with_experiments() if options.get("probe", True) else project
+    configuration, claims = project.configuration, list(project.run_tests(project.setup).claims.values())
+    claims = strictly(claims) if configuration.strict else claims
+    waived = (replace(each, waiver=configuration.waiver(each.name, each.verdict)) for each in claims)
+    return concluded(
+        Report(claims=tuple(waived), warnings=tuple(project.warnings())), project, is_whole=False
     )
 
 

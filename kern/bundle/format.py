@@ -107,6 +107,7 @@ def _claim(
         requires=frozenset(map(_text, data.get("requires", ()))),
         optional=optional,
         waiver=_text(data["waiver"]) if "waiver" in data else None,
+        elsewhere={Outcome(key): int(count) for key, count in data.get("elsewhere", {}).items()},
     )
 
 

@@ -80,12 +80,11 @@ _unconfined = click.option(
     default=None,
     help="Let probes, mutants and generated calls change anything. For throwaway machines.",
 )
-_pytest = _with(
-    click.argument("arguments", nargs=-1, type=_PATH, metavar="[PYTEST ARGS]..."),
+_CONFIGURED = "  [default: the configuration's, or {:g}]"
+_suite = _with(
     _reporting,
-    _limits("For each test.", "For each pytest process."),
+    click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml."),
     _python,
-    _unconfined,
     click.option(
         "--source",
         "sources",
@@ -93,7 +92,42 @@ _pytest = _with(
         type=_PATH,
         help="The code under test, if kern's guess is wrong. Repeatable.",
     ),
-    click.option("--jobs", type=int, metavar="N", help="Pytest processes to run at once.  [default: 1]"),
+    click.option(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="For each test or claim." + _CONFIGURED.format(DEFAULT_TIMEOUT),
+    ),
+    click.option(
+        "--memory", type=int, metavar="MB", help="For each process." + _CONFIGURED.format(DEFAULT_MEMORY)
+    ),
+    click.option(
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="Pytest processes, and claims, at once.  [default: 1, and all cores]",
+    ),
+    click.option("--retries", default=0, metavar="N", help="Rerun unmeasured tests, doubling the limits."),
+    click.option(
+        "--max-discarded",
+        default=DEFAULT_MAX_DISCARDED,
+        show_default=True,
+        metavar="PERCENT",
+        help="Of Hypothesis's inputs, before a test is starved.",
+    ),
+    _unconfined,
+)
+_probe = click.option(
+    "--probe/--no-probe", default=True, help="Check that each green test can fail.  [default: on]"
+)
+_strict = click.option(
+    "--strict",
+    flag_value=True,
+    default=None,
+    help="Give N for a test that is not shown able to fail, or an undecided vacuity check.",
+)
+_pytest = _with(
+    click.argument("arguments", nargs=-1, type=_PATH, metavar="[PYTEST ARGS]..."), _folder, _suite
 )
 # With -h, click would take the h out of pytest's -khello.
 _PASSING_ON = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -132,7 +166,12 @@ def _run_with_pytest(verb: Callable[..., Any], arguments: Sequence[str], options
     if "-h" in arguments:
         click.echo(click.get_current_context().get_help())
         sys.exit(0)
-    run(partial(verb, *arguments), [], [*arguments], **options)
+    run(
+        partial(verb, *arguments),
+        [],
+        [*arguments, *_files_of_project(options["folder"], options["config"])],
+        **options,
+    )
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -190,15 +229,8 @@ def join(paths: Sequence[str], **options: Any) -> None:
 
 @main.command(context_settings=_PASSING_ON)
 @_pytest
-@click.option("--retries", default=0, metavar="N", help="Rerun what was unmeasured, doubling the limits.")
-@click.option("--probe/--no-probe", default=True, help="Check that each green test can fail.  [default: on]")
-@click.option(
-    "--max-discarded",
-    default=DEFAULT_MAX_DISCARDED,
-    show_default=True,
-    metavar="PERCENT",
-    help="Of Hypothesis's inputs, before a test is starved.",
-)
+@_probe
+@_strict
 def test(arguments: Sequence[str], **options: Any) -> None:
     """Run pytest: passed, failed, could not run, could not fail.
 
@@ -218,30 +250,45 @@ def mutate(arguments: Sequence[str], **options: Any) -> None:
     _run_with_pytest(kern.mutate, arguments, options)
 
 
+class _WithPytestArguments(click.Command):
+    """What follows `--` is for pytest."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        ctx.params["pytest"] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- PYTEST ARGS...]"]
+
+
 _project = _with(
-    _reporting,
-    _limits("For each claim or test.", "For each process."),
     click.option("--since", metavar="GIT_REF", help="Only what changed since then, and what that took away."),
-    click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml."),
-    _python,
-    _unconfined,
-    click.option("--jobs", type=int, metavar="N", help="Claims, and pytest processes, at once."),
+    _suite,
+    _probe,
+    _strict,
     click.option(
         "--no-cache", "cache", flag_value=False, default=True, help="Spare no work that was done before."
     ),
     _scheduler,
-    click.option("--strict", is_flag=True, help="Give N when a vacuity check is undecided, not a warning."),
 )
 
 
-@main.command()
+def _files_of_project(folder: str, config: str | None) -> list[str | None]:
+    """Those that no report may replace."""
+    return [
+        config,
+        *(os.path.join(folder, n) for n in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite")),
+    ]
+
+
+@main.command(cls=_WithPytestArguments)
 @click.argument("folder", default=".", type=_PATH)
 @_project
 def gate(folder: str, **options: Any) -> None:
     """Every claim of the project: proofs, tests and history, joined."""
     _prefork(is_python=True, has_solver=not options["scheduler"])
-    kept = (os.path.join(folder, name) for name in ("kern.toml", "pyproject.toml", ".kern/ledger.sqlite"))
-    run(partial(kern.gate, folder), [], [options["config"], *kept], **options)
+    run(partial(kern.gate, folder), [], _files_of_project(folder, options["config"]), **options)
 
 
 @main.command()

@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
 
+from kern.gate.abridging import abridged
 from kern.gate.generated import GENERATED
 from kern.gate.inventory import Inventory
 from kern.gate.tests import Tested
@@ -142,7 +143,7 @@ class History:
     def joined(self, claims: Sequence[Claim]) -> list[Claim]:
         """Records what was noted, and adds the doubts. Raises `LedgerError`."""
         holders: dict[int, list[str]] = {}
-        for claim in claims:
+        for claim in abridged(claims):
             for each in claim.evidence:
                 holders.setdefault(id(each), []).append(claim.name)
         entries = {key: replace(each, claims=holders.get(key, ())) for key, each in self._entries.items()}

@@ -1,22 +1,19 @@
 """What a project holds, before anything is run: its configuration, contracts and contracted functions."""
 
-import io
 import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from kern.checking.text import encoded
-from kern.logic.limits import MAX_FILE_BYTES
-from kern.project.configuration import Configuration, ConfigurationError, matches, read_configuration
+from kern.project.configuration import Configuration, matches
 from kern.project.definitions import Definitions
-from kern.project.errors import ContractError, UsageError
+from kern.project.errors import ContractError
 from kern.project.git import not_checked_out
-from kern.project.sources import Input, Source, line_of, load, may_have_markers, read_file
+from kern.project.sources import Source, line_of, load, may_have_markers
 from kern.project.tree import Tree
 from kern.python.contracted import AnyFunction, contracted
 from kern.python.errors import SourceError
@@ -96,32 +93,3 @@ class Inventory:
                 claim = f"{file}::{name}#{taken[name]}" if taken[name] > 1 else f"{file}::{name}"
                 found[claim] = Function(file, name, node, self.module(file))
         return found
-
-
-def find_configuration(root: Path, given: Input | None) -> tuple[Configuration, Source]:
-    """With where it came from. Raises `UsageError`."""
-    if given is None:
-        names = [name for name in ("kern.toml", "pyproject.toml") if (root / name).exists()]
-        sources = [Source(read_file(root / name, MAX_FILE_BYTES), name) for name in names]
-    else:
-        sources = [
-            given if isinstance(given, Source) else Source(read_file(given, MAX_FILE_BYTES), str(given))
-        ]
-    found = []
-    for each in sources:
-        source = Source(io.StringIO(each.text.removeprefix("\ufeff"), newline=None).read(), each.name)
-        with located_in(source):
-            if read := read_configuration(source.text, source.name.endswith("pyproject.toml")):
-                found.append((replace(read, file=os.path.basename(source.name)), source))
-    if len(found) > 1:
-        raise UsageError("kern.toml and [tool.kern] in pyproject.toml both configure kern; keep one")
-    return found[0] if found else (Configuration(), Source("", "kern.toml"))
-
-
-@contextmanager
-def located_in(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except ConfigurationError as problem:
-        text = line_of(source, problem.line)
-        raise ContractError(str(problem), source.name, problem.line, problem.column, text) from None

@@ -7,109 +7,103 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from kern.gate.baseline import loosenings
 from kern.gate.calls_of_tests import with_tests_calls
 from kern.gate.changes.contracts import Change, flagged, former_names_of, lost_contracts
+from kern.gate.changes.functions import Loss
 from kern.gate.changes.settings import lost_settings
 from kern.gate.changes.tests import LostTests
 from kern.gate.changes.uncompared import uncompared
 from kern.gate.claims import Assembly, functions_named, reports_named, waiver_of
+from kern.gate.conclusion import concluded
 from kern.gate.evaluated import callees
 from kern.gate.generated import generated_tests
 from kern.gate.history import History
-from kern.gate.inventory import Inventory, find_configuration, located_in
+from kern.gate.inventory import Inventory
+from kern.gate.options import Project
 from kern.gate.proofs import Proofs, prove_files
 from kern.gate.reuse import Reuse
 from kern.gate.scope import Scope
 from kern.gate.tests import Tested
 from kern.project import git, revisions
 from kern.project.configuration import Configuration, matches
+from kern.project.configuration_file import find_configuration, located_in
 from kern.project.errors import UsageError, fault
 from kern.project.ledger import LOCATION, LedgerError
-from kern.project.sources import Input, PathLike, Source, may_have_markers
+from kern.project.sources import Input, Source, may_have_markers
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
-from kern.testing.runner import preparation
+from kern.proving.reports import cache_in
 from kern.testing.runner.generating import Generator
 from kern.testing.runner.launch import Setup
+from kern.testing.strength import strictly
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
-_ONLY_TESTED = (
-    'to accept tests where there can be no proof, set requires = ["test"] for that claim, or waive it'
-)
 
-
-def gate_with_proofs(
-    folder: PathLike,
-    since: str | None,
-    config: Input | None,
-    python: PathLike | None,
-    options: Options,
-    jobs: int | None,
-    memory: int,
-    unconfined: bool | None = None,
-) -> tuple[Report, Proofs]:
-    configuration, source = find_configuration(Path(folder), config)
-    setup = preparation.prepare(
-        configuration.pytest, folder, python, (), options.timeout, memory, jobs, options.progress
-    )
-    setup = replace(setup, sources=configuration.sources, reach=True)
-
-    def prepared(*sides: Configuration) -> _Gate:
-        """Unconfined only if every side's configuration says so, or a change could unconfine its own run."""
-        is_lifted = all(each.unconfined for each in sides) if unconfined is None else unconfined
-        return _Gate(preparation.with_experiments(setup, is_lifted, probe=True), configuration, options, jobs)
-
-    with located_in(source):
-        if since is None:
-            run = prepared(configuration)
-            return run.report(Inventory(Tree(setup.folder, python=setup.python), configuration)), run.proofs
-        try:
-            commit = git.branch_point(setup.folder, since)
-            changed = revisions.changed_files(setup.folder, commit)
-            with revisions.checked_out(setup.folder, commit) as copy:
-                base = Inventory(
-                    Tree(copy, python=setup.python),
-                    _configuration_in(copy, setup.folder, config) or configuration,
-                )
-                # Git lists these under another name if the folder was renamed.
-                changed |= {each for each in base.tree.files if not os.path.lexists(Path(setup.folder, each))}
-                now = Inventory(Tree(setup.folder, changed, setup.python), configuration)
-                files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
-                run = prepared(base.configuration, configuration)
-                report = run.report(now, Change(base, now, files, since, changed - files))
-        except git.GitError as problem:
-            raise UsageError(f"--since {since}: {problem}") from None
-        compared = {"ref": since, "commit": commit, "files": sorted(files)}
-        return replace(report, details={**report.details, "since": compared}), run.proofs
-
-
-def _configuration_in(copy: str, folder: str, given: Input | None) -> Configuration | None:
-    """The base's own. None for one that is given from outside the history, which holds for both sides."""
-    if given is not None:
-        if isinstance(given, Source):
-            return None
-        given = os.path.join(copy, os.path.relpath(os.path.realpath(given), folder))
-        if not os.path.isfile(given):
-            return None
-    try:
-        return find_configuration(Path(copy), given)[0]
-    except UsageError:  # An ill-formed one waived nothing, so the defaults stand for it.
-        return Configuration()
-
-
-class _Gate:
+class Gate:
     def __init__(
-        self, setup: Setup, configuration: Configuration, options: Options, jobs: int | None
+        self, project: Project, cache: bool, scheduler: str | None, keeps_entries: bool = False
     ) -> None:
-        self._setup, self._configuration, self._options, self._jobs = setup, configuration, options, jobs
+        self.project, self._configuration, self._jobs = (
+            project,
+            project.configuration,
+            project.options.get("jobs"),
+        )
+        self._options = Options(
+            self._setup.timeout,
+            strict=self._configuration.strict,
+            keeps_entries=keeps_entries,
+            progress=self._setup.progress,
+            cache=cache_in(self._setup.folder if cache else None),
+            scheduler=scheduler,
+        )
         self.proofs: Proofs = []
 
-    def report(self, inventory: Inventory, change: Change | None = None) -> Report:
+    @property
+    def _setup(self) -> Setup:
+        return self.project.setup
+
+    def run(self, since: str | None, whole: bool = False) -> Report:
+        """Raises `UsageError`."""
+        report = self.measure(since, whole)
+        return concluded(report, self.project, self.project.is_whole and (whole or since is None))
+
+    def measure(self, since: str | None = None, whole: bool = False) -> Report:
+        """The report before the baseline applies."""
+        with located_in(self.project.source):
+            if since is None:
+                self.project = self.project.with_experiments()
+                tree = Tree(self._setup.folder, python=self._setup.python)
+                return self._report(Inventory(tree, self._configuration))
+            try:
+                return self._compared(since, whole)
+            except git.GitError as problem:
+                raise UsageError(f"--since {since}: {problem}") from None
+
+    def _compared(self, since: str, whole: bool) -> Report:
+        project, folder, python = self.project, self._setup.folder, self._setup.python
+        commit = git.branch_point(folder, since)
+        changed = revisions.changed_files(folder, commit)
+        with revisions.checked_out(folder, commit) as copy:
+            before = _configuration_in(copy, folder, project.options.get("config")) or self._configuration
+            base = Inventory(Tree(copy, python=python), replace(before, **project.overrides))
+            # Git lists these under another name if the folder was renamed.
+            changed |= {each for each in base.tree.files if not os.path.lexists(Path(folder, each))}
+            now = Inventory(Tree(folder, changed, python), self._configuration)
+            files = {each for each in changed if base.tree.may_use(each) or now.tree.may_use(each)}
+            self.project = project.with_experiments(base.configuration)
+            report = self._report(now, Change(base, now, files, since, changed - files), whole)
+        compared = {"ref": since, "commit": commit, "files": sorted(files)}
+        return replace(report, details={**report.details, "since": compared})
+
+    def _report(self, inventory: Inventory, change: Change | None = None, whole: bool = False) -> Report:
         configuration, started = self._configuration, time.time()
         self._check_patterns(inventory)
         scope = (
-            Scope(inventory, change.files, change.base.tree, change.outside) if change else Scope(inventory)
+            Scope(inventory, change.files, change.base.tree, change.outside)
+            if change and not whole
+            else Scope(inventory)
         )
         proofs, self.proofs = prove_files(
             inventory, scope.contracts, self._options, self._jobs, self._setup.memory
@@ -120,9 +114,9 @@ class _Gate:
         will_generate = any(map(inventory.functions, scope.contracts)) and not self._setup.obstacle
         # The first generator loads while the project's tests run.
         with Generator(self._setup) if will_generate else nullcontext() as generator:
-            tested = Tested(self._setup, inventory.tree, scope.tests_left_out)
+            tested = Tested(self.project, inventory.tree, scope.tests_left_out)
             if scope.overlooks(inventory.tree.own(tested.usage.modules)):
-                tested = Tested(self._setup, inventory.tree, ())
+                tested = Tested(self.project, inventory.tree, ())
             reuse = Reuse(inventory, tested)
             spared = reuse.skippable(proofs.claims) if self._options.cache else set()
             contracts = self._with_generated_tests(inventory, proofs.claims, spared, generator)
@@ -136,23 +130,24 @@ class _Gate:
             claims = history.joined(claims)
         except LedgerError as problem:
             faults.append(fault(LOCATION, f"earlier runs were not consulted: {problem}", source="test"))
+        claims = strictly(claims) if configuration.strict else claims
         edited = "it changed during the run, so what was measured is not known; run again"
         faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
-        warnings = [*preparation.about_experiments(self._setup), *proofs.warnings, *history.warnings]
+        warnings = [*self.project.warnings(), *proofs.warnings, *history.warnings]
         if change:
             tests = LostTests(change, self._setup, tested)
             lost_tests = tests.flags()
-            flags += [*lost_settings(change, claims, former_names | tests.former_names), *lost_tests]
+            former_names |= tests.former_names
+            flags += [*lost_settings(change, claims, former_names), *lost_tests]
+            for name, message in loosenings(change.base.configuration, configuration, former_names):
+                flags.append(change.flag(name, Owner.CONTRACT, Loss("loosened", message)))
             claims = flagged(claims, flags, configuration)
             warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
-        elif not any(
-            "::" not in name for name in tested.claims
-        ):  # A file that was not collected hides its tests' names.
+        # A file that was not collected hides its tests' names.
+        elif self.project.is_whole and all("::" in name for name in tested.claims):
             self._check_waivers(claims)
         claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
         claims = [*claims, *faults] or [_nothing(change is not None)]
-        if any(map(_is_only_tested, claims)):
-            warnings.append(_ONLY_TESTED)
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
         details = {"spared": sorted(spared)} if spared else {}
         return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
@@ -168,9 +163,6 @@ class _Gate:
         for file in (each for each in tree.files if each.endswith((".PY", ".Py", ".pY"))):
             if not inventory.excludes(file) and may_have_markers(tree.root / file):
                 raise UsageError(f"{file}: Python cannot import it; rename it to end in .py, or exclude it")
-        for path in configuration.sources:
-            if not os.path.exists(tree.root / path):
-                configuration.matching(path, (), "file or folder")
         for pattern in configuration.no_generated_tests:
             configuration.matching(pattern, functions, "contracted function")
         for named in configuration.claims:
@@ -207,17 +199,26 @@ class _Gate:
         return [replace(c, evidence=(*c.evidence, found[c.name])) if c.name in found else c for c in claims]
 
 
+def _configuration_in(copy: str, folder: str, given: Input | None) -> Configuration | None:
+    """The base's own. None for one that is given from outside the history, which holds for both sides."""
+    if given is not None:
+        if isinstance(given, Source):
+            return None
+        given = os.path.join(copy, os.path.relpath(os.path.realpath(given), folder))
+        if not os.path.isfile(given):
+            return None
+    try:
+        return find_configuration(Path(copy), given)[0]
+    except UsageError:  # An ill-formed one waived nothing, so the defaults stand for it.
+        return Configuration()
+
+
 def _idle_acknowledgements(configuration: Configuration, flags: Sequence[Evidence]) -> list[str]:
     used = {configuration.acknowledgement(each.part) for each in flags}
     idle = {each[0] for each in configuration.acknowledged if each not in used}
     return [
         f"`{name}` is acknowledged, but has not changed; a later change would pass" for name in sorted(idle)
     ]
-
-
-def _is_only_tested(claim: Claim) -> bool:
-    is_unprovable = any((e.source, e.outcome) == ("proof", Outcome.UNSUPPORTED) for e in claim.evidence)
-    return is_unprovable and "proof" in claim.requires and claim.verdict != claim.join and not claim.waiver
 
 
 def _nothing(is_limited: bool) -> Claim:

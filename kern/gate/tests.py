@@ -4,12 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
+from kern.gate.options import Project
 from kern.project.tree import Tree, looks_like_a_test
 from kern.python.contracted import AnyFunction
 from kern.testing.protocol.records import FileReach, Record
-from kern.testing.runner import preparation
-from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.testing.runner.usage import noting_usage
 from kern.verdict.claims import Claim
@@ -21,9 +21,10 @@ _NARROWING = re.compile(r"-[qvxs]*[km]|--(lf|last-failed|sw|stepwise|deselect|ig
 class Tested:
     """Keys are pytest's names for tests."""
 
-    def __init__(self, setup: Setup, tree: Tree, left_out: Collection[str]) -> None:
+    def __init__(self, project: Project, tree: Tree, left_out: Collection[str]) -> None:
         """Raises `UsageError`."""
-        run, self.usage = noting_usage(preparation.run, setup, [str(tree.root / each) for each in left_out])
+        paths = [str(tree.root / each) for each in left_out]
+        run, self.usage = noting_usage(project.run_tests, replace(project.setup, reach=True), paths)
         self._root = tree.root
         self.files_left_out = set(left_out)
         self.claims = dict(run.claims)

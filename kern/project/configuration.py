@@ -1,14 +1,20 @@
 """`[tool.kern]` in pyproject.toml, or kern.toml. Read from text, so that it can come from any commit."""
 
+import math
 import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
+
+from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from kern.verdict.belnap import Verdict
+from kern.verdict.evidence import Outcome
 
 SOURCES = ("proof", "test")
 _WAIVABLE = ("N", "F", "B")
+_UNMEASURED = [each.value for each in Outcome if each.verdict is Verdict.N]
 PATTERN_KEYS = ("code", "contracts", "tests", "reports")
 _TOML_PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
@@ -39,6 +45,18 @@ class Waiver:
     verdicts: tuple[str, ...]
 
 
+class Debt(NamedTuple):
+    """An N in the baseline."""
+
+    name: str  # Of a test, a function, a check-sat or a named claim.
+    source: str
+    outcome: str
+
+    @property
+    def cause(self) -> str:
+        return f"{self.source} {self.outcome}"
+
+
 @dataclass(frozen=True)
 class Configuration:
     file: str = field(default="kern.toml", compare=False)
@@ -49,6 +67,11 @@ class Configuration:
     requires: tuple[str, ...] = ("proof",)
     no_generated_tests: tuple[str, ...] = ()
     unconfined: bool = False
+    python: str | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    memory: int = DEFAULT_MEMORY
+    strict: bool = False
+    baseline: frozenset[Debt] | None = None  # None until `kern init` has written one.
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     acknowledged: tuple[tuple[str, str], ...] = ()  # A name, and the reason.
@@ -83,7 +106,10 @@ class Configuration:
         """Raises `ConfigurationError` if there is none."""
         if found := [name for name in names if matches(pattern, name)]:
             return found
-        raise _at(self.text, pattern, f"`{pattern}` matches no {what}{_suggestion(pattern, names)}")
+        raise self.error(pattern, f"`{pattern}` matches no {what}{_suggestion(pattern, names)}")
+
+    def error(self, word: str, message: str) -> ConfigurationError:
+        return _at(self.text, word, message)
 
 
 def matches(pattern: str, name: str) -> bool:
@@ -110,7 +136,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
     is_section = is_pyproject or (has_section and len(document) == 1)
     keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined")
     top = _Table(text, document["tool"]["kern"] if is_section else document, "kern")
-    top.allow(*keys, "claims", "waivers", "acknowledged")
+    top.allow(*keys, "python", "timeout", "memory", "strict", "baseline", "claims", "waivers", "acknowledged")
     claims = tuple(map(_claim, top.tables("claims", "name", "requires", *PATTERN_KEYS)))
     names = [each.name for each in claims]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -123,6 +149,11 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
         requires=top.choices("requires", SOURCES) or Configuration.requires,
         no_generated_tests=top.words("no-generated-tests"),
         unconfined=top.flag("unconfined"),
+        python=top.optional_word("python"),
+        timeout=top.number("timeout", DEFAULT_TIMEOUT, "a positive number of seconds"),
+        memory=math.ceil(top.number("memory", DEFAULT_MEMORY, "a positive number of megabytes")),
+        strict=top.flag("strict"),
+        baseline=top.debts("baseline"),
         claims=claims,
         waivers=tuple(
             Waiver(each.word("claim"), each.word("reason"), each.choices("verdicts", _WAIVABLE) or ("N",))
@@ -164,6 +195,30 @@ class _Table:
             place = self._name if value is None else key
             raise self.error(place, f"each of `{self._name}` needs a `{key}`, as text")
         return value
+
+    def optional_word(self, key: str) -> str | None:
+        if key in self._content and not (isinstance(self._content[key], str) and self._content[key].strip()):
+            raise self.error(key, f"`{key}` must be a string that is not empty")
+        return self.word(key) if key in self._content else None
+
+    def number(self, key: str, default: float, what: str) -> float:
+        if type(value := self._content.get(key, default)) not in (int, float) or not 0 < value < math.inf:
+            raise self.error(key, f"`{key}` must be {what}, with no quotes")
+        return float(value)
+
+    def debts(self, key: str) -> frozenset[Debt] | None:
+        if key not in self._content:
+            return None
+        found = set()
+        for name, causes in _Table(self._text, self._content[key], key)._content.items():
+            for cause in causes.split(",") if isinstance(causes, str) else [""]:
+                match cause.split():
+                    case [source, outcome] if source in SOURCES and outcome in _UNMEASURED:
+                        found.add(Debt(name, source, outcome))
+                    case _:
+                        form = '"NAME" = "test vacuous", with `test` or `proof` and an outcome that is N'
+                        raise self.error(name, f"an entry of the baseline is written {form}")
+        return frozenset(found)
 
     def words(self, key: str) -> tuple[str, ...]:
         value = self._content.get(key, [])

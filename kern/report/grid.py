@@ -18,7 +18,10 @@ def sources(claims: Iterable[Claim]) -> list[str]:
 def cell(claim: Claim, source: str) -> Cell:
     own = [each for each in claim.evidence if each.source == source]
     own.sort(key=lambda each: -severity(each.verdict))
-    return Counter((each.verdict, outcome_word(each)) for each in own)
+    found = Counter((each.verdict, outcome_word(each)) for each in own)
+    if source == "test":
+        found.update({(outcome.verdict, outcome.value): n for outcome, n in claim.elsewhere.items()})
+    return found
 
 
 def counted(word: str, count: int) -> str:

@@ -21,9 +21,10 @@ def render(report: Report) -> str:
         for key, tag in [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")]
     }
     warnings = "\n".join(f"warning: {printable(each)}" for each in report.warnings)
+    properties = {"verdict": report.verdict, **report.details.get("tests", {})}
     suite = element(
         "testsuite",
-        element("properties", element("property", name="verdict", value=report.verdict)),
+        element("properties", *(element("property", name=k, value=v) for k, v in properties.items())),
         *cases,
         element("system-out", headline(report)),
         element("system-err", _inert(warnings)) if warnings else None,

@@ -26,7 +26,8 @@ def render(report: Report) -> str:
         *_table(claims),
     ]
     closing = [block(asides)] if (asides := plain_asides(report)) else []
-    faulted = list(filter(is_faulted, claims))
+    excused = set(report.details.get("baselined", ()))
+    faulted = [each for each in claims if is_faulted(each) and each.name not in excused]
     sections = (f"### {each.verdict} {_code(each.name)}\n\n{block(plain_claim(each))}" for each in faulted)
     room = MOST_BYTES - _FRAME_BYTES - len("".join(opening + closing).encode())
     return "".join(chain(opening, _fitting(sections, len(faulted), room, "claims that are not T"), closing))

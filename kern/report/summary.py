@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from kern.report.findings import is_reported
+from kern.testing.strength import NOT_SHOWN, SHOWN, SMOKE, strength, strengths, why_not_shown
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
@@ -19,7 +20,8 @@ def summary(report: Report) -> str:
         has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
         return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
     notes = {
-        "of the claims waived": sum(bool(claim.waiver) for claim in report.claims),
+        "of the claims in the baseline": (excused := len(report.details.get("baselined", ()))),
+        "of the claims waived": sum(bool(claim.waiver) for claim in report.claims) - excused,
         "of the generated tests not repeated": len(report.details.get("spared", ())),
     }
     return "; ".join([_outcomes(report), *(f"{count} {note}" for note, count in notes.items() if count)])
@@ -32,10 +34,19 @@ def _outcomes(report: Report) -> str:
     skipped = {"skipped": counts.pop("skipped", 0)}
     unmeasured = {name: counts.pop(name) for name in list(counts) if Outcome(name).verdict is Verdict.N}
     gaps = {f"unmeasured ({_listed(unmeasured)})": sum(unmeasured.values())}
-    return _listed(counts | gaps | skipped)
+    passed = {"passed": f"passed{_of_passes(report)}"}
+    return _listed({passed.get(name, name): count for name, count in counts.items()} | gaps | skipped)
 
 
-def _listed(counts: Mapping[str, int]) -> str:
+def _of_passes(report: Report) -> str:
+    found = strengths(report.claims)
+    if not (own := sum(found.values())):
+        return ""
+    others = _listed({"smoke": found[SMOKE], "from contracts or reports": report.counts["passed"] - own})
+    return f" ({found[SHOWN]} shown able to fail, {found[NOT_SHOWN]} not shown{others and ', '}{others})"
+
+
+def _listed(counts: Mapping[str, int] | Mapping[Outcome, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
 
 
@@ -53,6 +64,8 @@ def outcome_word(evidence: Evidence) -> str:
 def remarks(claim: Claim) -> Iterator[str]:
     if claim.waiver:
         yield f"waived: {claim.waiver}"
+    if claim.elsewhere:
+        yield f"more of its tests are listed under other claims: {_listed(claim.elsewhere)}"
     if claim.verdict is not claim.join:
         yield "what was measured holds, but not everything was measured"
     if is_reported(claim):
@@ -62,18 +75,16 @@ def remarks(claim: Claim) -> Iterator[str]:
 def asides(report: Report) -> dict[str, list[str]]:
     """What leaves the verdict alone, but must not go unseen, by heading."""
     groups: dict[str, list[str]] = {}
-    for claim in report.claims:
-        for evidence in (e for e in claim.evidence if e.outcome in (Outcome.PASSED, Outcome.SKIPPED)):
-            name, probe = evidence.part or claim.name, evidence.details.get("probe", {})
-            if evidence.outcome is Outcome.SKIPPED:
-                heading = "left out of the score" if "mutant" in evidence.details else "skipped"
-                groups.setdefault(heading, []).append(f"{name}: {evidence.message}")
-            elif probe.get("finding") == "smoke":
-                groups.setdefault("declared smoke tests", []).append(name)
-            elif probe.get("finding") == "undecided":
-                heading = "passed, but kern cannot tell whether they can fail"
-                groups.setdefault(heading, []).append(f"{name}: {probe['reason']}")
-            elif "earlier_attempts" in evidence.details:
-                first = evidence.details["earlier_attempts"][0]
-                groups.setdefault("passed on a retry", []).append(f"{name}: {first['message']}")
+    for claim, evidence in {id(e): (c, e) for c in report.claims for e in c.evidence}.values():
+        name = evidence.part or claim.name
+        if evidence.outcome is Outcome.SKIPPED:
+            heading = "left out of the score" if "mutant" in evidence.details else "skipped"
+            groups.setdefault(heading, []).append(f"{name}: {evidence.message}")
+        elif strength(evidence) == SMOKE:
+            groups.setdefault("declared smoke tests", []).append(name)
+        elif strength(evidence) == NOT_SHOWN and "probe" in evidence.details:
+            groups.setdefault("not shown able to fail", []).append(f"{name}: {why_not_shown(evidence)}")
+        elif evidence.outcome is Outcome.PASSED and "earlier_attempts" in evidence.details:
+            first = evidence.details["earlier_attempts"][0]
+            groups.setdefault("passed on a retry", []).append(f"{name}: {first['message']}")
     return groups

@@ -1,12 +1,12 @@
 """The report for a person: the verdict first, then what needs acting on."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from click import style, unstyle
 
-from kern.report.findings import is_reported, worst_first
+from kern.report.findings import is_faulted, is_reported, worst_first
 from kern.report.summary import MEANINGS, asides, outcome_word, remarks, summary
 from kern.report.terminal import printable
 from kern.verdict.belnap import Verdict, severity
@@ -16,7 +16,7 @@ from kern.verdict.evidence import Evidence, Outcome
 _COLOURS = {Verdict.T: "green", Verdict.F: "red", Verdict.N: "yellow", Verdict.B: "magenta"}
 _WIDTH = 100
 _LONGEST_VALUE, _MOST_VALUES = 400, 60
-_MOST_LINES, _MOST_ASIDES, _MOST_PASSES = 30, 20, 4
+_MOST_LINES, _MOST_ASIDES, _FEW_ASIDES, _MOST_PASSES = 30, 20, 2, 4
 
 
 def render(report: Report) -> str:
@@ -24,9 +24,11 @@ def render(report: Report) -> str:
     lines = [
         _coloured(f"{report.verdict} {MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
     ]
-    for claim in worst_first(filter(_needs_showing, report.claims)):
+    is_brief = "tests" in report.details  # Of a whole project, most of which needs no one's attention.
+    for claim in worst_first(filter(_needs_acting_on if is_brief else _needs_showing, report.claims)):
         lines += ["", *_claim(claim)]
-    lines += _asides(report)
+    groups = _waived(report) | asides(report) if is_brief else asides(report)
+    lines += _asides(groups, _FEW_ASIDES if is_brief else _MOST_ASIDES)
     if report.warnings:
         lines += ["", *(f"{style('warning:', fg='yellow')} {printable(each)}" for each in report.warnings)]
     return "\n".join(lines) + "\n"
@@ -39,7 +41,7 @@ def plain_claim(claim: Claim) -> str:
 
 
 def plain_asides(report: Report) -> str:
-    return "\n".join(_asides(report)).strip("\n")
+    return "\n".join(_asides(asides(report), _MOST_ASIDES)).strip("\n")
 
 
 def _coloured(text: str, verdict: Verdict) -> str:
@@ -54,11 +56,25 @@ def _needs_showing(claim: Claim) -> bool:
     return is_reported(claim) or len(claim.evidence) > 1 or not all(map(_is_routine, claim.evidence))
 
 
-def _asides(report: Report) -> Iterator[str]:
-    for heading, entries in asides(report).items():
-        yield from ("", f"{heading}:", *(f"  {printable(each)}" for each in entries[:_MOST_ASIDES]))
-        if len(entries) > _MOST_ASIDES:
-            yield f"  ... and {len(entries) - _MOST_ASIDES} more, with --format json"
+def _needs_acting_on(claim: Claim) -> bool:
+    """No waiver hides a failure, a conflict, or what a change took away."""
+    has_changed = any("change" in each.details for each in claim.evidence)
+    return is_faulted(claim) and (not claim.waiver or claim.verdict is not Verdict.N or has_changed)
+
+
+def _waived(report: Report) -> dict[str, list[str]]:
+    excused = set(report.details.get("baselined", ()))
+    waived = (c for c in report.claims if c.waiver and c.name not in excused and not _needs_acting_on(c))
+    entries = [f"{claim.name}: {claim.waiver}" for claim in waived]
+    return {"waived": entries} if entries else {}
+
+
+def _asides(groups: Mapping[str, Sequence[str]], most: int) -> Iterator[str]:
+    for heading, entries in groups.items():
+        shown = entries if len(entries) == most + 1 else entries[:most]
+        yield from ("", f"{heading}:", *(f"  {printable(each)}" for each in shown))
+        if len(entries) > len(shown):
+            yield f"  ... and {len(entries) - len(shown)} more, with --format html or json"
 
 
 def _claim(claim: Claim) -> Iterator[str]:

@@ -23,6 +23,9 @@ class Claim:
     requires: frozenset[str] = frozenset()  # Sources that must be present, beyond those that are.
     optional: frozenset[tuple[str, str]] = frozenset()  # Sources and origins whose N leaves no gap.
     waiver: str | None = None  # Why the run's verdict leaves this claim out.
+    elsewhere: Mapping[Outcome, int] = field(
+        default_factory=dict, hash=False
+    )  # Its tests under other claims.
 
     @cached_property
     def _bodies(self) -> dict[tuple[str, str], Verdict]:
@@ -60,6 +63,7 @@ class Claim:
             "evidence": [each.to_dict() for each in self.evidence],
             **({"requires": sorted(self.requires)} if self.requires else {}),
             **({"waiver": self.waiver} if self.waiver else {}),
+            **({"elsewhere": {k.value: n for k, n in self.elsewhere.items()}} if self.elsewhere else {}),
         }
 
 

@@ -10,7 +10,7 @@ from kern.frontends.github import ledger, results
 from kern.frontends.github.attribution import Attribution, attributed, is_inconclusive
 from kern.frontends.github.runner import Runner, lacks_pytest
 from kern.frontends.github.state import Plan, Result
-from kern.gate.inventory import find_configuration
+from kern.project.configuration_file import find_configuration
 from kern.project.errors import UsageError, fault
 from kern.project.ledger import LOCATION
 from kern.report.findings import findings, is_counted

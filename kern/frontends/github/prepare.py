@@ -10,7 +10,7 @@ from typing import Any
 
 from kern.frontends.github import checkout, credentials, history, ledger, results, runner
 from kern.frontends.github.state import Plan, set_outputs
-from kern.gate.inventory import find_configuration
+from kern.project.configuration_file import find_configuration
 from kern.project.errors import ContractError, UsageError
 from kern.project.git import GitError, rev_parse
 from kern.project.revisions import checked_out

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from kern.gate.inventory import find_configuration
 from kern.project.configuration import Configuration
+from kern.project.configuration_file import find_configuration
 from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.sources import Source
 from kern.report.terminal import printable

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
-from kern.gate.inventory import find_configuration
 from kern.project import git
 from kern.project.configuration import Configuration
+from kern.project.configuration_file import find_configuration
 from kern.project.errors import ContractError, UsageError
 from kern.verdict.evidence import Evidence, Owner
 

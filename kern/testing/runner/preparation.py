@@ -37,7 +37,7 @@ def prepare(
     homes = [root, *(path for each in named if not (path := (root / each).resolve()).is_relative_to(root))]
     are_fresh = [drop_stale_bytecode(str(each if each.is_dir() else each.parent)) for each in homes]
     return Setup(
-        python=sys.executable if python is None else _interpreter(os.fspath(python)),
+        python=sys.executable if python is None else interpreter(os.fspath(python)),
         folder=os.path.realpath(folder),
         arguments=tuple(os.fspath(each) for each in arguments),
         sources=tuple(os.fspath(each) for each in named),
@@ -65,7 +65,7 @@ def unconfinable(setup: Setup) -> str:
     return f"kern cannot confine a process here ({setup.obstacle}); on a throwaway machine, use --unconfined"
 
 
-def _interpreter(given: str) -> str:
+def interpreter(given: str) -> str:
     found = shutil.which(os.path.join(given, "bin", "python") if os.path.isdir(given) else given)
     if found is None:
         raise UsageError(f"{given}: no such Python interpreter or virtual environment")

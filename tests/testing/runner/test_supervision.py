@@ -329,7 +329,9 @@ def test_hello_skipped(): pass
         [*KERN, "test", "-khello", "--strict-markers"], cwd=folder, capture_output=True, text=True
     )
     assert done.returncode == 1
-    assert done.stdout.startswith("F fails: 1 passed, 1 failed, 1 unmeasured (1 vacuous), 1 skipped\n")
+    assert done.stdout.startswith(
+        "F fails: 1 passed (0 shown able to fail, 0 not shown, 1 smoke), 1 failed, 1 unm"
+    )
     assert "declared smoke tests:\n  test_shop.py::test_hello_smoke\n" in done.stdout
     assert "test_hello_skipped: later" in done.stdout
     assert "\\x1b[2Jwiped" in done.stdout
