@@ -141,7 +141,7 @@ class Gate:
             flags += [*lost_settings(change, claims, former_names), *lost_tests]
             for name, message in loosenings(change.base.configuration, configuration, former_names):
                 flags.append(change.flag(name, Owner.CONTRACT, Loss("loosened", message)))
-            claims = flagged(claims, flags, configuration)
+            claims = tests.with_old_debts_waived(flagged(claims, flags, configuration))
             warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
         # A file that was not collected hides its tests' names.
         elif self.project.is_whole and all("::" in name for name in tested.claims):

@@ -12,6 +12,7 @@ from kern.gate.inventory import Inventory
 from kern.project.limits import DEFAULT_MAX_DISCARDED
 from kern.testing.blame import Classifier, Finding
 from kern.testing.protocol.records import Noticed
+from kern.testing.runner.cases import Cases, claim_name, collected_cases
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
@@ -24,12 +25,14 @@ class Ran(NamedTuple):
     finding: Finding
     can_fail: bool  # As shown by a probe.
     refusal: str = ""  # What confinement kept it from doing. If anything, the finding shows nothing.
+    is_vacuous: bool = False  # As shown by a probe.
 
 
 class BaseTests:
     def __init__(self, base: Inventory, setup: Setup) -> None:
         """`setup` is that of the project as it is now."""
         self._now, self._copy = setup.folder, base.tree.root
+        self._test_files = base.tree.test_files
         self._setup = replace(
             setup,
             arguments=base.configuration.pytest,
@@ -52,16 +55,20 @@ class BaseTests:
         in_collection = next((action for key, action in seen.refusals.items() if "::" not in key), "")
         found = {}
         for key, record in seen.records.items():
-            file, separator, rest = key.partition("::")
-            path = key if key == WHOLE_RUN else classifier.shown(os.path.join(seen.root, file))
-            name = mask_parameters(path + separator + rest)
+            name = mask_parameters(claim_name(key, seen.root, self._now))
             can_fail = isinstance(record.probe, Noticed)
             unheard = record.traceback.partition(UNHEARD)[2].partition("\n")[0]
             finding, refusal = classifier.classify(record), seen.refusals.get(key, unheard)
             if finding.outcome is Outcome.SKIPPED:  # Perhaps by a `skipif` that tried to reach a server.
                 refusal = refusal or in_collection
-            found[name] = Ran(key, finding, can_fail, refusal)
+            probed = classifier._replace(expects_probes=probe).classify(record)
+            found[name] = Ran(key, finding, can_fail, refusal, probed.outcome is Outcome.VACUOUS)
         return found
+
+    def cases(self, files: Collection[str]) -> Cases:
+        """Of at least these files."""
+        ignored = (f"--ignore={each}" for each in self._test_files if each not in files)
+        return collected_cases(replace(self._setup, arguments=(*self._setup.arguments, *ignored)))
 
     def update(self, files: Iterable[str]) -> None:
         """Makes these files of the copy what they are now."""

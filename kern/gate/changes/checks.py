@@ -1,6 +1,7 @@
 """The checks that a test makes, read from its source and that of its helpers."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from kern.project.definitions import Definitions
 from kern.project.tree import Tree
 from kern.python.contracted import AnyFunction
 
+LITERAL = re.compile(r"""'[^']*'|"[^"]*"|\b(?:\d[\w.]*|True|False|None)\b""")
 _LOOSE_CALLS = ("True", "False", "Not", "Greater", "Less", "In", "IsInstance")  # After `assert`.
 
 
@@ -45,18 +47,18 @@ def tests_in(tree: Tree, file: str) -> Iterator[str]:
 class CheckReader:
     def __init__(self, tree: Tree, is_test_code: Callable[[str], bool]) -> None:
         self._tree, self._definitions = tree, Definitions(tree, is_test_code)
-        self._own = cache(lambda function: list(_checks(function.body, True)))
-        self._code = cache(self._code_of)
+        self._own = cache(lambda function: checks_in(function.body))
+        self.code = cache(self._code_of)
 
     def checks(self, test: str) -> Checks:
-        if not (code := self._code(test)):
+        if not (code := self.code(test)):
             examples = doctest_of(self._tree, test)
             return Checks(Check(f">>> {source} {shown}", "..." not in shown) for source, shown in examples)
         return Checks(check for each in code if isinstance(each, AnyFunction) for check in self._own(each))
 
     def numbers(self, test: str) -> set[str]:
         """Those written in the test, its decorators, and the constants and helpers that it names."""
-        code = (each for each in self._code(test) if not isinstance(each, ast.ClassDef))
+        code = (each for each in self.code(test) if not isinstance(each, ast.ClassDef))
         values = (node.value for each in code for node in ast.walk(each) if isinstance(node, ast.Constant))
         return {repr(each) for each in values if type(each) in (int, float)}
 
@@ -97,6 +99,10 @@ def doctest_of(tree: Tree, test: str) -> list[tuple[str, str]]:
             examples = DocTestParser().get_examples(ast.get_docstring(owner) or "")
             return [(each.source.strip(), " ".join(each.want.split())) for each in examples if each.want]
     return []
+
+
+def checks_in(body: Sequence[ast.AST]) -> list[Check]:
+    return list(_checks(body, True))
 
 
 def _checks(block: Sequence[ast.AST], is_certain: bool) -> Iterator[Check]:

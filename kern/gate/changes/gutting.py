@@ -7,10 +7,16 @@ from kern.gate.changes.functions import Loss
 
 
 def gutted(
-    former_names: Mapping[str, str], before: CheckReader, after: CheckReader
+    former_names: Mapping[str, str], before: CheckReader, after: CheckReader, by_case: Mapping[str, Checks]
 ) -> tuple[dict[str, Loss], dict[str, str]]:
-    """The losses, and warnings of lesser changes, by test. What moved to another test is not lost."""
-    checks = {name: (before.checks(was), after.checks(name)) for name, was in former_names.items()}
+    """The losses, and warnings of lesser changes, by test. What moved to another test is not lost.
+
+    `by_case` has the present checks of the tests that have become parametrized.
+    """
+    checks = {
+        name: (before.checks(was), by_case.get(name) or after.checks(name))
+        for name, was in former_names.items()
+    }
     numbers = {name: (before.numbers(was), after.numbers(name)) for name, was in former_names.items()}
     gained = Checks(check for old, new in checks.values() for check in (new - old).elements())
     gained_numbers = {number for old, new in numbers.values() for number in new - old}

@@ -4,23 +4,26 @@ import ast
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from kern.gate.changes import debts
 from kern.gate.changes.base_tests import BaseTests, Ran
-from kern.gate.changes.checks import CheckReader, Checks, definition_of, doctest_of, tests_in
+from kern.gate.changes.cases import function_of
+from kern.gate.changes.checks import LITERAL, CheckReader, Checks, definition_of, doctest_of, tests_in
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
 from kern.gate.changes.gutting import gutted
+from kern.gate.changes.parametrized import Parametrized
 from kern.gate.changes.uncompared import UNSMUDGED
 from kern.gate.tests import Tested
 from kern.project.tree import Tree, is_among_tests
 from kern.testing.agent.roles import TEST, Roles
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN
+from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _MAY_FOLLOW_A_RENAMING = re.compile(r"\b(Attribute|Type|Name|Import|ModuleNotFound)Error\b(?!.*NoneType)")
-_LITERAL = re.compile(r"""'[^']*'|"[^"]*"|\b(?:\d[\w.]*|True|False|None)\b""")
 
 
 class LostTests:
@@ -42,6 +45,9 @@ class LostTests:
         self._code = {each for each in change.files if not self._is_test_code(each)}
         self._edited_tests = set(change.files) - self._code
         self._old, self._new = (CheckReader(each, self._is_test_code) for each in (base, now))
+        self._parametrized = Parametrized(change, self._claims, self._edited_tests)
+        self._successors: dict[str, str | None] = {}  # Of the base's cases, where that may be another name.
+        self._old_debts: set[str] = set()
         self._remarks: dict[str, str] = {}
         self.former_names = {name: name for name in self._ran if definition_of(base, name)}
 
@@ -59,12 +65,21 @@ class LostTests:
         base = BaseTests(self._change.base, self._setup)
         in_doubt = set(filter(self._is_in_doubt, self._ran))
         base.update(self._ignored_inputs(in_doubt))
-        settled = set(self._ran) - self._unprobed - in_doubt
+        vacuous = {name for name in self._ran if self._claims[name].evidence[0].outcome is Outcome.VACUOUS}
+        settled = set(self._ran) - self._unprobed - in_doubt - vacuous
         done = [key for key, claim in self._tested.claims.items() if claim.name in settled]
         done += self._tested.usage.left_out
-        before = base.run(done, probe=bool(self._unprobed))
+        before = base.run(done, probe=bool(self._unprobed or vacuous))
+        self._successors = self._parametrized.successors(before, base, self._setup)
+        # These were passed over for a namesake, which turns out to be another case.
+        shifted = {n for n, present in self._successors.items() if n in settled and present not in settled}
+        if shifted:
+            others = set(done) - {self._keys[name] for name in shifted}
+            more = base.run([*others, *(each.key for each in before.values())], probe=True)
+            before |= {name: each for name, each in more.items() if name in shifted}
         missing = dict(self._missing(before))  # This finds the renamed tests, which `_gutted` needs.
-        found = dict(self._missing_from_source(before)) | self._gutted() | missing
+        found = dict(self._missing_from_source(before)) | self._gutted(before) | missing
+        self._old_debts = {name for name in vacuous if self._was_vacuous(name, before)}
         found = dict(self._rewritten_doctests()) | found
         found = dict(self._not_passing(before, in_doubt)) | found
         kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
@@ -80,6 +95,19 @@ class LostTests:
             n: Owner.HARNESS for n, loss in found.items() if loss.change == "uncompared" and "::" not in n
         }
         return [self._change.flag(n, owners.get(n, Owner.TEST), loss) for n, loss in found.items()]
+
+    def _was_vacuous(self, name: str, before: Mapping[str, Ran]) -> bool:
+        """And has not been edited since."""
+        was = self.former_names.get(name, name)
+        if was not in before or not before[was].is_vacuous or before[was].refusal:
+            return False
+        if text := debts.text_of(self._new, function_of(name)):
+            return text == debts.text_of(self._old, function_of(was))
+        return name.partition("::")[0] not in self._change.files
+
+    def with_old_debts_waived(self, claims: Sequence[Claim]) -> list[Claim]:
+        """After `flags`."""
+        return debts.waived(claims, self._old_debts, f"it was already vacuous at {self._change.since}")
 
     def _ignored_inputs(self, tests: set[str]) -> set[str]:
         """The files that these tests read and git ignores. Without them the tests may fail at the base."""
@@ -119,7 +147,8 @@ class LostTests:
 
     def _is_in_doubt(self, name: str) -> bool:
         """Whether it may pass only because it changed along with the code."""
-        if not self._code or (name in self._claims and not self._claims[name].verdict):
+        claim = self._claims.get(self._successors.get(name, name) or "")
+        if not self._code or (claim and not claim.verdict):
             return False
         file = name.partition("::")[0]
         loaded = (each.tree.may_load(file) for each in (self._change.base, self._change.now))
@@ -152,8 +181,9 @@ class LostTests:
         change, claims = self._change, self._claims
         broken = tuple(name for name in self._ran if "::" not in name)  # These are reported already.
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
-        new = self._new_tests_by_body(self._ran)
-        for name, (_, finding, can_fail, refusal) in before.items():
+        taken, functions = set(self._successors.values()), set(map(function_of, claims))
+        new = self._new_tests_by_body(each for each in self._ran if each not in taken)
+        for name, (_, finding, can_fail, refusal, _) in before.items():
             is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
             if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
                 continue
@@ -162,16 +192,28 @@ class LostTests:
                 if not is_idle and (name in change.files or name not in present):
                     message = f"tests may have been lost, and the base's did not run: {finding.message}"
                     yield name, Loss("uncompared", message)
-            elif name in self._unprobed and can_fail:
-                yield name, Loss("gutted", "this test was shown able to fail, and no longer is")
-            elif name in claims and not claims[name].is_skipped:
-                continue
-            elif name in claims or name.partition("::")[0] in claims:
+            elif (heir := self._successors.get(name, name)) in claims:
+                self.former_names[str(heir)] = name
+                yield from self._lost_in_place(name, str(heir), can_fail)
+            elif name.partition("::")[0] in claims:
                 yield name, Loss("skipped", "this test is newly skipped")
-            elif (body := _body(change.base.tree, name)) and new[body]:
+            elif heir is None and function_of(name) in functions:
+                yield name, Loss("deleted", "no case of this test has these values now")
+            elif heir and (body := _body(change.base.tree, name)) and new[body]:
                 self.former_names[new[body].pop(0)] = name
-            else:
+            elif not self._parametrized.has_merged(name):
                 yield name, Loss("deleted", "this test was deleted, or is no longer collected")
+
+    def _lost_in_place(self, name: str, heir: str, could_fail: bool) -> Iterator[tuple[str, Loss]]:
+        if self._claims[heir].is_skipped:
+            yield name, Loss("skipped", "this test is newly skipped")
+        elif heir in self._unprobed and could_fail:
+            yield name, Loss("gutted", "this test was shown able to fail, and no longer is")
+        elif name == function_of(heir) != heir and (lacking := self._parametrized.lacking(name, self._new)):
+            yield (
+                name,
+                Loss("deleted", f"this test has become parametrized, and no case has `{lacking[:200]}`"),
+            )
 
     def _missing_from_source(self, before: Mapping[str, Ran]) -> Iterator[tuple[str, Loss]]:
         """Where confinement kept the base's tests from being collected, they are read from its files."""
@@ -194,13 +236,18 @@ class LostTests:
                 elif not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
                     yield name, Loss("skipped", "this test does not run, and its files have changed")
 
-    def _gutted(self) -> dict[str, Loss]:
+    def _gutted(self, before: Mapping[str, Ran]) -> dict[str, Loss]:
         change, edited = self._change, {}
         for name in (each for each in self._ran if "::" in each):
             file = name.partition("::")[0]
             if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
                 edited[name.partition("[")[0]] = self.former_names.get(name, name).partition("[")[0]
-        losses, remarks = gutted(edited, self._old, self._new)
+        by_case = {
+            name: self._parametrized.checks(name, self._old.checks(was), self._new.checks(name))
+            for name, was in edited.items()
+            if was in before and name not in self._claims
+        }
+        losses, remarks = gutted(edited, self._old, self._new, by_case)
         self._remarks |= remarks
         return losses
 
@@ -211,7 +258,7 @@ def _rewritten(
     """`after` is how the base's `tests` fare on the new code."""
     for name in sorted(tests - after.keys() - same_literals):
         yield name, Loss("rewritten", "this test expects other values, and as it was it cannot be collected")
-    for name, (_, (outcome, _, message), _, refusal) in after.items():
+    for name, (_, (outcome, _, message), _, refusal, _) in after.items():
         is_renaming = name in same_literals and _MAY_FOLLOW_A_RENAMING.search(message)
         has_crashed = outcome in (Outcome.ERRORED, Outcome.TIMEOUT) and name in tests and not is_renaming
         if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not refusal:
@@ -219,7 +266,7 @@ def _rewritten(
 
 
 def _literals(checks: Checks) -> set[str]:
-    return {literal for check in checks for literal in _LITERAL.findall(check.text)}
+    return {literal for check in checks for literal in LITERAL.findall(check.text)}
 
 
 def _has_passed(ran: Ran) -> bool:
