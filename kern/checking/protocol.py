@@ -99,6 +99,8 @@ class Read(Request[Contract]):
     bundled: dict[str, str] | None = None  # For a bundle's contract: all that it may import, by path.
     allow_vacuous: bool = False
     strict: bool = False
+    decorators: bool = False  # As for `Module`, and so is `survey`.
+    survey: bool = False
 
 
 class Refusal(Message):

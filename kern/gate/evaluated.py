@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from kern.gate.inventory import Function, Inventory
-from kern.gate.tests import first_line
 from kern.project.errors import ContractError
 from kern.python.contracted import defaults_of
+from kern.python.decorators import first_line
 from kern.python.markers import Marker
 from kern.testing.protocol.contracts import Described, Example
 from kern.verdict.evidence import Outcome, Owner

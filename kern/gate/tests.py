@@ -9,6 +9,7 @@ from dataclasses import replace
 from kern.gate.options import Project
 from kern.project.tree import Tree, looks_like_a_test
 from kern.python.contracted import AnyFunction
+from kern.python.decorators import first_line
 from kern.testing.protocol.records import FileReach, Record
 from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
 from kern.testing.runner.usage import noting_usage
@@ -63,8 +64,3 @@ class Tested:
         dropped = {id(each) for name in tests for each in self.claims[name].evidence}
         kept = [each for each in self.executing(file, function) if id(each) not in dropped]
         self._executing[self._key(file, function)] = kept
-
-
-def first_line(function: AnyFunction) -> int:
-    """As its code object has it."""
-    return min(each.lineno for each in (function, *function.decorator_list))

@@ -40,9 +40,9 @@ Input = PathLike | Source
 MAX_REPORT_BYTES = 256 * 2**20
 _HEAD_BYTES = 4096
 # Loose on purpose: a misspelt marker must be read, so that it can be reported.
-_NAMES_KERN = re.compile(rb"^[^#\n]*#.*?@\s*kern(?!el)", re.I | re.M)
+_NAMES_KERN = re.compile(rb"^[^#\n]*+#.*?@kern:\w", re.M)
 _NEARLY_A_MARKER = re.compile(
-    rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[ \t]*+(\w++)", re.I
+    rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[^#\r\n]*+", re.I
 )
 _XML_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # It may go on past the head of its file.
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
@@ -84,18 +84,20 @@ def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
 
 def may_have_markers(file: Path) -> bool:
     data = _without_nulls(_read_bytes(file, MAX_FILE_BYTES)) if file.is_file() else b""
-    return bool(_NAMES_KERN.search(data)) or any(map(_is_misspelt_marker, _NEARLY_A_MARKER.finditer(data)))
-
-
-def _is_misspelt_marker(found: re.Match[bytes]) -> bool:
-    at, prefix, separator, kind = (part.decode().lower() for part in found.groups())
-    if not (at or separator) or len(set(prefix) & set("kern")) < 3:
+    if _NAMES_KERN.search(data):
+        return True
+    near = [each[0] for each in _NEARLY_A_MARKER.finditer(data) if _is_addressed(each)]
+    if not near:
         return False
-    from difflib import get_close_matches  # Few comments come this far, and these are slow to load.
+    from kern.python.markers import LANGUAGE, meant_marker  # Few comments come this far.
 
-    from kern.python.markers import KINDS
+    names = LANGUAGE | set(re.findall(r"\w+", re.sub(rb"#.*", b"", data).decode(errors="replace")))
+    return any(meant_marker(each.decode(errors="replace"), names) for each in near)
 
-    return bool(get_close_matches(prefix, ["kern"], cutoff=0.7) and get_close_matches(kind, KINDS))
+
+def _is_addressed(comment: re.Match[bytes]) -> bool:
+    at, prefix, separator = comment.groups()
+    return bool(at or separator) and len(set(prefix.lower()) & set(b"kern")) >= 3
 
 
 def _without_nulls(data: bytes) -> bytes:

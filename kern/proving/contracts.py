@@ -56,6 +56,8 @@ class Options:
     cache: "Cache | None" = None
     scheduler: str | None = None  # The address of a dask scheduler, whose workers do the searching.
     pair: WorkerPair | None = None  # Workers to use in place of new ones, and to leave running.
+    decorators: bool = False  # Whether icontract's and deal's are contracts.
+    survey: bool = False  # Whether every function is a claim.
 
 
 @dataclass
@@ -136,6 +138,8 @@ class ContractRun(ABC):
             bundled,
             options.allow_vacuous,
             options.strict,
+            options.decorators,
+            options.survey,
         )
 
     def begin(self, question: Request[Contract] | None = None) -> Decided:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kern.python.conditions import is_constructor, is_public
 from kern.python.errors import SourceError
+from kern.python.marker_names import require_defined
 from kern.python.markers import Marker
 from kern.python.modules import Module
 
@@ -18,7 +19,11 @@ class Contracted(NamedTuple):
 
 
 def contracted(module: Module) -> list[Contracted]:
-    """Each function with a marker of its own or on one of its loops, or that must keep an invariant."""
+    """Each function with a marker of its own or on one of its loops, or that must keep an invariant.
+
+    Raises `SourceError`.
+    """
+    require_defined(module)
     keepers = invariants_by_method(module)
 
     def within(node: ast.AST, names: tuple[str, ...], function: Contracted | None) -> Iterator[Contracted]:

@@ -27,11 +27,12 @@ _OWNERS: dict[str, tuple[tuple[type[ast.stmt], ...], str]] = {
     "decreases": ((ast.While, *_FUNCTIONS), "`while` or a function"),
 }
 KINDS = tuple(_OWNERS)
+LANGUAGE = {"result", "old", *kwlist, *dir(builtins)}
 _MARKER = re.compile(rf"#+\s*@kern:({'|'.join(KINDS)})\b\s*(.*)")
 # Whatever may have been meant as a marker. Passing over one would leave a contract unchecked.
 _ATTEMPTS = [
-    re.compile(rf"(?<!`)#[^\w@`]*(@?)\s*({prefix})\s*([:._-]*)\s*(\w*)(\s*=(?!=))?", re.IGNORECASE)
-    for prefix in ("kern(?!el)", "[a-z]{3,7}")
+    re.compile(rf"(?<!`)#[^\w@`#]*+(@?)\s*+({prefix})(\s*+[:._-]*+\s*+)(\w*+)", re.IGNORECASE)
+    for prefix in ("kern", "[a-z]{3,7}")
 ]
 _BARE_KIND = re.compile(rf"^@?({'|'.join(KINDS)})\b:?\s*")
 _RAISES = re.compile(r"(\w+(?:\.\w+)*)(?:\s+if\b\s*(.*))?")
@@ -67,15 +68,14 @@ def read_markers(text: str, tree: ast.Module) -> dict[ast.stmt, list[Marker]]:
                 for line in (child.lineno, *(each.lineno for each in getattr(child, "decorator_list", ()))):
                     starts.setdefault(line, (child, parent))
     tokens = list(tokenize.generate_tokens(io.StringIO(text).readline))
-    names = {each.string for each in tokens if each.type == tokenize.NAME}
-    names |= {"result", "old", *kwlist, *dir(builtins)}
+    names = {each.string for each in tokens if each.type == tokenize.NAME} | LANGUAGE
     found: dict[ast.stmt, list[Marker]] = {}
     for comments, line_below in _runs_of_comments(tokens):
-        places = [place for place, each in enumerate(comments) if _is_marker(each)]
+        places = [place for place, each in enumerate(comments) if _is_marker(each, names)]
         for place, end in pairwise([*places, len(comments)]):
             first, *others = comments[place:end]
             marker = _read(first, others, names)
-            owner = _owner(marker, first.start[1], *starts[line_below]) if line_below in starts else None
+            owner = _owner(marker, len(_margin(first)), *starts[line_below]) if line_below in starts else None
             if not owner:
                 what = _OWNERS[marker.kind][1]
                 raise _error(f"@kern:{marker.kind} needs a line of its own, just above a {what}", first)
@@ -114,25 +114,34 @@ def _error(message: str, comment: TokenInfo) -> SourceError:
     return SourceError(message, comment.start[0], comment.start[1] + 1)
 
 
-def _is_marker(comment: TokenInfo) -> bool:
+def _is_marker(comment: TokenInfo, names: Set[str]) -> bool:
     match = _MARKER.match(comment.string)
-    if suggestion := _meant(match[2] if match else comment.string):
+    if suggestion := meant_marker(match[2] if match else comment.string, names):
         raise _error(
             f"this is not a marker; did you mean `# @kern:{suggestion}`, on a line of its own?", comment
         )
     return match is not None
 
 
-def _meant(comment: str) -> str | None:
+def meant_marker(comment: str, names: Set[str]) -> str | None:
+    """The kind of marker that it is, or was meant to be. `names` are all that a condition could use."""
     for match in (each for attempt in _ATTEMPTS for each in attempt.finditer(comment)):
-        at, prefix, separator, word, assignment = (part.lower() for part in match.groups(""))
+        at, prefix, gap, word = (part.lower() for part in match.groups())
         close: list[str] = get_close_matches(word, KINDS, n=1, cutoff=0.6 if at else 0.75)
-        if at and prefix == "kern":
+        if at and prefix == "kern" and gap.startswith(":") and (close or gap == ":"):
             return close[0] if close else "ensures"
-        is_code = assignment or (separator == "." and "_" in word)  # As `kern.requires_grad = False` is.
+        rest, separator = comment[match.end() :], gap.strip()
         is_addressed = at or (separator and not prefix.startswith("kernel"))
+        # As in `kern.requires_grad`, or the commented-out `kern.raises(ValueError)`.
+        is_code = "_" in word or (not at and separator in "._" and not re.match(r"\s|$", rest))
         if close and is_addressed and not is_code and get_close_matches(prefix, ["kern"], cutoff=0.7):
-            return close[0]
+            # Prose may start in the same way, as in "@ken requested this", so the rest must fit too.
+            text = _code(rest).removeprefix(":").strip()
+            with suppress(SyntaxError):
+                parse_marker(close[0], text, 1)
+                is_plain = gap == ":" or (prefix == "kern" and separator == ":")
+                if is_plain or _is_code(text or "True", names) or re.search(r"[<>]|[=!]=", text):
+                    return close[0]
     return None
 
 
@@ -152,7 +161,7 @@ def _read(first: TokenInfo, others: list[TokenInfo], names: Set[str]) -> Marker:
     pieces = [_code(opening), *(_code(each.string.lstrip("#")) for each in indented)]
     text = " ".join(filter(None, pieces))
     try:
-        marker = _parse(kind, text, line)
+        marker = parse_marker(kind, text, line)
     except SyntaxError as problem:
         advice = "; the indented comments below it are part of it" if indented else ""
         offset = first.string.index(kind) + len(kind) + 1 + (0 if indented else (problem.offset or 1) - 1)
@@ -169,11 +178,16 @@ def _read(first: TokenInfo, others: list[TokenInfo], names: Set[str]) -> Marker:
     return marker
 
 
+def _margin(comment: TokenInfo) -> str:
+    """Python counts no indentation before a form feed."""
+    return comment.line[: comment.start[1]].rpartition("\f")[2]
+
+
 def _indent(comment: TokenInfo) -> int:
     """Where its text starts, counting a run of `#` as one and taking one space after it for granted."""
     text = comment.string.lstrip("#")
     gap = text[: len(text) - len(text.lstrip())] or " "
-    return len(f"{comment.line[: comment.start[1]]}#{gap}".expandtabs()) if text.strip() else 0
+    return len(f"{_margin(comment)}#{gap}".expandtabs()) if text.strip() else 0
 
 
 def _code(text: str) -> str:
@@ -181,7 +195,7 @@ def _code(text: str) -> str:
     return _STRING_OR_REMARK.sub(lambda match: match[1] or "", text.rstrip()).strip()
 
 
-def _parse(kind: str, text: str, line: int) -> Marker:
+def parse_marker(kind: str, text: str, line: int) -> Marker:
     """Raises `SyntaxError`, with what is wrong."""
     if kind == "diverges":
         if text:
@@ -245,6 +259,6 @@ def _could_continue(marker: Marker, lines: list[str], names: Set[str]) -> bool:
     if (is_code and re.search(r"\w", lines[0])) or re.match(r"(and|or|if)\b|[<>=!]=?\s", lines[0]):
         for count in range(1, len(lines) + 1):
             with suppress(SyntaxError):
-                _parse(marker.kind, " ".join([marker.text, *lines[:count]]), marker.line)
+                parse_marker(marker.kind, " ".join([marker.text, *lines[:count]]), marker.line)
                 return True
     return False

@@ -4,7 +4,7 @@ import ast
 import builtins
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -12,11 +12,12 @@ from tokenize import TokenError
 from typing import NamedTuple
 
 from kern.python.changes import Changes
+from kern.python.decorators import take_decorators
 from kern.python.errors import SourceError, UndefinedName, Unsupported
 from kern.python.files import Disk
 from kern.python.index import Index
 from kern.python.locations import Dotted, Location, root_of
-from kern.python.markers import read_markers
+from kern.python.markers import parse_marker, read_markers
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
@@ -48,7 +49,9 @@ class _Closure:
         if location not in self._modules:
             file = index.files.get(location)
             try:
-                self._modules[location] = Module(index.sources[location], file, within=(self, location))
+                self._modules[location] = Module(
+                    index.sources[location], file, within=(self, location), decorators=self._entry.decorators
+                )
             except SourceError as problem:
                 name = file and file.name
                 raise Unsupported(use, f"a name from {name}, which cannot be read: {problem}") from None
@@ -62,9 +65,15 @@ class Module:
         path: Path | None,
         disk: Disk | None = None,
         within: tuple[_Closure, Location] | None = None,
+        decorators: bool = False,
+        survey: bool = False,
     ) -> None:
-        """Raises `SourceError`. With no path, nothing can be imported."""
-        self.path = path
+        """Raises `SourceError`. With no path, nothing can be imported.
+
+        With `decorators`, icontract's and deal's are markers, here and in what is imported.
+        With `survey`, each function and method that has no marker has `requires True`.
+        """
+        self.path, self.decorators = path, decorators
         self._closure = within[0] if within else _Closure(data, self, disk or Disk())
         self._imported_as = within[1] if within else None
         try:
@@ -72,7 +81,12 @@ class Module:
                 self.tree = ast.parse(data)
                 # The compiler finds what the parser lets by, such as a `break` outside a loop.
                 compile(data, "", "exec", dont_inherit=True)
-                self.markers = read_markers(decode_source(data), self.tree)
+                self.text = decode_source(data)
+                self.markers = read_markers(self.text, self.tree)
+                for owner, more in take_decorators(self.tree).items() if decorators else ():
+                    self.markers.setdefault(owner, []).extend(more)
+                for function in _functions_in(self.tree) if survey else ():
+                    self.markers.setdefault(function, [parse_marker("requires", "True", function.lineno)])
         except SyntaxError as problem:
             line = min(max(problem.lineno or 1, 1), data.count(b"\n") + 1)
             raise SourceError(problem.msg, line, max(problem.offset or 1, 1)) from None
@@ -251,6 +265,14 @@ class Module:
         if self._index.is_replaced(location):
             raise Unsupported(use, f"the module `{location.parts[-1]}`, which may be replaced in sys.modules")
         return self._closure.module(location, use)
+
+
+def _functions_in(scope: ast.Module | ast.ClassDef) -> Iterator[ast.stmt]:
+    for node in scope.body:
+        if isinstance(node, ast.ClassDef):
+            yield from _functions_in(node)
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield node
 
 
 def _refuse_patch(writer: Location | None, name: str, use: ast.AST) -> None:

@@ -69,7 +69,7 @@ CALLS_ENDLESS = "# @kern:diverges\ndef g(b: int) -> None:\n" + SPIN
             [ANSWER, SECOND],
             ["unknown", "proved"],
         ),
-        (function(DECREASES.format("nothing") + COUNT.format("a")), {}, [ANSWER], ["unknown"]),
+        (function(DECREASES.format("a.nothing") + COUNT.format("a")), {}, [ANSWER], ["unknown"]),
         (function("    g(b)\n") + CALLS_ENDLESS, {}, [ANSWER], ["unknown"]),
         (function("    g(b)\n", "diverges") + CALLS_ENDLESS, {}, [ANSWER], ["proved"]),
     ],

@@ -117,7 +117,7 @@ CODE = """
     def anything(text: str) -> int:
         return len(text)
 
-    # @kern:ensures reslt > 0
+    # @kern:ensures result.reslt > 0
     def misspelt(text: str) -> int:
         return 1
 

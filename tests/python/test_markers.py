@@ -1,5 +1,6 @@
 import pytest
 
+from kern.project.sources import may_have_markers
 from kern.python.contracted import contracted, invariants_by_method
 from kern.python.errors import SourceError
 from kern.python.modules import Module
@@ -8,7 +9,7 @@ FUNCTION = "def f(n: int):\n    return n\n"
 
 
 def owners(source):
-    module = Module(source.encode(), None)
+    module = Module(f"{source}\na = b = c = d = e = g = 0".encode(), None)
     contracted(module)
     return {marker.text: owner.lineno for owner, markers in module.markers.items() for marker in markers}
 
@@ -68,7 +69,9 @@ def error(source):
         ("# @kern:requires n\n# @cache\n\n# async def old(\n#     n): ...", "commented out on line 5"),
     ],
 )
-def test_an_ill_formed_marker_is_an_error(comment, cause):
+def test_an_ill_formed_marker_is_an_error(comment, cause, tmp_path):
+    (file := tmp_path / "m.py").write_text(f"{comment}\n{FUNCTION}")
+    assert may_have_markers(file)
     problem = error(f"\n{comment}\n{FUNCTION}")
     assert cause in str(problem)
     assert problem.line == 2
@@ -106,6 +109,16 @@ def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
         "# kern requires a contract here",
         "# Write `# @kern:invariant` above each loop.",
         "# @kernel.jit",
+        "# @kern.jit",
+        "# @ken requested this",
+        "# @ken requires approval",
+        "# @karen: ensure that it is fast",
+        "# @kern please review",
+        "# @kern: see above",
+        "# @kerning table",
+        "# kern: raises the baseline",
+        "# kern.raises(ValueError)",
+        "# kern.invariant = True",
         "# kernel.requires_grad = False",
         "# kern.requires_grad_(False)",
         "# kern_decreases = 1",
@@ -125,7 +138,9 @@ def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
         "TEXT = '# @kern:ensures False'",
     ],
 )
-def test_prose_is_not_a_marker(text):
+def test_prose_is_not_a_marker(text, tmp_path):
+    (file := tmp_path / "m.py").write_text(f"{text}\n{FUNCTION}")
+    assert may_have_markers(file) == ("@kern:ensures" in text or "@kern:invariant" in text)
     assert owners(f"# @kern:ensures n\n{text if text[0] == '#' else ''}\n{FUNCTION}{text}\n") == {"n": 3}
 
 
@@ -250,3 +265,38 @@ class C:
         "B.__init__",
     ]
     assert [len(each) for each in invariants_by_method(module).values()] == [2] * 4
+
+
+def test_a_form_feed_is_no_indentation():
+    assert owners(f"\f# @kern:ensures n\n#  < 9\n{FUNCTION}") == {"n < 9": 3}
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "words"),
+    [
+        ("# @kern:ensures reslt > 0\n" + FUNCTION, (1, 17), "did you mean `result`?"),
+        ("# @kern:ensures n\n#    < LIMIT\n" + FUNCTION, (2, 8), "nothing defines `LIMIT`"),
+        ("# @kern:requires result\n" + FUNCTION, (1, 18), "only in `ensures`"),
+        ("# @kern:raises ValueEror\n" + FUNCTION, (1, 16), "`ValueError`"),
+        ("# @kern:ensures total\ndef f():\n    total = 1\n", (1, 17), "`total`"),
+        ("# @kern:invariant size > 0\nclass C:\n    size = 1\n", (1, 19), "`size`"),
+        ("def f():\n    # @kern:invariant j\n    for i in (): pass\n", (2, 23), "`j`"),
+    ],
+)
+def test_a_name_that_nothing_defines_is_an_error(source, place, words):
+    problem = error(source)
+    assert ((problem.line, problem.column), words in str(problem)) == (place, True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from math import *\n# @kern:ensures pi\ndef f(): pass",
+        "def g():\n    global K\n    K = 1\n# @kern:ensures K\ndef f(): pass",
+        "try:\n    import K\nexcept ImportError: pass\n# @kern:ensures K\ndef f(): pass",
+        "def outer(k):\n    m = 1\n    # @kern:ensures k < m < len(rest)\n    def f(*rest): pass",
+        "# @kern:ensures all((y := x) > y for x in map(lambda z: z, result))\ndef f(): pass",
+    ],
+)
+def test_a_name_that_something_may_define_is_no_error(source):
+    assert len(owners(source)) == 1

@@ -16,6 +16,8 @@ PRELUDE = """
 import collections, io, json, threading
 
 DEFAULT, SEEN = object(), []
+if not DEFAULT:
+    y = Missing = None
 
 class Item:
     def __init__(self, n=0):
