@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kern.api.bundle import bundle
     from kern.api.check import check
     from kern.api.gate import gate
+    from kern.api.init import init
     from kern.api.join import join
     from kern.api.log import log
     from kern.api.mutate import mutate
@@ -36,6 +37,7 @@ __all__ = [
     "bundle",
     "check",
     "gate",
+    "init",
     "join",
     "log",
     "mutate",

@@ -72,7 +72,9 @@ _shared = _with(
 )
 _folder = click.option("--folder", default=".", type=_PATH, help="The project.  [default: here]")
 _python = click.option(
-    "--python", type=_PATH, help="The project's interpreter or venv.  [default: kern's own]"
+    "--python",
+    type=_PATH,
+    help="The project's interpreter or venv.  [default: the configuration's, or kern's own]",
 )
 _unconfined = click.option(
     "--unconfined",
@@ -81,7 +83,7 @@ _unconfined = click.option(
     help="Let probes, mutants and generated calls change anything. For throwaway machines.",
 )
 _CONFIGURED = "  [default: the configuration's, or {:g}]"
-_suite = _with(
+_settings = _with(
     _reporting,
     click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml."),
     _python,
@@ -107,6 +109,10 @@ _suite = _with(
         metavar="N",
         help="Pytest processes, and claims, at once.  [default: 1, and all cores]",
     ),
+    _unconfined,
+)
+_suite = _with(
+    _settings,
     click.option("--retries", default=0, metavar="N", help="Rerun unmeasured tests, doubling the limits."),
     click.option(
         "--max-discarded",
@@ -115,7 +121,6 @@ _suite = _with(
         metavar="PERCENT",
         help="Of Hypothesis's inputs, before a test is starved.",
     ),
-    _unconfined,
 )
 _probe = click.option(
     "--probe/--no-probe", default=True, help="Check that each green test can fail.  [default: on]"
@@ -291,7 +296,20 @@ def gate(folder: str, **options: Any) -> None:
     run(partial(kern.gate, folder), [], _files_of_project(folder, options["config"]), **options)
 
 
-@main.command()
+@main.command(cls=_WithPytestArguments)
+@click.argument("folder", default=".", type=_PATH)
+@_settings
+@_strict
+def init(folder: str, **options: Any) -> None:
+    """Configure the project, with today's N's as a baseline that can only shrink.
+
+    It gates the project, and exits as `kern gate` then would. Run it again to remove what is fixed.
+    """
+    _prefork(is_python=True, has_solver=True)
+    run(partial(kern.init, folder), [], _files_of_project(folder, options["config"]), **options)
+
+
+@main.command(cls=_WithPytestArguments)
 @click.argument("archive", metavar="OUT.zip", type=_PATH)
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=_PATH)
 @_folder

@@ -1,5 +1,6 @@
 """The words that every format uses for a report as a whole."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from kern.report.findings import is_reported
@@ -9,6 +10,12 @@ from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
 
 MEANINGS = {Verdict.T: "holds", Verdict.F: "fails", Verdict.N: "not established", Verdict.B: "conflict"}
+_OTHER_PASSES = {
+    "generated": "on contracts",
+    "calls": "on contracts",
+    "reported": "as reported",
+    "history": "earlier",
+}
 
 
 def headline(report: Report) -> str:
@@ -19,8 +26,9 @@ def summary(report: Report) -> str:
     if "mutation" in report.details:
         has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
         return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
+    excused = len(report.details.get("baselined", ()))
     notes = {
-        "of the claims in the baseline": (excused := len(report.details.get("baselined", ()))),
+        f"{'claim' if excused == 1 else 'claims'} in the baseline": excused,
         "of the claims waived": sum(bool(claim.waiver) for claim in report.claims) - excused,
         "of the generated tests not repeated": len(report.details.get("spared", ())),
     }
@@ -40,9 +48,11 @@ def _outcomes(report: Report) -> str:
 
 def _of_passes(report: Report) -> str:
     found = strengths(report.claims)
-    if not (own := sum(found.values())):
+    if not any(found.values()):
         return ""
-    others = _listed({"smoke": found[SMOKE], "from contracts or reports": report.counts["passed"] - own})
+    passed = {id(e): e for claim in report.claims for e in claim.evidence if e.outcome is Outcome.PASSED}
+    bases = Counter(_OTHER_PASSES.get(each.details.get("basis", "")) for each in passed.values())
+    others = _listed({"smoke": found[SMOKE]} | {words: count for words, count in bases.items() if words})
     return f" ({found[SHOWN]} shown able to fail, {found[NOT_SHOWN]} not shown{others and ', '}{others})"
 
 

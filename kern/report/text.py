@@ -31,7 +31,25 @@ def render(report: Report) -> str:
     lines += _asides(groups, _FEW_ASIDES if is_brief else _MOST_ASIDES)
     if report.warnings:
         lines += ["", *(f"{style('warning:', fg='yellow')} {printable(each)}" for each in report.warnings)]
+    if "init" in report.details:
+        lines += ["", *map(printable, _initialised(report.details["init"]))]
     return "\n".join(lines) + "\n"
+
+
+def _initialised(done: Mapping[str, Any]) -> Iterator[str]:
+    held = ", ".join(f"{count} {cause}" for cause, count in done["baseline"].items()) or "nothing"
+    if "workflow" not in done:
+        yield f"Removed {done['removed'] or 'nothing'} from the baseline in {done['file']}. It holds {held}."
+        return
+    settings = ", ".join(f"`{each}`" for each in done["settings"])
+    yield f"Wrote {settings}{settings and ' and '}a baseline to {done['file']}. It holds {held}."
+    yield "Commit that first: pull requests and agents are gated under the base's configuration."
+    yield from (
+        "",
+        "For pull requests, save as .github/workflows/kern.yml, with kern's repository and tag filled in:",
+    )
+    yield from ("", *(f"    {line}" for line in done["workflow"].splitlines()))
+    yield from ("", "For an MCP client, with kern's `mcp` extra installed:", "", f"    {done['mcp']}")
 
 
 def plain_claim(claim: Claim) -> str:

@@ -62,3 +62,10 @@ def many(count, message="as it says"):
             for n in range(count)
         )
     )
+
+
+def ran(name, outcome="passed", finding="noticed", **rest):
+    """One of a project's own tests."""
+    probe = {"probe": {"finding": finding, "reason": "it talks to a server"}} if finding else {}
+    owner = rest.pop("owner", None if outcome in ("passed", "failed") else "test")
+    return observed(outcome, owner, part=name, basis="observed", **probe, **rest)

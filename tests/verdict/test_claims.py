@@ -49,6 +49,11 @@ def test_evidence_joins_within_a_claim(subject, join, verdict):
     assert (subject.join, subject.verdict) == (join, verdict)
 
 
+def test_tests_that_stand_under_other_claims_are_counted_in_json():
+    assert "elsewhere" not in claim(seen("proved")).to_dict()
+    assert claim(seen("proved"), elsewhere={Outcome.PASSED: 3}).to_dict()["elsewhere"] == {"passed": 3}
+
+
 @pytest.mark.parametrize(
     ("outcomes", "verdict", "exit_code"),
     [
