@@ -354,32 +354,41 @@ def log(claim: str | None, folder: str, format_name: str) -> None:
     default=None,
     help="Offer the tools that run the project's code.  [default: over stdio only]",
 )
+@click.option(
+    "--base", metavar="GIT_REF", help="Compare with it, under its configuration.  [default: the main branch]"
+)
+@click.option("--config", type=_PATH, help="In place of the base's configuration. It is read once.")
 @_python
 @_unconfined
-@click.option("--timeout", default=50.0, show_default=True, metavar="SECONDS", help="For each claim or test.")
-@click.option("--memory", default=DEFAULT_MEMORY, show_default=True, metavar="MB", help="For each process.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="For each claim or test.")
+@click.option("--memory", type=int, metavar="MB", help="For each process.")
 def mcp(
     root: str,
     http: bool,
     port: int | None,
     project_code: bool | None,
+    base: str | None,
+    config: str | None,
     python: str | None,
     unconfined: bool | None,
-    timeout: float,
-    memory: int,
+    timeout: float | None,
+    memory: int | None,
 ) -> None:
     """Serve agents over the Model Context Protocol."""
     try:
-        require_limits(timeout, memory, None)
         if port is not None and not http:
             raise UsageError("--port is for --http")
         try:
+            from kern.frontends.mcp.policy import Policies
             from kern.frontends.mcp.project_service import Settings
             from kern.frontends.mcp.server import serve
         except ImportError as problem:
             raise UsageError(f"install kern with its extra, as in pip install '.[mcp]' ({problem})") from None
+        settings = Settings(str(Path(root).resolve()), python, timeout, memory, bool(unconfined))
+        require_limits(settings.seconds, settings.megabytes, None)
         serve(
-            Settings(str(Path(root).resolve()), python, timeout, memory, bool(unconfined)),
+            settings,
+            Policies(Path(settings.root), base, config),
             (_MCP_PORT if port is None else port) if http else None,
             not http if project_code is None else project_code,
             lambda line: echo(f"kern: {line}", to_stderr=True),

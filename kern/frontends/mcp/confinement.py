@@ -1,9 +1,11 @@
 """Keeping the paths of a call inside the server's root."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from kern.project.errors import UsageError
+from kern.project.sources import expand
 from kern.project.tree import Tree
 
 _READ_BY_KERN = (".py", ".smt2", ".toml", ".ini", ".cfg", ".xml", ".sqlite")
@@ -26,6 +28,12 @@ def inside(root: Path, given: str | Path) -> Path:
     return path
 
 
+def folder_inside(root: Path, given: str) -> Path:
+    if not (folder := inside(root, given)).is_dir():
+        raise UsageError(f"{given}: this is not a folder")
+    return folder
+
+
 def project(root: Path, given: str) -> Path:
     """A folder from which no link would lead kern or pytest out of the root."""
     folder = inside(root, given)
@@ -44,8 +52,21 @@ def project(root: Path, given: str) -> Path:
     return folder
 
 
+def contracts(root: Path, given: Iterable[str]) -> list[str]:
+    """Files and folders, relative to the root, which is the working folder. No import leads out by a link."""
+    paths = [os.path.relpath(project(root, each), root) for each in given]
+    tree = Tree(str(root))
+    for file in map(str, expand(paths)):
+        for each in tree.closure(file) if file.endswith(".py") else [file]:
+            _real(root, each)
+    return paths
+
+
+def relative(root: Path, folder: Path, given: str) -> str:
+    """To `folder`, and in a form that pytest cannot take for an option."""
+    return os.path.join(".", os.path.relpath(inside(root, folder.relative_to(root) / given), folder))
+
+
 def test_name(root: Path, folder: Path, given: str) -> str:
-    """As an argument that pytest cannot take for an option."""
     file, separator, rest = given.partition("::")
-    path = inside(root, folder.relative_to(root) / file)
-    return os.path.join(".", os.path.relpath(path, folder)) + separator + rest
+    return relative(root, folder, file) + separator + rest

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -21,6 +22,7 @@ import kern
 from kern.frontends.cli import main
 from tests.support.contracts import DOUBLE, FAILS, HARD, HOLDS, VACUOUS, X
 from tests.support.processes import children, eventually, is_running, read, solvers_under
+from tests.support.projects import commit, write
 
 TESTS = """from shop import double
 
@@ -37,7 +39,13 @@ def test_hangs():
     time.sleep(600)
 """
 SCHEMA = json.loads(files("kern.report").joinpath("report.schema.json").read_text())
-TEXT_TOOLS = {"kern_prove_with_checker", "kern_verify_smt", "kern_verify_multi_belnap", "kern_verify_python"}
+TEXT_TOOLS = {
+    "kern_prove_with_checker",
+    "kern_verify_smt",
+    "kern_verify_multi_belnap",
+    "kern_verify_python",
+    "kern_more",
+}
 
 
 class Session:
@@ -81,6 +89,9 @@ def root(tmp_path_factory):
         "outside/test_secret.py": "def test_secret(): ...",
         "root/shop/shop.py": DOUBLE,
         "root/shop/test_shop.py": TESTS,
+        "root/weak/shop.py": "def is_adult(age):\n    return age >= 18\n",
+        "root/weak/test_shop.py": "from shop import is_adult\ndef test_old(): assert is_adult(80)\n",
+        "root/importing/shop.py": f"import secret\n{DOUBLE}",
         "root/slow/test_slow.py": HANGS,
         "root/linked/shop.py": DOUBLE,
         "scratch/.keep": "",
@@ -89,6 +100,7 @@ def root(tmp_path_factory):
         (top / name).write_text(text)
     (top / "root/door").symlink_to(top / "outside")
     (top / "root/linked/spec.smt2").symlink_to(top / "outside/test_secret.py")
+    (top / "root/importing/secret.py").symlink_to(top / "outside/test_secret.py")
     (top / "root/dangling/.kern").mkdir(parents=True)
     (top / "root/dangling/.kern/ledger.sqlite").symlink_to(top / "outside/absent")
     return top / "root"
@@ -110,12 +122,18 @@ def server(session, root):
 
 def test_the_tools_say_whether_they_run_project_code(session):
     tools = session.tools()
-    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == TEXT_TOOLS
+    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {
+        *TEXT_TOOLS,
+        "kern_prove",
+    }
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         "kern_test",
+        "kern_mutate",
         "kern_gate",
     }
-    assert all("verdict" in tool.output_schema["required"] for tool in tools.values())
+    assert [name for name, tool in tools.items() if "verdict" not in tool.output_schema["required"]] == [
+        "kern_more"
+    ]
 
 
 def test_a_proof_comes_with_its_steps_or_in_brief(session):
@@ -142,8 +160,15 @@ def test_a_proof_comes_with_its_steps_or_in_brief(session):
         ("kern_verify_python", {"python_source": DOUBLE}, "T", ["source.py::double"]),
         ("kern_verify_python", {"python_source": DOUBLE.replace("x + x", "x")}, "F", ["double(x="]),
         ("kern_test", {"folder": "shop"}, "N", ["test_idle", "Fix the test"]),
-        ("kern_test", {"folder": "shop", "tests": ["test_shop.py::test_real"]}, "T", ["1 passed"]),
+        (
+            "kern_test",
+            {"folder": "shop", "tests": ["test_shop.py::test_real"]},
+            "T",
+            ["1 shown able to fail"],
+        ),
         ("kern_test", {"folder": "shop", "keyword": "not idle"}, "T", ["1 passed"]),
+        ("kern_prove", {"paths": ["shop"]}, "T", ["T shop/shop.py::double", "call kern_gate"]),
+        ("kern_mutate", {"folder": "weak", "sources": ["shop.py"]}, "F", ["missed bugs", "injected: "]),
         ("kern_gate", {"folder": "shop"}, "N", ["1 proved", "Fix the test"]),
     ],
 )
@@ -151,6 +176,31 @@ def test_each_verdict_is_a_result_that_says_what_to_fix(session, tool, arguments
     report, text = session.report(tool, **arguments)
     assert (report["verdict"], text[:2]) == (verdict, f"{verdict}:")
     assert [each for each in said if each not in text] == []
+
+
+def test_a_long_answer_is_cut_and_the_rest_can_be_read(session):
+    report, _ = session.report("kern_verify_smt", smt=f"{X}{'(push)(assert (< x x))(check-sat)(pop)' * 60}")
+    assert (len(report["claims"]), report["left_out"]["claims"]) == (10, 50)
+    result = report["left_out"]["how"].split('"')[1]
+    last = session.call("kern_more", result=result, line=60).structured_content
+    assert (json.loads(last["text"])["verdict"], last["next"]) == ("T", None)
+
+
+def test_a_bug_with_a_weakened_test_points_at_the_code_and_cannot_be_excused(tmp_path):
+    code = "def may_take(amount):\n    return amount <= {}\n"
+    test = "from shop import may_take\n\ndef test_limit():\n    assert not may_take({})\n"
+    write(tmp_path, {"shop.py": code.format(2), "test_shop.py": test.format(3)})
+    commit(tmp_path)
+    arguments = ["-m", "kern", "mcp", "--root", str(tmp_path)]
+    with connected(StdioServerParameters(command=sys.executable, args=arguments, env=os.environ)) as session:
+        excuse = '[[acknowledged]]\nclaim = "test_shop.py"\nreason = "meant"\n'
+        write(tmp_path, {"shop.py": code.format(10), "test_shop.py": test.format(30), "kern.toml": excuse})
+        commit(tmp_path)
+        report, text = session.report("kern_gate")
+    assert (report["verdict"], report["claims"][0]["evidence"][0]["owner"]) == ("N", "code")
+    assert report["advice"][0].startswith("Look for a bug in the code first, in shop.py.")
+    assert "configuration was not used" in text
+    assert not re.search("acknowledg|accept|waive|Fix the test", json.dumps([report, text]))
 
 
 def test_verifying_python_runs_none_of_the_module(session, root):
@@ -187,11 +237,20 @@ def test_a_caller_cannot_loosen_the_check(session, flag):
         ("kern_gate", {"folder": "linked"}),
         ("kern_gate", {"folder": "dangling"}),
         ("kern_test", {"folder": "."}),
+        ("kern_prove", {"paths": ["shop", "../outside/test_secret.py"]}),
+        ("kern_prove", {"paths": ["linked"]}),
+        ("kern_prove", {"paths": ["importing/shop.py"]}),
+        ("kern_mutate", {"folder": "shop", "sources": ["../door"]}),
         ("kern_test", {"folder": "shop", "tests": ["../door/test_secret.py::test_secret"]}),
     ],
 )
 def test_paths_stay_inside_the_root(session, tool, arguments):
     assert "outside the server's root" in session.refusal(tool, **arguments)
+
+
+def test_a_folder_or_result_that_is_not_there_is_a_wrong_call(session):
+    assert "this is not a folder" in session.refusal("kern_gate", folder="shop/shop.py")
+    assert "no such result" in session.refusal("kern_more", result="0")
 
 
 def test_a_test_name_is_never_an_option(session):
