@@ -46,7 +46,8 @@ def _within(result: Json, blocking: int, limits: _Limits, how: Callable[[int], s
     claims, warnings = result["claims"], result["warnings"]
     # Advice is kern's own words, but for the names of a few files.
     head = {key: _cut(result[key], _TIGHT._replace(items=10)) for key in ("verdict", "summary", "advice")}
-    rest = {key: [] if key == "claims" else _cut(result[key], limits) for key in result if key not in head}
+    others = (key for key in result if key not in head)
+    rest: Json = {key: [] if key == "claims" else _cut(result[key], limits) for key in others}
 
     def holding(kept: list[Json]) -> Json:
         left_out = {
