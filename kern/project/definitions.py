@@ -25,14 +25,19 @@ class Definition(NamedTuple):
 
 
 class Definitions:
-    def __init__(self, tree: Tree, follows: Callable[[str], bool] = lambda _: True) -> None:
-        """It `follows` imports only into some files."""
-        self._tree, self._follows = tree, follows
+    def __init__(
+        self,
+        tree: Tree,
+        follows: Callable[[str], bool] = lambda _: True,
+        statements: Callable[[ast.Module], list[ast.stmt]] = lambda module: module.body,
+    ) -> None:
+        """It `follows` imports only into some files, and sees each module as these `statements`."""
+        self._tree, self._follows, self._statements = tree, follows, statements
         self._index = cache(self._index_of)
         self._uses = cache(lambda node: _dotted_names(_shell(node)))
         self._attributes = cache(lambda node: _attributes(_shell(node)))
         self._members = cache(_members)
-        self._text = cache(lambda node: _without_docstrings(_shell(node)))
+        self.text = cache(lambda node: _without_docstrings(_shell(node)))
 
     def reached(self, file: str, code: Sequence[ast.AST], types: Sequence[ast.AST] = ()) -> list[Definition]:
         """`types` are those of the code's values. A class's methods count only once they are named."""
@@ -54,7 +59,7 @@ class Definitions:
         """A digest of what is reached, which stays the same if `file` is renamed."""
         texts = defaultdict(list)
         for each in self.reached(file, code, types):
-            texts["" if each.file == file else each.file, each.name].append(self._text(each.node))
+            texts["" if each.file == file else each.file, each.name].append(self.text(each.node))
         return digest(sorted(texts.items()))
 
     def _closure(
@@ -93,7 +98,7 @@ class Definitions:
         """For each global, the statements that may bind or change it, and its imports with their sources."""
         index: dict[str, list[tuple[ast.stmt | ast.alias, _Dotted | None]]] = defaultdict(list)
         syntax = self._tree.syntax(file)
-        for statement in syntax.body if syntax else ():
+        for statement in self._statements(syntax) if syntax else ():
             for name in dict.fromkeys(_affected(statement)):
                 index[name].append((statement, None))
         for node in self._tree.imports(file):

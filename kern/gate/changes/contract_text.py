@@ -4,14 +4,19 @@ import ast
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
+from functools import cache
 from typing import NamedTuple
 
 from kern.gate.changes.declared_exceptions import lineage
+from kern.gate.changes.helpers import Uses, uses
 from kern.gate.inventory import Function, Inventory
+from kern.project.definitions import Definition, Definitions
 from kern.project.errors import ContractError
+from kern.project.fingerprints import digest
+from kern.project.normal_form import normal_module
 from kern.python.annotations import declared_type
 from kern.python.conditions import conjuncts
-from kern.python.contracted import defaults_of, parameters
+from kern.python.contracted import defaults_of, invariants_by_class, parameters
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.markers import Marker
@@ -20,9 +25,11 @@ from kern.python.modules import Defined, Module
 RESULT = "kern_result"  # A parameter cannot be named `result`.
 
 
-class _Condition(NamedTuple):
+class Condition(NamedTuple):
     text: str
     uses_a_class: bool
+    spelling: str
+    uses: Uses
 
 
 class DeclaredRaise(NamedTuple):
@@ -31,7 +38,7 @@ class DeclaredRaise(NamedTuple):
     spelling: tuple[str, str]  # Of the class, with a digest of what that name reaches.
     lineage: set[str]
     key: tuple[str, str]  # Of its condition.
-    when: _Condition
+    when: Condition
 
     def covers_class_of(self, other: "DeclaredRaise") -> bool:
         """A class that has lost a base would escape the callers' handlers for that base."""
@@ -42,10 +49,46 @@ class DeclaredRaise(NamedTuple):
         return self.covers_class_of(other) and (not self.marker.is_conditional or self.key == other.key)
 
 
+class Side:
+    """A revision of the project."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory, self.normal = inventory, Definitions(inventory.tree, statements=normal_module)
+        self.invariants = cache(self._invariants)
+
+    def _invariants(self, file: str) -> dict[str, tuple[set[tuple[str, str]], int]]:
+        """For each class that has any, their keys and the line of the first."""
+        found = {}
+        with suppress(ContractError):  # `uncompared` deals with what the base could not read.
+            is_marked = self.inventory.may_have_contracts(file)
+            for node, markers in (
+                invariants_by_class(self.inventory.module(file)).items() if is_marked else ()
+            ):
+                parts = conjuncts(each.condition for each in markers)
+                owner = [ast.Name(node.name)]
+                keys = {(ast.dump(each), _digest(uses(self.normal, file, [each], owner))) for each in parts}
+                found[node.name] = keys, markers[0].line
+        return found
+
+    def classes_of(self, function: Function) -> dict[str, Definition]:
+        """Those whose invariants it may assume, or have to keep."""
+        owners = [ast.Name(each) for each in function.name.split(".")[:-1]]
+        reached = self.inventory.definitions.reached(function.file, [function.node, *owners])
+        return {each.node.name: each for each in reached if isinstance(each.node, ast.ClassDef)}
+
+
+def _digest(used: Uses) -> str:
+    return digest(sorted((key, each.texts) for key, each in used.items()))
+
+
 class ContractText:
-    def __init__(self, function: Function, inventory: Inventory, alias: str, names: dict[str, str]) -> None:
+    def __init__(self, function: Function, side: Side, alias: str, names: dict[str, str]) -> None:
         self.function, self.alias, self.parameters = function, alias, names
-        self._inventory, self.definitions = inventory, inventory.definitions
+        self._inventory, self.definitions, self._normal = (
+            side.inventory,
+            side.inventory.definitions,
+            side.normal,
+        )
         node, defaults = function.node, defaults_of(function.node.args)
         self.annotations = {
             names[name]: self._declared(function.file, _unquoted(each.annotation), defaults.get(name))
@@ -65,6 +108,9 @@ class ContractText:
             for each in function.markers("raises")
             if each.exception
         ]
+
+    def conditions(self) -> list[Condition]:
+        return [*self.requires.values(), *self.ensures.values(), *(each.when for each in self.raises)]
 
     def returns(self) -> str:
         """A condition that holds unless the call raises."""
@@ -103,10 +149,10 @@ class ContractText:
             return declared_type(annotation, default, self._inventory.module(file) if default else None)
         return declared_type(annotation, default)
 
-    def _conjuncts(self, kind: str) -> dict[tuple[str, str], _Condition]:
+    def _conjuncts(self, kind: str) -> dict[tuple[str, str], Condition]:
         return dict(map(self._condition, conjuncts(each.condition for each in self.function.markers(kind))))
 
-    def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], _Condition]:
+    def _condition(self, condition: ast.expr) -> tuple[tuple[str, str], Condition]:
         """With a key of its spelling and the definitions that it uses, so that equal keys mean the same."""
         function = self.function
         local = {**self.parameters, "result": RESULT}
@@ -116,10 +162,11 @@ class ContractText:
         types = [each for name, each in self.annotations.items() if name in names]
         types += owners if names - {"", *self.annotations} else ()
         plain = _Qualified(None, "", hidden).visit(deepcopy(condition))
-        key = (ast.dump(plain), self.definitions.meaning(function.file, [plain], types))
+        spelling, helpers = ast.dump(plain), uses(self._normal, function.file, [plain], types)
         qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
         used = self.definitions.reached(function.file, [plain])
-        return key, _Condition(ast.unparse(qualified), any(isinstance(e.node, ast.ClassDef) for e in used))
+        has_class = any(isinstance(each.node, ast.ClassDef) for each in used)
+        return (spelling, _digest(helpers)), Condition(ast.unparse(qualified), has_class, spelling, helpers)
 
 
 def _is_type(value: ast.expr | None) -> bool:

@@ -2,13 +2,16 @@
 
 import ast
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from kern.gate.changes.functions import Comparison, Loss
+from kern.gate.changes.contract_text import Side
+from kern.gate.changes.functions import UNDECIDED, Comparison, Loss
+from kern.gate.changes.helpers import Helper
 from kern.gate.changes.scripts import Query, queries, script_loss
 from kern.gate.claims import functions_in, scoped_nodes
 from kern.gate.inventory import Function, Inventory
@@ -21,6 +24,9 @@ from kern.proving.pool import WorkerPair, on_pairs
 from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
+
+ADVICE = "; if that is meant, list it under `acknowledged`"
+_MOST_NAMED = 3
 
 
 class Change(NamedTuple):
@@ -37,7 +43,7 @@ class Change(NamedTuple):
             source="proof" if owner is Owner.CONTRACT else "test",
             outcome=Outcome.UNKNOWN,
             owner=owner,
-            message=f"since {self.since}, {loss.message}; if that is meant, list it under `acknowledged`",
+            message=f"since {self.since}, {loss.message}{ADVICE}",
             origin="since",
             part=name,
             details={"change": loss.change, **({"witness": dict(loss.witness)} if loss.witness else {})},
@@ -57,7 +63,29 @@ _Question = tuple[str, Callable[[WorkerPair], Loss | None]]
 def lost_contracts(change: Change, setup: Setup) -> list[Evidence]:
     found = [*_of_functions(change, setup.timeout), *_of_scripts(change, setup.timeout)]
     losses = on_pairs(lambda pair, each: each[1](pair), found, 1, setup.memory) if found else []
-    return [change.flag(n, Owner.CONTRACT, loss) for (n, _), loss in zip(found, losses, strict=True) if loss]
+    named = [(name, loss) for (name, _), loss in zip(found, losses, strict=True) if loss]
+    return list(_once_for_each_helper(change, named))
+
+
+def _once_for_each_helper(change: Change, losses: Iterable[tuple[str, Loss]]) -> Iterator[Evidence]:
+    """An edit that could not be judged is one flag, however many contracts reach it."""
+    users: dict[Helper, dict[str, Loss]] = defaultdict(dict)
+    for name, loss in losses:
+        if loss.helpers and loss.change == "changed" and not change.now.configuration.acknowledgement(name):
+            for each in loss.helpers:
+                users[each][name] = loss
+            continue
+        through = "".join(f", through `{h.name}` ({h.file}:{h.line})" for h in loss.helpers[:_MOST_NAMED])
+        yield change.flag(name, Owner.CONTRACT, loss._replace(message=loss.message + through))
+    for helper, reaching in users.items():
+        more = f" and {len(reaching) - _MOST_NAMED:,} more" if len(reaching) > _MOST_NAMED else ""
+        why = next(iter(reaching.values())).message.removeprefix(UNDECIDED)
+        message = (
+            f"`{helper.name}` changed at {helper.file}:{helper.line}, and the contracts that depend on it "
+            f"were not shown to be as strong ({', '.join(list(reaching)[:_MOST_NAMED])}{more}): {why}"
+        )
+        flag = change.flag(helper.claim, Owner.CONTRACT, Loss("changed", message))
+        yield replace(flag, details={**flag.details, "line": helper.line})
 
 
 def _removed(change: Change, name: str) -> _Question:
@@ -97,13 +125,13 @@ def former_names_of(change: Change) -> dict[str, str]:
 
 
 def _of_functions(change: Change, timeout: float) -> Iterator[_Question]:
-    base, now = change.base, change.now
+    now, sides = change.now, (Side(change.base), Side(change.now))
     for name, old, present in _successions(change):
         if present is None:
             yield _removed(change, name)
             continue
         new = now.functions(present.rpartition("::")[0])[present]
-        if (comparison := Comparison(old, new, base, now)).has_changed:
+        if (comparison := Comparison(old, new, *sides)).has_changed:
             yield name, partial(comparison.loss, timeout=timeout)
 
 
@@ -181,5 +209,7 @@ def flagged(claims: Sequence[Claim], flags: Sequence[Evidence], configuration: C
             path = (
                 configuration.file if flag.details["change"] == "loosened" else flag.part.partition("::")[0]
             )
-            apart.append(Claim(name=name, path=path, evidence=(flag,), waiver=reason))
+            apart.append(
+                Claim(name=name, path=path, line=flag.details.get("line"), evidence=(flag,), waiver=reason)
+            )
     return [*by_name.values(), *apart]

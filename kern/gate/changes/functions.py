@@ -1,19 +1,21 @@
 """Whether a function's contract still promises all that it did."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kern.checking.questions import Implies
-from kern.gate.changes.contract_text import RESULT, ContractText, DeclaredRaise
+from kern.gate.changes.contract_text import RESULT, Condition, ContractText, DeclaredRaise, Side
 from kern.gate.changes.declared_exceptions import code_of, last_name, raised_explicitly
-from kern.gate.inventory import Function, Inventory
+from kern.gate.changes.helpers import Helper, edited
+from kern.gate.inventory import Function
 from kern.proving.pool import WorkerPair
 from kern.proving.questions import implies
 from kern.python.conditions import names_in, without_old
 from kern.python.contracted import defaults_of, parameters
 from kern.verdict.evidence import Evidence, Outcome
 
+UNDECIDED = "its contract changed, and was not shown to be as strong: "
 _OLD, _NEW = "kern_old", "kern_new"  # The two modules, as the conditions call them.
 
 
@@ -21,6 +23,7 @@ class Loss(NamedTuple):
     change: str  # "weakened" if that was shown, or "changed" if the opposite was not.
     message: str
     witness: Mapping[str, str] = {}
+    helpers: tuple[Helper, ...] = ()  # The edited definitions that it is due to, if its markers are not.
 
 
 def weakened(meaning: str, witness: Mapping[str, str]) -> Loss:
@@ -30,7 +33,7 @@ def weakened(meaning: str, witness: Mapping[str, str]) -> Loss:
 
 
 def undecided(why: str) -> Loss:
-    return Loss("changed", f"its contract changed, and was not shown to be as strong: {why}")
+    return Loss("changed", UNDECIDED + why)
 
 
 class _Prover(NamedTuple):
@@ -54,7 +57,7 @@ class _Prover(NamedTuple):
 class Comparison:
     """Each side's conditions mean what its own revision of the project defines."""
 
-    def __init__(self, old: Function, new: Function, before: Inventory, after: Inventory) -> None:
+    def __init__(self, old: Function, new: Function, before: Side, after: Side) -> None:
         earlier, later = parameters(old.node.args), parameters(new.node.args)
         gone, added = [n for n in earlier if n not in later], [n for n in later if n not in earlier]
         renamed = dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
@@ -84,7 +87,26 @@ class Comparison:
         self._demands_more = bool(demanded - {each.key for each in was if each.marker.is_conditional})
         exits = self._now_diverges or self._allowed or self._undemanded or self._demands_more
         signature = self._retyped or self._moved or self._edited_defaults
-        self.has_changed = bool(signature or self._added or self._lost or exits)
+        self._classes = tuple(_with_other_invariants(old, new, before, after))
+        self.has_changed = bool(signature or self._added or self._lost or exits or self._classes)
+
+    def _due_to(self, loss: Loss, conditions: Iterable[Condition]) -> Loss:
+        """With its helpers, if each of these conditions is spelt alike on both sides."""
+        old, new = ({c.spelling: c.uses for c in each.conditions()} for each in (self._old, self._new))
+        spellings = [each.spelling for each in conditions]
+        found = [edited(old[each], new[each]) if each in old and each in new else [] for each in spellings]
+        return loss._replace(helpers=tuple(h for each in found for h in each)) if all(found) else loss
+
+    def _unless_implied(
+        self, prover: _Prover, given: list[str], goals: Mapping[str, Condition], meaning: str
+    ) -> Iterator[Loss]:
+        """One by one if need be, so that no harmless edit is blamed."""
+        for whole in prover.unless_implied(given, list(goals), meaning):
+            if len(goals) == 1 or not any(self._due_to(whole, [each]).helpers for each in goals.values()):
+                yield self._due_to(whole, goals.values())
+                continue
+            for text, condition in goals.items():
+                yield from self._unless_implied(prover, given, {text: condition}, meaning)
 
     def _retypings(self) -> Iterator[str]:
         for name, kind in self._old.annotations.items():
@@ -109,15 +131,21 @@ class Comparison:
         found += [undecided(f"the type of `{name}` changed") for name in self._retyped]
         found += [undecided(f"another parameter took the place of `{name}`") for name in self._moved]
         found += [weakened("`diverges` allows it never to return", {})] if self._now_diverges else []
-        return max(found, key=lambda each: each.change == "weakened", default=None)
+        found += [undecided("an invariant changed")._replace(helpers=self._classes)] if self._classes else []
+        worst = max(found, key=lambda each: (each.change == "weakened", not each.helpers), default=None)
+        if worst and worst.change == "changed" and worst.helpers:
+            return worst._replace(helpers=tuple(dict.fromkeys(h for each in found for h in each.helpers)))
+        return worst
 
     def _losses(self, prover: _Prover) -> Iterator[Loss]:
         # The variables are of the new revision's classes, and would equal no instance of an old one.
         given = self._defaults + [each.text for each in self._old.requires.values() if not each.uses_a_class]
-        if any(each.uses_a_class for each in self._lost):
-            yield undecided("a condition that uses a class is not as it was")
-        if added := [each.text for each in self._added]:
-            yield from prover.unless_implied(given, added, "`requires` rules out arguments that it allowed")
+        if unprovable := [each for each in self._lost if each.uses_a_class]:
+            yield self._due_to(undecided("a condition that uses a class is not as it was"), unprovable)
+        if added := {each.text: each for each in self._added}:
+            yield from self._unless_implied(
+                prover, given, added, "`requires` rules out arguments that it allowed"
+            )
         yield from (self._exit_losses if self._old.raises else self._first_raises_losses)(prover, given)
         yield from self._default_losses(prover, given)
         demands = [each.when for each in self._new.raises if each.marker.is_conditional]
@@ -125,7 +153,7 @@ class Comparison:
         is_at_risk = self._demands_more and self._old.ensures
         if is_at_risk and prover.implies(given + never, ["False"]).outcome is Outcome.PROVED:
             yield weakened("every call must now raise, so `ensures` holds of none", {})
-        if not (lost := [each.text for each in self._lost if not each.uses_a_class]):
+        if not (lost := [each for each in self._lost if not each.uses_a_class]):
             return
         # What held on entry need not hold on return of an object that the function may change.
         changeable = set() if self._new.changes_nothing() else _mutable(prover.types)
@@ -136,7 +164,7 @@ class Comparison:
 
         given = [each for each in given + never if not changeable & names_in(ast.parse(each))]
         given += [on_return(each.text) for each in self._new.ensures.values()]
-        lost = list(map(on_return, lost))
+        goals = {on_return(each.text): each for each in lost}
         # Python does not enforce a return annotation, and falling off the end gives None.
         kinds = [prover.types.get(RESULT)]
         kinds += [self._new.written(now)] if (now := self._new.annotations.get(RESULT)) else []
@@ -145,7 +173,7 @@ class Comparison:
         ]
         for each in dict.fromkeys(kinds):
             typed = prover._replace(types={**prover.types, RESULT: each})
-            yield from typed.unless_implied(given, lost, "`ensures` allows a result that it did not")
+            yield from self._unless_implied(typed, given, goals, "`ensures` allows a result that it did not")
 
     def _default_losses(self, prover: _Prover, given: list[str]) -> Iterator[Loss]:
         """A call that leaves the argument out must still be allowed, and be promised the same."""
@@ -162,10 +190,10 @@ class Comparison:
             if not others and not each.marker.is_conditional:
                 yield weakened(meaning, {})
             elif any(one.when.uses_a_class for one in (each, *others)):
-                yield undecided("a condition that uses a class is not as it was")
+                yield self._due_to(undecided("a condition that uses a class is not as it was"), [each.when])
             else:
                 cases = " or ".join(f"({other.when.text})" for other in others) or "False"
-                yield from prover.unless_implied([*given, each.when.text], [cases], meaning)
+                yield from self._unless_implied(prover, [*given, each.when.text], {cases: each.when}, meaning)
 
         for each in self._allowed:
             wider = [other for other in self._old.raises if other.covers_class_of(each)]
@@ -197,6 +225,16 @@ class Comparison:
             yield undecided(
                 "its code changed along with its first `raises`; add the marker in a change of its own"
             )
+
+
+def _with_other_invariants(old: Function, new: Function, before: Side, after: Side) -> Iterator[Helper]:
+    """An invariant is both assumed and promised, so a stronger one is no safer than a weaker."""
+    was, now = before.classes_of(old), after.classes_of(new)
+    for name in (each for each in was if each in now):
+        absent = (set[tuple[str, str]](), now[name].node.lineno)
+        keys, line = after.invariants(now[name].file).get(name, absent)
+        if keys != before.invariants(was[name].file).get(name, absent)[0]:
+            yield Helper(now[name].file, name, line)
 
 
 def _mutable(types: Mapping[str, str | None]) -> set[str]:

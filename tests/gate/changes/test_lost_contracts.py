@@ -32,11 +32,51 @@ OPTIONAL = function(
     "ensures result > 0", above=BOX.replace("size: int", "size: int = None"), parameters="b: Box"
 )
 STEPPED = function("requires by > 0", "ensures result > n", parameters="n: int, by: int = 1")
+SPELT = """
+import logging
+def ok(x):
+    if not x in (1, 2):
+        digits = [c for c in str(x)]
+        return '0' <= str(x) and 0 < x and x < 1e9
+    else:
+        return hash(x) > 0
+"""
+RESPELT = """
+import logging
+def ok(number: int) -> bool:
+    logging.debug(f"checking {number}")
+    if number not in (1, 2):
+        figures: list[str] = [each for each in str(number)]
+        return '0' <= str(number) and 0 < number < 1e9
+    is_fine = hash(number) > 0
+    return is_fine
+"""
+KEYWORDS = function("ensures ok(a=result, b=n)", above="def ok(a, b):\n    return str(a) in str(b)")
+SHARED = TEXTUAL + "def small(x):\n    return x <= 9\n"
+SHARED += "".join(function("requires small(n) and ok(n)", name=name) for name in "gh")
+GUARDED = function(
+    "ensures result > 0",
+    above=BOX.replace("@data", "# @kern:invariant self.size > 1\n@data"),
+    parameters="b: Box",
+)
 FUNCTIONS = {
     "long_helper": (*edited(HELPED, "least = 5", "least = 4"), "weakened"),
     "stricter_helper": (*edited(HELPED, "least = 5", "least = 6"), None),
     "rebound_helper": (*edited(HELPED, "# @kern", "big = bool\n# @kern"), "changed"),
     "unprovable_helper": (*edited(TEXTUAL, "'00'", "'0'"), "changed"),
+    "respelt_helper": (
+        function("ensures ok(result)", above=SPELT),
+        function("ensures ok(result)", above=RESPELT),
+        None,
+    ),
+    "helper_with_swapped_keywords": (
+        *edited(KEYWORDS, "(a, b):\n    return str(a) in str(b)", "(b, a):\n    return str(b) in str(a)"),
+        "changed",
+    ),
+    "shared_helper": (SHARED, SHARED.replace("<= 9", "< 10").replace("'00'", "'0'"), "changed"),
+    "invariant_weaker": (*edited(GUARDED, "> 1", "> 0"), "changed"),
+    "invariant_added": (*edited(GUARDED, "# @kern:invariant self.size > 1\n", "")[::-1], "changed"),
+    "invariant_same": (*edited(GUARDED, "> 1", ">  1"), None),
     "docstring": (*edited(TEXTUAL, "Why.", "Because."), None),
     "imported": (*[function("ensures rules.small(result)", above="import rules")] * 2, "weakened"),
     "imported_same": (*[function("ensures same(result)", above="from rules import same")] * 2, None),
@@ -265,6 +305,7 @@ def found(tmp_path_factory):
     )
     setup = prepare((), now.tree.root, None, (), 60, 4096, 1, None)
     flags = lost_contracts(Change(base, now, changed, "main"), setup)
+    assert len({each.part.partition("::")[0] for each in flags}) == len(flags)
     return {each.part.partition("::")[0]: each for each in flags}
 
 
@@ -282,3 +323,10 @@ def test_the_witness_is_what_was_lost(found):
     assert found["long_helper.py"].details["witness"] == {"result": "5"}
     assert int(found["stub_of_an_old_class.py"].details["witness"]["n"]) > 0
     assert found["assumes_more.smt2"].details["witness"] == {"xassumes_more": "0"}
+
+
+def test_a_helper_is_named_with_its_line(found):
+    flag = found["shared_helper.py"]
+    assert (flag.part, flag.details["line"]) == ("shared_helper.py::ok", 3)
+    assert "shared_helper.py::f, shared_helper.py::g, shared_helper.py::h" in flag.message
+    assert "through `big` (long_helper.py:2)" in found["long_helper.py"].message
