@@ -9,9 +9,11 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NewType
 
 Pointer = int
+Handle = NewType("Handle", object)  # A pointer as ctypes passes it, converted once for several calls.
+handle: Callable[[Pointer], Handle] = ctypes.c_void_p.from_param  # type: ignore[assignment]
 
 NUMERAL_AST, APP_AST, VAR_AST, QUANTIFIER_AST = range(4)
 BV_SORT, ARRAY_SORT, FLOAT_SORT = 4, 5, 9
@@ -27,7 +29,6 @@ _TYPES: dict[str, Any] = {
 }
 # Arguments after the context, then the result. A function not listed here takes and gives pointers.
 _PROTOTYPES = {
-    ">i": "get_error_code",
     "i>s": "get_error_msg",
     "s>p": "mk_string_symbol",
     "u>p": "mk_bv_sort",
@@ -35,13 +36,13 @@ _PROTOTYPES = {
     "p>v": "set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
     "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list",
     "p>i": "get_ast_kind get_sort_kind solver_check",
-    "p>u": "get_app_num_args get_decl_num_parameters get_index_value get_quantifier_num_bound "
+    "p>u": "get_decl_num_parameters get_index_value get_quantifier_num_bound "
     "get_bv_sort_size fpa_get_ebits fpa_get_sbits ast_vector_size model_get_num_sorts "
     "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity stats_size",
     "p>b": "is_quantifier_forall is_lambda is_algebraic_number is_string is_as_array fpa_is_numeral_nan",
     "p>s": "get_symbol_string get_numeral_string solver_get_reason_unknown",
     "pp>v": "solver_assert solver_set_params",
-    "pu>p": "get_app_arg get_quantifier_bound_sort get_decl_symbol_parameter get_decl_ast_parameter "
+    "pu>p": "get_quantifier_bound_sort get_decl_symbol_parameter get_decl_ast_parameter "
     "ast_vector_get model_get_sort func_interp_get_entry func_entry_get_arg get_algebraic_number_lower "
     "get_algebraic_number_upper get_datatype_sort_constructor get_datatype_sort_recognizer",
     "pu>i": "get_decl_parameter_kind get_decl_int_parameter",
@@ -114,16 +115,22 @@ class Z3:
         self._context = library.Z3_mk_context(config)
         library.Z3_del_config(config)
         self.call("set_error_handler", None)
-        self._error_code = self.unchecked("get_error_code", 0)
+        self._error_code: Callable[[], int] = self._unchecked("get_error_code", "i")
+        # For hot loops. They take an application, but `declaration` gives None for any other term.
+        self.declaration: Callable[[Handle], Pointer] = self._unchecked("get_app_decl", "p")
+        self.count: Callable[[Handle], int] = self._unchecked("get_app_num_args", "u")
+        self.argument: Callable[[Handle, int], Pointer] = self._unchecked("get_app_arg", "p")
 
     def close(self) -> None:
         if self._context:
             _library().Z3_del_context(ctypes.c_void_p(self._context))
             self._context = None
 
-    def unchecked(self, name: str, arguments: int) -> Callable[..., Any]:
-        """For the accessors in hot loops, which cannot fail on what Z3 itself handed out."""
-        return partial(_function(name, arguments), self._context)
+    def _unchecked(self, name: str, gives: str) -> Callable[..., Any]:
+        """With no argument types, since converting to them is half the cost of a call."""
+        function = ctypes.PYFUNCTYPE(_TYPES[gives])((f"Z3_{name}", _library()))
+        function.argtypes = None  # type: ignore[assignment]
+        return partial(function, handle(self._context))
 
     def call(self, name: str, *args: object) -> Any:
         result = _function(name, len(args))(self._context, *args)

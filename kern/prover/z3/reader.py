@@ -12,11 +12,11 @@ from kern.logic.sorts import INT, REAL, Sort
 from kern.logic.terms import Term, Terms
 from kern.prover.variables import array_difference
 from kern.prover.z3 import api
-from kern.prover.z3.api import Pointer, unsigneds
+from kern.prover.z3.api import Handle, Pointer, handle, unsigneds
 from kern.prover.z3.writer import Writer
 
 Maker = Callable[[list[Term]], Term]
-_Shape = tuple[int, Pointer, list[Pointer]]  # A term's kind, declaration and parts.
+_Shape = tuple[Pointer, list[Pointer]]  # A term's declaration, if it has one, and its parts.
 
 _RENAMED = {
     "~": "=",
@@ -77,12 +77,9 @@ for _op in ("/", "div", "mod", "bvudiv", "bvurem", "bvsdiv", "bvsrem", "bvsmod")
 
 class Reader:
     def __init__(self, writer: Writer) -> None:
-        self.z3 = z3 = writer.z3
+        self.z3 = writer.z3
         self.terms = terms = writer.obligation.terms
         self._writer = writer
-        self.kind = z3.unchecked("get_ast_kind", 1)
-        self.declaration = z3.unchecked("get_app_decl", 1)
-        self.count, self.argument = z3.unchecked("get_app_num_args", 1), z3.unchecked("get_app_arg", 2)
         self._sorts = {pointer: sort for sort, pointer in writer.sorts.items()}
         self.known = {ast: term for term, ast in writer.asts.items()}
         self._unreadable: dict[Pointer, str] = {}  # With what is foreign in each.
@@ -94,9 +91,18 @@ class Reader:
         # Symbols that Z3 introduced: the term that each stands for, and what makes a use of it from that.
         self.introduced: dict[Pointer, tuple[Pointer, Callable[[Term, list[Term]], Term]]] = {}
 
+    def kind(self, ast: Pointer) -> int:
+        return int(self.z3.call("get_ast_kind", ast))
+
+    def declaration(self, ast: Pointer) -> Pointer:
+        return self.z3.declaration(handle(ast))
+
     def arguments(self, ast: Pointer) -> list[Pointer]:
-        argument = self.argument
-        return [argument(ast, place) for place in range(self.count(ast))]
+        return self._arguments(handle(ast))
+
+    def _arguments(self, term: Handle) -> list[Pointer]:
+        argument = self.z3.argument
+        return [argument(term, place) for place in range(self.z3.count(term))]
 
     def name(self, declaration: Pointer) -> str:
         if declaration not in self._names:
@@ -154,11 +160,11 @@ class Reader:
             ast, shape = pending.pop()
             if ast in read or (shape is None and ast in unreadable):
                 continue
-            kind, declaration, parts = shape or self._shape(ast)
+            declaration, parts = shape or self._shape(ast)
             args: list[Any] = list(map(read.get, parts))
             if None not in args:
                 try:
-                    read[ast] = self._build(ast, kind, declaration, args)
+                    read[ast] = self._build(ast, declaration, args)
                     unreadable.pop(ast, None)
                 except (Foreign, IllFormed) as problem:
                     unreadable[ast] = str(problem)
@@ -166,33 +172,31 @@ class Reader:
                 unreadable[ast] = unreadable[parts[args.index(None)]]
             else:
                 unreadable[ast] = "a symbol defined by itself"  # If it is met again before it is read.
-                pending.append((ast, (kind, declaration, parts)))
+                pending.append((ast, (declaration, parts)))
                 pending += [(part, None) for part in parts if part not in read]
         if root not in read:
             raise Foreign(unreadable[root])
         return read[root]
 
     def _shape(self, ast: Pointer) -> _Shape:
-        kind = self.kind(ast)
-        if kind == api.APP_AST:
-            declaration, parts = self.declaration(ast), self.arguments(ast)
+        if declaration := self.z3.declaration(term := handle(ast)):
+            parts = self._arguments(term)
             if declaration in self.introduced:
                 parts.append(self.introduced[declaration][0])
-            return kind, declaration, parts
-        return kind, 0, [self.z3.call("get_quantifier_body", ast)] if kind == api.QUANTIFIER_AST else []
+            return declaration, parts
+        return 0, [self.z3.call("get_quantifier_body", ast)] if self.kind(ast) == api.QUANTIFIER_AST else []
 
-    def _build(self, ast: Pointer, kind: int, declaration: Pointer, args: list[Term]) -> Term:
+    def _build(self, ast: Pointer, declaration: Pointer, args: list[Term]) -> Term:
         if declaration in self._makers:
             return self._makers[declaration](args)
         if declaration in self.introduced:
             return self.introduced[declaration][1](args.pop(), args)
-        if kind == api.VAR_AST:
+        if (kind := self.kind(ast)) == api.VAR_AST:
             return self.terms.bound(self.z3.call("get_index_value", ast), self.sort_of(ast))
         if kind == api.QUANTIFIER_AST:
             return self.binder(ast, args[0])
         if not args and (literal := self._literal(ast, kind)):
             return literal
-        declaration = self.declaration(ast)
         self._makers[declaration] = self._maker(ast, declaration)
         return self._makers[declaration](args)
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from kern.logic.terms import Term
 from kern.prover.deadline import Deadline
-from kern.prover.z3 import api
-from kern.prover.z3.api import Pointer
+from kern.prover.z3.api import Pointer, handle
 from kern.prover.z3.reader import Reader
 
 NODES_BETWEEN_CLOCK_CHECKS = 256
@@ -31,7 +30,8 @@ class Steps:
     """Most steps of a long proof propagate a unit for one other step. They get no node."""
 
     def __init__(self, reader: Reader, root: Pointer, deadline: Deadline) -> None:
-        self._reader, self._rule, self._width = reader, cache(reader.name), cache(partial(_width_of, reader))
+        self._z3 = reader.z3
+        self._rule, self._width = cache(partial(_rule_of, reader)), cache(partial(_width_of, reader))
         self._true, self._false = reader.z3.make("true"), reader.z3.make("false")
         self._made: dict[Pointer, Node] = {}
         self._last_met_in: dict[Pointer, Pointer] = {}
@@ -60,10 +60,12 @@ class Steps:
                     deadline.check()
 
     def _begin(self, ast: Pointer) -> tuple[Node, list[Pointer]]:
-        declaration, above = self._reader.declaration(ast), self._reader.arguments(ast)
-        rule, written = self._rule(declaration), above.pop() if above else self._true
+        z3, step = self._z3, handle(ast)
+        rule, arity = self._rule(declaration := z3.declaration(step))
+        above = [z3.argument(step, place) for place in range(arity)]
+        written = above.pop() if above else self._true
         if rule == "proof-bind":  # What is proved under a binder is read as about free variables.
-            above = [self._reader.z3.call("get_quantifier_body", written)]
+            above = [z3.call("get_quantifier_body", written)]
         elif rule == "unit-resolution" and self._width(above[0]) == len(above) - (written == self._false):
             clauses, units = self._run(ast, above)
             return Node(rule, declaration, written, len(clauses)), clauses + units
@@ -71,7 +73,7 @@ class Steps:
 
     def _run(self, last: Pointer, above: list[Pointer]) -> tuple[list[Pointer], list[Pointer]]:
         """The clauses and units of a run of propagation. A step that two runs share gets its own node."""
-        reader, rule, width, last_met_in = self._reader, self._rule, self._width, self._last_met_in
+        declaration, argument, last_met_in = self._z3.declaration, self._z3.argument, self._last_met_in
         clauses, units = [], []
         pending = [-above[0], *above[:0:-1]]  # A clause is negated, and waits below its units.
         while pending:
@@ -79,21 +81,26 @@ class Steps:
                 clauses.append(-ast)
             elif (met_in := last_met_in.get(ast)) != last:
                 last_met_in[ast] = last
-                is_new = met_in is None and ast not in self._made
-                if is_new and rule(reader.declaration(ast)) == "unit-resolution":
-                    count, clause = reader.count(ast), reader.argument(ast, 0)
-                    if width(clause) == count - 1:
+                if met_in is None and ast not in self._made:
+                    rule, arity = self._rule(declaration(step := handle(ast)))
+                    if rule == "unit-resolution" and self._width(clause := argument(step, 0)) == arity - 1:
                         pending.append(-clause)
-                        pending += [reader.argument(ast, place) for place in range(count - 2, 0, -1)]
+                        for place in range(arity - 2, 0, -1):
+                            pending.append(argument(step, place))
                         continue
                 units.append(ast)
         return clauses, units
 
 
-def _width_of(reader: Reader, step: Pointer) -> int:
-    """How many disjuncts its fact has: none unless that is an `or`."""
-    count = reader.count(step)
-    if not count or reader.kind(fact := reader.argument(step, count - 1)) != api.APP_AST:
+def _rule_of(reader: Reader, declaration: Pointer) -> tuple[str, int]:
+    """Its name and arity. Z3 declares a rule anew for each number of premises."""
+    return reader.name(declaration), reader.z3.call("get_arity", declaration)
+
+
+def _width_of(reader: Reader, ast: Pointer) -> int:
+    """How many disjuncts that step's fact has: none unless it is an `or`."""
+    z3, step = reader.z3, handle(ast)
+    if not (count := z3.count(step)):
         return 0
-    width: int = reader.count(fact)
-    return width if width > 1 and reader.name(reader.declaration(fact)) == "or" else 0
+    declaration = z3.declaration(fact := handle(z3.argument(step, count - 1)))
+    return width if declaration and reader.name(declaration) == "or" and (width := z3.count(fact)) > 1 else 0
