@@ -5,10 +5,10 @@ The pytest agent loads this too, so it needs only the standard library of Python
 
 import json
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import MISSING, FrozenInstanceError, dataclass, fields
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
 
 if TYPE_CHECKING:
@@ -22,8 +22,7 @@ else:
 Reply = TypeVar("Reply", covariant=True)
 TAG = "$"  # The key that holds a message's class.
 _UNIONS = (Union, getattr(types, "UnionType", Union))
-_fields: Callable[[type], tuple[Any, ...]] = cache(fields)
-_field_types = cache(get_type_hints)
+_Reader = Callable[[Any], Any]  # From parsed JSON to a value of some type.
 
 
 class Malformed(ValueError):
@@ -43,29 +42,40 @@ class Message:
         dataclass(init=False, eq=False, repr=False)(cls)
 
     def __init__(self, *args: Any, **named: Any) -> None:
-        values, known = vars(self), _fields(type(self))
-        given = dict(zip((each.name for each in known), args), **named)  # noqa: B905
-        is_surplus = len(given) < len(args) + len(named)
-        for each in known:
-            values[each.name] = given.pop(each.name, each.default)
-            if values[each.name] is MISSING:
-                if each.default_factory is MISSING:
-                    raise TypeError(f"{type(self).__name__} needs {each.name}")
-                values[each.name] = each.default_factory()
-        if given or is_surplus:
-            raise TypeError(f"{type(self).__name__} has only the fields {', '.join(values)}")
+        """A field that is not given stays the class's attribute, and so costs nothing."""
+        values, (known, needed) = self.__dict__, _fields(type(self))
+        values.update(zip(known, args), **named)  # noqa: B905
+        if len(values) < len(args) + len(named) or (named and not named.keys() <= known.keys()):
+            raise TypeError(f"{type(self).__name__} has only the fields {', '.join(known)}")
+        for name in needed:
+            if name not in values:
+                if known[name].default_factory is MISSING:
+                    raise TypeError(f"{type(self).__name__} needs {name}")
+                values[name] = known[name].default_factory()
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(name)
 
     def __eq__(self, other: object) -> bool:
-        return type(self) is type(other) and vars(self) == vars(other)
+        return type(self) is type(other) and _values(self) == _values(other)
 
     def __hash__(self) -> int:
-        return hash(tuple(vars(self).values()))
+        return hash(tuple(_values(self).values()))
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({vars(self)})"
+        return f"{type(self).__name__}({_values(self)})"
+
+
+def _list_fields(cls: Any) -> tuple[dict[str, Any], list[str]]:
+    """By name, and the names of those that have no constant default."""
+    return {f.name: f for f in fields(cls)}, [f.name for f in fields(cls) if f.default is MISSING]
+
+
+_fields: Callable[[type], tuple[dict[str, Any], list[str]]] = cache(_list_fields)
+
+
+def _values(message: Any) -> dict[str, object]:
+    return {name: getattr(message, name) for name in _fields(type(message))[0]}
 
 
 class Request(Message, Generic[Reply]):
@@ -81,7 +91,8 @@ def _as_json(message: Message) -> dict[str, object]:
     return {TAG: cls.__name__, **{k: v for k, v in vars(message).items() if v is not getattr(cls, k, cls)}}
 
 
-_encode = json.JSONEncoder(default=_as_json).encode  # Not `json.dumps`, which a project's test may patch.
+# Not `json.dumps`, which a project's test may patch.
+_encode = json.JSONEncoder(default=_as_json, check_circular=False).encode
 
 
 def encode(message: object) -> str:
@@ -95,38 +106,62 @@ def decode(kind: Any, text: Union[str, bytes]) -> Any:  # noqa: UP007
         data = json.loads(text)
     except (ValueError, TypeError, RecursionError) as problem:
         raise Malformed(str(problem)) from None
-    return shape(kind, data)
-
-
-def shape(kind: Any, data: Any) -> Any:
-    """As `decode`, for JSON that has been parsed."""
-    if kind is Any or type(data) is kind:
-        return data
-    for cls, args in _alternatives(kind):
-        try:
-            if issubclass(cls, Message):
-                if type(data) is dict and data.get(TAG) == cls.__name__:
-                    hints = _field_types(cls)
-                    return cls(**{key: shape(hints.get(key, Any), data[key]) for key in data if key != TAG})
-            elif cls is dict and type(data) is dict:
-                return {shape(args[0], key): shape(args[1], value) for key, value in data.items()}
-            elif cls in (list, tuple) and type(data) is list:
-                kinds = args[:1] * len(data) if cls is list or args[-1] is ... else args
-                if len(kinds) == len(data):
-                    return cls(map(shape, kinds, data))
-            elif hasattr(cls, "_fields") and type(data) is list:  # A named tuple.
-                return cls(*shape(tuple[tuple(_field_types(cls).values())], data))  # type: ignore[misc]
-            elif type(data) is cls:
-                return data
-            elif (issubclass(cls, Enum) and type(data) is str) or (cls is float and type(data) is int):
-                return cls(data)
-        except (ValueError, TypeError, OverflowError, RecursionError) as problem:
-            raise Malformed(f"in {cls.__name__}: {problem}") from None
-    raise Malformed(f"expected {kind}, not {type(data).__name__}")
+    return reader(kind)(data)
 
 
 @cache
-def _alternatives(kind: Any) -> list[tuple[Any, tuple[Any, ...]]]:
-    """The members of a union, or else `kind` alone: each as a class and its parameters."""
+def reader(kind: Any) -> _Reader:
+    """As `decode`, for JSON that has been parsed. The annotation is taken apart only once."""
+    if kind is Any:
+        return lambda data: data
     members = get_args(kind) if get_origin(kind) in _UNIONS else [kind]
-    return [(get_origin(each) or each, get_args(each)) for each in members]
+    forms = {form: make for each in reversed(members) for form, make in _forms(each).items()}
+
+    def read(data: Any) -> Any:
+        form: Any = type(data)
+        if form is kind:
+            return data
+        if form is dict and type(tag := data.get(TAG)) is str and tag in forms:
+            form = tag
+        if form not in forms:
+            raise Malformed(f"expected {kind}, not {type(data).__name__}")
+        try:
+            return forms[form](data)
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as problem:
+            raise Malformed(f"in {getattr(form, '__name__', form)}: {problem}") from None
+
+    return read
+
+
+def _forms(kind: Any) -> dict[object, _Reader]:
+    """How to make a `kind`, which is no union: by a message's tag, or else by the type of the JSON."""
+    cls, parts = get_origin(kind) or kind, [reader(each) for each in get_args(kind) if each is not ...]
+    if issubclass(cls, Message):
+        return {cls.__name__: partial(_message, cls)}
+    if cls is dict:
+        return {dict: lambda data: {parts[0](key): parts[1](value) for key, value in data.items()}}
+    if cls is list or ... in get_args(kind):
+        return {list: lambda data: cls(map(parts[0], data))}
+    if cls is tuple:
+        return {list: partial(_row, parts)}
+    if issubclass(cls, tuple):  # A named one.
+        return {list: lambda data: cls(*_row(_field_readers(cls).values(), data))}
+    if issubclass(cls, Enum):
+        return {str: cls}
+    return {float: float, int: float} if cls is float else {cls: reader(Any)}
+
+
+@cache
+def _field_readers(cls: type) -> dict[str, _Reader]:
+    return {name: reader(kind) for name, kind in get_type_hints(cls).items()}
+
+
+def _message(cls: type, data: dict[str, Any]) -> Any:
+    readers = _field_readers(cls)
+    return cls(**{name: readers[name](value) for name, value in data.items() if name != TAG})
+
+
+def _row(readers: Collection[_Reader], data: list[Any]) -> tuple[Any, ...]:
+    if len(data) != len(readers):
+        raise ValueError(f"expected {len(readers)} items, not {len(data)}")
+    return tuple(read(each) for read, each in zip(readers, data))  # noqa: B905

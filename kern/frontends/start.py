@@ -13,14 +13,12 @@ def main() -> None:
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it lasts as long as the process)
     try:
-        gc.disable()  # Loading modules makes no garbage.
-        import kern.frontends.cli  # noqa: F401
-
-        gc.freeze()
-        gc.enable()
+        gc.set_threshold(100_000)  # More objects than loading modules makes, none of them garbage.
         run_command(sys.argv[1:], may_fork=True)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
+    finally:
+        gc.freeze()  # Or Python would search every module for garbage as it exits.
 
 
 def run_command(words: list[str], may_fork: bool = False) -> None:

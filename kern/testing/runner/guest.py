@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from time import monotonic, sleep
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, TypeVar
 
-from kern.codec import TAG, shape
+from kern.codec import TAG, reader
 from kern.testing.protocol import PROSE
 from kern.testing.protocol.events import Allow, ForgetOutput, NewVariables
 from kern.workers.masking import masker
@@ -111,7 +111,7 @@ class Guest:
         """Those of that type, until the program ends. Its children may hold the pipe open for longer."""
         waiting, pending, has_ended = select.poll(), bytearray(), False
         waiting.register(self._pipe)
-        classes = {each.__name__: each for each in get_args(kind | Allow | NewVariables | ForgetOutput)}
+        typed = reader(kind | Allow | NewVariables | ForgetOutput)
         deadline = monotonic() + self.allowance
         while not self._stop.is_set():
             if waiting.poll(0 if has_ended else _POLL_SECONDS * 1000):
@@ -121,7 +121,7 @@ class Guest:
                 if b"\n" in chunk:
                     *lines, pending = pending.split(b"\n")
                     try:
-                        yield from filter(None, (self._read(classes, line) for line in lines))
+                        yield from filter(None, (self._read(typed, line) for line in lines))
                     except (ValueError, LookupError, TypeError):
                         self._is_garbled = True
                         return
@@ -134,10 +134,9 @@ class Guest:
                 raise GuestTimedOut(self._stack())
         raise GuestStopped
 
-    def _read(self, classes: dict[str, type], line: bytearray) -> object:
+    def _read(self, typed: Callable[[Any], object], line: bytearray) -> object:
         """None for a message that is about the guest itself."""
-        data = self._parse(line.replace(self._prefix, b"").decode())
-        match message := shape(classes[data[TAG]], data):
+        match message := typed(self._parse(line.replace(self._prefix, b"").decode())):
             case Allow():
                 self.allowance = message.seconds
             case ForgetOutput():
