@@ -14,7 +14,7 @@ from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.delivery import echo, print_report, run, stop
 from kern.project.errors import UsageError
 from kern.project.limits import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, require_limits
-from kern.proving.services import CHECKER_SERVICE, SOLVER_SERVICE
+from kern.proving.services import preforked_workers
 from kern.report.formats import FORMATS
 from kern.report.terminal import printable
 
@@ -153,18 +153,8 @@ _solving = _with(
 
 
 def _prefork(is_python: bool, has_solver: bool) -> None:
-    """Starts the first workers now, so that they load their modules while this process loads the verb's.
-
-    A small proof is mostly imports. Without this it takes over a fifth longer, or nearly half under load.
-    """
-    from kern.workers.children import preforked
-
-    reader = "kern.proving.checker.functions" if is_python else "kern.proving.checker.scripts"
-    services = {CHECKER_SERVICE: [reader, "kern.checker.models.confirmation"]}
-    if has_solver:
-        services[SOLVER_SERVICE] = []
     if (context := click.get_current_context()).obj:  # `may_fork`, from `run_command`.
-        context.with_resource(preforked(services))
+        context.with_resource(preforked_workers(is_python, has_solver))
 
 
 def _run_with_pytest(verb: Callable[..., Any], arguments: Sequence[str], options: dict[str, Any]) -> None:

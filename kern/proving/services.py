@@ -1,4 +1,23 @@
 """The modules that the two kinds of worker run."""
 
+from contextlib import AbstractContextManager
+from importlib import import_module
+
 CHECKER_SERVICE = "kern.proving.checker.service"
 SOLVER_SERVICE = "kern.prover.service"
+_USED_BY_BOTH = ("kern.workers.serve", "kern.logic.transport", "kern.checker.models.confirmation")
+
+
+def preforked_workers(is_python: bool, has_solver: bool) -> AbstractContextManager[None]:
+    """Starts the first workers now, so that they load their modules while this process loads the verb's.
+
+    A small proof is mostly imports. Without this it takes over a fifth longer, or nearly half under load.
+    """
+    from kern.workers.children import preforked
+
+    reader = "kern.proving.checker.functions" if is_python else "kern.proving.checker.scripts"
+    if not has_solver:
+        return preforked({CHECKER_SERVICE: [reader, *_USED_BY_BOTH]})
+    for module in _USED_BY_BOTH:  # Once here, rather than in each.
+        import_module(module)
+    return preforked({CHECKER_SERVICE: [reader], SOLVER_SERVICE: []})
