@@ -18,6 +18,7 @@ handle: Callable[[Pointer], Handle] = ctypes.c_void_p.from_param  # type: ignore
 NUMERAL_AST, APP_AST, VAR_AST, QUANTIFIER_AST = range(4)
 BV_SORT, ARRAY_SORT, FLOAT_SORT = 4, 5, 9
 INT_PARAMETER, RATIONAL_PARAMETER, SYMBOL_PARAMETER, AST_PARAMETER = 0, 2, 3, 5
+_LARGE_BLOCK_BYTES = 12 << 20
 
 _TYPES: dict[str, Any] = {
     "p": ctypes.c_void_p,
@@ -81,6 +82,9 @@ def _library() -> ctypes.CDLL:
     files = sorted(Path(spec.origin).parent.glob("lib/libz3.*")) if spec and spec.origin else []
     if not files:
         raise Z3Error("the z3-solver package is not installed")
+    # Once it has freed a block this large, glibc keeps smaller ones for reuse. Else the second context,
+    # like the first, would spend 10 ms on page faults for its tables.
+    bytes(_LARGE_BLOCK_BYTES)
     library = ctypes.CDLL(str(files[-1]))
     library.Z3_mk_config.restype = library.Z3_mk_context.restype = ctypes.c_void_p
     return library
