@@ -32,7 +32,7 @@ inputs:
     description: The name of the check run.
     default: kern verdict
   token:
-    description: Fetches the base and posts the check run.
+    description: Fetches the base, reads the reviews and posts the check run.
     default: ${{ github.token }}
 
 outputs:
@@ -74,7 +74,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/kern/frontends/github/install.sh"
 
     - id: prepare
-      name: Read the inputs and fetch the base
+      name: Read the inputs, the base and the reviews
       shell: bash
       env:
         KERN_ACTION_OWN_PYTHON: ${{ steps.install.outputs.python }}

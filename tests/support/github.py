@@ -56,12 +56,28 @@ WITHHELD_TEST = f"""
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/graphql":
+            self._reviews(body)
+            return
         self.server.requests.append(
             {"path": self.path, "authorization": self.headers["Authorization"], **body}
         )
         status, headers = self.server.answers.pop(0) if self.server.answers else (_status(body), {})
         self.server.posted += [self.server.requests[-1]] * (status == 201)
         self._answer(status, headers)
+
+    def _reviews(self, asked):
+        """Two on a page."""
+        start, known = int(asked["variables"]["after"] or 0), self.server.pull_request
+        self.server.queries.append(asked)
+        more = {"hasNextPage": start + 2 < len(known["reviews"]), "endCursor": str(start + 2)}
+        page = known | {"reviews": {"pageInfo": more, "nodes": known["reviews"][start : start + 2]}}
+        is_allowed = self.headers["Authorization"] == f"Bearer {TOKEN}"
+        answer = (
+            {"data": {"repository": {"pullRequest": page}}} if is_allowed else {"errors": [{}], "data": None}
+        )
+        self._answer(200, {})
+        self.wfile.write(json.dumps(answer).encode())
 
     def do_GET(self):
         self.server.requests.append(
@@ -104,6 +120,7 @@ def mock_api():
     """Gives its `answers` first, as (status, headers). `posted` has the check runs that it took."""
     with HTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.requests, server.posted, server.answers = [], [], []
+        server.queries, server.pull_request = [], {"author": {"login": "author"}, "reviews": []}
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:

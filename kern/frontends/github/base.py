@@ -13,12 +13,14 @@ from kern.frontends.github.state import Plan
 from kern.gate.changes.base_tests import BaseTests, Ran
 from kern.gate.changes.checks import definition_of
 from kern.gate.changes.scripts import queries
-from kern.gate.inventory import Inventory
+from kern.gate.inventory import Function, Inventory
 from kern.gate.proofs import prove_files
 from kern.logic.terms import Terms
 from kern.project import git, revisions
 from kern.project.tree import Tree, is_among_tests
 from kern.proving.contracts import Options
+from kern.python.contracted import invariants_by_method
+from kern.python.markers import Marker
 from kern.report.findings import Finding, place
 from kern.testing.runner.preparation import with_experiments
 from kern.testing.runner.supervisor import NO_TEST_FOUND, WHOLE_RUN
@@ -142,13 +144,18 @@ def _local_name(claim: str) -> str:
     return claim.rpartition(":")[2]
 
 
+def _markers(function: Function) -> list[Marker]:
+    module, node = function.module, function.node
+    return [*module.markers.get(node, ()), *invariants_by_method(module).get(node, ())]
+
+
 def _statements(inventory: Inventory, file: str, results: dict[str, Evidence], terms: Terms) -> _Proofs:
     """What each claim says, in a form that outlasts comments and moved lines."""
     if file.endswith(".py"):
         functions = {_local_name(name): each for name, each in inventory.functions(file).items()}
         return {
             name: (
-                (name, *((m.kind, m.meaning) for m in each.module.markers.get(each.node, ()))),
+                (name, *((m.kind, m.meaning) for m in _markers(each))),
                 results[name],
             )
             for name, each in functions.items()

@@ -29,7 +29,7 @@ def head_commit() -> str:
 
 def is_pull_request() -> bool:
     """Whether the run's ref holds one change, and is not a branch that goes on."""
-    return os.environ.get("GITHUB_EVENT_NAME") in ("pull_request", "merge_group")
+    return os.environ.get("GITHUB_EVENT_NAME") in ("pull_request", "pull_request_review", "merge_group")
 
 
 def require_the_head(folder: str) -> None:

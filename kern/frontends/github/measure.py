@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import kern
-from kern.frontends.github import ledger, results
+from kern.frontends.github import ledger, results, reviews
 from kern.frontends.github.attribution import Attribution, attributed, is_inconclusive
 from kern.frontends.github.runner import Runner, lacks_pytest
 from kern.frontends.github.state import Plan, Result
@@ -83,12 +83,12 @@ def _gate(plan: Plan) -> Report:
     gate = partial(
         kern.gate, config=configuration, python=plan.python, unconfined=plan.is_unconfined, **plan.limits
     )
-    report = gate(since=plan.base)
+    report = gate(since=plan.base, acknowledged=plan.accepted)
     # Or a change to the README could never be merged.
     if plan.base and plan.fails_if_inconclusive and not any(map(_is_about_the_project, report.claims)):
-        whole = gate()
-        return replace(whole, warnings=(*report.warnings, _WIDENED, *whole.warnings))
-    return report
+        report = gate(since=plan.base, acknowledged=plan.accepted, whole=True)
+        report = replace(report, warnings=(_WIDENED, *report.warnings))
+    return reviews.advised(report, plan)
 
 
 def _is_about_the_project(claim: Claim) -> bool:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from kern.frontends.github import checkout, credentials, history, ledger, results, runner
+from kern.frontends.github import checkout, credentials, history, ledger, results, reviews, runner
 from kern.frontends.github.state import Plan, set_outputs
 from kern.project.configuration_file import find_configuration
 from kern.project.errors import ContractError, UsageError
@@ -31,6 +31,7 @@ def main(state: Path) -> int:
             _find_optional_base(plan, token)
         else:
             _find_base(plan, token)
+            reviews.read(plan, token)
             credentials.redact(plan, token)
     except UsageError as problem:
         results.of_error(problem, plan).save(state)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from click import unstyle
 
+from kern.frontends.github import reviews
 from kern.frontends.github.attribution import Attribution, is_inconclusive
 from kern.frontends.github.state import Annotation, Plan, Result
 from kern.project.errors import ContractError, UsageError
@@ -22,6 +23,7 @@ from kern.verdict.claims import Report
 
 _SUFFIXES = {"json": "json", "sarif": "sarif", "junit": "xml", "markdown": "md", "html": "html"}
 _UNVERIFIED = "**Could not verify.** Nothing here shows that the code is right, or that it is wrong.\n\n"
+_IN_THE_LOG = "They are too many for this page, and end the job's log."
 _MOST_REASONS, _LONGEST_REASON = 10, 200
 _MOST_PREFACE_BYTES = 4000  # With the report, it must fit a check run's summary.
 
@@ -45,11 +47,15 @@ def of_report(report: Report, plan: Plan, state: Path, attributions: Sequence[At
             0, _annotation("warning" if conclusion == "neutral" else "error", "kern", title, plan)
         )
         preface = _UNVERIFIED + (markdown.block(reasons) if reasons else "")
+    how, lines = reviews.instructions(report, plan) if conclusion == "failure" else ("", "")
+    if how:
+        shown = markdown.block(lines if len(lines.encode()) <= _MOST_PREFACE_BYTES else _IN_THE_LOG)
+        preface = f"{how}\n\n{shown}"
     return Result(
         conclusion=conclusion,
         title=title,
         markdown=preface + markdown.render(report),
-        log=unstyle(render(report, "text")) + (f"{reasons}\n" if reasons else ""),
+        log=unstyle(render(report, "text")) + "".join(f"{each}\n" for each in (reasons, how, lines) if each),
         annotations=annotations,
         outputs=_written(report, plan, state / "reports"),
     )

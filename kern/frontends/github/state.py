@@ -9,7 +9,6 @@ from typing import Any, Self
 
 from kern.project.configuration import Configuration
 from kern.project.configuration_file import find_configuration
-from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.sources import Source
 from kern.report.terminal import printable
 from kern.testing.runner import preparation
@@ -50,6 +49,9 @@ class Plan(_Stored):
     base: str | None = None
     base_problem: str = ""  # Why there is no base, where contracts can be proved without it.
     configuration: tuple[str, str] | None = None  # The base's: its text and name.
+    head: str = ""  # The commit of a pull request, which a reviewer has to name.
+    accepted: dict[str, str] = field(default_factory=dict)  # By name: who accepted that change, and where.
+    unaccepted: list[str] = field(default_factory=list)  # Why reviews that try to do not count.
     warnings: list[str] = field(default_factory=list)
     secret_variables: list[str] = field(default_factory=list)
     redacted_files: list[str] = field(default_factory=list)
@@ -62,7 +64,8 @@ class Plan(_Stored):
 
     def setup(self) -> Setup:
         """For running tests. Raises `UsageError`."""
-        limits: dict[str, Any] = {"timeout": DEFAULT_TIMEOUT, "memory": DEFAULT_MEMORY, "jobs": None}
+        settings = self.settings()
+        limits: dict[str, Any] = {"timeout": settings.timeout, "memory": settings.memory, "jobs": None}
         python = None if self.contracts else self.python
         return preparation.prepare((), self.folder, python, (), progress=None, **limits | self.limits)
 

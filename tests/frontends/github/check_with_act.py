@@ -153,6 +153,7 @@ def attempt(tmp_path_factory):
             *("-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--container-daemon-socket", "-"),
             *("--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1"),
             *("--local-repository", f"owner/kern@v1={folder}/action", "-s", f"GITHUB_TOKEN={TOKEN}"),
+            *("--env", f"GITHUB_GRAPHQL_URL={api.url}/graphql"),
             *("--env", f"GITHUB_API_URL={api.url}", "--env", "GITHUB_REPOSITORY=owner/project"),
             *("--env", f"GITHUB_RUN_ATTEMPT={number}", *cache),
         ]

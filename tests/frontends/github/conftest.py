@@ -33,6 +33,7 @@ class Job:
             patch.delenv(name)
         self.set(PYTEST_DISABLE_PLUGIN_AUTOLOAD=1, PYTHONDONTWRITEBYTECODE=1, GITHUB_SHA="f" * 40)
         self.set(GITHUB_API_URL=api.url, GITHUB_SERVER_URL=api.url, GITHUB_REPOSITORY="owner/project")
+        self.set(GITHUB_GRAPHQL_URL=f"{api.url}/graphql")
 
     def set(self, **variables):
         for name, value in variables.items():
