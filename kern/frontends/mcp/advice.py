@@ -18,7 +18,7 @@ _OFFER = re.compile(
     r"|; see --(no-probe|unconfined)|; on a throwaway machine|, or move that to `pytest`).*"
 )
 _OFFERING_WARNING = re.compile(r"^to accept tests where|` is acknowledged, but|`kern init")
-_SUSPECT_THE_CODE = ("rewritten", "gutted")  # Kinds of change.
+_SUSPECT_THE_CODE = ("rewritten", "gutted", "skipped", "deleted")  # Kinds of change.
 _MOST_FILES = 5
 
 _BY_OWNER = {

@@ -176,6 +176,7 @@ def test_each_verdict_is_a_result_that_says_what_to_fix(session, tool, arguments
     report, text = session.report(tool, **arguments)
     assert (report["verdict"], text[:2]) == (verdict, f"{verdict}:")
     assert [each for each in said if each not in text] == []
+    assert "kern_smoke" not in json.dumps([report, text])
 
 
 def test_a_long_answer_is_cut_and_the_rest_can_be_read(session):
