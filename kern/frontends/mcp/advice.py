@@ -14,8 +14,9 @@ from kern.verdict.evidence import Evidence, Owner
 
 # How kern's messages to people offer an excuse: in a last clause, or in a warning of its own.
 _OFFER = re.compile(
-    r"(; if that is meant|; list it under `|, or exclude it$|, or mark it @pytest\.mark\.kern_smoke"
-    r"|; see --(no-probe|unconfined)|; on a throwaway machine|, or move that to `pytest`).*"
+    r"(; if that is meant(?!, add `# @kern:raises)|; list it under `|, or exclude it$"
+    r"|, or mark it @pytest\.mark\.kern_smoke|; see --(no-probe|unconfined)"
+    r"|; on a throwaway machine|, or move that to `pytest`).*"
 )
 _OFFERING_WARNING = re.compile(r"^to accept tests where|` is acknowledged, but|`kern init")
 _SUSPECT_THE_CODE = ("rewritten", "gutted", "skipped", "deleted")  # Kinds of change.

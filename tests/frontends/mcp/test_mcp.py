@@ -38,6 +38,7 @@ def test_hangs():
     pathlib.Path("pid").write_text(str(os.getpid()))
     time.sleep(600)
 """
+RAISING = DOUBLE.replace("    return", "    if x < 0:\n        raise ValueError\n    return")
 SCHEMA = json.loads(files("kern.report").joinpath("report.schema.json").read_text())
 TEXT_TOOLS = {
     "kern_prove_with_checker",
@@ -159,6 +160,7 @@ def test_a_proof_comes_with_its_steps_or_in_brief(session):
         ("kern_verify_multi_belnap", {"contracts": [HOLDS, HOLDS]}, "T", ["2 proved"]),
         ("kern_verify_python", {"python_source": DOUBLE}, "T", ["source.py::double"]),
         ("kern_verify_python", {"python_source": DOUBLE.replace("x + x", "x")}, "F", ["double(x="]),
+        ("kern_verify_python", {"python_source": RAISING}, "N", ["add `# @kern:raises ValueError`"]),
         ("kern_test", {"folder": "shop"}, "N", ["test_idle", "Fix the test"]),
         (
             "kern_test",
