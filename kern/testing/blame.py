@@ -20,6 +20,7 @@ _WORST_FIRST = (
 )
 _PHASES = {"collect": "could not be collected", "setup": "set-up failed", "teardown": "teardown failed"}
 _MOST_NAMES = 3
+UNFINISHED = Undecided("its probe did not finish")
 
 
 class Finding(NamedTuple):
@@ -120,15 +121,13 @@ class Classifier(NamedTuple):
                 where = f" in {_listed(functions)}" if functions else ""
                 return Finding(Outcome.PASSED, None, f"passed, and fails with {injection}{where}")
             case Undecided(reason):
-                return Finding(
-                    Outcome.PASSED, None, f"passed; kern cannot tell whether it can fail: {reason}"
-                )
+                return Finding(Outcome.PASSED, None, f"passed, but not shown able to fail: {reason}")
             case Flaky(signal):
                 message = f"passed, and then failed on the same code: {self.describe(signal)}"
                 return Finding(Outcome.CONFLICT, Owner.TEST, message)
-            case Vacuous():
-                return Finding(Outcome.VACUOUS, Owner.TEST, _why_vacuous(record.probe))
-        return Finding(Outcome.UNKNOWN, Owner.HARNESS, "green, but its probe did not finish; see --no-probe")
+            case Vacuous(reason, (path, line), advice):
+                return Finding(Outcome.VACUOUS, Owner.TEST, f"{reason} ({self.shown(path)}:{line}); {advice}")
+        return Finding(Outcome.PASSED, None, f"passed, but not shown able to fail: {UNFINISHED.reason}")
 
 
 _BY_LOSS = {
@@ -178,13 +177,3 @@ def _worst(findings: list[Finding]) -> Finding:
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more
-
-
-def _why_vacuous(probe: Vacuous) -> str:
-    if not probe.has_check:
-        return "no check runs in it; assert on a result, or mark it @pytest.mark.kern_smoke"
-    if probe.unawaited and not probe.functions:
-        return f"it never awaits {probe.unawaited}, so that code does not run"
-    if not probe.functions:
-        return "it runs none of the code under test" + ("; is that mocked out?" if probe.uses_mocks else "")
-    return f"no check noticed when {_listed(probe.functions)} went wrong in {len(probe.tried)} ways"

@@ -41,7 +41,7 @@ _RUNNERS = ("unittest.", "_pytest.fixtures")
 # Where pytest's own `fail` refuses how a test was written.
 _REFUSING = ("_pytest.fixtures", "_pytest.python", "_pytest.mark.structures")
 _SHORTAGES = {errno.ENOMEM: "memory", errno.ENOSPC: "disk", errno.EDQUOT: "disk"}
-_CHECKING_NAMES = ("assert", "check", "expect", "verify")
+CHECKING_NAMES = ("assert", "check", "expect", "verify")
 
 
 def signals(error: BaseException, phase: str, roles: Roles) -> list[Signal]:
@@ -84,7 +84,7 @@ def _signal(error: BaseException, phase: str, roles: Roles) -> Signal:
         is_refusal = is_refusal and not (phase == "call" and _is_plugins_verdict(error, frames))
         is_refusal |= len(frames) > 1 and frames[-1][0] is not frame and _home(frames[-2][0]) in _REFUSING
         if is_refusal or (
-            frame and is_internal and not frame.f_code.co_name.lstrip("_").startswith(_CHECKING_NAMES)
+            frame and is_internal and not frame.f_code.co_name.lstrip("_").startswith(CHECKING_NAMES)
         ):
             kind = "crash"  # The code's own `assert`, or pytest refusing to run the test.
     statement = statements_in(path).get(line) if raised_in == TEST and frame is frames[-1][0] else None

@@ -52,9 +52,6 @@ class Interceptor:
                 function, stub = self.released.pop()
                 function.__code__ = stub
 
-    def has_missed_calls(self) -> bool:
-        return max(self.calls.values(), default=0) > self.most_calls
-
     def cover(self, roles: Roles) -> None:
         """Intercepts all of the code under test, whether it is loaded now or later."""
         for function in roles.functions():
@@ -105,6 +102,10 @@ class _Route:
 
 def is_stub(code: CodeType) -> bool:
     return any(isinstance(each, _Route) for each in code.co_consts)
+
+
+def real_code(code: CodeType) -> CodeType:
+    return next((each._code for each in code.co_consts if isinstance(each, _Route)), code)
 
 
 def _stub_source(code: CodeType) -> str | None:

@@ -18,6 +18,7 @@ from .startup import add_project_to_path, start
 
 
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> None:
+    gc.disable()  # Loading pytest makes no garbage.
     channel = Channel(int(descriptor))
     plan, experiment = start(plan_path, channel.descriptor, refusals)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # Even if kern runs in the background.
@@ -50,6 +51,7 @@ def _run_pytest(plan: Plan, channel: Channel, experiment: Experiment | None) -> 
     if experiment and mutants and mutants.changes[0].is_early:
         from .mutate.reimports import Reimporter
 
+        gc.enable()
         Reimporter(plan, mutants, channel, experiment).run()
         return 0
     recorder = Recorder(plan, channel)
@@ -75,4 +77,5 @@ def _run_pytest(plan: Plan, channel: Channel, experiment: Experiment | None) -> 
 
         plugins.append(ProbeProcess(recorder, experiment))
     gc.freeze()  # Pytest's own modules hold no garbage, and it collects many times.
+    gc.enable()
     return int(pytest.main(list(plan.arguments), plugins))

@@ -40,7 +40,8 @@ class Rerunner:
     def __init__(self, recorder: Recorder, config: pytest.Config, experiment: Experiment) -> None:
         self._recorder = recorder
         self._config = config
-        self._faults: list[Signal] = []
+        self.faults: list[Signal] = []  # Of the last run, even if it was refused something.
+        self.shared_setups = 0
         self._experiment = experiment
         self._snapshot = Snapshot(experiment.scratch)
         self.temporary = os.path.join(experiment.scratch, "tmp")
@@ -68,14 +69,24 @@ class Rerunner:
         finally:
             self._snapshot.restore()
 
-    def run(self, item: Any, following: pytest.Item | None, seconds: float, seed: str | None) -> list[Signal]:
-        """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more."""
-        self._faults = []
+    def run(
+        self,
+        item: Any,
+        following: pytest.Item | None,
+        seconds: float,
+        seed: str | None,
+        may_skip: bool = False,
+    ) -> list[Signal]:
+        """The signals of all that went wrong. If it `is_fatal`, the process is unfit for more.
+
+        With `may_skip`, as for a test that skips some of its subtests, a skip is not among them.
+        """
+        self.faults = []
         self._experiment.take_refusal()
         self._recorder.properties.repeat(seed)
         # Formatting a failure takes far longer than most tests.
         item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
-        item.failfast = True  # For unittest's subtests.
+        item.failfast = not may_skip  # For unittest's subtests, where a skip counts as a failure.
         examples = getattr(item, "dtest", None)
         names = examples and dict(examples.globs)  # doctest empties these.
         _signal(signal.SIGALRM, _interrupt)
@@ -85,13 +96,15 @@ class Rerunner:
             _setitimer(signal.ITIMER_REAL, 0)
         except (KeyboardInterrupt, pytest.exit.Exception) as stop:
             _setitimer(signal.ITIMER_REAL, 0)
-            self._faults.append(Signal("late" if isinstance(stop, _OutOfTime) else "left"))
+            self.faults.append(Signal("late" if isinstance(stop, _OutOfTime) else "left"))
             self.tear_down(item)
         if examples:
             examples.globs.update(names)
+        if may_skip:
+            self.faults = [each for each in self.faults if each.kind != "skip" or each.excuses_check]
         if refused := self._experiment.take_refusal():  # Whatever else went wrong may be due to that.
             return [Signal("refused", refusal=refused)]
-        return self._faults
+        return self.faults
 
     def tear_down(self, item: Any, following: pytest.Item | None = None) -> None:
         """So that fixtures release what they hold."""
@@ -103,7 +116,7 @@ class Rerunner:
         assertion_util._reprcompare = None  # Nobody reads the diff.
         if self._has_idle_hooks and is_plain(item):
             for phase, error in run_directly(item, nextitem, self._in_phase):
-                self._faults += signals(error, phase, self._recorder.roles)
+                self.faults += signals(error, phase, self._recorder.roles)
         else:
             runtestprotocol(item, log=False, nextitem=nextitem)
         return True
@@ -121,6 +134,7 @@ class Rerunner:
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
         earlier = self.phase
         self.phase = earlier if fixturedef.scope == "function" else "shared"
+        self.shared_setups += fixturedef.scope != "function"
         with self.observer():
             yield
         self.phase = earlier
@@ -142,7 +156,7 @@ class Rerunner:
         faults = signals(call.excinfo.value, call.when, self._recorder.roles) if call.excinfo else []
         if report.failed and not had_raised and not any(each.raised_in for each in faults):
             faults.append(Signal("check"))  # A plugin's soft assertion.
-        self._faults += faults
+        self.faults += faults
 
 
 def _interrupt(_number: int, _frame: object) -> None:

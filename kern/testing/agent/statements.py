@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from functools import cache
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PLAIN_BLOCKS = (ast.With, ast.AsyncWith, ast.ClassDef)
@@ -17,6 +17,11 @@ class Statement(NamedTuple):
     node: ast.AST
     lines: range  # Of a compound statement, only its head.
     is_certain: bool  # Nothing in its function can steer around it.
+    path: str
+
+    def head(self) -> list[ast.AST]:
+        """Its nodes, without the statements within it."""
+        return _head(self.node)
 
     @property
     def is_check(self) -> bool:
@@ -46,8 +51,51 @@ def tree_of(path: str) -> ast.Module:
 
 
 @cache
+def every_statement_in(path: str) -> list[Statement]:
+    return list(_walk(path, tree_of(path), True, []))
+
+
+@cache
 def statements_in(path: str) -> dict[int, Statement]:
-    return {line: each for each in _walk(tree_of(path), True, []) for line in each.lines}
+    """The last on each line."""
+    return {line: each for each in every_statement_in(path) for line in each.lines}
+
+
+def statements_at(path: str, line: int) -> list[Statement]:
+    return _by_line(path).get(line, [])
+
+
+def function_at(path: str, line: int) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    """The innermost."""
+    return _scopes(path, _SCOPES).get(line)
+
+
+def class_at(path: str, line: int) -> str:
+    return str(getattr(_scopes(path, (ast.ClassDef,)).get(line), "name", ""))
+
+
+@cache
+def _by_line(path: str) -> dict[int, list[Statement]]:
+    found: dict[int, list[Statement]] = {}
+    for each in every_statement_in(path):
+        for line in each.lines:
+            found.setdefault(line, []).append(each)
+    return found
+
+
+@cache
+def _scopes(path: str, kinds: tuple[type, ...]) -> dict[int, Any]:
+    nodes: list[Any] = [each.node for each in every_statement_in(path) if isinstance(each.node, kinds)]
+    return {line: node for node in nodes for line in range(node.lineno, node.end_lineno + 1)}
+
+
+@cache
+def _head(node: ast.AST) -> list[ast.AST]:
+    inner = _inner(node)
+    return [
+        node,
+        *(each for part in ast.iter_child_nodes(node) if part not in inner for each in ast.walk(part)),
+    ]
 
 
 def _inner(node: ast.AST) -> list[ast.AST]:
@@ -55,16 +103,16 @@ def _inner(node: ast.AST) -> list[ast.AST]:
     return [child for block in blocks for child in block]
 
 
-def _walk(parent: ast.AST, is_certain: bool, returns: list[ast.AST]) -> Iterator[Statement]:
+def _walk(path: str, parent: ast.AST, is_certain: bool, returns: list[ast.AST]) -> Iterator[Statement]:
     for node in _inner(parent):
         inner = _inner(node)
         if first := getattr(node, "lineno", 0):
             last = getattr(inner[0], "lineno", first) - 1 if inner else getattr(node, "end_lineno", first)
-            yield Statement(node, range(first, max(first, last) + 1), is_certain and not returns)
+            yield Statement(node, range(first, max(first, last) + 1), is_certain and not returns, path)
         if isinstance(node, _SCOPES):
-            yield from _walk(node, True, [])
+            yield from _walk(path, node, True, [])
         elif inner:
-            yield from _walk(node, is_certain and isinstance(node, _PLAIN_BLOCKS), returns)
+            yield from _walk(path, node, is_certain and isinstance(node, _PLAIN_BLOCKS), returns)
         elif isinstance(node, ast.Return):
             returns.append(node)
 

@@ -68,11 +68,11 @@ class Flaky(Message):
 
 
 class Vacuous(Message):
-    functions: list[str]
-    tried: list[str]
-    has_check: bool
-    unawaited: str
-    uses_mocks: bool
+    reason: str
+    place: tuple[str, int]  # Of its check, or of the test if it has none.
+    advice: str
+    functions: tuple[str, ...] = ()
+    tried: tuple[str, ...] = ()
 
 
 ProbeFinding = Union[Noticed, Undecided, Flaky, Vacuous]
@@ -84,6 +84,7 @@ class Green(Message):
     seconds: float
     setup_seconds: float
     seed: Optional[str]
+    skips_subtests: bool = False
 
 
 class Loss(str, Enum):
@@ -124,4 +125,5 @@ class Record(Message):
         """None unless it is green, which a skipped subtest leaves it."""
         has_passed = any(step.phase == "call" and step.outcome == "passed" for step in self.steps)
         is_green = has_passed and not (self.has_failed or self.loss or self.is_smoke)
-        return Green(self.seconds, self.steps[0].seconds, self.seed) if is_green else None
+        has_skips = any(step.outcome == "skipped" for step in self.steps)
+        return Green(self.seconds, self.steps[0].seconds, self.seed, has_skips) if is_green else None

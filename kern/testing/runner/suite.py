@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from kern.testing.blame import Classifier
+from kern.testing.blame import UNFINISHED, Classifier
 from kern.testing.excerpts import excerpt
 from kern.testing.protocol.events import Event, Probed
 from kern.testing.protocol.plans import Orders
@@ -57,6 +57,9 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
         seen.records |= again.records
         seen.lines |= again.lines
     _probe_in_copy(setup, seen.records)
+    for name, record in seen.records.items():
+        if setup.probe and not record.probe and record.to_probe():
+            seen.records[name] = replace(record, probe=UNFINISHED)
     claims = _Claims(setup, seen, classifier)
     made = {name: claims.of(name, earlier.get(name, [])) for name in seen.records}
     return SuiteRun(made, seen, classifier)
@@ -148,8 +151,9 @@ class _Claims:
                     {"check": f"{self._classifier.shown(check[0])}:{check[1]}"} if check and check[0] else {}
                 )
                 return {"finding": "noticed", "spoil": injection, "functions": functions, **place}
-            case Vacuous(functions, tried):
-                return {"finding": "vacuous", "functions": functions, "tried": tried}
+            case Vacuous(reason, (path, line), _, functions, tried):
+                evidence = {"reason": reason, "check": f"{self._classifier.shown(path)}:{line}"}
+                return {"finding": "vacuous", **evidence, "functions": list(functions), "tried": list(tried)}
             case Undecided(reason):
                 return {"finding": "undecided", "reason": reason}
             case Flaky():

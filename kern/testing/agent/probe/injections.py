@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
+import ast
+import builtins
 import inspect
 import logging
 import opcode
-import os
+import re
 import sys
-import tempfile
 import warnings
-from collections.abc import AsyncIterator, Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Generator, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
-from ..roles import LIBRARY, TEST, Roles
-from ..statements import name_of, statements_in
+from ..interception import real_code
+from ..roles import CODE, LIBRARY, TEST, Roles
+from ..statements import Statement, name_of, statements_at, statements_in
 from . import values
+from .checks import name_in, within
 
 _MUST_NOT_CHANGE = ("__init__", "__new__", "__exit__", "__aexit__", "__post_init__")
 # Python calls these on the way to something else, so a fault in them mostly crashes.
 _CALLED_IMPLICITLY = ("__getstate__", "__reduce__", "__reduce_ex__", "__hash__", "__get__")
 _NONDETERMINISTIC = {"random", "secrets", "time", "datetime", "uuid", "os", "numpy", "itertools"}
 _IMPURE_BUILTINS = ("open", "input", "id", "object", "eval", "exec", "__import__")
-_IMPORT = opcode.opmap["IMPORT_NAME"]
-_MOST_CALLS = 1000
+_STATEFUL = {opcode.opmap["IMPORT_NAME"], opcode.opmap["STORE_GLOBAL"]}
+_MOST_LITERALS, _MOST_RETURNED = 40, 2
 
 
 class Call(NamedTuple):
@@ -42,21 +43,10 @@ class Injection(NamedTuple):
     error: type[BaseException] | None = None  # Raised in place of returning.
     keeps_errors: bool = False  # If the real call raises: raise it too, with other contents.
     only_function: str | None = None
-    only_call: str | None = None
     only_in_checks: bool = False  # And only the first call of each, which may compare two.
+    reaches_shared: bool = False  # Fixtures that tests share get it too.
     skips_implicit_calls: bool = False
     alters_arguments: bool = False  # For effects that nothing can change afterwards, as in a database.
-
-    @property
-    def leaves_effects(self) -> bool:
-        return not (self.is_skipped or self.after or self.error or self.alters_arguments)
-
-    def can_affect(self, function: str) -> bool:
-        name = function.rpartition(".")[2]
-        is_idle = (self.skips_implicit_calls and name in _CALLED_IMPLICITLY) or (
-            self.after is _change_class and name != "__init__"
-        )
-        return not is_idle and self.only_function in (None, function)
 
 
 def varied(description: str, variation: values.Variation) -> Injection:
@@ -78,65 +68,17 @@ def with_literals(literals: Sequence[Any]) -> Injection:
     )
 
 
-def with_side_effects(variation: values.Variation, names: Sequence[str]) -> Injection:
-    """`names` are those that the test mentions: which methods of a mock it may expect to stay uncalled."""
-
-    def add_side_effects(call: Call) -> None:
-        held = [each for argument in call.arguments for each in getattr(argument, "__dict__", {}).values()]
-        shared = [each for name, each in call.function.__globals__.items() if not name.startswith("__")]
-        for each in (*call.arguments, *held, *shared):
-            if _is_mock(each):
-                _call_mock(each, names)
-        for each in (*call.arguments, *(each for each in shared if type(each) in (list, dict, set))):
-            if isinstance(each, (str, os.PathLike)):
-                _append_to(Path(each))
-            elif inspect.isroutine(each):
-                _call_back(each)
-            elif not _is_mock(each):
-                variation.change_in_place(each)
-
-    return Injection("side effects added", after=add_side_effects)
-
-
-def _is_mock(value: object) -> bool:
-    return hasattr(type(value), "assert_not_called")
-
-
-def _call_mock(mock: Any, names: Sequence[str]) -> None:
-    for name in ("", *(name for name in names if not name.startswith(("assert", "_", "reset")))):
-        with suppress(Exception):
-            (getattr(mock, name) if name else mock)()
-
-
-def _call_back(callback: Callable[..., object]) -> None:
-    for count in range(3):
-        with suppress(TypeError):
-            callback(*[values.FOREIGN] * count)
-            return
-
-
-def _append_to(path: Path) -> None:
-    with suppress(OSError, ValueError):
-        if path.is_absolute() and path.resolve().is_relative_to(Path(tempfile.gettempdir()).resolve()):
-            with (path / "spoiled" if path.is_dir() else path).open("a") as stream:
-                stream.write("spoiled")
+def _alter_arguments(call: Call) -> None:
+    for each in call.arguments:
+        if not hasattr(type(each), "assert_not_called"):
+            values.ALTERED.change_in_place(each)
 
 
 def _print_and_log(call: Call) -> None:
-    print("spoiled")
-    print("spoiled", file=sys.stderr)
-    logging.getLogger(call.function.__globals__.get("__name__")).critical("spoiled")
-    warnings.warn("spoiled", stacklevel=1)
-
-
-def _change_class(call: Call) -> None:
-    if call.function.__name__ == "__init__":
-        with suppress(Exception):
-            kind = type(made := call.arguments[0])
-            members = {
-                k: v for base in kind.__mro__[-2::-1] for k, v in vars(base).items() if k != "__dict__"
-            }
-            object.__setattr__(made, "__class__", type("Spoiled", (), members))
+    print("injected")
+    print("injected", file=sys.stderr)
+    logging.getLogger(call.function.__globals__.get("__name__")).critical("injected")
+    warnings.warn("injected", stacklevel=1)
 
 
 ALTERED = varied("results altered", values.SIMPLY_ALTERED)._replace(skips_implicit_calls=True)
@@ -145,17 +87,69 @@ SKIPPED = Injection("calls doing nothing", lambda *_: None, is_skipped=True)
 NONE = returning("None returned", None)
 OTHER_TYPE = returning("results of another type", values.FOREIGN)
 OBJECTS = varied("objects and exceptions altered", values.ALTERED)._replace(keeps_errors=True)
-EXTREMES = (
-    varied("results emptied", values.EMPTIED),
-    varied("results far too low", values.LOWERED),
-    varied("results far too high", values.RAISED),
-    varied("results out of order", values.REORDERED),
-)
-EFFECTS = (
-    Injection("output added", after=_print_and_log),
-    Injection("objects of another class", after=_change_class),
-    Injection("arguments altered", alters_arguments=True),
-)
+
+
+def for_calls(
+    called: Sequence[str], executed: Sequence[Statement], parameters: Sequence[Any], roles: Roles
+) -> Iterator[Injection]:
+    """Beyond the simplest. `executed` are the statements that the test ran."""
+    if not called:
+        return
+    nodes = [node for each in reversed(executed) for node in each.head()]
+    yield from (ONE_SIDE, SKIPPED, OBJECTS)
+    if any(each.always_fails for each in _handled(executed)):
+        names = [name_in(node) for node in nodes] + [
+            name_in(n) for each in _handled(executed) for n in each.head()
+        ]
+        yield from (Injection(f"{each.__name__} raised", error=each) for each in _exceptions(names, roles))
+    if any(map(_denies, nodes)):
+        literals = _literals([*parameters, *(each for node in nodes for each in _constants(node))])
+        yield with_literals(literals)
+        yield from (
+            returning("one of the test's own values returned", each) for each in literals[:_MOST_RETURNED]
+        )
+    yield from (NONE, OTHER_TYPE)
+    yield varied("results emptied", values.EMPTIED)
+    yield varied("results far too low", values.LOWERED)
+    yield varied("results far too high", values.RAISED)
+    yield Injection("arguments changed in place", after=_alter_arguments)
+    yield varied("results out of order", values.REORDERED)
+    yield from (echoing(0), echoing(-1))
+    yield Injection("output added", after=_print_and_log)
+    yield Injection("arguments altered", alters_arguments=True)
+    # One function's fault may cancel another's, or crash the test before its checks.
+    for function in reversed(called) if len(called) > 1 else ():
+        yield from (each._replace(only_function=function) for each in (OBJECTS, SKIPPED, OTHER_TYPE))
+
+
+def _handled(executed: Sequence[Statement]) -> list[Statement]:
+    """The `except` clauses of those statements, with all that is in them."""
+    clauses = [(each.path, clause) for each in executed for clause in getattr(each.node, "handlers", ())]
+    return [each for path, clause in clauses for each in within(statements_at(path, clause.lineno)[0])]
+
+
+def _exceptions(names: Sequence[str], roles: Roles) -> list[type[Exception]]:
+    homes = [vars(builtins), *(vars(module) for role in (TEST, CODE) for module in roles.modules(role))]
+    found = (home.get(name) for name in (*dict.fromkeys(names), "RuntimeError") for home in homes)
+    kinds = [each for each in found if isinstance(each, type) and issubclass(each, Exception)]
+    return [kind for kind in dict.fromkeys(kinds) if not issubclass(kind, AssertionError)]
+
+
+def _denies(node: ast.AST) -> bool:
+    """Whether it may say what a result is not."""
+    is_negative = isinstance(node, ast.Attribute) and re.search("Not|not_|False", node.attr) is not None
+    return is_negative or isinstance(node, (ast.Not, ast.NotEq, ast.NotIn, ast.IsNot, ast.If))
+
+
+def _constants(node: ast.AST) -> list[Any]:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        return [-each for each in _constants(node.operand) if isinstance(each, (int, float))]
+    return [node.value] if isinstance(node, ast.Constant) else []
+
+
+def _literals(found: Sequence[Any]) -> list[Any]:
+    plain = [each for each in found if type(each) in (str, int, float) and each == each]
+    return list(dict.fromkeys(plain))[:_MOST_LITERALS]
 
 
 class Injector:
@@ -167,7 +161,8 @@ class Injector:
         self._roles = roles
         self._injection = injection
         self._is_paused = is_paused
-        self.calls: list[tuple[str, str]] = []  # The function, and what tells this call from others.
+        self.called: dict[str, None] = {}
+        self._count = 0
         self.affected: dict[str, None] = {}
         self.was_called = False
         self._checks: dict[object, str] = {}  # The first call in each.
@@ -189,22 +184,17 @@ class Injector:
 
     def _enter(self, real: FunctionType, check: object, /, *given: Any, **named: Any) -> Any:
         injection, call, name = self._injection, Call(real, [*given, *named.values()]), name_of(real.__code__)
-        identity = str(len(self.calls))
-        if (injection is None or injection.only_call or injection.only_in_checks) and len(
-            self.calls
-        ) < _MOST_CALLS:
-            # Comparing a plain function with itself checks nothing, so equal calls go wrong alike.
-            identity = f"{name}{call.arguments}" if _is_repeatable(call) else identity
-            self.calls.append((name, identity))
+        self.called[name] = None
+        self._count += 1
         if injection is None or injection.only_function not in (None, name):
             return real(*given, **named)
-        is_chosen = injection.only_call in (None, identity)
         if injection.only_in_checks:
+            # Comparing a plain function with itself checks nothing, so equal calls go wrong alike.
+            identity = f"{name}{call.arguments}" if _is_repeatable(call) else str(self._count)
             if check and self._checks.setdefault(check, identity) == identity:
                 self._choices.setdefault(identity, True)
-            is_chosen = self._choices.setdefault(identity, False)
-        if not is_chosen:
-            return real(*given, **named)
+            if not self._choices.setdefault(identity, False):
+                return real(*given, **named)
         self.affected[name] = None
         if injection.error:
             raise injection.error.__new__(injection.error)
@@ -249,21 +239,30 @@ def _may_be_nondeterministic(namespace: dict[str, Any]) -> bool:
     return not _NONDETERMINISTIC.isdisjoint(str(home).partition(".")[0] for home in homes)
 
 
+def is_self_contained(function: FunctionType) -> bool:
+    is_stateless = not (function.__closure__ or function.__defaults__ or function.__kwdefaults__)
+    return is_stateless and _is_self_contained(real_code(function.__code__), function.__globals__)
+
+
 def _is_self_contained(code: CodeType, namespace: dict[str, Any]) -> bool:
-    """Whether it uses nothing of its module, imports nothing, and asks the world nothing."""
+    """Whether it uses only constants of its module, imports nothing, and asks the world nothing."""
     inner = (each for each in code.co_consts if isinstance(each, CodeType))
     return (
-        not any(name in namespace or name in _IMPURE_BUILTINS for name in code.co_names)
-        and _IMPORT not in code.co_code[::2]
+        not any(name in _IMPURE_BUILTINS or not _is_inert(namespace.get(name)) for name in code.co_names)
+        and _STATEFUL.isdisjoint(code.co_code[::2])
         and all(_is_self_contained(each, namespace) for each in inner)
     )
+
+
+def _is_inert(value: object) -> bool:
+    return type(value) in values.SCALARS or (isinstance(value, type) and issubclass(value, Exception))
 
 
 def _swallow(injection: Injection, error: Exception) -> Any:
     if isinstance(error, (StopIteration, StopAsyncIteration)):
         raise error
     if injection.keeps_errors:
-        error.args = ("spoiled",)
+        error.args = ("injected",)
         values.ALTERED.change_attributes(error)
         raise error
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 import pytest
 
+from ....workers.confinement.refusals import Refusal
 from ...protocol.events import Allow, Probed
 from ...protocol.records import Green, Noticed, Signal
 from ..experiment import Experiment
 from ..interception import MOST_CALLS, Interceptor
 from ..record.recorder import Recorder
-from ..rerun import Rerunner
-from .injections import Injector
+from ..rerun import Rerunner, is_fatal, refusal_in
 
 GRACE_SECONDS = 2.0  # For fixtures to be torn down after a cut-off.
 
@@ -35,25 +38,48 @@ class Prober:
         self.rerunner = Rerunner(recorder, config, experiment)
         # Any test may be the first in its fork, and so pay for the fixtures that tests share.
         self.setup_seconds: float = max(each.setup_seconds for each in green.values())
+        self.was_refused = False  # In the last run.
+        self.has_doubtful_fixtures = False  # A refusal may have left a shared one half made.
+        self._survived: set[tuple[str, Refusal]] = set()
         self.report()
         gc.freeze()  # Or each fork would copy every page that the collector touches.
 
     def run(
         self,
         name: str,
-        following: str | None,
+        following: Any,
         seconds: float,
-        injector: Injector | None,
+        handler: Any,
         most_calls: int = MOST_CALLS,
     ) -> list[Signal]:
-        item, seed = self.items[name], self.green[name].seed
-        with self.interceptor.handling(injector, most_calls):
-            return self.rerunner.run(item, self.items.get(following or ""), min(seconds, self.timeout), seed)
+        """The fixtures of `following`, a test or a collector, stay set up.
+
+        A refusal that the test passes in spite of, as `uuid1` is refused a socket, explains no failure.
+        """
+        green, rerunner, setups = self.green[name], self.rerunner, self.rerunner.shared_setups
+        limit = min(seconds, self.timeout)
+        run = partial(rerunner.run, self.items[name], following, limit, green.seed, green.skips_subtests)
+        with self.interceptor.handling(handler, most_calls):
+            signals = run()
+        refusal, faults = refusal_in(signals), rerunner.faults
+        self.was_refused = refusal is not None
+        if not refusal or refusal.is_local or is_fatal(faults):
+            return signals
+        self.has_doubtful_fixtures |= rerunner.shared_setups > setups
+        if faults and (name, refusal) not in self._survived:
+            if not handler or run() != signals or rerunner.faults:
+                return signals
+            self._survived.add((name, refusal))
+        return faults
+
+    def seconds_for(self, name: str) -> float:
+        """After which a run with a fault is taken to hang."""
+        return 0.2 + 10 * self.green[name].seconds + 2 * self.setup_seconds
 
     def report(self, probed: Probed | None = None) -> None:
         """With nothing, only a sign of life."""
         self._channel.send_from_any_process(probed or Allow(3 * (self.timeout + GRACE_SECONDS)))
 
 
-def noticed(injection: str, functions: list[str], check: Signal) -> Noticed:
-    return Noticed(injection, functions, check.test_lines[-1] if check.test_lines else None)
+def noticed(injection: str, functions: Iterable[str], check: Signal) -> Noticed:
+    return Noticed(injection, list(functions), check.test_lines[-1] if check.test_lines else None)

@@ -24,7 +24,7 @@ import pytest
 from ....codec import Message, decode
 from ....workers.confinement.entry import Unconfinable, confine
 from ....workers.confinement.refusals import Refusals
-from ...protocol.events import Broken, Probed
+from ...protocol.events import Probed
 from ...protocol.records import Green, Undecided
 from ..channel import Channel
 from ..experiment import Experiment
@@ -123,7 +123,7 @@ class ProbeProcess:
                     select.select([orders], [], [])
                 from .investigation import Investigation
                 from .prober import Prober
-                from .screening import screen
+                from .screening import Screened, screen
 
                 interceptor = self._prepare()
             finally:  # Until the orders come, the channel is the real run's.
@@ -135,12 +135,17 @@ class ProbeProcess:
                 prober = Prober(self._recorder, config, green, experiment, interceptor)
                 # Screening takes for granted that a test passes here as it did in the real run.
                 may_screen = not experiment.has_diverged and not self._recorder.plan.copy
-                for name in screen(prober) if may_screen else green:
-                    prober.report(Probed(name, Investigation(prober, name).run()))
+                suspects = screen(prober) if may_screen else dict.fromkeys(green, Screened())
+                for name, screened in suspects.items():
+                    try:
+                        finding = Investigation(prober, name, screened).run()
+                    except Exception as fault:
+                        finding = _broken(fault)
+                    prober.report(Probed(name, finding))
         except Unconfinable as obstacle:
             self._leave_to_a_copy(given.green, str(obstacle))
-        except Exception:
-            channel.send_from_any_process(Broken(traceback.format_exc()))
+        except Exception as fault:
+            channel.send_from_any_process(*(Probed(name, _broken(fault)) for name in given.green))
 
     def _prepare(self) -> Interceptor:
         """All that can be done while the real run goes on, and once for every fork."""
@@ -158,6 +163,12 @@ class ProbeProcess:
         refusals, has_diverged = confine(plan.temporary, kept) if plan.is_confined else (Refusals(), False)
         random.setstate(state)  # Python reseeds in a child, but a test module may have set a seed.
         return Experiment(plan, refusals, has_diverged)
+
+
+def _broken(fault: Exception) -> Undecided:
+    """The test's own outcome stands."""
+    text = "".join(traceback.format_exception_only(type(fault), fault)).strip()
+    return Undecided(f"kern's probe broke: {text.splitlines()[-1][:200]}")
 
 
 def _close_log_file(config: pytest.Config) -> None:

@@ -1,9 +1,9 @@
-"""Showing cheaply that most tests can fail, the quick ones in a shared fork. It calls none vacuous."""
+"""Showing cheaply that most tests can fail, in a fork that they share. It calls none vacuous."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections import Counter, deque
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -11,123 +11,126 @@ from typing import Optional
 
 from ....codec import Message
 from ...protocol.events import Allow, Probed
-from ...protocol.records import Noticed
-from ..forks import Lost, Tell
+from ...protocol.records import Noticed, Signal
+from ..forks import AgentFault, Lost, Tell
 from ..rerun import check_in, is_fatal
 from . import injections
-from .injections import Injection, Injector
 from .liveness import PlaceTracer, in_doubt
 from .prober import GRACE_SECONDS, Prober, noticed
+from .search import Fault, Observed, Search, handler_of
 
 _MOST_CALLS = 100
-_SLOW_SECONDS = 0.1  # Beyond its set-up. A fork costs less than the extra run that sharing one calls for.
+_MOST_SEARCHES = 2  # In vain, for the parameters of one test function. The rest get the simple faults only.
 
 
-class _Attempt(Message):
-    noticed: Optional[Noticed]  # noqa: UP045 (Python 3.9 evaluates it)
-    is_last: bool  # No other simple injection would do better.
-    is_fatal: bool
-    affected: list[str]
+class Screened(Message):
+    noticed: Optional[Noticed] = None  # noqa: UP045 (Python 3.9 evaluates it)
+    is_fatal: bool = False
+    observed: Optional[Observed] = None  # noqa: UP045
+    searched: int = 0  # How many of the faults for what was observed have been tried.
+    signals: tuple[Signal, ...] = ()  # The first of each run that no check noticed.
+    is_given_up: bool = False
+    has_failed: bool = False  # With no fault.
 
 
-def screen(prober: Prober) -> list[str]:
+def screen(prober: Prober) -> dict[str, Screened]:
     """Returns the tests that noticed nothing."""
-    slow = {
-        name: None
-        for name, each in prober.green.items()
-        if each.seconds > _SLOW_SECONDS + prober.setup_seconds
-    }
-    pending, suspects = deque(name for name in prober.green if name not in slow), []
+    pending, suspects = deque(prober.green), {}
 
-    def settle(name: str, finding: Noticed | None) -> None:
-        if finding:
-            prober.report(Probed(name, finding))
-        else:
-            prober.report()
-            suspects.append(name)
+    def settle(screened: Screened) -> None:
+        name = pending.popleft()
+        prober.report(Probed(name, screened.noticed) if screened.noticed else None)
+        if not screened.noticed:
+            suspects[name] = screened
 
     while pending:
         try:
-            work = partial(_screen_in_turn, prober, list(pending))
-            for attempt in prober.rerunner.in_fork(work, _Attempt, prober.timeout):
-                settle(pending.popleft(), attempt.noticed)
-        except Lost:
+            work = partial(_Screening(prober).run, list(pending))
+            for screened in prober.rerunner.in_fork(work, Screened, prober.timeout):
+                settle(screened)
+        except (Lost, AgentFault):
             if pending:
-                settle(pending.popleft(), None)
-    for name in slow:
-        settle(name, _screen_one(partial(_attempt_in_fork, prober, name), None)[0].noticed)
+                settle(Screened())
     return suspects
 
 
-def _seconds(prober: Prober, name: str) -> float:
-    return 0.2 + 10 * prober.green[name].seconds + 2 * prober.setup_seconds
+class _Screening:
+    def __init__(self, prober: Prober) -> None:
+        self._prober = prober
+        self._telling: dict[str, Fault] = {}  # By test function, which parameters and subclasses share.
+        self._in_vain: Counter[str] = Counter()
+
+    def run(self, pending: list[str], tell: Tell) -> None:
+        prober = self._prober
+        for name, following in zip(pending, [*pending[1:], ""]):
+            tell(Allow(min(3 * prober.seconds_for(name), 2 * prober.timeout) + GRACE_SECONDS))
+            item = prober.items[name]
+            screened = self._screen(name, getattr(item, "originalname", name), tell)
+            tell(screened)
+            if screened.is_fatal:
+                return
+            prober.rerunner.tear_down(item, prober.items.get(following))
+
+    def _screen(self, name: str, function: str, tell: Tell) -> Screened:
+        prober, called = self._prober, list[str]()
+        likely = self._telling.pop(function, None)
+        others = (each for each in _simple_faults(called) if each != likely)
+        for number, fault in enumerate(chain([likely] if likely else [], others)):
+            handler = handler_of(fault, prober)
+            signals = self._run(name, handler)
+            if (check := check_in(signals)) and handler.affected and not is_fatal(signals):
+                screened = self._confirmed(
+                    name, check, number == 0, noticed(fault.description, handler.affected, check)
+                )
+                self._telling.update({function: fault} if screened.noticed else {})
+                return screened
+            if is_fatal(signals):
+                return Screened(is_fatal=True)
+            if fault is injections.ALTERED and not getattr(handler, "was_called", True):
+                break
+            called += handler.affected
+        return self._search(name, function, tell)
+
+    def _run(self, name: str, handler: object) -> list[Signal]:
+        prober = self._prober
+        return prober.run(name, prober.items[name].parent, prober.seconds_for(name), handler, _MOST_CALLS)
+
+    def _confirmed(self, name: str, check: Signal, is_first: bool, finding: Noticed) -> Screened:
+        """After an earlier attempt, the check might be one that fails any second run."""
+        is_first = is_first and not self._prober.has_doubtful_fixtures
+        tracer = PlaceTracer(in_doubt(check), may_end_it=is_first)
+        if tracer.unreached or not is_first:
+            self._prober.rerunner.observer = tracer.tracing
+            control = self._run(name, None)
+            self._prober.rerunner.observer = nullcontext
+            if is_fatal(control) or (control and not is_first):
+                return Screened(is_fatal=is_fatal(control))
+        return Screened(None if tracer.unreached else finding)
+
+    def _search(self, name: str, function: str, tell: Tell) -> Screened:
+        search = Search(self._prober, name)
+        control = search.observe(spares_shared=True)
+        if not (seen := control.observed):
+            return Screened(is_fatal=is_fatal(control.signals), has_failed=bool(check_in(control.signals)))
+        if seen.suspicion.finding:
+            return Screened()  # It is observed again, with its shared fixtures.
+        if self._in_vain[function] >= _MOST_SEARCHES:
+            return Screened(observed=seen, is_given_up=True)
+        faults, signals = search.faults(seen), list[Signal]()
+        for place, run in enumerate(search.attempts(faults, seen, is_fresh=False)):
+            if run.check and run.is_confirmed:
+                self._telling[function] = faults[place]
+                return Screened(noticed(faults[place].description, run.affected, run.check))
+            if run.check or is_fatal(run.signals):
+                signals += () if run.check else run.signals[:1]
+                return Screened(None, True, seen, place + (not run.check), tuple(signals))
+            signals += run.signals[:1]
+            tell(Allow(2 * search.seconds + GRACE_SECONDS))
+        self._in_vain[function] += 1
+        return Screened(None, False, seen, len(faults), tuple(signals))
 
 
-def _allowance(prober: Prober, name: str) -> float:
-    return min(3 * _seconds(prober, name), 2 * prober.timeout) + GRACE_SECONDS
-
-
-def _screen_in_turn(prober: Prober, pending: list[str], tell: Tell) -> None:
-    telling: dict[str, Injection | None] = {}  # By test function, which parameters and subclasses share.
-    for name, following in zip(pending, [*pending[1:], None]):
-        tell(Allow(_allowance(prober, name)))
-        function = getattr(prober.items[name], "originalname", name)
-        last, injection = _screen_one(partial(_attempt, prober, name, following), telling.get(function))
-        telling[function] = injection if last.noticed else None
-        tell(last)
-        if last.is_fatal:
-            return
-
-
-def _injections(called: list[str]) -> Iterator[Injection]:
+def _simple_faults(called: list[str]) -> Iterator[Fault]:
     """`called` is filled in by the first attempt. The last function in it is likely the one under test."""
     yield injections.ALTERED
-    yield from [injections.OBJECTS._replace(only_function=called[-1])] if len(called) > 1 else []
-    yield from (injections.ONE_SIDE, injections.SKIPPED, injections.OBJECTS, injections.OTHER_TYPE)
-
-
-def _screen_one(
-    attempt: Callable[[Injection, bool], _Attempt], likely: Injection | None
-) -> tuple[_Attempt, Injection]:
-    called: list[str] = []
-    others = (each for each in _injections(called) if each != likely)
-    for number, injection in enumerate(chain([likely] if likely else [], others)):
-        result = attempt(injection, number == 0)
-        called += result.affected
-        if result.is_last:
-            break
-    return result, injection
-
-
-def _attempt_in_fork(prober: Prober, name: str, injection: Injection, _is_first: bool) -> _Attempt:
-    def work(tell: Tell) -> None:
-        tell(_attempt(prober, name, None, injection, is_first=True))
-
-    prober.report()
-    try:
-        attempts: list[_Attempt] = list(prober.rerunner.in_fork(work, _Attempt, _allowance(prober, name)))
-    except Lost:
-        return _Attempt(None, is_last=True, is_fatal=True, affected=[])
-    return attempts[0]
-
-
-def _attempt(
-    prober: Prober, name: str, following: str | None, injection: Injection, is_first: bool
-) -> _Attempt:
-    seconds = _seconds(prober, name)
-    # What a shared fixture makes stays sound, since later tests get it too.
-    injector = Injector(prober.roles, injection, lambda: prober.rerunner.phase == "shared")
-    faults = prober.run(name, following, seconds, injector, _MOST_CALLS)
-    check, affected = check_in(faults), list(injector.affected)
-    if not (check and affected):
-        return _Attempt(None, not injector.was_called or is_fatal(faults), is_fatal(faults), affected)
-    # After an earlier attempt, the check might be one that fails any second run.
-    tracer = PlaceTracer(in_doubt(check), may_end_it=is_first)
-    if tracer.unreached or not is_first:
-        prober.rerunner.observer = tracer.tracing
-        control = prober.run(name, following, seconds, None, _MOST_CALLS)
-        prober.rerunner.observer = nullcontext
-        if is_fatal(control) or (control and not is_first):
-            return _Attempt(None, True, is_fatal(faults + control), affected)
-    finding = None if tracer.unreached else noticed(injection.description, affected, check)
-    return _Attempt(finding, True, is_fatal(faults), affected)
+    yield injections.OBJECTS._replace(only_function=called[-1] if called else None)

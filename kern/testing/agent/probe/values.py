@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 _DEPTH, _MOST_ITEMS, _HUGE, _MANY = 4, 200, 10**9 + 7, 300
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
+_IN_EVERY_FIELD = datetime.timedelta(hours=1, minutes=1, seconds=1, microseconds=1001)
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
 
 
@@ -29,7 +30,7 @@ class ForeignObject:
         return self
 
     def __repr__(self) -> str:
-        return "<spoiled by kern>"
+        return "<injected by kern>"
 
 
 FOREIGN = ForeignObject()
@@ -49,7 +50,7 @@ class Variation(NamedTuple):
 
     def _changed(self, value: Any, depth: int) -> Any:
         if value is None:
-            return FOREIGN if depth == _DEPTH - 1 else None
+            return FOREIGN if self.opens_objects or depth == _DEPTH - 1 else None
         if isinstance(value, bool):
             return not value
         if isinstance(value, enum.Enum):
@@ -62,10 +63,13 @@ class Variation(NamedTuple):
             return self.text(value)
         if isinstance(value, (bytes, bytearray)):
             return type(value)(self.text(value.decode("latin-1")).encode("latin-1", "replace"))
+        if isinstance(value, datetime.time):
+            return (datetime.datetime.combine(datetime.date.min, value) + _IN_EVERY_FIELD).timetz()
         if isinstance(value, (datetime.date, datetime.timedelta)):
-            return value + datetime.timedelta(days=max(-40_000, min(40_000, self.number(0))) or 1)
+            days = max(-40_000, min(40_000, 397 * self.number(0))) or 1  # A year, a month and a day.
+            return value + datetime.timedelta(days) + _IN_EVERY_FIELD
         if isinstance(value, PurePath):
-            return type(value)(f"{value}-spoiled")  # Never a folder above it, which a test might remove.
+            return type(value)(f"{value}-altered")  # Never a folder above it, which a test might remove.
         if isinstance(value, dict):
             return self._mapping(value, depth)
         if isinstance(value, _COLLECTIONS):
@@ -87,7 +91,7 @@ class Variation(NamedTuple):
         changed.clear()
         for place, key in enumerate(self.items(list(value))):
             is_new = key in changed or key not in value
-            changed[f"spoiled{place}" if key in changed else key] = 1 if is_new else self(value[key], depth)
+            changed[f"altered{place}" if key in changed else key] = 1 if is_new else self(value[key], depth)
         return changed
 
     def _object(self, value: Any, depth: int) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
@@ -21,7 +21,6 @@ class Reach:
         self._role = role
         self.lines: dict[str, set[int]] = defaultdict(set)
         self.codes: dict[str, set[CodeType]] = defaultdict(set)
-        self.on_other_call: Callable[[FrameType], None] | None = None
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
@@ -36,7 +35,7 @@ class Reach:
 
     def _call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         if self._roles.of_frame(frame) != self._role:
-            return self.on_other_call and self.on_other_call(frame)
+            return None
         if frame.f_code.co_filename.startswith("<"):
             return None
         file = frame.f_globals["__file__"]
