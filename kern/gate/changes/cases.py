@@ -47,22 +47,21 @@ def successors(old: Cases, new: Cases, again: Callable[[], Cases], by_outline: b
     old = _with_present_parameters(old, new)
     found = {name: name for name in old if old[name] == new.get(name)}
 
-    def match(form: Callable[[Argument], str], steady: Collection[str] | None = None) -> None:
-        taken = set(found.values())
-        wanted = {
-            name: {k: form(v) for k, v in arguments.items() if steady is None or v.whole in steady}
-            for name, arguments in old.items()
-            if name not in found
-        }
-        offered = {n: {k: form(v) for k, v in each.items()} for n, each in new.items() if n not in taken}
-        found.update(_paired(wanted, offered))
+    def match(names: Iterable[str], is_outline: bool, steady: Collection[str] | None = None) -> None:
+        def form(arguments: Mapping[str, Argument], known: Collection[str] | None) -> _Values:
+            kept = ((name, each) for name, each in arguments.items() if known is None or each.whole in known)
+            return {name: each.outline if is_outline else each.whole for name, each in kept}
 
-    match(lambda each: each.whole)
-    if by_outline:
-        match(lambda each: each.outline)
-    is_open = len(found) < min(len(old), len(new))
-    if is_open and (repeated := {value.whole for each in again().values() for value in each.values()}):
-        match(lambda each: each.outline if by_outline else each.whole, repeated)
+        taken = set(found.values())
+        wanted = {name: form(old[name], steady) for name in names if name not in found}
+        found.update(_paired(wanted, {name: form(new[name], None) for name in new if name not in taken}))
+
+    match(old, False)
+    # A loose likeness counts only where the id says nothing: it is a position, or differs in each run.
+    match(filter(may_be_numbered, old), by_outline)
+    if len(found) < min(len(old), len(new)) and (repeated := again()):
+        steady = {value.whole for each in repeated.values() for value in each.values()}
+        match((name for name in old if may_be_numbered(name) or name not in repeated), by_outline, steady)
     # An id that is no position names its case, whatever becomes of the values.
     free = new.keys() - found.values()
     named = (n for n in old if n not in found and n in free and not _is_numbered(n, old[n], new[n]))

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from enum import Enum
 from hashlib import sha256
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..protocol.cases import Argument, Case
@@ -17,7 +17,7 @@ from .roles import CODE
 from .startup import add_project_to_path, start
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_DEEPEST, _LONGEST = 8, 200
+_DEEPEST, _DEEPEST_OBJECT, _LONGEST = 8, 3, 200
 
 
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> None:
@@ -81,10 +81,11 @@ def _described(value: Any, hides: Callable[[type], bool], holders: tuple[int, ..
         if kind is CodeType:
             return inner((value.co_code, value.co_consts, value.co_names))
         shown = repr(value)
-        if _ADDRESS.search(shown) and hasattr(value, "__dict__"):
-            state = {k: v for k, v in vars(value).items() if not k.startswith("__")}
-            is_plain = shown == object.__repr__(value)  # That names its module, which may have moved.
-            shown = f"{kind.__name__ if is_plain else shown} {inner(state)}"
+        if shown == object.__repr__(value):  # That names its module, which may have moved.
+            shown = kind.__name__
+        if len(holders) <= _DEEPEST_OBJECT and kind is not ModuleType:  # A repr may leave something out.
+            state = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("__")}
+            shown += f" {inner(state)}" if state else ""
         return _ADDRESS.sub("", shown)
     except Exception:  # The project's own `__repr__` or `__iter__`.
         return kind.__name__

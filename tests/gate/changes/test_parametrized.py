@@ -58,6 +58,10 @@ TESTS = {
         "def NAME():\n    assert double(8) == 16\n    assert double(16) > 16",
         table("(8, 16), (16, 32)"),
     ),
+    "named_lost": (
+        one("row(uuid.uuid4().hex, id='long')"),
+        one("row(uuid.uuid4().hex[:1], id='short')"),
+    ),
     "merged_lost": ("def NAME():\n    assert half(6) == 3", ""),
 }
 SHOP = "def double(x):\n    return 2 * x\ndef half(x):\n    return x // 2\n"
