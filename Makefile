@@ -3,8 +3,7 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# Files go in their own order. By number of tests, the end-to-end ones would come last, with a core idle.
-PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
 # Without cached bytecode, each of the processes that the checks start would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -14,7 +14,7 @@ settings.register_profile(
 settings.load_profile("kern")
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.fast"]
+pytest_plugins = ["tests.support.fast", "tests.support.workers"]
 
 
 def pytest_addoption(parser):

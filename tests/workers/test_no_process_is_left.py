@@ -1,10 +1,12 @@
+import os
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.contracts import HARD
+import kern
+from tests.support.contracts import HARD, HOLDS
 from tests.support.processes import children, eventually, read, solvers_under
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -37,3 +39,11 @@ def test_stopping_kern_ends_its_workers(tmp_path, stop, code):
     assert (process.returncode, printed) == (code, "")
     assert "Traceback" not in complaint
     assert eventually(lambda: not any(read(worker, "cmdline") for worker in workers))
+
+
+@pytest.mark.fresh_workers
+def test_a_call_of_the_library_ends_its_workers():
+    before, during = set(children(os.getpid())), set()
+    assert kern.prove(kern.Source(HOLDS), progress=lambda _: during.update(children(os.getpid())))
+    assert len(during - before) == 2
+    assert set(children(os.getpid())) <= before
