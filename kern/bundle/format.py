@@ -1,10 +1,11 @@
 """The members of a bundle that hold its report, and the way back from them to a report."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from kern.bundle.archive import STATEMENT, Archive, Damaged, descriptor, malformed
+from kern.codec import reader
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -13,6 +14,7 @@ MANIFEST, REPORT = "bundle.json", "report.json"
 _FORMAT, VERSION = "kern-bundle", 1
 # What is shown again of evidence that cannot be checked again. The rest stays in the bundle's report.
 _KEPT_TEXTS = ("basis", "change", "command", "output", "traceback")
+_text: Callable[[object], str] = reader(str)
 
 
 class Contract(NamedTuple):
@@ -69,10 +71,8 @@ def read_recorded(archive: Archive) -> tuple[Report, list[Contract]]:
         if "since" in data:
             warnings.append(f"the bundle covers only what changed since {_text(data['since']['ref'])}")
         report = Report(claims=claims, warnings=tuple(warnings))
-        if [each["verdict"] for each in (data, *data["claims"])] != [
-            report.verdict,
-            *(c.verdict for c in claims),
-        ]:
+        recorded = [each["verdict"] for each in (data, *data["claims"])]
+        if recorded != [report.verdict, *(claim.verdict for claim in claims)]:
             raise Damaged((REPORT, "its verdicts do not follow from its evidence"))
     if archive.predicate != predicate(report, written):
         raise Damaged((STATEMENT, "it was changed: its result is not that of the report"))
@@ -87,12 +87,6 @@ def _require_each_once(contracts: list[Contract], archive: Archive) -> None:
     unlisted = archive.digests.keys() - {each.member for each in contracts}
     if idle := sorted(name for name in unlisted if name.lower().endswith(".smt2")):
         raise Damaged(*((name, f"it is extra: {MANIFEST} does not list it") for name in idle))
-
-
-def _text(data: object) -> str:
-    if not isinstance(data, str):
-        raise TypeError
-    return data
 
 
 def _claim(

@@ -81,9 +81,8 @@ class Builder:
                     false.add(forced.negated)
             if len(trail) == progress:
                 return None
-            steps = waiting[
-                ::-1
-            ]  # Alternate the direction, so that a chain in either order takes two passes.
+            # Alternate the direction, so that a chain in either order takes two passes.
+            steps = waiting[::-1]
 
     def _resolution(self, goal: Clause, trail: list[tuple[Step, Term]], conflict: Step) -> Step:
         needed, premises = set(conflict.clause), [conflict]

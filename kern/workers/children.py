@@ -88,6 +88,10 @@ class Child:
         self._process.wait()
 
 
+def how_it_ended(code: int) -> str:
+    return f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+
+
 def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
     ends = os.pipe()
     reader.callback(os.close, ends[0])

@@ -2,7 +2,6 @@
 
 import os
 import selectors
-import signal
 import threading
 from collections.abc import Iterator
 from time import monotonic
@@ -10,7 +9,7 @@ from typing import Protocol
 
 from kern.codec import Malformed, Reply, Request, decode, encode
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
-from kern.workers.children import Child, child_for
+from kern.workers.children import Child, child_for, how_it_ended
 from kern.workers.frames import End, Fault, Promise
 
 NONSENSE = "its answer makes no sense"
@@ -129,6 +128,5 @@ class Worker:
         raise WorkerTimedOut
 
     def _cause_of_death(self, process: Child) -> str:
-        code = process.exit_code()
-        how = f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+        how = how_it_ended(process.exit_code())
         return f"its process {how}; it crashed, or needed more than the {self._memory_mb} MB of --memory"

@@ -1,5 +1,6 @@
 """kern's terms as Z3's. Z3 never sees the contract's text, or even its names."""
 
+from functools import partial, reduce
 from itertools import count
 from typing import cast
 
@@ -111,14 +112,8 @@ class Writer:
                 for each in constructors(sort)
             ]
             lists.append(z3.make("constructor_list", len(made), pointers(made)))
-        declared = pointers([None] * len(group))
-        z3.call(
-            "mk_datatypes",
-            len(group),
-            pointers([next(self._names) for _ in group]),
-            declared,
-            pointers(lists),
-        )
+        names, declared = pointers([next(self._names) for _ in group]), pointers([None] * len(group))
+        z3.call("mk_datatypes", len(group), names, declared, pointers(lists))
         for sort, pointer in zip(group, declared, strict=True):
             self.sorts[sort] = pointer
             for i, each in enumerate(constructors(sort)):
@@ -169,14 +164,10 @@ class Writer:
             case "const":
                 return make("const_array", self.sort(params[0]), *args)
             case "concat":
-                joined = args[0]
-                for arg in args[1:]:
-                    joined = make(op, joined, arg)
-                return joined
+                return reduce(partial(make, op), args)
             case "bvand" | "bvor" | "bvxor" | "bvadd" | "bvmul":
-                return make(
-                    "app", self.z3.call("get_app_decl", make(op, *args[:2])), len(args), pointers(args)
-                )
+                declaration = self.z3.call("get_app_decl", make(op, *args[:2]))
+                return make("app", declaration, len(args), pointers(args))
             case "ubv_to_int":
                 return make("bv2int", *args, False)
             case "string":

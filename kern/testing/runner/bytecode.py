@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from kern.project.folders import is_foreign
+
 _IS_HASH_BASED, _IS_CHECKED = 1, 2
 
 
@@ -19,7 +21,7 @@ def drop_stale_bytecode(folder: str) -> bool:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = [each for each in folders if _may_hold_source(Path(parent, each))]
+        folders[:] = [each for each in folders if not is_foreign(Path(parent, each))]
         cache = Path(prefix, parent.lstrip("/")) if prefix else Path(parent, "__pycache__")
         for compiled in cache.glob("*.pyc") if any(name.endswith(".py") for name in names) else ():
             if _is_stale(compiled, Path(parent, f"{compiled.name.partition('.')[0]}.py")):
@@ -28,15 +30,6 @@ def drop_stale_bytecode(folder: str) -> bool:
                 except OSError:
                     is_clean = False
     return is_clean
-
-
-def _may_hold_source(folder: Path) -> bool:
-    is_foreign = folder.name.startswith(".") or folder.name in (
-        "node_modules",
-        "site-packages",
-        "__pycache__",
-    )
-    return not is_foreign and not os.path.exists(folder / "pyvenv.cfg")
 
 
 def _is_stale(compiled: Path, source: Path) -> bool:

@@ -15,6 +15,7 @@ from typing import Any, Self, TypeVar
 from kern.codec import TAG, reader
 from kern.testing.protocol import PROSE
 from kern.testing.protocol.events import Allow, ForgetOutput, NewVariables
+from kern.workers.children import how_it_ended
 from kern.workers.masking import masker
 
 Result = TypeVar("Result")
@@ -187,11 +188,7 @@ class Guest:
     def cause_of_death(self) -> str:
         if self._is_garbled:
             return "wrote something else on its line to kern"
-        if (code := self.exit_code()) is None:
-            return "closed its line to kern"
-        return (
-            f"was ended by a signal ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
-        )
+        return "closed its line to kern" if (code := self.exit_code()) is None else how_it_ended(code)
 
 
 def _tail(descriptor: int, earliest: int) -> str:
