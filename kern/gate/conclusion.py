@@ -24,6 +24,8 @@ def concluded(report: Report, project: Project, is_whole: bool) -> Report:
     if baseline := project.configuration.baseline:
         report = _with_baseline(report, project, baseline, is_whole)
     advice = [_ONLY_TESTED] if any(map(_is_only_tested, report.claims)) else []
+    if any(c.waiver for c in report.claims) and all(c.waiver or c.is_skipped for c in report.claims):
+        advice.append("each claim of this run is excused or skipped, so nothing is left to establish")
     return Report(
         claims=tuple(abridged(report.claims)),
         warnings=(*report.warnings, *advice),
@@ -62,7 +64,10 @@ def _outdated(file: str, paid: list[Debt]) -> Claim:
     message = (
         f"remove what is fixed from {file}, or a relapse would pass: {listed(paid)}; `kern init` does that"
     )
-    evidence = Evidence(source="test", outcome=Outcome.UNKNOWN, owner=Owner.CONTRACT, message=message)
+    details = {"entries": [f"{each.name} ({each.cause})" for each in paid]}
+    evidence = Evidence(
+        source="test", outcome=Outcome.UNKNOWN, owner=Owner.CONTRACT, message=message, details=details
+    )
     return Claim(name=f"{file}::baseline (outdated)", path=file, evidence=(evidence,))
 
 

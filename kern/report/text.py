@@ -130,6 +130,7 @@ def _test_details(details: Mapping[str, Any]) -> Iterator[str]:
         yield from (style(f"    {printable(line[:_LONGEST_VALUE])}".rstrip(), dim=True) for line in lines)
     for line in details.get("diff", "").expandtabs(4).split("\n")[3:-1]:
         yield style(f"    {printable(line[:_LONGEST_VALUE])}", fg="red" if line.startswith("-") else "green")
+    yield from (f"    {printable(each)}" for each in details.get("entries", ())[1:_MOST_LINES])
     yield from (f"  attachment: {printable(each)}" for each in details.get("attachments", ()))
     if "command" in details:
         yield f"  reproduce: {printable(details['command'])}"

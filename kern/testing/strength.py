@@ -36,6 +36,10 @@ def strictly(claims: Sequence[Claim]) -> list[Claim]:
             each,
             outcome=Outcome.UNKNOWN,
             owner=Owner.TEST,
+            details={
+                **each.details,
+                "command": each.details["command"].replace("kern test", "kern test --strict", 1),
+            },
             message=f"green, but not shown able to fail, which --strict requires: {why_not_shown(each)}",
         )
         for key, each in weak.items()

@@ -73,6 +73,7 @@ def test_strict_makes_n_of_a_test_that_was_not_shown_able_to_fail(shop, verb):
     words = [*verb, str(shop), "--strict", "--no-probe", "--", "-k", "test_double"]
     done = CliRunner().invoke(main, words)
     assert (done.exit_code, "not shown able to fail, which --strict requires" in done.stdout) == (3, True)
+    assert "reproduce: kern test --strict " in done.stdout
 
 
 def test_the_workflow_installs_what_the_project_names(tmp_path):

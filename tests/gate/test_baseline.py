@@ -64,6 +64,10 @@ def test_it_excuses_only_what_it_lists_and_only_while_that_lasts(conclude, claim
     assert conclude(*claims).verdict == verdict
 
 
+def test_a_run_of_nothing_but_old_debts_says_why_it_is_n(conclude):
+    assert "nothing is left to establish" in conclude(*alone(OLD)).warnings[0]
+
+
 def test_an_entry_is_not_called_fixed_without_evidence(conclude):
     assert conclude(*alone(ran("t.py::old", finding=None)), probe=False)
     assert [each.name for each in conclude(*alone(ran("t.py::old", "failed"))).claims] == ["t.py::old"]
@@ -73,7 +77,12 @@ def test_entries_that_name_nothing_are_a_warning_unless_their_file_did_not_run(c
     assert conclude(*alone(GOOD)).warnings == ()
     [warning] = conclude(*alone(GOOD), is_whole=True).warnings
     assert "a.py::f (proof unsupported) and 2 more" in warning
-    assert conclude(*alone(ran("t.py", "skipped")), function(UNSUPPORTED), is_whole=True).warnings == ()
+    assert (
+        conclude(
+            *alone(ran("t.py", "skipped")), function(UNSUPPORTED, ran("u.py::a")), is_whole=True
+        ).warnings
+        == ()
+    )
 
 
 def test_under_the_bases_configuration_a_change_may_remove_what_it_fixed(conclude, tmp_path):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from kern.testing.excerpts import last_line
 from kern.testing.protocol.events import (
@@ -82,6 +83,7 @@ class _Supervisor:
         self._fatal_collectors: list[str] = []
         self._fatal_fixtures: list[str] = []
         self._process = _Process()
+        self._places: dict[Any, Any] = {}
 
     def run(self) -> Observations:
         while self._run_process():
@@ -127,6 +129,12 @@ class _Supervisor:
                 loss = Record(loss=Loss.DIED, cause=cause, traceback=guest.errors)
             return self._blame(loss)
 
+    def _share_places(self, record: Record) -> None:
+        """Keeps one object for each function and line number, however many tests reach it."""
+        for reached in (record.reach or {}).values():
+            for places in (reached.functions, reached.lines):
+                places[:] = [self._places.setdefault(each, each) for each in places]
+
     def _take(self, event: Event) -> None:
         seen, process = self._seen, self._process
         match event:
@@ -147,6 +155,7 @@ class _Supervisor:
             case Recorded(name, record) if record.loss:
                 seen.records[name or WHOLE_RUN] = record
             case Recorded(name, record):
+                self._share_places(record)
                 if name in seen.records:  # A test may be listed twice.
                     record = replace(record, steps=seen.records[name].steps + record.steps)
                 seen.records[name], process.current = record, None
