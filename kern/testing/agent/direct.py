@@ -79,6 +79,10 @@ def run_directly(item: Any, following: pytest.Item | None, phase: Phase) -> list
     capture, state = item.config.pluginmanager.getplugin("capturemanager"), item.session._setupstate
     if not item._request:
         item._initrequest()
+    for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
+        last = item._fixtureinfo.name2fixturedefs.get(name, ())[-1:]
+        if any(each.func.__name__ == "get_direct_param_fixture_func" for each in last):  # It needs no set-up.
+            item.funcargs[name] = value
     try:
         with capture.item_capture("call", item) if capture else nullcontext():
             raised = attempt("setup", lambda: state.setup(item)) or attempt("call", item.runtest)

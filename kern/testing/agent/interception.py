@@ -38,12 +38,16 @@ class Interceptor:
     def __init__(self) -> None:
         self.handler: Handler | None = None
         self.most_calls = MOST_CALLS
+        self.line = 0
         self.calls: dict[_Route, int] = {}
         self.released: list[tuple[FunctionType, CodeType]] = []  # Each with the stub to give back to it.
 
     @contextmanager
-    def handling(self, handler: Handler | None, most_calls: int = MOST_CALLS) -> Iterator[None]:
-        self.handler, self.most_calls, self.calls = handler, most_calls, {}
+    def handling(
+        self, handler: Handler | None, most_calls: int = MOST_CALLS, line: int = 0
+    ) -> Iterator[None]:
+        """`most_calls` does not hold for the functions that begin on `line`."""
+        self.handler, self.most_calls, self.calls, self.line = handler, most_calls, {}, line
         try:
             yield
         finally:
@@ -87,7 +91,7 @@ class _Route:
         interceptor, frame = self._interceptor, sys._getframe(1)
         real = FunctionType(self._code, capture.__globals__, None, None, capture.__closure__)
         calls = interceptor.calls[self] = interceptor.calls.get(self, 0) + 1
-        if calls <= interceptor.most_calls:
+        if calls <= interceptor.most_calls or self._code.co_firstlineno == interceptor.line:
             chosen = real if interceptor.handler is None else interceptor.handler(real, frame.f_back)
             if chosen is not None:
                 return chosen

@@ -46,6 +46,7 @@ class Rerunner:
         self._snapshot = Snapshot(experiment.scratch)
         self.temporary = os.path.join(experiment.scratch, "tmp")
         self.observer: Callable[[], AbstractContextManager[None]] = nullcontext  # Around the test's own code.
+        self.cpu_seconds = 0.0  # If any, a second limit for each run, which load on the machine leaves alone.
         self.phase = ""  # "shared" while a fixture that outlives the test is set up.
         config.pluginmanager.unregister(recorder)
         config.pluginmanager.register(self)
@@ -90,12 +91,13 @@ class Rerunner:
         examples = getattr(item, "dtest", None)
         names = examples and dict(examples.globs)  # doctest empties these.
         _signal(signal.SIGALRM, _interrupt)
+        _signal(signal.SIGPROF, _interrupt)
         try:
-            _setitimer(signal.ITIMER_REAL, min(seconds, 86_400))
+            _set_timers(min(seconds, 86_400), self.cpu_seconds)
             self._config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            _setitimer(signal.ITIMER_REAL, 0)
+            _set_timers(0, 0)
         except (KeyboardInterrupt, pytest.exit.Exception) as stop:
-            _setitimer(signal.ITIMER_REAL, 0)
+            _set_timers(0, 0)
             self.faults.append(Signal("late" if isinstance(stop, _OutOfTime) else "left"))
             self.tear_down(item)
         if examples:
@@ -157,6 +159,11 @@ class Rerunner:
         if report.failed and not had_raised and not any(each.raised_in for each in faults):
             faults.append(Signal("check"))  # A plugin's soft assertion.
         self.faults += faults
+
+
+def _set_timers(seconds: float, cpu_seconds: float) -> None:
+    _setitimer(signal.ITIMER_REAL, seconds)
+    _setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
 def _interrupt(_number: int, _frame: object) -> None:

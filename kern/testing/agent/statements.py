@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from functools import cache
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
 _PLAIN_BLOCKS = (ast.With, ast.AsyncWith, ast.ClassDef)
@@ -65,13 +65,20 @@ def statements_at(path: str, line: int) -> list[Statement]:
     return _by_line(path).get(line, [])
 
 
+def around(path: str, line: int) -> list[Statement]:
+    """The compound statements that hold that line, from the outermost."""
+    return _nesting(path).get(line, [])
+
+
 def function_at(path: str, line: int) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
     """The innermost."""
-    return _scopes(path, _SCOPES).get(line)
+    return next((each.node for each in around(path, line)[::-1] if isinstance(each.node, _SCOPES)), None)
 
 
 def class_at(path: str, line: int) -> str:
-    return str(getattr(_scopes(path, (ast.ClassDef,)).get(line), "name", ""))
+    return next(
+        (each.node.name for each in around(path, line)[::-1] if isinstance(each.node, ast.ClassDef)), ""
+    )
 
 
 @cache
@@ -84,9 +91,12 @@ def _by_line(path: str) -> dict[int, list[Statement]]:
 
 
 @cache
-def _scopes(path: str, kinds: tuple[type, ...]) -> dict[int, Any]:
-    nodes: list[Any] = [each.node for each in every_statement_in(path) if isinstance(each.node, kinds)]
-    return {line: node for node in nodes for line in range(node.lineno, node.end_lineno + 1)}
+def _nesting(path: str) -> dict[int, list[Statement]]:
+    found: dict[int, list[Statement]] = {}
+    for each in (each for each in every_statement_in(path) if hasattr(each.node, "body")):
+        lines = range(each.lines.start, getattr(each.node, "end_lineno", 0) + 1)
+        found.update(dict.fromkeys(lines, [*found.get(lines.start, ()), each]))  # noqa: RUF024 (only read)
+    return found
 
 
 @cache

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from ..roles import TEST, Roles
-from ..statements import Statement, every_statement_in
+from ..statements import Statement, around, every_statement_in
 
 _CHECKING = re.compile(
     r"assert|raise|warns|fail|expect|check|verify|should|deprecated_call|(simple)?filter(warnings)?$|doctest",
@@ -57,9 +57,27 @@ def definitions(roles: Roles) -> dict[str, list[Statement]]:
     found = defaultdict(list)
     for module in roles.modules(TEST):
         for each in every_statement_in(str(module.__file__)):
-            if isinstance(each.node, DEFINITIONS):
+            if isinstance(each.node, DEFINITIONS) and not _is_local(each):
                 found[each.node.name].append(each)
     return dict(found)
+
+
+def _is_local(definition: Statement) -> bool:
+    line = definition.lines.start
+    return any(
+        each is not definition
+        and not isinstance(each.node, ast.ClassDef)
+        and isinstance(each.node, DEFINITIONS)
+        for each in around(definition.path, line)
+    )
+
+
+def is_guarded(path: str, line: int) -> bool:
+    """Whether something in its function may catch what is raised at that line."""
+    return any(
+        hasattr(each.node, "handlers") or "suppress" in map(name_in, each.head())
+        for each in around(path, line)
+    )
 
 
 def named_by(statements: Iterable[Statement], roles: Roles) -> Iterator[Statement]:

@@ -9,9 +9,11 @@ import logging
 import opcode
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import AsyncIterator, Callable, Generator, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
@@ -69,8 +71,10 @@ def with_literals(literals: Sequence[Any]) -> Injection:
 
 
 def _alter_arguments(call: Call) -> None:
-    for each in call.arguments:
-        if not hasattr(type(each), "assert_not_called"):
+    """Not the receiver, which may be an object that other tests use."""
+    is_method = call.function.__code__.co_varnames[:1] in (("self",), ("cls",))
+    for each in call.arguments[is_method:]:
+        if not callable(each):
             values.ALTERED.change_in_place(each)
 
 
@@ -162,6 +166,7 @@ class Injector:
         self._injection = injection
         self._is_paused = is_paused
         self.called: dict[str, None] = {}
+        self.first_lines: list[tuple[str, int]] = []  # Where the test stood before any fault.
         self._count = 0
         self.affected: dict[str, None] = {}
         self.was_called = False
@@ -175,6 +180,10 @@ class Injector:
         if role not in (TEST, LIBRARY) or self._is_paused():
             return real
         self.was_called = True
+        if not self.affected:
+            frames = (each for each, _ in traceback.walk_stack(caller)) if caller and role == TEST else ()
+            ours = takewhile(lambda each: self._roles.of_frame(each) == TEST, frames)
+            self.first_lines = [(each.f_globals.get("__file__", ""), each.f_lineno) for each in ours]
         if self._injection and self._injection.skips_implicit_calls and real.__name__ in _CALLED_IMPLICITLY:
             return real
         if self._injection and self._injection.only_in_checks:

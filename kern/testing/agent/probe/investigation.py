@@ -17,35 +17,39 @@ from .screening import Screened
 from .search import Fault, Observed, Run, Search
 
 _SKIPPED, _ALTERED = (each._replace(reaches_shared=True) for each in (injections.SKIPPED, injections.ALTERED))
-_MOST_HANGS, _REPEATS = 2, 4
+_MOST_HANGS, _REPEATS = 4, 4
 
 
 class Investigation:
     def __init__(self, prober: Prober, name: str, screened: Screened) -> None:
-        self._prober, self._name, self._screened = prober, name, screened
+        self._prober, self._item, self._screened = prober, prober.items[name], screened
         self._search = Search(prober, name)
         self._tried: list[str] = []
         self._signals = list(screened.signals)  # Of the runs that no check noticed.
 
     def run(self) -> ProbeFinding:
         search, screened, seen = self._search, self._screened, self._screened.observed
-        if seen and screened.is_given_up:
+        if seen and screened.is_given_up and not seen.suspicion.finding:
             return self._not_shown(seen)
-        # A cache or a shared fixture may have hidden its calls.
-        if not seen or not (seen.code_lines or seen.uses_other_process):
+        # A cache or a shared fixture may have hidden its calls, or a check.
+        if not seen or seen.suspicion.finding or not (seen.code_lines or seen.uses_other_process):
             control = self._control()
             if isinstance(control, Flaky):
                 return control
             if not (seen := control.observed):
-                item = self._prober.items[self._name]
-                return vacuity.without_a_run(item, self._prober.roles) or _unrepeatable(control.signals)
+                return vacuity.without_a_run(self._item, self._prober.roles) or _unrepeatable(control.signals)
+        search.limit_to(seen)
         suspected, forcings = seen.suspicion.finding, seen.suspicion.forcings
         if suspected and all(self._once(partial(search.force, each, seen)).is_confirmed for each in forcings):
             # In case a check was overlooked.
             finding = self._try([_ALTERED, _SKIPPED] if seen.called else [], seen)
             return finding or replace(suspected, functions=tuple(seen.called), tried=tuple(self._tried))
         # An effect can be missed only where no earlier run has had it.
-        faults = [_SKIPPED, _ALTERED, *search.faults(seen)[screened.searched :]] if seen.code_lines else []
+        faults: list[Fault] = [_SKIPPED, _ALTERED] if seen.called else []
+        if seen.code_lines and (
+            screened.untried is not None or not (screened.observed and screened.observed.code_lines)
+        ):
+            faults += search.faults(seen)[screened.untried :]
         return self._try([*faults, *search.import_faults(seen)], seen) or self._not_shown(seen)
 
     def _control(self) -> Run | Flaky:
@@ -54,7 +58,10 @@ class Investigation:
         search.seconds = 2 + 5 * usual  # It is traced, and may be the first to import much.
         control = self._once(search.observe)
         has_passed = not control.signals
-        for _ in range(_REPEATS if self._screened.has_failed or check_in(control.signals) else 0):
+        may_be_flaky = self._screened.has_failed or check_in(control.signals)
+        for _ in range(
+            _REPEATS if may_be_flaky and not vacuity.reads_a_clock(self._item, self._prober.roles) else 0
+        ):
             signals = self._once(lambda: Run(search.run())).signals
             if has_passed and (check := check_in(signals)):
                 return Flaky(check)

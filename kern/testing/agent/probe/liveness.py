@@ -6,8 +6,9 @@ the real code.
 
 from __future__ import annotations
 
+import ast
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
@@ -15,17 +16,29 @@ from typing import Any
 import pytest
 
 from ...protocol.records import Signal
-from ..statements import statements_in
+from ..statements import Statement, statements_in
 
 Place = tuple[str, range]
+_STRAIGHT = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Assert)
 
 
-def in_doubt(check: Signal) -> list[Place]:
-    """The statements on the way to `check` that a run might not reach."""
-    path = [(file, statements_in(file).get(line)) for file, line in check.test_lines]
-    if path and path[-1][1] and path[-1][1].always_fails:
+def in_doubt(check: Signal, reached: Sequence[tuple[str, int]] = ()) -> list[Place]:
+    """The statements on the way to `check` that a run might not reach, if it gets as far as `reached`."""
+    path = [statements_in(file).get(line) for file, line in check.test_lines]
+    if path and path[-1] and path[-1].always_fails:
         return []
-    return [(file, each.lines) for file, each in path if each and not each.is_certain]
+    doubtful = (each for each in path if each and not each.is_certain)
+    return [(each.path, each.lines) for each in doubtful if not any(_leads_to(*at, each) for at in reached)]
+
+
+def _leads_to(file: str, line: int, goal: Statement) -> bool:
+    """Whether that line is within `goal`, or only straight code in the same block lies between them."""
+    start = statements_in(file).get(line)
+    if file != goal.path or not start or line > getattr(goal.node, "end_lineno", 0):
+        return False
+    between = filter(None, map(statements_in(file).get, range(line, goal.lines.start)))
+    indent = getattr(goal.node, "col_offset", None)
+    return all(isinstance(each.node, _STRAIGHT) and each.node.col_offset == indent for each in between)
 
 
 def live_check(faults: list[Signal], executed: Mapping[str, Collection[int]]) -> Signal | None:

@@ -16,14 +16,14 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..roles import CODE, Roles
-from ..statements import Statement, every_statement_in, function_at, statements_at
+from ..statements import Statement, class_at, every_statement_in, function_at, statements_at
 from . import values
 from .checks import DEFINITIONS, name_in
 
 _VALUES = "_kern_values"  # How a mutant reaches that module.
 _WORD = re.compile(r"[A-Za-z][a-z0-9]+|[A-Z]+")
 _COMMON_WORDS = {"self", "cls", "test", "assert", "equal", "pytest", "raises", "is", "to", "of", "get"}
-_MOST_STATEMENTS = 3
+_MOST_LINES, _MOST_STATEMENTS = 40, 3
 _EFFECTS = (ast.Expr, ast.Raise, ast.AugAssign, ast.Delete, ast.Break, ast.Continue)
 
 
@@ -67,7 +67,7 @@ def of_lines(lines: Sequence[tuple[str, int]], words: set[str]) -> Iterator[Muta
     ran = dict.fromkeys(each for place in reversed(lines) for each in statements_at(*place))
     in_functions = [each for each in ran if function_at(each.path, each.lines.start) not in (None, each.node)]
     ranked = sorted(in_functions, key=lambda each: -len(words & _words(each)))
-    return filter(None, chain.from_iterable(zip_longest(*map(_mutants, ranked))))
+    return filter(None, chain.from_iterable(zip_longest(*map(_mutants, ranked[:_MOST_LINES]))))
 
 
 def of_imports(
@@ -77,10 +77,17 @@ def of_imports(
 
     If the test `runs_code`, only of those that bind a name which it reads.
     """
-    words, names = words_of(nodes), set(map(name_in, nodes))
+    words, names = words_of(nodes), {getattr(each, "arg", None) or name_in(each) for each in nodes}
     every = (each for path in _modules_named(names | set(map(name_in, used)), roles) for each in _early(path))
     related = [each for each in every if (_is_read(each, names) if runs_code else words & _words(each))]
-    ranked = sorted(related, key=lambda each: (not _is_read(each, names), -len(words & _words(each))))
+    ranked = sorted(
+        related,
+        key=lambda each: (
+            not _is_read(each, names),
+            class_at(each.path, each.lines.start) not in ("", *names),
+            -len(words & _words(each)),
+        ),
+    )
     return filter(None, chain.from_iterable(zip_longest(*map(_import_mutants, ranked[:_MOST_STATEMENTS]))))
 
 
@@ -115,7 +122,12 @@ def _with(node: ast.AST, **fields: Any) -> ast.AST:
     return changed
 
 
-def _mutants(statement: Statement) -> Iterator[Mutant]:
+@cache
+def _mutants(statement: Statement) -> list[Mutant]:
+    return list(_line_mutants(statement))
+
+
+def _line_mutants(statement: Statement) -> Iterator[Mutant]:
     def mutant(change: str, old: ast.AST, new: ast.AST) -> Mutant:
         return Mutant(statement.path, statement.lines.start, change, old, new)
 
@@ -167,6 +179,8 @@ def _import_mutants(statement: Statement) -> Iterator[Mutant]:
             if isinstance(each, ast.Constant):
                 yield mutant("an argument altered", each, _altered(each))
         for keyword in call.keywords:
+            if isinstance(keyword.value, ast.Constant):
+                yield mutant(f"`{keyword.arg}` altered", keyword.value, _altered(keyword.value))
             others = [each for each in call.keywords if each is not keyword]
             yield mutant(f"`{keyword.arg}` left out", call, _with(call, keywords=others))
     if is_assignment and value and calls:

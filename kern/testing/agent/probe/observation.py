@@ -14,9 +14,9 @@ from typing import Any
 from ..faults import CHECKING_NAMES
 from ..interception import is_stub
 from ..roles import CODE, LIBRARY, TEST, Roles
-from ..statements import Statement, statements_at
+from ..statements import Statement, function_at, statements_at
 from . import forms
-from .checks import DEFINITIONS, LIBRARY_CHECKING, called_by, may_check
+from .checks import DEFINITIONS, LIBRARY_CHECKING, called_by, is_guarded, may_check
 
 _OTHER_PROCESS = ("subprocess", "multiprocessing.process", "pty", "http.client")
 _STARTING = frozenset(["system", "fork", "posix_spawn", "create_connection"])
@@ -38,6 +38,9 @@ class Observer:
         self.checking: set[Statement] = set()  # These called something that can fail a test.
         self.has_outside_check = False  # Such a call, but from a plugin.
         self.always_true: dict[Statement, str] = {}  # Why, if that was so each time.
+        self.unguarded: dict[
+            Statement, ast.AST | None
+        ] = {}  # The outermost function that its failure reaches.
         self.slips: dict[Statement, str] = {}
         self.stand_ins: dict[ast.AST, bool] = {}
         self.uses_other_process = False
@@ -103,6 +106,7 @@ class Observer:
             self.lines[file].add(line)
             for each in () if frame.f_code.co_name.startswith("<") else statements_at(file, line):
                 self._note_statement(each, frame)
+            _ = frame.f_locals  # Before Python 3.13 this is a copy, which would keep a deleted object alive.
         return self._test_event
 
     def _note_statement(self, statement: Statement, frame: FrameType) -> None:
@@ -110,6 +114,7 @@ class Observer:
         self.executed[statement] = None
         if may_check(statement) if is_new else self.always_true.get(statement):
             self.always_true[statement] = forms.why_always_true(statement, frame)
+            self.unguarded[statement] = self._reached_from(frame)
         for call in () if self.has_run_code else called_by(statement):
             value = forms.resolved(call.func, frame)
             is_ours = (
@@ -118,6 +123,14 @@ class Observer:
             self.stand_ins[call.func] = self.stand_ins.get(call.func, True) and (
                 is_ours or forms.is_mock(value)
             )
+
+    def _reached_from(self, frame: FrameType) -> ast.AST | None:
+        place = frame.f_globals.get("__file__", ""), frame.f_lineno
+        if is_guarded(*place):
+            return None
+        if frame.f_back and self._roles.of_frame(frame.f_back) == TEST:
+            return self._reached_from(frame.f_back)
+        return function_at(*place)
 
 
 def _may_fail(code: CodeType, role: str) -> bool:

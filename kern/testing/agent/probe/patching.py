@@ -7,6 +7,7 @@ import ast
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import cache
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -22,39 +23,38 @@ class Swapper:
     def __init__(self, roles: Roles, mutant: Mutant, is_paused: Callable[[], bool]) -> None:
         self._roles, self._mutant, self._is_paused = roles, mutant, is_paused
         self._function = function = function_at(mutant.path, mutant.line)
-        self._first = function and min(each.lineno for each in (function, *function.decorator_list))
-        self._code: CodeType | None = None
+        self.line = (
+            min([function.lineno, *(each.lineno for each in function.decorator_list)]) if function else 0
+        )
         self.affected: dict[str, None] = {}
 
     def __call__(self, real: FunctionType, caller: FrameType | None) -> Callable[..., Any]:
         code = real.__code__
-        if code.co_firstlineno != self._first or real.__globals__.get("__file__") != self._mutant.path:
+        if code.co_firstlineno != self.line or real.__globals__.get("__file__") != self._mutant.path:
             return real
         while caller and self._roles.of_frame(caller) in (CODE, KERN):
             caller = caller.f_back
         is_for_pytest = caller and str(caller.f_globals.get("__name__")).startswith("_pytest.")
         if is_for_pytest or self._is_paused() or code.co_name != getattr(self._function, "name", None):
             return real
-        self._code = changed = self._code or self._compiled(code)
+        changed = _mutated(code, self._mutant)
         self.affected[name_of(code)] = None
         cells = dict(zip(code.co_freevars, real.__closure__ or ()))
         return FunctionType(
             changed, real.__globals__, None, None, tuple(map(cells.__getitem__, changed.co_freevars))
         )
 
-    def _compiled(self, real: CodeType) -> CodeType:
-        """Within a function for its free variables, and a class for `super()` and private names."""
-        cells = ", ".join(name for name in real.co_freevars if name != "__class__")
-        owner = class_at(self._mutant.path, self._mutant.line)
-        tree: Any = ast.parse(f"def outer({cells}):\n class ___{owner}: pass")
-        tree.body[0].body[0].body = [self._function]
-        with self._mutant.applied_to(tree):
-            code = _compile(tree, real.co_filename, real.co_flags & __future__.annotations.compiler_flag)
-        return next(
-            each
-            for each in _codes(code)
-            if (each.co_name, each.co_firstlineno) == (real.co_name, self._first)
-        )
+
+@cache
+def _mutated(real: CodeType, mutant: Mutant) -> CodeType:
+    """Compiled within a function for its free variables, and a class for `super()` and private names."""
+    cells = ", ".join(name for name in real.co_freevars if name != "__class__")
+    tree: Any = ast.parse(f"def outer({cells}):\n class ___{class_at(mutant.path, mutant.line)}: pass")
+    tree.body[0].body[0].body = [function_at(mutant.path, mutant.line)]
+    with mutant.applied_to(tree):
+        code = _compile(tree, real.co_filename, real.co_flags & __future__.annotations.compiler_flag)
+    place = real.co_name, real.co_firstlineno
+    return next(each for each in _codes(code) if (each.co_name, each.co_firstlineno) == place)
 
 
 def _compile(tree: ast.Module, path: str, flags: int = 0) -> CodeType:

@@ -13,10 +13,13 @@ from ....workers.confinement.refusals import Refusal
 from ...protocol.events import Allow, Probed
 from ...protocol.records import Green, Noticed, Signal
 from ..experiment import Experiment
-from ..interception import MOST_CALLS, Interceptor
+from ..interception import Interceptor
 from ..record.recorder import Recorder
 from ..rerun import Rerunner, is_fatal, refusal_in
+from .injections import Injector
+from .patching import Swapper
 
+_MOST_CALLS = 100  # Of one function in one run. It then runs at full speed, with no fault.
 GRACE_SECONDS = 2.0  # For fixtures to be torn down after a cut-off.
 
 
@@ -49,8 +52,7 @@ class Prober:
         name: str,
         following: Any,
         seconds: float,
-        handler: Any,
-        most_calls: int = MOST_CALLS,
+        handler: Injector | Swapper | None,
     ) -> list[Signal]:
         """The fixtures of `following`, a test or a collector, stay set up.
 
@@ -59,7 +61,10 @@ class Prober:
         green, rerunner, setups = self.green[name], self.rerunner, self.rerunner.shared_setups
         limit = min(seconds, self.timeout)
         run = partial(rerunner.run, self.items[name], following, limit, green.seed, green.skips_subtests)
-        with self.interceptor.handling(handler, most_calls):
+        most_calls = _MOST_CALLS if isinstance(handler, Injector) else 0
+        with self.interceptor.handling(
+            handler, most_calls, handler.line if isinstance(handler, Swapper) else 0
+        ):
             signals = run()
         refusal, faults = refusal_in(signals), rerunner.faults
         self.was_refused = refusal is not None

@@ -14,12 +14,14 @@ from ...protocol.events import Allow, Probed
 from ...protocol.records import Noticed, Signal
 from ..forks import AgentFault, Lost, Tell
 from ..rerun import check_in, is_fatal
+from ..statements import statements_in
 from . import injections
-from .liveness import PlaceTracer, in_doubt
+from .injections import Injector
+from .liveness import Place, PlaceTracer, in_doubt
+from .patching import Swapper
 from .prober import GRACE_SECONDS, Prober, noticed
 from .search import Fault, Observed, Search, handler_of
 
-_MOST_CALLS = 100
 _MOST_SEARCHES = 2  # In vain, for the parameters of one test function. The rest get the simple faults only.
 
 
@@ -27,7 +29,7 @@ class Screened(Message):
     noticed: Optional[Noticed] = None  # noqa: UP045 (Python 3.9 evaluates it)
     is_fatal: bool = False
     observed: Optional[Observed] = None  # noqa: UP045
-    searched: int = 0  # How many of the faults for what was observed have been tried.
+    untried: Optional[int] = 0  # noqa: UP045 (Where in its faults to go on, unless all were tried)
     signals: tuple[Signal, ...] = ()  # The first of each run that no check noticed.
     is_given_up: bool = False
     has_failed: bool = False  # With no fault.
@@ -42,6 +44,8 @@ def screen(prober: Prober) -> dict[str, Screened]:
         prober.report(Probed(name, screened.noticed) if screened.noticed else None)
         if not screened.noticed:
             suspects[name] = screened
+        for file in {file for file, _ in screened.observed.code_lines} if screened.observed else ():
+            statements_in(file)  # Once here, not in each later fork.
 
     while pending:
         try:
@@ -69,7 +73,8 @@ class _Screening:
             tell(screened)
             if screened.is_fatal:
                 return
-            prober.rerunner.tear_down(item, prober.items.get(following))
+            if (after := prober.items.get(following)) is None or after.parent is not item.parent:
+                prober.rerunner.tear_down(item, after)
 
     def _screen(self, name: str, function: str, tell: Tell) -> Screened:
         prober, called = self._prober, list[str]()
@@ -79,9 +84,9 @@ class _Screening:
             handler = handler_of(fault, prober)
             signals = self._run(name, handler)
             if (check := check_in(signals)) and handler.affected and not is_fatal(signals):
-                screened = self._confirmed(
-                    name, check, number == 0, noticed(fault.description, handler.affected, check)
-                )
+                finding = noticed(fault.description, handler.affected, check)
+                doubts = in_doubt(check, handler.first_lines if isinstance(handler, Injector) else ())
+                screened = self._confirmed(name, doubts, number == 0, finding)
                 self._telling.update({function: fault} if screened.noticed else {})
                 return screened
             if is_fatal(signals):
@@ -91,14 +96,14 @@ class _Screening:
             called += handler.affected
         return self._search(name, function, tell)
 
-    def _run(self, name: str, handler: object) -> list[Signal]:
+    def _run(self, name: str, handler: Injector | Swapper | None) -> list[Signal]:
         prober = self._prober
-        return prober.run(name, prober.items[name].parent, prober.seconds_for(name), handler, _MOST_CALLS)
+        return prober.run(name, prober.items[name].parent, prober.seconds_for(name), handler)
 
-    def _confirmed(self, name: str, check: Signal, is_first: bool, finding: Noticed) -> Screened:
+    def _confirmed(self, name: str, doubts: list[Place], is_first: bool, finding: Noticed) -> Screened:
         """After an earlier attempt, the check might be one that fails any second run."""
         is_first = is_first and not self._prober.has_doubtful_fixtures
-        tracer = PlaceTracer(in_doubt(check), may_end_it=is_first)
+        tracer = PlaceTracer(doubts, may_end_it=is_first)
         if tracer.unreached or not is_first:
             self._prober.rerunner.observer = tracer.tracing
             control = self._run(name, None)
@@ -112,10 +117,11 @@ class _Screening:
         control = search.observe(spares_shared=True)
         if not (seen := control.observed):
             return Screened(is_fatal=is_fatal(control.signals), has_failed=bool(check_in(control.signals)))
-        if seen.suspicion.finding:
+        if seen.suspicion.finding and not seen.suspicion.forcings:
             return Screened()  # It is observed again, with its shared fixtures.
         if self._in_vain[function] >= _MOST_SEARCHES:
             return Screened(observed=seen, is_given_up=True)
+        search.limit_to(seen)
         faults, signals = search.faults(seen), list[Signal]()
         for place, run in enumerate(search.attempts(faults, seen, is_fresh=False)):
             if run.check and run.is_confirmed:
@@ -127,7 +133,8 @@ class _Screening:
             signals += run.signals[:1]
             tell(Allow(2 * search.seconds + GRACE_SECONDS))
         self._in_vain[function] += 1
-        return Screened(None, False, seen, len(faults), tuple(signals))
+        is_damaged = bool(faults and search.run(spares_shared=True))
+        return Screened(None, is_damaged, seen, None, tuple(signals))
 
 
 def _simple_faults(called: list[str]) -> Iterator[Fault]:

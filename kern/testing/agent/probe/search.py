@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
-from time import monotonic
+from time import monotonic, process_time
 from typing import Any, Optional, Union
 
 from ....codec import Message
@@ -36,6 +36,7 @@ class Observed(Message):
     called: list[str]  # The functions that the test itself called.
     suspicion: vacuity.Suspicion
     uses_other_process: bool
+    cpu_seconds: float
 
 
 class Run(Message):
@@ -52,22 +53,30 @@ class Search:
         self._item: Any = prober.items[name]
         self.deadline = monotonic() + prober.timeout
         self.seconds = prober.seconds_for(name)  # For one run.
+        self._cpu_seconds = 0.0
+
+    def limit_to(self, seen: Observed) -> None:
+        """Many faults make a loop endless."""
+        self._cpu_seconds = 0.03 + 3 * seen.cpu_seconds + 2 * self._prober.setup_seconds
 
     def run(
         self, handler: Any = None, spares_shared: bool = False, tracing: Any = nullcontext
     ) -> list[Signal]:
         """With `spares_shared`, the fixtures that tests share stay set up."""
-        self._prober.rerunner.observer = tracing
+        rerunner = self._prober.rerunner
+        rerunner.observer, rerunner.cpu_seconds = tracing, self._cpu_seconds if handler else 0
         signals = self._prober.run(
             self._name, self._item.parent if spares_shared else None, self.seconds, handler
         )
-        self._prober.rerunner.observer = nullcontext
+        rerunner.observer, rerunner.cpu_seconds = nullcontext, 0
         return signals
 
     def observe(self, spares_shared: bool = False) -> Run:
         observer, injector = Observer(self._roles), Injector(self._roles, None)
+        start = process_time()
         if signals := self.run(injector, spares_shared, observer.tracing):
             return Run(signals)
+        seconds = process_time() - start
         if self._prober.was_refused:  # The real run may have gone another way.
             suspicion = vacuity.Suspicion(vacuity.without_a_run(self._item, self._roles))
         else:
@@ -75,7 +84,9 @@ class Search:
         lines = {file: sorted(filter(None, each)) for file, each in observer.lines.items()}
         code_lines = [place for place in observer.code_lines if place[1]]
         called = list(injector.called)
-        return Run([], observed=Observed(lines, code_lines, called, suspicion, observer.uses_other_process))
+        return Run(
+            [], observed=Observed(lines, code_lines, called, suspicion, observer.uses_other_process, seconds)
+        )
 
     def force(self, forcing: Forcing, seen: Observed) -> Run:
         """It is confirmed if the test passes in spite of the failure."""

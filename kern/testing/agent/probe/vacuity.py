@@ -6,18 +6,20 @@ import ast
 import inspect
 from typing import Any, Optional
 
+import pytest
+
 from ....codec import Message
 from ...protocol.records import Vacuous
 from ..roles import TEST, Roles
 from ..statements import Statement, every_statement_in, function_at, statements_at
-from .checks import LIBRARY_CHECKING, called_by, definitions, may_check, name_in, named_by, within
+from .checks import LIBRARY_CHECKING, called_by, may_check, name_in, named_by, within
 from .forcing import Forcing
 from .observation import Observer
 from .origins import is_closed
 
 _NO_CHECK = "no check runs in it"
 _ADD_ONE = "assert on a result, or mark it @pytest.mark.kern_smoke"
-_HOOKS = ("pytest_runtest_call", "pytest_pyfunc_call")
+_CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "default_timer", "timeit", "now", "utcnow")
 _MOST_FORCED = 8
 
 
@@ -68,8 +70,10 @@ def suspicion(item: Any, seen: Observer, roles: Roles) -> Suspicion:
         reason = "nothing that it checks came from the code under test"
         return Suspicion(_vacuous(reason, live[0], "call that code, not a mock or a copy of it"))
     # A decorator or a hook may catch too.
-    is_wrapped = hasattr(item.function, "__wrapped__") or any(each in definitions(roles) for each in _HOOKS)
-    if (not is_wrapped and any(_is_unguarded(each, test) for each in live)) or len(live) > _MOST_FORCED:
+    is_wrapped = hasattr(item.function, "__wrapped__") or _has_hooks(item.config, roles)
+    if (not is_wrapped and any(seen.unguarded.get(each) is test.node for each in live)) or len(
+        live
+    ) > _MOST_FORCED:
         return Suspicion()
     if any(map(_is_self_check, seen.code_lines)) or (
         seen.uses_other_process and _has_written_check(item, roles)
@@ -92,13 +96,12 @@ def suspicion(item: Any, seen: Observer, roles: Roles) -> Suspicion:
     return Suspicion(finding, tuple(filter(None, forcings)))
 
 
-def _is_unguarded(check: Statement, test: Statement) -> bool:
-    """Whether it stands in the test itself, with nothing around it that catches."""
-    line = check.lines.start
-    around = (each for each in within(test) if each.lines.stop <= line <= getattr(each.node, "end_lineno", 0))
-    return function_at(check.path, line) is test.node and not any(
-        hasattr(each.node, "handlers") or "suppress" in map(name_in, each.head()) for each in around
+def _has_hooks(config: pytest.Config, roles: Roles) -> bool:
+    hooks = (
+        *config.hook.pytest_runtest_call.get_hookimpls(),
+        *config.hook.pytest_pyfunc_call.get_hookimpls(),
     )
+    return any(definition_of(each.function, roles) for each in hooks)
 
 
 def _traps(seen: Observer, roles: Roles) -> list[Statement]:
@@ -115,6 +118,14 @@ def without_a_run(item: Any, roles: Roles) -> Vacuous | None:
     """For a test that passed in the real run, and cannot be run again."""
     test = _own_definition(item, roles)
     return _vacuous(_NO_CHECK, test, _ADD_ONE) if test and not _has_written_check(item, roles) else None
+
+
+def reads_a_clock(item: Any, roles: Roles) -> bool:
+    """Then a probe, which runs it more slowly at first, may be why it fails."""
+    test = definition_of(getattr(item, "function", None), roles)
+    written = within(test) if test else []
+    called = (call for each in (*written, *named_by(written, roles)) for call in called_by(each))
+    return any(name_in(call.func).removesuffix("_ns") in _CLOCKS for call in called)
 
 
 def _has_written_check(item: Any, roles: Roles) -> bool:

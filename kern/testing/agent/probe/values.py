@@ -114,6 +114,7 @@ class Variation(NamedTuple):
 
     def change_attributes(self, target: object, depth: int = _DEPTH - 1) -> None:
         slots = [name for kind in type(target).__mro__ for name in vars(kind).get("__slots__", ())]
+        depth = min(depth, _DEPTH - 2)  # Objects lead to many more.
         for name in [*getattr(target, "__dict__", ()), *slots]:
             with suppress(Exception):
                 old = object.__getattribute__(target, name)
