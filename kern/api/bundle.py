@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Unpack
 
+from kern.api.searching import Search, contracts_in, reads_decorators, search_open_claims
 from kern.bundle.write import write_bundle
 from kern.gate.options import ProbeOptions, open_project
 from kern.project.errors import UsageError
 from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.outputs import require_writable
-from kern.project.sources import Input, PathLike, Source, expand
+from kern.project.sources import Input, PathLike, Source
 from kern.proving.contracts import Options
 from kern.proving.reports import cache_in, decide_all, report_of
 from kern.verdict.claims import Report
@@ -34,9 +35,9 @@ def bundle(
         raise UsageError(f"{archive}: the bundle to write comes first, and its name ends in .zip")
     require_writable(archive, contracts, "bundle")
     if contracts:
-        if since is not None or pytest or any(map(options.get, ("config", "python", "sources"))):
+        if since is not None or pytest or any(map(options.get, ("config", "sources"))):
             raise UsageError(
-                "--since, --config, --python, --source and pytest's arguments are for a project, "
+                "--since, --config, --source and pytest's arguments are for a project, "
                 "and contracts were given"
             )
         timeout, memory = options.get("timeout"), options.get("memory")
@@ -47,15 +48,18 @@ def bundle(
             progress=options.get("progress"),
             cache=cache_in(folder if cache else None),
             scheduler=scheduler,
+            decorators=reads_decorators(options.get("decorators")),
+            searches=True,
         )
-        found = expand(contracts)
+        search = Search(options.get("python"), bool(options.get("unconfined")))
+        found, warnings = contracts_in(contracts, proving.decorators)
         names = Counter(each.name if isinstance(each, Source) else str(each) for each in found)
         if repeated := [name for name, count in names.items() if count > 1]:
             raise UsageError(f"two contracts are named {repeated[0]}; in a bundle each needs its own name")
-        decided = decide_all(
-            found, proving, options.get("jobs"), DEFAULT_MEMORY if memory is None else memory
-        )
-        report = report_of([claim for each in decided for claim in each.claims], decided, proving)
+        limits = options.get("jobs"), DEFAULT_MEMORY if memory is None else memory
+        decided = decide_all(found, proving, *limits)
+        search_open_claims(found, decided, search, proving, *limits)
+        report = report_of([claim for each in decided for claim in each.claims], decided, proving, warnings)
         proofs = [(each.source.name, each) for each in decided if each.source]
     else:
         from kern.gate.run import Gate

@@ -1,14 +1,21 @@
 """`kern.check`, and the command of that name."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from kern.api.searching import reads_decorators
+from kern.checker.certificate import read_certificate
+from kern.checker.rejection import Rejected
 from kern.logic.limits import MAX_CERTIFICATE_BYTES
 from kern.project.errors import UsageError
 from kern.project.limits import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from kern.project.sources import Input, PathLike, Source, expand, read_file
-from kern.proving.contracts import Options, Progress
+from kern.proving.contracts import FAILING_CALL, Options, Progress
 from kern.proving.reports import decide_all, report_of, require_sense
-from kern.verdict.claims import Report
+from kern.verdict.belnap import Verdict
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Outcome, Owner
 
 
 def check(
@@ -20,6 +27,7 @@ def check(
     jobs: int | None = None,
     allow_vacuous: bool = False,
     strict: bool = False,
+    decorators: bool | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Check a stored certificate against `contract`, or a bundle alone. A rejection is N.
@@ -39,6 +47,29 @@ def check(
         return check_bundle(contract, options, jobs, memory)
     if Path(certificate).suffix.lower() in (".smt2", ".py"):
         raise UsageError(f"{certificate}: the contract comes first, and then its certificate")
+    options = replace(options, decorators=reads_decorators(decorators))
     stored = read_file(certificate, MAX_CERTIFICATE_BYTES)
     decided = decide_all(expand([contract]), options, jobs, memory, stored)
-    return report_of(decided[0].claims, decided, options)
+    return report_of(_with_failing_calls(decided[0].claims, stored), decided, options)
+
+
+def _with_failing_calls(claims: list[Claim], certificate: str) -> list[Claim]:
+    """Only the project's code could confirm one, and checking runs none. So each stays N, and says so."""
+    with suppress(Rejected, ValueError):
+        if f'"{FAILING_CALL}"' in certificate:
+            return [_noting(*each) for each in zip(claims, read_certificate(certificate), strict=True)]
+    return claims
+
+
+def _noting(claim: Claim, entry: object) -> Claim:
+    call = entry.get(FAILING_CALL) if isinstance(entry, dict) else None
+    if not isinstance(call, str) or claim.verdict is not Verdict.N:
+        return claim
+    message = (
+        f"its certificate says that {call[:400]} fails, which only running the module can show; "
+        "`kern check` runs none of it, and `kern prove` does"
+    )
+    evidence = replace(
+        claim.evidence[0], outcome=Outcome.UNCHECKED, owner=Owner.HARNESS, message=message, details={}
+    )
+    return replace(claim, evidence=(evidence,))

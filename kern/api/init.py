@@ -41,13 +41,14 @@ def init(
     jobs: int | None = None,
     strict: bool | None = None,
     unconfined: bool | None = None,
+    decorators: bool | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Gate the project in `folder`, and write its N's to its configuration as a baseline.
 
-    `pytest`, `python`, `sources`, `timeout`, `memory` and `strict` are written too. If there is a baseline
-    already, this only removes from it. Returns the gate's report under the new configuration, with what was
-    done in `details["init"]`. Raises `UsageError`.
+    `pytest`, `python`, `sources`, `timeout`, `memory`, `strict` and `decorators` are written too. If there is
+    a baseline already, this only removes from it. Returns the gate's report under the new configuration,
+    with what was done in `details["init"]`. Raises `UsageError`.
     """
     configuration, source = find_configuration(Path(folder), config)
     if python is None and configuration.python is None:
@@ -61,6 +62,7 @@ def init(
         jobs=jobs,
         strict=strict,
         unconfined=unconfined,
+        decorators=decorators,
         progress=progress,
     )
     project = open_project(folder, pytest, options)

@@ -70,7 +70,8 @@ def read_recorded(archive: Archive) -> tuple[Report, list[Contract]]:
         warnings = list(map(_text, data["warnings"]))
         if "since" in data:
             warnings.append(f"the bundle covers only what changed since {_text(data['since']['ref'])}")
-        report = Report(claims=claims, warnings=tuple(warnings))
+        details = {"decorators": True} if data.get("decorators") is True else {}
+        report = Report(claims=claims, warnings=tuple(warnings), details=details)
         recorded = [each["verdict"] for each in (data, *data["claims"])]
         if recorded != [report.verdict, *(claim.verdict for claim in claims)]:
             raise Damaged((REPORT, "its verdicts do not follow from its evidence"))

@@ -58,7 +58,9 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
         return source, decoded(archive.read(contract.certificate))
 
     try:
-        decided = decide(contracts, opened, options, jobs, memory)
+        decided = decide(
+            contracts, opened, replace(options, decorators="decorators" in recorded.details), jobs, memory
+        )
     except ContractError as problem:
         raise Damaged((problem.path, f"line {problem.line} is ill-formed: {problem.message}")) from None
     fresh = {claim.name: claim for each in decided for claim in each.claims}
@@ -80,6 +82,7 @@ def _taken_on_trust(claims: list[Claim]) -> Iterator[str]:
     kinds = {
         "test results": any(each.source == "test" for each in evidence),
         "earlier runs": any(each.details.get("basis") == "history" for each in evidence),
+        "calls that failed when they were run": any(e.details.get("basis") == "search" for e in evidence),
         "waivers": any(claim.waiver for claim in claims),
     }
     if held := wording.listed([kind for kind, is_held in kinds.items() if is_held]):
@@ -145,5 +148,7 @@ def _needs_checking(evidence: Evidence, claim: Claim) -> bool:
         e.part == evidence.part and e.details.get("basis") != "history" for e in claim.evidence
     ):
         return False
+    if evidence.details.get("basis") == "search" and evidence.outcome is Outcome.REFUTED:
+        return False  # Like a failed test, it rests on running code, which checking never does.
     is_support = evidence.verdict is Verdict.T and evidence.source != "test"
     return is_support or evidence.outcome in (Outcome.PROVED, Outcome.REFUTED)

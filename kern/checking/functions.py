@@ -74,7 +74,13 @@ class FunctionChecker(Checker):
 
     def _read(self, disk: Disk) -> Module:
         data, path = encoded(self.request.text), self.request.path
-        return Module(data, Path(path) if path else None, disk=disk)
+        return Module(
+            data,
+            Path(path) if path else None,
+            disk=disk,
+            decorators=self.request.decorators,
+            survey=self.request.survey,
+        )
 
     def _begin(self, claim: int) -> None:
         self._translations: dict[int | None, Translation] = {}

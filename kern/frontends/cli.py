@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 import kern
 from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
@@ -82,6 +83,19 @@ _unconfined = click.option(
     default=None,
     help="Let probes, mutants and generated calls change anything. For throwaway machines.",
 )
+_decorators = click.option(
+    "--decorators", flag_value=True, default=None, help="Read icontract's and deal's decorators as contracts."
+)
+_searching = _with(
+    click.option(
+        "--search/--no-search",
+        default=True,
+        help="Run a function that the prover leaves open, confined, to find a failing call.  [default: on]",
+    ),
+    click.option("--python", type=_PATH, help="The interpreter or venv to run it in.  [default: kern's own]"),
+    _unconfined,
+    _decorators,
+)
 _CONFIGURED = "  [default: the configuration's, or {:g}]"
 _settings = _with(
     _reporting,
@@ -110,6 +124,7 @@ _settings = _with(
         help="Pytest processes, and claims, at once.  [default: 1, and all cores]",
     ),
     _unconfined,
+    _decorators,
 )
 _suite = _with(
     _settings,
@@ -187,14 +202,20 @@ def main() -> None:
 @main.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=_PATH)
 @click.option("--certificate", type=_PATH, help="Keep the proofs and counterexamples, for `kern check`.")
+@click.option(
+    "--survey", is_flag=True, help="With no contracts: which functions can crash, and which are within reach."
+)
 @_shared
 @_solving
+@_searching
 def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None:
     """Prove or refute SMT-LIB contracts and contracted Python functions.
 
     PATH is a .smt2 or .py file, a folder of them, or - for SMT-LIB on standard input.
     """
     _prefork(paths[0].endswith(".py"), has_solver=not options["scheduler"])
+    if click.get_current_context().get_parameter_source("timeout") is ParameterSource.DEFAULT:
+        del options["timeout"]  # A survey's is shorter.
     run(partial(kern.prove, certificate=certificate), paths, [certificate], **options)
 
 
@@ -203,6 +224,7 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 @click.argument("certificate", required=False, type=_PATH)
 @_shared
 @_jobs
+@_decorators
 def check(contract: str, certificate: str | None, **options: Any) -> None:
     """Check a stored certificate, or a whole bundle, again with no solver."""
     _prefork(contract.endswith(".py"), has_solver=False)
@@ -213,6 +235,7 @@ def check(contract: str, certificate: str | None, **options: Any) -> None:
 @click.argument("paths", nargs=-1, required=True, metavar="FILE...", type=_PATH)
 @_shared
 @_solving
+@_searching
 def join(paths: Sequence[str], **options: Any) -> None:
     """Join contracts and JUnit reports as evidence on one claim.
 

@@ -38,8 +38,9 @@ def with_tests_calls(
     )
     reruns: dict[str, Rerun] = {}
     if wanted:
-        watched = callees(inventory, {each.file for each in wanted.values()}) | wanted
-        contracts = [described(name, each) | {"is_wanted": name in wanted} for name, each in watched.items()]
+        watched = callees(inventory, {each.file for each in wanted.values()})
+        watched |= {name: described(name, each) for name, each in wanted.items()}
+        contracts = [each | {"is_wanted": name in wanted} for name, each in watched.items()]
         known = {*tested.records, *tested.usage.left_out}
         reruns = rerun(setup, contracts, {test for name in wanted for test in tests[name]}, green, known)
     found: dict[str, Evidence] = {}

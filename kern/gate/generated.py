@@ -1,7 +1,6 @@
 """Evidence from running contracts as properties of the real functions."""
 
 import ast
-import os
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
@@ -10,8 +9,10 @@ from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has
 from kern.gate.inventory import Function
 from kern.proving.pool import on_pairs
 from kern.proving.questions import models
+from kern.python.conditions import is_constructor
 from kern.python.contracted import parameters
-from kern.testing.protocol.contracts import Generate, Generated, Tally
+from kern.testing.describing import place_of
+from kern.testing.protocol.contracts import Described, Generate, Generated, Tally
 from kern.testing.runner.generating import Generator, try_contracts
 from kern.testing.runner.launch import Setup
 from kern.verdict.evidence import Evidence, Outcome, Owner
@@ -33,11 +34,11 @@ def generated_tests(
     functions: Mapping[str, Function],
     proved: Container[str],
     started: Iterator[Generator],
-    callees: Mapping[str, Function],
+    callees: Mapping[str, Described],
 ) -> dict[str, Evidence]:
     """For functions of one file, by claim. It uses generators that are `started`, while there are any.
 
-    `callees` are the functions whose `requires` they must respect.
+    `callees` has the `requires` and invariants that they must respect.
     """
 
     def tried(solved: Mapping[str, list[dict[str, str]]]) -> dict[str, Generated]:
@@ -46,11 +47,13 @@ def generated_tests(
         contracts = []
         for claim, inputs in solved.items():
             must_end = claim not in proved and not functions[claim].markers("diverges")
-            contracts.append(described(claim, functions[claim]) | {"solved": inputs, "must_end": must_end})
-        # A proof has covered its function's calls already.
-        watched = {} if all(claim in proved for claim in solved) else callees
-        module = _place(setup, functions[next(iter(solved))])
-        orders = Generate(*module, contracts, [described(claim, each) for claim, each in watched.items()])
+            more = {"solved": inputs, "must_end": must_end, "assumes_invariants": True}
+            contracts.append(described(claim, functions[claim]) | more)
+        # A proof has covered its function's calls already, but objects must still be built lawfully.
+        is_covered = all(claim in proved for claim in solved)
+        watched = [each for each in callees.values() if not is_covered or each.get("class", True)]
+        first = functions[next(iter(solved))]
+        orders = Generate(first.file, *place_of(first.module, setup.folder), contracts, watched)
         return dict(zip(solved, try_contracts(setup, orders, started), strict=True))
 
     findings = {
@@ -93,6 +96,8 @@ def _obstacle(function: Function) -> str | None:
         return "it is nested, conditional or asynchronous"
     if sum(isinstance(each, ast.FunctionDef) and each.name == node.name for each in scope) > 1:
         return "its name is defined twice"
+    if "." in function.name and is_constructor(node.name) and node.name != "__init__":
+        return "only a generated constructor calls it"
     if node.args.vararg or node.args.kwarg:
         return "it takes *args or **kwargs"
     if not has_conditions(function):
@@ -107,14 +112,6 @@ def _obstacle(function: Function) -> str | None:
 
 def _is_marked(function: Function, decorator: str) -> bool:
     return decorator in map(ast.unparse, function.node.decorator_list)
-
-
-def _place(setup: Setup, function: Function) -> tuple[str, str, str]:
-    """Its file, its module's name, and the folder from which that is imported."""
-    path, dotted = function.module.path, function.module.dotted_name
-    depth = dotted.count(".") + (path is not None and path.name == "__init__.py")
-    root = path.resolve().parents[depth] if path else setup.folder
-    return function.file, dotted, os.path.relpath(root, setup.folder)
 
 
 def _is_starved(tally: Tally) -> bool:

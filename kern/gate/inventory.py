@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,14 @@ from kern.project.configuration import Configuration, matches
 from kern.project.definitions import Definitions
 from kern.project.errors import ContractError
 from kern.project.git import not_checked_out
-from kern.project.sources import Source, line_of, load, may_have_markers
+from kern.project.sources import (
+    DECORATORS_HINT,
+    Source,
+    has_contract_decorators,
+    line_of,
+    load,
+    may_have_markers,
+)
 from kern.project.tree import Tree
 from kern.python.contracted import AnyFunction, contracted
 from kern.python.errors import SourceError
@@ -57,13 +65,18 @@ class Inventory:
         root = self.tree.root
         links = (f for f in self.tree.files if not self.excludes(f) and not os.path.exists(root / f))
         submodules = filter(self.reads_folder, not_checked_out(str(root)))
+        unread = () if self.configuration.decorators else (f for f in self.tree.files if f.endswith(".py"))
+        decorated = (f for f in unread if not self.excludes(f) and has_contract_decorators(root / f))
         return [
+            *(f"{each} {DECORATORS_HINT}" for each in islice(decorated, 1)),
             *(f"{each}: this link leads nowhere, so nothing was read there" for each in links),
             *(f"{each}: this submodule is not checked out, so nothing was read there" for each in submodules),
         ]
 
     def _may_have_contracts(self, file: str) -> bool:
-        is_marked = file.endswith(".py") and may_have_markers(self.tree.root / file)
+        is_marked = file.endswith(".py") and may_have_markers(
+            self.tree.root / file, self.configuration.decorators
+        )
         return is_marked or (file.lower().endswith(".smt2") and not (self.tree.root / file).is_fifo())
 
     def source(self, file: str) -> Source:
@@ -80,7 +93,11 @@ class Inventory:
 
     def _module(self, file: str) -> Module:
         with self._locating(file):
-            return Module(encoded(self.source(file).text), self.tree.root / file)
+            return Module(
+                encoded(self.source(file).text),
+                self.tree.root / file,
+                decorators=self.configuration.decorators,
+            )
 
     def _functions(self, file: str) -> dict[str, Function]:
         """By claim. Raises `ContractError`."""

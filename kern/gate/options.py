@@ -30,6 +30,7 @@ class SuiteOptions(TypedDict, total=False):
     retries: int
     max_discarded: float  # In percent of Hypothesis's inputs.
     unconfined: bool | None
+    decorators: bool | None  # Whether icontract's and deal's are contracts.
     progress: Callable[[str], None] | None
 
 
@@ -78,7 +79,9 @@ def open_project(folder: PathLike, pytest_arguments: Iterable[PathLike], options
     if not 0 <= options.get("max_discarded", 0) <= 100:
         raise UsageError("the share of discarded inputs is a percentage, from 0 to 100")
     read, source = find_configuration(Path(folder), options.get("config"))
-    given: dict[str, Any] = {key: options.get(key) for key in ("timeout", "memory", "strict", "unconfined")}
+    given: dict[str, Any] = {
+        key: options.get(key) for key in ("timeout", "memory", "strict", "unconfined", "decorators")
+    }
     given |= {"pytest": _words(pytest_arguments), "sources": _words(options.get("sources", ()))}
     overrides = {key: value for key, value in given.items() if value not in (None, ())}
     configuration = replace(read, **overrides)

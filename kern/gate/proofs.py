@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from kern.gate.inventory import Inventory
 from kern.project.errors import ContractError
-from kern.proving.contracts import Decided, Options
+from kern.proving.contracts import Decided, Options, is_open
 from kern.proving.dispatch import decide
+from kern.testing.refuting import Unsettled, searched
+from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim, Report
 
 Proofs = list[tuple[str, Decided]]  # By the name that the claims give their file.
@@ -35,3 +37,16 @@ def prove_files(
     claims = [shortened(claim, file) for file, each in proofs for claim in each.claims]
     warnings = [warning.removeprefix(prefix) for each in decided for warning in each.warnings]
     return Report(claims=tuple(claims), warnings=(*inventory.warnings(), *warnings)), proofs
+
+
+def with_failing_calls(
+    proofs: Report, inventory: Inventory, setup: Setup, options: Options, jobs: int | None
+) -> Report:
+    """Runs the functions that the prover left open, but for those that are to get no generated calls."""
+    by_file: dict[str, list[Claim]] = {}
+    for claim in proofs.claims:
+        if is_open(claim) and inventory.configuration.generates_for(claim.name) and not setup.obstacle:
+            by_file.setdefault(claim.path or "", []).append(claim)
+    files = [Unsettled(file, inventory.source(file), claims) for file, claims in by_file.items()]
+    found = searched(setup, files, options, jobs)
+    return replace(proofs, claims=tuple(found.get(each.name, each) for each in proofs.claims))

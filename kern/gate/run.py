@@ -21,7 +21,7 @@ from kern.gate.generated import generated_tests
 from kern.gate.history import History
 from kern.gate.inventory import Inventory
 from kern.gate.options import Project
-from kern.gate.proofs import Proofs, prove_files
+from kern.gate.proofs import Proofs, prove_files, with_failing_calls
 from kern.gate.reuse import Reuse
 from kern.gate.scope import Scope
 from kern.gate.tests import Tested
@@ -57,6 +57,8 @@ class Gate:
             progress=self._setup.progress,
             cache=cache_in(self._setup.folder if cache else None),
             scheduler=scheduler,
+            decorators=self._configuration.decorators,
+            searches=True,
         )
         self.proofs: Proofs = []
 
@@ -111,6 +113,7 @@ class Gate:
         # Contracts are compared before any of the project's code runs, since that could edit them.
         flags = [*lost_contracts(change, self._setup), *uncompared(change)] if change else []
         former_names = former_names_of(change) if change else {}
+        proofs = with_failing_calls(proofs, inventory, self._setup, self._options, self._jobs)
         will_generate = any(map(inventory.functions, scope.contracts)) and not self._setup.obstacle
         # The first generator loads while the project's tests run.
         with Generator(self._setup) if will_generate else nullcontext() as generator:
@@ -149,7 +152,8 @@ class Gate:
         claims = [replace(each, waiver=each.waiver or waiver_of(each, configuration)) for each in claims]
         claims = [*claims, *faults] or [_nothing(change is not None)]
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
-        details = {"spared": sorted(spared)} if spared else {}
+        details: dict[str, object] = {"spared": sorted(spared)} if spared else {}
+        details |= {"decorators": True} if configuration.decorators else {}
         return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
 
     def _check_patterns(self, inventory: Inventory) -> None:

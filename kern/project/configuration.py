@@ -71,6 +71,7 @@ class Configuration:
     timeout: float = DEFAULT_TIMEOUT
     memory: int = DEFAULT_MEMORY
     strict: bool = False
+    decorators: bool = False
     baseline: frozenset[Debt] | None = None  # None until `kern init` has written one.
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
@@ -134,7 +135,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
     if is_pyproject and not has_section:
         return None
     is_section = is_pyproject or (has_section and len(document) == 1)
-    keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined")
+    keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined", "decorators")
     top = _Table(text, document["tool"]["kern"] if is_section else document, "kern")
     top.allow(*keys, "python", "timeout", "memory", "strict", "baseline", "claims", "waivers", "acknowledged")
     claims = tuple(map(_claim, top.tables("claims", "name", "requires", *PATTERN_KEYS)))
@@ -152,6 +153,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
         python=top.optional_word("python"),
         timeout=top.number("timeout", DEFAULT_TIMEOUT, "a positive number of seconds"),
         memory=math.ceil(top.number("memory", DEFAULT_MEMORY, "a positive number of megabytes")),
+        decorators=top.flag("decorators"),
         strict=top.flag("strict"),
         baseline=top.debts("baseline"),
         claims=claims,

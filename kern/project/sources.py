@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -44,12 +44,25 @@ _NAMES_KERN = re.compile(rb"^[^#\n]*+#.*?@kern:\w", re.M)
 _NEARLY_A_MARKER = re.compile(
     rb"#[^\w@#\n]*+(@?)[ \t]*+(?=\w?\w?\w?[ke])([a-z]{3,7})[ \t]*+([:._-]*+)[^#\r\n]*+", re.I
 )
+_DECORATORS = [
+    re.compile(rb"^(\xef\xbb\xbf)?[ \t]*+(from|import(.*,)?)[ \t]++(icontract|deal)\b", re.M),
+    re.compile(rb"^[ \t]*+@", re.M),
+]
+DECORATORS_HINT = (
+    "uses icontract or deal, whose decorators are contracts only with --decorators, or `decorators = true`"
+)
 _XML_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)  # It may go on past the head of its file.
 _FIRST_TAG = re.compile(r"<(?:\w+:)?([A-Za-z][\w.-]*)[\s/>]")
 
 
-def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | Source]:
-    """Each contract once, with folders replaced by the contracts (and reports) in and below them."""
+def expand(
+    inputs: Iterable[Input], with_reports: bool = False, is_wanted: Callable[[Path], bool] | None = None
+) -> list[Path | Source]:
+    """Each contract once, with folders replaced by the contracts (and reports) in and below them.
+
+    `is_wanted` chooses among a folder's Python files, which by default must have a marker.
+    """
+    is_wanted = is_wanted or may_have_markers
     found: dict[object, Path | Source] = {}
     for each in inputs:
         if isinstance(each, Source):
@@ -59,7 +72,7 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
             is_text = "(" in str(each) and ")" in str(each)
             hint = "; give a contract's text as kern.Source(text)" if is_text else ""
             raise UsageError(f"{str(each)[:200]}: no such file or folder{hint}")
-        files = list(_files_in(Path(each), with_reports)) if os.path.isdir(each) else [Path(each)]
+        files = list(_files_in(Path(each), with_reports, is_wanted)) if os.path.isdir(each) else [Path(each)]
         if not files:
             reports = " and no JUnit report" if with_reports else ""
             raise UsageError(f"{each}: this folder holds no .smt2 file, no @kern marker{reports}")
@@ -70,21 +83,30 @@ def expand(inputs: Iterable[Input], with_reports: bool = False) -> list[Path | S
     return list(found.values())
 
 
-def _files_in(folder: Path, with_reports: bool) -> Iterator[Path]:
+def _files_in(folder: Path, with_reports: bool, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
     listing = walk(folder)
     for problem in listing.unreadable.values():
         raise UsageError(f"{problem.filename}: {problem.strerror}")
     for file in (folder / name for name in listing.files):
         suffix = file.suffix.lower()
         is_wanted_report = with_reports and suffix == ".xml" and not _is_other_xml(file)
-        is_wanted_python = suffix == ".py" and (may_have_markers(file) or not os.path.exists(file))
+        is_wanted_python = suffix == ".py" and (is_wanted(file) or not os.path.exists(file))
         if suffix == ".smt2" or is_wanted_report or is_wanted_python:
             yield file
 
 
-def may_have_markers(file: Path) -> bool:
+def has_contract_decorators(file: Path) -> bool:
+    """Whether it seems to use icontract's or deal's."""
+    return file.is_file() and _uses_decorators(_read_bytes(file, MAX_FILE_BYTES))
+
+
+def _uses_decorators(data: bytes) -> bool:
+    return (b"icontract" in data or b"deal" in data) and all(each.search(data) for each in _DECORATORS)
+
+
+def may_have_markers(file: Path, decorators: bool = False) -> bool:
     data = _without_nulls(_read_bytes(file, MAX_FILE_BYTES)) if file.is_file() else b""
-    if _NAMES_KERN.search(data):
+    if _NAMES_KERN.search(data) or (decorators and _uses_decorators(data)):
         return True
     near = [each[0] for each in _NEARLY_A_MARKER.finditer(data) if _is_addressed(each)]
     if not near:

@@ -42,6 +42,8 @@ _VACUITY_SECONDS = 5.0
 _MOST_DRAWN_CLAIMS = 3
 _OUTDATED = "its certificate is from an earlier translator"
 _PARTIAL = f"{_OUTDATED}, and taking for granted that no module left out of the bundle patches this one"
+_OPEN = (Outcome.UNSUPPORTED, Outcome.UNKNOWN, Outcome.TIMEOUT, Outcome.ERRORED)
+FAILING_CALL = "failing_call"  # A certificate's key for a call that only running the module shows to fail.
 NO_MODEL = "its certificate does not show that the assumptions are consistent"
 
 
@@ -58,6 +60,18 @@ class Options:
     pair: WorkerPair | None = None  # Workers to use in place of new ones, and to leave running.
     decorators: bool = False  # Whether icontract's and deal's are contracts.
     survey: bool = False  # Whether every function is a claim.
+    searches: bool = False  # Whether the caller goes on to run the functions that are left open.
+
+    @property
+    def seconds_to_search(self) -> float:
+        """The part of a function's time that the prover leaves for that."""
+        return min(self.timeout / 10, 2.0) if self.searches else 0.0
+
+
+def is_open(claim: Claim) -> bool:
+    """Whether it is a Python function that a call may yet refute."""
+    is_function = (claim.path or "").lower().endswith(".py") and claim.name != claim.path
+    return is_function and claim.evidence[0].outcome in _OPEN
 
 
 @dataclass
@@ -107,6 +121,7 @@ class ContractRun(ABC):
     def _turn_to(self, claim: int, name: str) -> None:
         self._claim, self._name, self._decided = claim, name, Decided()
         self._deadline = monotonic() + self._options.timeout - (0 if claim else self._reading_seconds)
+        self._deadline -= self._options.seconds_to_search if is_python(self._source) else 0
         self._conclusion = Conclusion(claim)
         self._stated: dict[Part, Stated | Refusal] = {}
         self._entries: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """From the contracts that a call names to its report."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from kern.project.cache import Cache
@@ -38,6 +39,11 @@ def decide_all(
     return decided
 
 
-def report_of(claims: list[Claim], decided: list[Decided], options: Options) -> Report:
+def report_of(
+    claims: list[Claim], decided: list[Decided], options: Options, more: Sequence[str] = ()
+) -> Report:
+    """`more` are further warnings."""
     warnings = [_TRUST_WARNING] if options.trust_solver else []
-    return Report(claims=tuple(claims), warnings=(*warnings, *(w for each in decided for w in each.warnings)))
+    warnings += [*more, *(w for each in decided for w in each.warnings)]
+    details = {"decorators": True} if options.decorators else {}
+    return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)

@@ -271,8 +271,17 @@ def _functions_in(scope: ast.Module | ast.ClassDef) -> Iterator[ast.stmt]:
     for node in scope.body:
         if isinstance(node, ast.ClassDef):
             yield from _functions_in(node)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not all(map(_is_idle, node.body)):
             yield node
+
+
+def _is_idle(statement: ast.stmt) -> bool:
+    """As all of a stub's are."""
+    return (
+        isinstance(statement.value, ast.Constant)
+        if isinstance(statement, ast.Expr)
+        else isinstance(statement, ast.Pass)
+    )
 
 
 def _refuse_patch(writer: Location | None, name: str, use: ast.AST) -> None:

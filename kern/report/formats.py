@@ -11,5 +11,6 @@ FORMATS = tuple(REPORT_FORMATS)
 
 
 def render(report: Report, format_name: str) -> str:
-    rendered: str = import_module(f"kern.report.{format_name}").render(report)
+    name = "survey" if format_name == "text" and "survey" in report.details else format_name
+    rendered: str = import_module(f"kern.report.{name}").render(report)
     return rendered

@@ -262,7 +262,7 @@ CAPPED = "# @kern:ensures result == 10\ndef f() -> int:\n    return MOST\n"
                 "b.py": "MOST = 10",
                 "t.py": "import b; b.MOST=9",
             },
-            ["N"],
+            ["F"],  # By running it, which checking takes as reported.
         ),
         (
             {"a.py": "from b import MOST\n" + CAPPED, "b.py": "MOST = 9", "own/pyproject.toml": ""}

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from kern.gate.evaluated import callees
 from kern.gate.generated import generated_tests
 from kern.gate.inventory import Inventory
 from kern.project.configuration import Configuration
@@ -203,11 +204,12 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def evidence(folder):
     setup = prepare((), folder, None, (), 60, 4096, 1, None)
-    functions = Inventory(Tree(setup.folder), Configuration()).functions("src/a/b.py")
+    inventory = Inventory(Tree(setup.folder), Configuration())
+    functions = inventory.functions("src/a/b.py")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PRECIOUS", str(folder / "precious"))
         patch.setenv("SERVICE_TOKEN", "x9-Qz81-kk27-Lm40")
-        found = generated_tests(setup, functions, (), iter([]), functions)
+        found = generated_tests(setup, functions, (), iter([]), callees(inventory, ["src/a/b.py"]))
     return {claim.partition("::")[2]: each for claim, each in found.items()}
 
 

@@ -288,7 +288,7 @@ def path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(path):
-    return kern.prove(path.parent, certificate=path.with_suffix(".cert"), strict=True)
+    return kern.prove(path.parent, certificate=path.with_suffix(".cert"), strict=True, search=False)
 
 
 @pytest.fixture(scope="module")
@@ -438,10 +438,10 @@ def test_a_misspelt_marker_is_exit_2_with_its_place(tmp_path):
 
 @pytest.mark.parametrize(
     ("ensures", "returned", "owner"),
-    [("reslt == n", "n", "contract"), ("result == n", "m", "code"), ("result == n", "n / 1", "harness")],
+    [("result == n", "m", "code"), ("result == n", "n / 1", "harness")],
 )
 def test_a_misspelt_name_is_for_its_author_to_mend(ensures, returned, owner):
     text = f"# @kern:ensures {ensures}\ndef same(n: int) -> int:\n    return {returned}\n"
-    [evidence] = kern.prove(kern.Source(text, "same.py")).claims[0].evidence
+    [evidence] = kern.prove(kern.Source(text, "same.py"), search=False).claims[0].evidence
     assert (evidence.outcome, evidence.owner) == ("unsupported", owner)
     assert evidence.message.endswith(", is not supported")

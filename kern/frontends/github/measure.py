@@ -37,7 +37,9 @@ def main(state: Path) -> int:
             plan.is_disk_full, not plan.contracts and lacks_pytest(plan.setup().python, plan.folder)
         )
         report = (
-            kern.prove(*plan.contracts, **plan.limits) if plan.contracts else _gate_on_record(plan, state)
+            kern.prove(*plan.contracts, unconfined=plan.is_unconfined, **plan.limits)
+            if plan.contracts
+            else _gate_on_record(plan, state)
         )
     except UsageError as problem:
         results.of_error(problem, plan).save(state)

@@ -99,7 +99,14 @@ def _run(request: Run, progress: Callable[[str], None]) -> Report:
     if isinstance(verb, Prove):
         os.chdir(root)  # So that claims are named from there.
         contracts = confinement.contracts(root, verb.paths)
-        return kern.prove(*contracts, timeout=settings.seconds, memory=settings.megabytes, progress=progress)
+        return kern.prove(
+            *contracts,
+            timeout=settings.seconds,
+            memory=settings.megabytes,
+            python=settings.python,
+            unconfined=settings.unconfined,
+            progress=progress,
+        )
     folder, policy = confinement.project(root, verb.folder), verb.policy
     options: dict[str, Any] = asdict(settings) | {"config": policy.source, "progress": progress}
     del options["root"]

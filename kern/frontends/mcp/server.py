@@ -39,6 +39,10 @@ _INSTRUCTIONS = (
     "kern's configuration changes no verdict here."
 )
 _ONLY_READS = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+# Confined code changes nothing, but may read beyond the root, so a client should not call it unasked.
+_RUNS_CONFINED = ToolAnnotations(
+    read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False
+)
 _RUNS_PROJECT_CODE = ToolAnnotations(
     read_only_hint=False, destructive_hint=True, idempotent_hint=False, open_world_hint=True
 )
@@ -150,7 +154,8 @@ class _Tools:
         timeout: Seconds = None,
     ) -> CallToolResult:
         """Prove or refute the contracts in the project's files, which may import each other. Python
-        contracts are as for kern_verify_python."""
+        contracts are as for kern_verify_python. A function that cannot be proved is imported and run,
+        confined, to find a failing call."""
         return await self._on_project(Prove(paths), timeout, ctx)
 
     async def kern_test(
@@ -249,7 +254,7 @@ def serve(
         )
         offered: list[tuple[Callable[..., Any], ToolAnnotations]] = [(each, _ONLY_READS) for each in on_text]
         if runs_project_code:
-            offered.append((tools.kern_prove, _ONLY_READS))
+            offered.append((tools.kern_prove, _RUNS_PROJECT_CODE if settings.unconfined else _RUNS_CONFINED))
             offered += [
                 (each, _RUNS_PROJECT_CODE) for each in (tools.kern_test, tools.kern_mutate, tools.kern_gate)
             ]

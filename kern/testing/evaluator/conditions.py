@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from ...python.conditions import OLD, is_old, without_old
@@ -75,6 +76,7 @@ class Condition(Expression):
         self.is_conditional: bool = marker["is_conditional"]
         self.olds: list[tuple[Expression, bool]] = []  # With whether it needs a name that is bound later.
         node = _Mangling(owner).visit(ast.parse(marker["condition"], mode="eval").body)
+        self.source = ast.unparse(node)
         self.mentioned = _names(node, ast.Load)
         if has_old and OLD in self.mentioned:
             node = _Rewriting(self, {"result", *_bound(node)}).visit(node)
@@ -84,8 +86,8 @@ class Condition(Expression):
 class Past:
     """The values of a condition's `old` expressions. Making it raises `Undecided`."""
 
-    def __init__(self, condition: Condition, scope: Scope) -> None:
-        self._olds = condition.olds
+    def __init__(self, condition: Condition, scope: Scope, is_quick: bool = False) -> None:
+        self._olds, self._is_quick = condition.olds, is_quick
         self._snapshot = snapshot = Snapshot()
         self._entry: dict[str, object] = {}
         if any(is_late for _, is_late in self._olds):
@@ -97,7 +99,8 @@ class Past:
         self.values = [_attempt] if self._entry else [value for _, value in self._found]
 
     def _on_entry(self, expression: Expression, scope: Scope) -> tuple[str, object]:
-        error, value = expression.harmlessly(lambda: _attempt(expression, scope), scope)
+        attempt = partial(_attempt, expression, scope)
+        error, value = attempt() if self._is_quick else expression.harmlessly(attempt, scope)
         self._snapshot.take([value])
         return error, self._snapshot.past(value)
 

@@ -17,8 +17,9 @@ from ..agent.channel import Channel
 from ..agent.contracts.callees import CalleeChecks
 from ..agent.experiment import Experiment
 from ..agent.roles import Roles
-from ..agent.startup import add_project_to_path, start
+from ..agent.startup import start
 from ..protocol.contracts import ORDERS_FILE, Generate, Generated
+from .imports import import_module
 
 _POLL_SECONDS, _SECONDS_FOR_A_SEARCH = 0.01, 10.0
 
@@ -70,12 +71,8 @@ def _findings(orders: Generate, seconds: float, experiment: Experiment) -> Itera
         return
     experiment.take_refusal()
     callees = CalleeChecks(orders.callees, Roles(Path.cwd(), (), ()))
-    add_project_to_path()
-    sys.path.insert(0, os.path.abspath(orders.import_root))
     try:
-        module = importlib.import_module(orders.module)
-        if not os.path.samefile(module.__file__ or "", orders.path):
-            raise ImportError(f"the name {orders.module} leads to {module.__file__}")
+        module = import_module(orders)
     except BaseException as problem:
         finding = Generated(outcome="errored", cause=f"its module could not be imported: {problem!r}")
         if refusal := experiment.take_refusal():

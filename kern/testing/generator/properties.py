@@ -18,7 +18,7 @@ from hypothesis.errors import HypothesisException, Unsatisfiable
 
 from ...python.rulings import BROKEN, ILL_FORMED, INCOMPLETE, RETURNED, TOO_LARGE, TOO_SLOW, Ruling
 from ...workers.confinement.refusals import Refusal
-from ..agent.contracts.callees import CalleeChecks
+from ..agent.contracts.callees import CalleeChecks, Unlawful
 from ..agent.experiment import Experiment
 from ..evaluator.calls import Call, Contract
 from ..evaluator.exits import is_explicit, steps
@@ -107,11 +107,13 @@ class PropertyTest:
         self._function = getattr(owner, name)
         if isinstance(self._function, property):
             self._function = self._function.fget
+        if not self._described["is_decorated"] and inspect.isfunction(self._function):
+            self._function = inspect.unwrap(self._function)  # The evaluator does icontract's and deal's work.
         kinds = {
             each["name"]: self._type(each["annotation"]) if each["annotation"] else owner
             for each in self._described["parameters"][self._described["is_classmethod"] :]
         }
-        self._contract = Contract(self._described, vars(self._module))
+        self._contract = Contract(self._described, vars(self._module), self._callees.invariants)
         first = self._described["parameters"][: self._described["is_classmethod"]]
         self._bound = {each["name"]: owner for each in first}
         for span in (None, _SMALL, (-_TINY, _TINY)):  # A loop up to a huge number would never end.
@@ -137,6 +139,8 @@ class PropertyTest:
     def _values(
         self, name: str, kinds: dict[str, Any], span: tuple[int, int] | None
     ) -> st.SearchStrategy[object]:
+        if self._described["name"].endswith(".__init__") and name == next(iter(kinds)):
+            return st.just(kinds[name]).map(object.__new__)
         if kinds[name] is not int:
             return st.from_type(kinds[name])
         required = [each["condition"] for each in self._described["requires"]]
@@ -160,9 +164,10 @@ class PropertyTest:
         @st.composite
         def built(draw: st.DrawFn) -> dict[str, Any]:
             try:
-                with guarded(_SECONDS_FOR_A_DRAW):  # Constructors are the project's code too.
+                # Constructors are the project's code too.
+                with self._callees.watching(), self._callees.lawfully(), guarded(_SECONDS_FOR_A_DRAW):
                     return dict(zip(kinds, draw(drawn)))
-            except TooSlow:
+            except (TooSlow, Unlawful):
                 reject()
             except Exception as problem:
                 if is_explicit(problem, self._callees.is_projects):  # A constructor refused these.

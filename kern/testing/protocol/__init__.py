@@ -4,4 +4,6 @@ Both sides load this, so it runs on Python 3.9, where annotations that are evalu
 kern masks secrets in the fields named in `PROSE`. Others hold names and paths that must match exactly.
 """
 
-PROSE = frozenset(("text", "traceback", "output", "reason", "cause", "refusal", "values", "doubt", "missing"))
+PROSE = frozenset(
+    ("text", "traceback", "output", "reason", "cause", "refusal", "values", "doubt", "missing", "pytest")
+)

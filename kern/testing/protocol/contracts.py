@@ -4,7 +4,7 @@ from typing import Any, Optional
 
 from ...codec import Message
 
-Described = dict[str, Any]  # A contract, as the evaluator takes it.
+Described = dict[str, Any]  # The contract of a function or a class, as the evaluator takes it.
 ORDERS_FILE = "orders.json"  # Where a generator that was started early awaits its `Generate`.
 
 
@@ -48,3 +48,20 @@ class Generated(Message):
     needs_copy: bool = False
     is_last: bool = False  # The process is unfit for more.
     read: tuple[str, ...] = ()  # The project's data files that have been opened.
+
+
+class Failure(Message):
+    """A call that breaks a contract. Until it is confirmed, it has only its arguments."""
+
+    values: dict[str, str]
+    text: str = ""  # The call.
+    reason: str = ""
+    line: int = 0
+    output: Optional[str] = None
+    pytest: Optional[str] = None
+
+
+class Searched(Message):
+    failure: Optional[Failure] = None
+    calls: int = 0  # Those that were allowed, and ended.
+    cause: str = ""  # Why there were none.

@@ -123,10 +123,7 @@ def server(session, root):
 
 def test_the_tools_say_whether_they_run_project_code(session):
     tools = session.tools()
-    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {
-        *TEXT_TOOLS,
-        "kern_prove",
-    }
+    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {*TEXT_TOOLS}
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         "kern_test",
         "kern_mutate",

@@ -14,6 +14,8 @@ from typing import Any
 
 from ....python.rulings import OUTSIDE, Ruling
 from ...evaluator.calls import Call, Contract
+from ...evaluator.invariants import Invariants
+from ...evaluator.objects import Undecided
 from ...protocol.contracts import Described
 from ..imports import on_import
 from ..interception import Interceptor
@@ -22,23 +24,43 @@ from ..roles import CODE, TEST, Roles
 _MOST_CALLS_AS_A_CALLEE, _SECONDS_FOR_CALLEES = 50, 0.1
 
 
+class Unlawful(Exception):
+    pass
+
+
+class _Builder:
+    unmet: Ruling | None = None
+
+    def note_misuse(self, _callee: Contract, unmet: Ruling) -> None:
+        self.unmet = unmet
+
+
 class CalleeChecks:
     """It must be made before the project is imported. A subclass may do more with a call."""
 
     def __init__(self, described: Sequence[Described], roles: Roles) -> None:
         self.roles = roles
+        self.is_quick = False  # As for a `Contract`.
         self._described: dict[str, dict[tuple[int, str], Described]] = {}
+        classes: dict[str, dict[str, object]] = {}
         for each in described:
+            if "invariants" in each:
+                classes.setdefault(os.path.realpath(each["file"]), {})[each["name"]] = each["invariants"]
+                continue
             key = each["first_line"], each["name"].rpartition(".")[2]
             self._described.setdefault(os.path.realpath(each["file"]), {})[key] = each
         self._described_in = cache(lambda file: self._described.get(str(roles.original(file)), {}))
+        self.invariants = Invariants(
+            (lambda file: classes.get(str(roles.original(file)), {})) if classes else None
+        )
+        self._codes: dict[tuple[str, int], CodeType] = {}  # Those that stubs stand for.
         self._contracts: dict[tuple[str, int], Contract] = {}
         self._calls: Counter[str] = Counter()
         self._spent = 0.0
         self._interceptor = Interceptor()
         # These differ from one thread or task to the next.
         self._is_evaluating: ContextVar[bool] = ContextVar("is_evaluating", default=False)
-        self._callers: ContextVar[tuple[Call, ...]] = ContextVar("callers", default=())  # Calls under way.
+        self._callers: ContextVar[tuple[Call | _Builder, ...]] = ContextVar("callers", default=())
         if described:
             on_import(lambda path, code: self._with_stubs(code) if self._described_in(path) else code)
 
@@ -47,12 +69,19 @@ class CalleeChecks:
 
     def _with_stubs(self, code: CodeType) -> CodeType:
         if self._description(code):
+            self._codes[code.co_filename, code.co_firstlineno] = code
             return self._interceptor.stubbed(code)
         inner = (self._with_stubs(each) if isinstance(each, CodeType) else each for each in code.co_consts)
         return code.replace(co_consts=tuple(inner))
 
+    def code_of(self, function: FunctionType) -> CodeType:
+        """Its own, and not a stub."""
+        return self._codes.get(
+            (function.__code__.co_filename, function.__code__.co_firstlineno), function.__code__
+        )
+
     def is_projects(self, file: str) -> bool:
-        return self.roles.of_file(file) in (CODE, TEST)
+        return bool(file) and self.roles.of_file(file) in (CODE, TEST)
 
     def has_contracts(self, file: str) -> bool:
         return bool(self._described_in(file))
@@ -67,13 +96,21 @@ class CalleeChecks:
             self._is_evaluating.reset(token)
 
     @contextmanager
-    def within(self, call: Call) -> Iterator[None]:
+    def within(self, call: Call | _Builder) -> Iterator[None]:
         earlier = self._callers.get()
         self._callers.set((*earlier, call))
         try:
             yield
         finally:
             self._callers.set(earlier)  # Not by token: a coroutine may be closed from another context.
+
+    @contextmanager
+    def lawfully(self) -> Iterator[None]:
+        """For building arguments. Raises `Unlawful` if that breaks a constructor's or method's `requires`."""
+        with self.within(builder := _Builder()):
+            yield
+        if builder.unmet:
+            raise Unlawful(builder.unmet.reason)
 
     def blame_callers(self, callee: Contract, objection: Ruling | None) -> None:
         if objection and objection.ending == OUTSIDE:
@@ -91,7 +128,8 @@ class CalleeChecks:
             return real
         key = described["claim"], id(real.__globals__)
         if key not in self._contracts:
-            self._contracts[key] = Contract(described, real.__globals__)
+            self._contracts[key] = Contract(described, real.__globals__, self.invariants)
+            self._contracts[key].is_quick = self.is_quick
         self._calls[described["claim"]] += 1
         return self.wrap(real, self._contracts[key])
 
@@ -107,9 +145,9 @@ class CalleeChecks:
 
         def checked(*positional: object, **named: object) -> object:
             started = os.times().elapsed
-            with self.evaluating(), suppress(Exception):
+            with self.evaluating(), suppress(Exception, Undecided):
                 if contract.is_well_typed(arguments := bound(real, positional, named)):
-                    self.blame_callers(contract, contract.objection(contract.scope(arguments)))
+                    self.blame_callers(contract, contract.objection(arguments))
             self._spent += os.times().elapsed - started
             return real(*positional, **named)
 

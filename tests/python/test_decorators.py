@@ -1,0 +1,96 @@
+import ast
+
+import pytest
+
+import kern
+from kern.python.contracted import contracted
+from kern.python.decorators import first_line
+from kern.python.modules import Module
+from tests.support.projects import write
+
+IMPORTS = "import deal, icontract as ic\nfrom icontract import ensure as after\nLIMIT = b = 1\n"
+
+
+def read(decorators, below="def f(a, b=0): pass"):
+    module = Module(f"{IMPORTS}{decorators}\n{below}\n".encode(), None, decorators=True)
+    node = module.tree.body[-1]
+    return node, [f"{each.kind} {each.text}" for each in module.markers.get(node, ())]
+
+
+@pytest.mark.parametrize(
+    ("decorators", "markers"),
+    [
+        ("@ic.require(lambda b: b < LIMIT, 'Why.')", ["requires b < LIMIT"]),
+        ("@ic.require(lambda a: a)\n@ic.require(condition=lambda b: b)", ["requires b", "requires a"]),
+        ("@ic.require(lambda a: a, enabled=False)", []),
+        ("@after(lambda result, a: all(x < a for x in result))", ["ensures all((x < a for x in result))"]),
+        (
+            "@ic.snapshot(lambda a: a[:])\n@ic.snapshot(lambda b: len(b), name='n')\n"
+            "@after(lambda OLD, a: a == OLD.a * OLD.n)",
+            ["ensures a == old(a[:]) * old(len(b))"],
+        ),
+        ("@deal.pre(lambda b, a: b < a)", ["requires a < b"]),
+        ("@deal.pre(lambda _: _.a > 0 or 'It is not.')", ["requires a > 0"]),
+        ("@deal.post(lambda r: True if r else f'{r}')", ["ensures True if result else False"]),
+        ("@deal.ensure(lambda x, y, result: result > y)", ["ensures result > b"]),
+        ("@deal.ensure(lambda _: _.result > _.a)", ["ensures result > a"]),
+        ("@deal.raises(KeyError, OSError)\n@deal.raises(KeyError)", ["raises KeyError"]),
+        ("@deal.safe", ["raises Exception if False"]),
+    ],
+)
+def test_a_decorator_becomes_its_marker(decorators, markers):
+    node, found = read(decorators)
+    assert (found, node.decorator_list, first_line(node)) == (markers, [], 4)
+
+
+@pytest.mark.parametrize(
+    "decorator", ["ic.invariant(lambda self: self.n)", "deal.inv(lambda x: x.n)", "deal.inv(lambda _: _.n)"]
+)
+def test_a_class_keeps_its_other_decorators(decorator):
+    node, found = read(f"@{decorator}\n@dataclass", "class C: pass")
+    assert (found, list(map(ast.unparse, node.decorator_list))) == (["invariant self.n"], ["dataclass"])
+
+
+@pytest.mark.parametrize(
+    "decorator",
+    [
+        "ic.require(is_positive)",
+        "ic.require(lambda _ARGS: _ARGS)",
+        "ic.require(lambda a: a < b)",
+        "ic.require(lambda a: (a, 1))",
+        "after(lambda OLD: OLD.missing)",
+        "deal.pre(lambda *given: given)",
+        "deal.pre(lambda x, y: all(a < x for a in y))",
+        "deal.post(lambda r: r < b)",
+    ],
+)
+def test_one_that_no_marker_matches_stays_on_a_claim(decorator):
+    node, found = read(f"@{decorator}\n@deal.post(lambda r: r)")
+    assert (found, len(node.decorator_list)) == (["requires True"], 2)
+
+
+def test_an_inherited_contract_is_not_left_out():
+    method = "  @ic.require(lambda n: n)\n  def f(self, n): pass\n"
+    module = Module(
+        f"{IMPORTS}class A(ic.DBC):\n{method}class B(A):\n{method}".encode(), None, decorators=True
+    )
+    assert [len(each.node.decorator_list) for each in contracted(module)] == [0, 1]
+
+
+HALF = """import deal
+@deal.pre(lambda n: n > {})
+@deal.post(lambda r: r > 0)
+def half(n: int) -> int:
+    return n // 2
+"""
+
+
+def test_a_project_opts_in_and_is_told_how(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"a.py": HALF.format(1), "b.py": HALF.format(0)}))
+    for given in (".", "a.py"):
+        with pytest.raises(kern.UsageError, match=r"a.py uses icontract or deal.* --decorators"):
+            kern.prove(given)
+    assert [each.verdict for each in kern.bundle("out.zip", ".", decorators=True).claims] == ["T", "F"]
+    assert [each.verdict for each in kern.check("out.zip").claims] == ["T", "F"]
+    write(tmp_path, {"kern.toml": "decorators = true"})
+    assert kern.prove("a.py").verdict == "T"
