@@ -1,15 +1,20 @@
 """Compare `kern test` with plain pytest on real suites: python evidence/real_suites.py [--rounds N]
 
-It measures outcomes, accusations and time, and outcomes again with a fault in each library.
+It measures outcomes, accusations and time, and outcomes again with a fault in some libraries.
+--webapp FOLDER adds an application whose tests need FastAPI, SQLAlchemy, freezegun and pytest-asyncio.
 """
 
 import argparse
 import json
+import shutil
+import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
+from tempfile import TemporaryDirectory
 
-from libraries import KERN, PYTEST, VERSIONS, interpreter, unpacked
+from libraries import KERN, NEEDS, PYTEST, VERSIONS, interpreter, unpacked
 from record import record, table
 from timing import Timed, timed
 
@@ -31,6 +36,10 @@ FAULTS = {
         ("src/cachetools/keys.py", "return key + tuple(map(type, args))", "return key"),
     ],
 }
+WEBAPP_NEEDS = ["fastapi", "httpx", "sqlalchemy", "freezegun", "pytest-asyncio"]
+# Timing loops would swell pytest's time, and without a loop scope pytest-asyncio warns, which these forbid.
+_LOOP_SCOPE = "-o asyncio_default_fixture_loop_scope=function"
+OPTIONS = {"humanize": "--benchmark-disable", "async_lru": _LOOP_SCOPE, "blinker": _LOOP_SCOPE}
 # Pytest's own word on each test. A failure in any phase or subtest stands.
 LISTING = """import json, sys, pytest
 outcomes = {}
@@ -43,7 +52,10 @@ print(json.dumps(outcomes))"""
 
 
 def run(command: list[str], folder: Path) -> Timed:
-    return timed(command, str(folder), **({"PYTHONPATH": "src"} if (folder / "src").is_dir() else {}))
+    variables = {"PYTEST_ADDOPTS": OPTIONS.get(folder.name.rpartition("-")[0], "")}
+    return timed(
+        command, str(folder), **variables, **({"PYTHONPATH": "src"} if (folder / "src").is_dir() else {})
+    )
 
 
 def outcomes(python: str, folder: Path, *options: str) -> tuple[Counter[tuple[str, str]], Counter[str]]:
@@ -58,7 +70,7 @@ def outcomes(python: str, folder: Path, *options: str) -> tuple[Counter[tuple[st
         finding = evidence.get("probe", {}).get("finding")
         pairs[pair] += 1
         findings[finding] += 1
-        if pair[0] != pair[1] or finding == "undecided":
+        if pair[0] != pair[1] or finding in ("undecided", "vacuous"):
             print(f"  {name}: {' / '.join(pair)}: {evidence.get('message')}")
     return pairs, findings
 
@@ -67,19 +79,41 @@ def agreed(pairs: Counter[tuple[str, str]]) -> int:
     return sum(n for pair, n in pairs.items() if pair[0] == pair[1] or pair == ("passed", "vacuous"))
 
 
-def times(python: str, folder: Path, rounds: int) -> list[str]:
+def ratios(python: str, folder: Path, rounds: int) -> list[float]:
+    """Of CPU time, with probes and without."""
     kern = [KERN, "test", "--python", python]
     commands = [[python, "-m", "pytest"], kern, [*kern, "--no-probe"]]
-    runs = [[run(each, folder) for each in commands] for _ in range(rounds)]
-    ratios = [[median(each[n][kind] / each[0][kind] for each in runs) for kind in (0, 1)] for n in (1, 2)]
-    return [f"{wall:.2f} ({cpu:.2f})" for wall, cpu in ratios]
+    runs = [[run(each, folder).cpu for each in commands] for _ in range(rounds)]
+    return [median(each[n] / each[0] for each in runs) for n in (1, 2)]
 
 
-def as_released(python: str, library: str, rounds: int) -> list[object]:
-    with unpacked(library) as folder:
-        pairs, findings = outcomes(python, folder)
-        counts = [f"{agreed(pairs)} of {pairs.total()}", findings["vacuous"], findings["undecided"]]
-        return [*counts, *times(python, folder, rounds)]
+def as_released(name: str, folder: Path, needs: list[str], rounds: int) -> list[object]:
+    python = interpreter(PYTEST, *needs)
+    pairs, findings = outcomes(python, folder)
+    shown, others = findings["noticed"], [findings["undecided"], findings["vacuous"]]
+    counts = [
+        f"{agreed(pairs)} of {pairs.total()}",
+        f"{shown} ({shown / (shown + sum(others)):.1%})",
+        *others,
+    ]
+    row = [name, *counts, *ratios(python, folder, rounds)]
+    print(*row, flush=True)
+    return row
+
+
+def released(webapp: str | None, rounds: int) -> list[list[object]]:
+    rows = []
+    for name, version in VERSIONS.items():
+        with unpacked(name) as folder:
+            rows.append(as_released(f"{name} {version}", folder, NEEDS.get(name, []), rounds))
+    if webapp:
+        with TemporaryDirectory() as scratch:
+            folder = shutil.copytree(webapp, Path(scratch, "webapp"))
+            rows.append(as_released("webapp", folder, WEBAPP_NEEDS, rounds))
+    rows.append(
+        ["Geometric mean", "", "", "", "", *(geometric_mean(row[n] for row in rows) for n in (-2, -1))]
+    )
+    return [[*row[:-2], *(f"{ratio:.2f}" for ratio in row[-2:])] for row in rows]
 
 
 def with_faults(python: str, library: str) -> list[object]:
@@ -106,20 +140,32 @@ def with_faults(python: str, library: str) -> list[object]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    rounds, python = parser.parse_args().rounds, interpreter(PYTEST)
+    parser.add_argument("--webapp", metavar="FOLDER")
+    given, python = parser.parse_args(), interpreter(PYTEST)
+    rounds = given.rounds
+    # As an installation does. A probe, being confined, cannot.
+    subprocess.run([sys.executable, "-m", "compileall", "-q", Path(__file__).parents[1] / "kern"], check=True)
     figures = {
         "pytest": PYTEST.partition("==")[2],
         "rounds": rounds,
         "faults": table(
             ["Suite", "Results", "Pytest fails", "kern: `failed`", "kern: `errored`", "Other differences"],
-            *([f"{name} {version}", *with_faults(python, name)] for name, version in VERSIONS.items()),
+            *([f"{name} {VERSIONS[name]}", *with_faults(python, name)] for name in FAULTS),
         ),
         "released": table(
-            ["Suite", "Same result as pytest", "Vacuous", "Undecided", "With probes", "`--no-probe`"],
-            *(
-                [f"{name} {version}", *as_released(python, name, rounds)]
-                for name, version in VERSIONS.items()
-            ),
+            [
+                "Suite",
+                "Same result as pytest",
+                "Shown able to fail",
+                "Not shown",
+                "Vacuous",
+                "With probes",
+                "`--no-probe`",
+            ],
+            *released(given.webapp, rounds),
         ),
     }
-    record("real_suites", f"python evidence/real_suites.py --rounds {rounds}", figures)
+    command = f"python evidence/real_suites.py --rounds {rounds}" + (
+        " --webapp FOLDER" if given.webapp else ""
+    )
+    record("real_suites", command, figures)

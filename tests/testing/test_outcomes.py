@@ -46,6 +46,46 @@ def test_outcome_and_owner(red, name):
     assert [red[name].outcome, red[name].owner] == name.split("_")[1:3], red[name].message
 
 
+@pytest.mark.parametrize(
+    ("name", "reason", "text"),
+    [
+        ("no_check", "no check runs in it", "def test_vacuous_no_check"),
+        ("early_return", "is never reached", "assert left == 8"),
+        ("same_value", "compares a value with itself", "assert left == left"),
+        ("suppressed", "a failure is swallowed", "assert withdraw(10, 3) == 8"),
+        ("never_awaited", "never awaits fetch", "assert shop.fetch()"),
+        ("raises_unentered", "never entered", "pytest.raises(ValueError)"),
+    ],
+)
+def test_a_vacuous_test_is_told_why_and_where(green, name, reason, text):
+    evidence = green[f"test_vacuous_{name}"]
+    place = evidence.details["probe"]["check"]
+    assert reason in evidence.details["probe"]["reason"]
+    assert text in SAMPLES["test_green.py"].splitlines()[int(place.removeprefix("test_green.py:")) - 1]
+    assert f"{evidence.details['probe']['reason']} ({place})" in evidence.message
+
+
+def test_a_copy_of_the_code_is_not_the_code_and_a_broken_probe_changes_no_outcome(project):
+    tests = """
+        import shop
+        def withdraw(balance, amount): return balance - amount
+        def test_copy(): assert withdraw(10, 3) == 7
+        def test_breaks_the_probe(): shop.withdraw(10, 3)
+        def test_good(): assert shop.withdraw(10, 3) == 7
+    """
+    conftest = """
+        import os
+        def pytest_collection_modifyitems(items):
+            real_run, markers = os.getpid(), items[1].iter_markers
+            items[1].iter_markers = lambda name=None: markers(name) if os.getpid() == real_run else 1 / 0
+    """
+    found = by_name(kern.test(folder=project({"test_shop.py": tests, "conftest.py": conftest})))
+    assert "nothing that it checks came from the code" in found["test_copy"].message
+    assert found["test_breaks_the_probe"].outcome == "passed"
+    assert "kern's probe broke: ZeroDivisionError" in found["test_breaks_the_probe"].message
+    assert found["test_good"].details["probe"]["finding"] == "noticed"
+
+
 def test_a_doctest_is_a_check(green):
     assert green["shop.withdraw"].details["probe"]["finding"] == "noticed"
 

@@ -85,11 +85,15 @@ class _Route:
 
     def __init__(self, interceptor: Interceptor, code: CodeType, owners: list[FunctionType] | None) -> None:
         self._interceptor, self._code, self._owners = interceptor, code, owners
+        self._real: FunctionType | None = None
 
     def bind(self, capture: FunctionType) -> Callable[..., Any]:
         """`capture` closes over the stub's cells, which are those that the real code needs."""
         interceptor, frame = self._interceptor, sys._getframe(1)
-        real = FunctionType(self._code, capture.__globals__, None, None, capture.__closure__)
+        real = self._real
+        if real is None or capture.__closure__ or real.__globals__ is not capture.__globals__:
+            real = FunctionType(self._code, capture.__globals__, None, None, capture.__closure__)
+            self._real = None if capture.__closure__ else real
         calls = interceptor.calls[self] = interceptor.calls.get(self, 0) + 1
         if calls <= interceptor.most_calls or self._code.co_firstlineno == interceptor.line:
             chosen = real if interceptor.handler is None else interceptor.handler(real, frame.f_back)

@@ -37,7 +37,7 @@ class Statement(NamedTuple):
         """Such a statement is a check by way of the branch that leads to it."""
         if isinstance(self.node, ast.Assert):
             return isinstance(self.node.test, ast.Constant)
-        return isinstance(self.node, ast.Raise) or self._called == "fail"
+        return isinstance(self.node, ast.Raise) or self._called in ("fail", "exit")
 
 
 @cache

@@ -12,12 +12,13 @@ from ..roles import TEST, Roles
 from ..statements import Statement, around, every_statement_in
 
 _CHECKING = re.compile(
-    r"assert|raise|warns|fail|expect|check|verify|should|deprecated_call|(simple)?filter(warnings)?$|doctest",
+    r"assert|raise|warns|fail|expect|check|verify|should|deprecated_call|doctest|wait_for|timeout"
+    r"|simplefilter|filterwarnings",
     re.IGNORECASE,
 )
 # These check when a library has them. In the code under test they are what is being tested.
 LIBRARY_CHECKING = re.compile(r"valid|match|compare|ensure|require|snapshot|approv", re.IGNORECASE)
-_FAILURES = {"AssertionError", "fail", "failureException"}
+_FAILURE = re.compile(r"[Aa]ssert.*|fail|failureException")
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -34,16 +35,49 @@ def may_check(statement: Statement, helpers: Collection[str] = ()) -> bool:
     """By its text. `helpers` are functions whose own statements are looked at."""
     if isinstance(statement.node, (ast.ExceptHandler, *DEFINITIONS)):
         return False
+    node = statement.node
+    if isinstance(node, ast.Assign) and _is_failure(name_in(node.targets[0]), node.value):
+        return True
     for call in called_by(statement):
         name = name_in(call.func)
-        given = [*call.args, *(each.value for each in call.keywords)]
-        is_check = name not in (*helpers, "filter") and _CHECKING.search(name)
-        is_told_to = any(_CHECKING.search(each.arg or "") for each in call.keywords)  # As `check=True`.
-        hands_on_failure = name != "suppress" and any(name_in(each) in _FAILURES for each in given)
-        if is_check or is_told_to or hands_on_failure:
+        given = [
+            *(("", each) for each in call.args),
+            *((each.arg or "", each.value) for each in call.keywords),
+        ]
+        if name not in helpers and _CHECKING.search(name):
             return True
-    value = getattr(statement.node, "value", None)
-    return isinstance(statement.node, ast.Assert) or (value is not None and name_in(value) in _FAILURES)
+        # As `check=True` does, or `side_effect=AssertionError`.
+        if name != "suppress" and any(
+            _CHECKING.search(key) or _is_failure(key, value) for key, value in given
+        ):
+            return True
+    return isinstance(node, ast.Assert) or any(map(_divides_by_zero, statement.head()))
+
+
+def _is_failure(key: str, value: ast.expr) -> bool:
+    """Whether `value`, given as `key`, may be there to fail the test later."""
+    name = name_in(value.func if isinstance(value, ast.Call) else value)
+    if key == "side_effect" and name.endswith(("Error", "Exception")):
+        return True
+    return _FAILURE.fullmatch(name) is not None or (
+        key == "action" and getattr(value, "value", "") == "error"
+    )
+
+
+def _divides_by_zero(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div) and ast.unparse(node.right) == "0"
+
+
+def repeats_its_condition(check: Statement) -> bool:
+    """As in `if a != b: assert a == b`, which fails whenever it is reached."""
+    parent = next((each.node for each in reversed(around(check.path, check.lines.start))), None)
+    if not isinstance(parent, ast.If) or not check.is_check:
+        return False
+    test, parts = parent.test, set(map(ast.dump, check.head()))
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.NotEq, ast.NotIn)):
+        return parts.issuperset(map(ast.dump, (test.left, *test.comparators)))
+    opposite = test.operand if isinstance(test, ast.UnaryOp) else ast.UnaryOp(ast.Not(), test)
+    return ast.dump(opposite) in parts
 
 
 def within(definition: Statement) -> list[Statement]:

@@ -24,8 +24,9 @@ _COMPARING: dict[str, type[ast.cmpop]] = {
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.Is: ast.IsNot, ast.In: ast.NotIn}
 _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Tuple, ast.List, ast.Set, ast.Dict)
 _DISPLAYS = {ast.Tuple: "a tuple", ast.List: "a list", ast.Set: "a set"}
+_MEASURES = ("len", "type", "sorted", "sum")
 _RAISING = ("raises", "assertRaises")
-_OF_A_MOCK = ("assert_", "call_", "await", "mock_", "method_calls", "return_value", "side_effect", "_")
+_OF_A_MOCK = ("assert_", "call_", "await_", "mock_", "method_calls", "return_value", "side_effect", "_")
 
 
 def is_mock(value: object) -> bool:
@@ -66,13 +67,17 @@ def why_always_true(statement: Statement, frame: FrameType) -> str:
     if _expected(call):
         return "it is never entered by `with`"
     name, given = name_in(call.func), call.args
-    if getattr(resolved(call.func, frame), "__module__", "") != "unittest.case" or not given:
+    if (
+        getattr(resolved(call.func, frame), "__module__", "") != "unittest.case"
+        or not given
+        or name == "fail"
+    ):
         return ""
     if name in _COMPARING:
         right = given[1] if name != "assertIsNotNone" and len(given) > 1 else ast.Constant(None)
         is_whole = len(given) > 1 or name == "assertIsNotNone"
         return form.truth(ast.Compare(given[0], [_COMPARING[name]()], [right])) if is_whole else ""
-    return form.truth(given[0]) if name == "assertTrue" else ""
+    return form.truth(given[0]) if name == "assertTrue" else form.ownness(ast.Tuple(given, ast.Load()))
 
 
 def why_a_slip(statement: Statement, error: BaseException) -> str:
@@ -106,7 +111,10 @@ class _Form:
             # A constant that is false does no harm beside a real condition.
             held = (self._truth_of_part(each) for each in node.values)
             return "one side of its `or` always holds" if any(held) or _has_opposites(node) else ""
-        return self._truth_of_part(node) or ("all its values are the test's own" * self._is_own(node))
+        return self._truth_of_part(node) or self.ownness(node)
+
+    def ownness(self, node: ast.expr) -> str:
+        return "all its values are the test's own" if self._is_own(node) else ""
 
     def _truth_of_part(self, node: ast.expr) -> str:
         if isinstance(node, ast.Constant):
@@ -130,6 +138,8 @@ class _Form:
     def _true_thing(self, node: ast.expr) -> str:
         if any(not isinstance(each, ast.Starred) for each in getattr(node, "elts", ())):
             return _DISPLAYS[type(node)]
+        if isinstance(node, ast.JoinedStr) and any(isinstance(each, ast.Constant) for each in node.values):
+            return "a string"
         if isinstance(node, (ast.GeneratorExp, ast.Lambda)):
             return "a lambda" if isinstance(node, ast.Lambda) else "a generator"
         call = self._source(node)
@@ -164,11 +174,14 @@ class _Form:
 
     def _is_same(self, left: ast.expr, right: ast.expr) -> bool:
         """Of plain data only: `x == x` is a fair test of a class's own `__eq__`."""
-        if ast.dump(left) == ast.dump(right) and type(resolved(left, self._frame)) in _DATA:
-            return True
+        if isinstance(right, ast.Call) and name_in(right.func) == "approx" and right.args:
+            right = right.args[0]
         first, second = self._source(left), self._source(right)
-        if first is second:
-            return type(resolved(left, self._frame)) in _DATA
+        is_alike = first is second or ast.dump(left) == ast.dump(right)
+        if is_alike and isinstance(left, ast.Call) and ast.unparse(left.func) in _MEASURES:
+            return len(left.args) == 1 and type(resolved(left.args[0], self._frame)) in _DATA
+        if is_alike and type(value := resolved(left, self._frame)) is not object:
+            return type(value) in _DATA or inspect.getattr_static(value, "__eq__") is object.__eq__
         if not isinstance(first, ast.Call) or ast.dump(first) != ast.dump(second):
             return False
         function = resolved(first.func, self._frame)

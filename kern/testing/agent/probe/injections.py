@@ -174,6 +174,8 @@ class Injector:
         self._choices: dict[str, bool] = {}
 
     def __call__(self, real: FunctionType, caller: FrameType | None) -> Callable[..., Any]:
+        if caller and caller.f_globals is real.__globals__:  # Most calls, quickly.
+            return real
         role = TEST
         while caller and (role := self._roles.of_frame(caller)) == LIBRARY:
             caller = caller.f_back

@@ -12,6 +12,7 @@ from ...protocol.records import Flaky, Noticed, ProbeFinding, Signal, Undecided
 from ..forks import Lost, Tell
 from ..rerun import check_in, is_fatal, refusal_in
 from . import injections, vacuity
+from .checks import definitions
 from .prober import GRACE_SECONDS, Prober, noticed
 from .screening import Screened
 from .search import Fault, Observed, Run, Search
@@ -29,31 +30,35 @@ class Investigation:
 
     def run(self) -> ProbeFinding:
         search, screened, seen = self._search, self._screened, self._screened.observed
-        if seen and screened.is_given_up and not seen.suspicion.finding:
+        is_suspect = seen is None or self._is_suspect(seen)
+        if seen and screened.is_given_up and not is_suspect:
             return self._not_shown(seen)
-        # A cache or a shared fixture may have hidden its calls, or a check.
-        if not seen or seen.suspicion.finding or not (seen.code_lines or seen.uses_other_process):
+        # In the shared fork, a cache or a shared fixture may have hidden its calls, or a check.
+        if not seen or is_suspect or not (seen.code_lines or seen.uses_other_process):
             control = self._control()
             if isinstance(control, Flaky):
                 return control
             if not (seen := control.observed):
                 return vacuity.without_a_run(self._item, self._prober.roles) or _unrepeatable(control.signals)
+            if self._is_suspect(seen) and (vacuous := seen.suspicion.finding):
+                finding = self._try(
+                    [_ALTERED, _SKIPPED] if seen.called else [], seen
+                )  # Lest a check was overlooked.
+                return finding or replace(vacuous, functions=tuple(seen.called), tried=tuple(self._tried))
         search.limit_to(seen)
-        suspected, forcings = seen.suspicion.finding, seen.suspicion.forcings
-        if suspected and all(self._once(partial(search.force, each, seen)).is_confirmed for each in forcings):
-            # In case a check was overlooked.
-            finding = self._try([_ALTERED, _SKIPPED] if seen.called else [], seen)
-            return finding or replace(suspected, functions=tuple(seen.called), tried=tuple(self._tried))
         # An effect can be missed only where no earlier run has had it.
         faults: list[Fault] = [_SKIPPED, _ALTERED] if seen.called else []
-        if seen.code_lines and (
-            screened.untried is not None or not (screened.observed and screened.observed.code_lines)
-        ):
-            faults += search.faults(seen)[screened.untried :]
+        was_searched = screened.untried is None and screened.observed and screened.observed.code_lines
+        faults += [] if was_searched else search.faults(seen)[screened.untried :]
         return self._try([*faults, *search.import_faults(seen)], seen) or self._not_shown(seen)
+
+    def _is_suspect(self, seen: Observed) -> bool:
+        runs = (self._once(partial(self._search.force, each, seen)) for each in seen.suspicion.forcings)
+        return seen.suspicion.finding is not None and all(each.is_confirmed for each in runs)
 
     def _control(self) -> Run | Flaky:
         """A test that never passes here may only need the other tests. One that passes and fails is flaky."""
+        definitions(self._prober.roles)  # Once here, not in each fork.
         search, usual = self._search, self._search.seconds
         search.seconds = 2 + 5 * usual  # It is traced, and may be the first to import much.
         control = self._once(search.observe)

@@ -17,6 +17,7 @@ import pytest
 
 from ...protocol.records import Signal
 from ..statements import Statement, statements_in
+from .checks import repeats_its_condition
 
 Place = tuple[str, range]
 _STRAIGHT = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Assert)
@@ -25,7 +26,7 @@ _STRAIGHT = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Assert)
 def in_doubt(check: Signal, reached: Sequence[tuple[str, int]] = ()) -> list[Place]:
     """The statements on the way to `check` that a run might not reach, if it gets as far as `reached`."""
     path = [statements_in(file).get(line) for file, line in check.test_lines]
-    if path and path[-1] and path[-1].always_fails:
+    if path and path[-1] and (path[-1].always_fails or repeats_its_condition(path[-1])):
         return []
     doubtful = (each for each in path if each and not each.is_certain)
     return [(each.path, each.lines) for each in doubtful if not any(_leads_to(*at, each) for at in reached)]

@@ -16,7 +16,7 @@ from ..interception import is_stub
 from ..roles import CODE, LIBRARY, TEST, Roles
 from ..statements import Statement, function_at, statements_at
 from . import forms
-from .checks import DEFINITIONS, LIBRARY_CHECKING, called_by, is_guarded, may_check
+from .checks import DEFINITIONS, LIBRARY_CHECKING, called_by, is_guarded, may_check, name_in
 
 _OTHER_PROCESS = ("subprocess", "multiprocessing.process", "pty", "http.client")
 _STARTING = frozenset(["system", "fork", "posix_spawn", "create_connection"])
@@ -63,8 +63,9 @@ class Observer:
             self.uses_other_process |= not _STARTING.isdisjoint(code.co_names)
             return None if code.co_filename.startswith("<") else self._test_event
         if (may_fail := self._may_fail.get(code)) is None:
-            may_fail = self._may_fail[code] = _may_fail(code, role)
-            self.uses_other_process |= frame.f_globals.get("__name__") in _OTHER_PROCESS
+            module = str(frame.f_globals.get("__name__"))
+            may_fail = self._may_fail[code] = _may_fail(code, role, module)
+            self.uses_other_process |= module in _OTHER_PROCESS
         if may_fail:
             self._note_check(frame, role)
         if role != CODE:
@@ -80,14 +81,19 @@ class Observer:
             is_through_code |= home == CODE and not is_stub(caller.f_code)
             caller = caller.f_back
         code = frame.f_code
-        can_fail = code.co_name.startswith("assert") or not _FAILING.isdisjoint(code.co_names)
+        can_fail = code.co_name.startswith("assert") or (
+            role == LIBRARY and not _FAILING.isdisjoint(code.co_names)
+        )
         if not can_fail and (is_through_code or (role == LIBRARY and caller is not frame.f_back)):
             return  # Its name is all that speaks for it, and the test itself did not call it.
         if caller:
             here = statements_at(caller.f_globals.get("__file__", ""), caller.f_lineno)
-            self.checking.update(each for each in here if not isinstance(each.node, DEFINITIONS))
+            is_subtest = any(name_in(call.func) == "subTest" for each in here for call in called_by(each))
+            self.checking.update(
+                each for each in here if not (is_subtest or isinstance(each.node, DEFINITIONS))
+            )
         elif not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
-            self.has_outside_check |= role == CODE or "-packages" in code.co_filename
+            self.has_outside_check = True
 
     def _code_event(self, frame: FrameType, event: str, _argument: object) -> Any:
         if event == "line":
@@ -133,9 +139,14 @@ class Observer:
         return function_at(*place)
 
 
-def _may_fail(code: CodeType, role: str) -> bool:
+def _may_fail(code: CodeType, role: str, module: str) -> bool:
     """Whether it looks like a function that is there to fail a test."""
     if role != LIBRARY:
-        return role == CODE and code.co_name.startswith(CHECKING_NAMES)
+        is_explicit = "AssertionError" in code.co_names and "@pytest_ar" not in code.co_names
+        return role == CODE and (
+            is_explicit or code.co_name.startswith((*CHECKING_NAMES, "ensure", "require"))
+        )
+    if "-packages" not in code.co_filename and not module.startswith(("unittest.", "doctest")):
+        return False
     is_named = code.co_name.startswith(CHECKING_NAMES) or LIBRARY_CHECKING.search(code.co_name)
     return bool(is_named) or not _FAILING.isdisjoint(code.co_names)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..roles import TEST, Roles
 from ..statements import Statement, tree_of
-from .checks import name_in
+from .checks import may_check, name_in
 from .forms import is_patching
 
 # Nothing of a project can be reached through these, unless it is handed to them.
@@ -18,7 +18,17 @@ _CLOSED_MODULES = {
     *("math", "decimal", "fractions", "random", "datetime", "time", "string", "re", "json", "asyncio"),
     *("collections", "itertools", "functools", "operator", "contextlib"),
 }
-_OPEN_NAMES = {"open", "eval", "exec", "input", "globals", "__import__", "__file__", "importorskip"}
+_OPEN_NAMES = {
+    "open",
+    "eval",
+    "exec",
+    "input",
+    "globals",
+    "__import__",
+    "__file__",
+    "importorskip",
+    "request",
+}
 _CLOSED_FIXTURES = ("monkeypatch", "mocker")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -35,10 +45,15 @@ def is_closed(
     if hasattr(item, "callspec") and any("pytest_generate_tests" in vars(m) for m in roles.modules(TEST)):
         return False
     return (
-        "request" not in item.fixturenames
+        not any(map(_expects_a_patch_to_fail, executed))
         and not any(_is_open_on_import(path) for path in {str(item.path), *(each.path for each in executed)})
         and not any(_is_open([each.node], each.path, stand_ins, each.lines) for each in executed)
     )
+
+
+def _expects_a_patch_to_fail(statement: Statement) -> bool:
+    """Which shows that the code lacks a name."""
+    return may_check(statement) and any(map(is_patching, ast.walk(statement.node)))
 
 
 def _is_pytests(home: dict[str, Any]) -> bool:
@@ -67,7 +82,8 @@ def _is_open(
     nodes: Iterable[ast.AST], path: str, stand_ins: Collection[ast.AST], lines: range | None
 ) -> bool:
     for node in nodes:
-        if node in stand_ins or (lines and getattr(node, "lineno", lines.start) not in lines):
+        is_spec = isinstance(node, ast.keyword) and node.arg in ("spec", "spec_set")
+        if is_spec or node in stand_ins or (lines and getattr(node, "lineno", lines.start) not in lines):
             continue
         if _outside_names(node) or (
             isinstance(node, (ast.Name, ast.Attribute))

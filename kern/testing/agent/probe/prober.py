@@ -81,9 +81,9 @@ class Prober:
         """After which a run with a fault is taken to hang."""
         return 0.2 + 10 * self.green[name].seconds + 2 * self.setup_seconds
 
-    def report(self, probed: Probed | None = None) -> None:
+    def report(self, *probed: Probed) -> None:
         """With nothing, only a sign of life."""
-        self._channel.send_from_any_process(probed or Allow(3 * (self.timeout + GRACE_SECONDS)))
+        self._channel.send_from_any_process(*probed or [Allow(3 * (self.timeout + GRACE_SECONDS))])
 
 
 def noticed(injection: str, functions: Iterable[str], check: Signal) -> Noticed:

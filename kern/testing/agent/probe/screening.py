@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
+from time import monotonic
 from typing import Optional
 
 from ....codec import Message
-from ...protocol.events import Allow, Probed
+from ...protocol.events import Probed
 from ...protocol.records import Noticed, Signal
 from ..forks import AgentFault, Lost, Tell
 from ..rerun import check_in, is_fatal
@@ -22,6 +23,7 @@ from .patching import Swapper
 from .prober import GRACE_SECONDS, Prober, noticed
 from .search import Fault, Observed, Search, handler_of
 
+_BATCH_SECONDS = 0.2  # A message for each test would cost more than many tests do.
 _MOST_SEARCHES = 2  # In vain, for the parameters of one test function. The rest get the simple faults only.
 
 
@@ -37,24 +39,26 @@ class Screened(Message):
 
 def screen(prober: Prober) -> dict[str, Screened]:
     """Returns the tests that noticed nothing."""
-    pending, suspects = deque(prober.green), {}
+    pending, suspects, delay = deque(prober.green), {}, _BATCH_SECONDS
+    longest = max(map(prober.seconds_for, pending))
+    allowance = min(5 * longest, 2 * prober.timeout) + GRACE_SECONDS
 
-    def settle(screened: Screened) -> None:
-        name = pending.popleft()
-        prober.report(Probed(name, screened.noticed) if screened.noticed else None)
-        if not screened.noticed:
-            suspects[name] = screened
-        for file in {file for file, _ in screened.observed.code_lines} if screened.observed else ():
+    def settle(batch: list[Screened]) -> None:
+        results = {pending.popleft(): each for each in batch}
+        prober.report(*(Probed(name, each.noticed) for name, each in results.items() if each.noticed))
+        suspects.update({name: each for name, each in results.items() if not each.noticed})
+        for file in {file for each in batch if each.observed for file, _ in each.observed.code_lines}:
             statements_in(file)  # Once here, not in each later fork.
 
     while pending:
         try:
-            work = partial(_Screening(prober).run, list(pending))
-            for screened in prober.rerunner.in_fork(work, Screened, prober.timeout):
-                settle(screened)
+            work = partial(_Screening(prober).run, list(pending), delay)
+            for batch in prober.rerunner.in_fork(work, list[Screened], allowance):
+                settle(batch)
         except (Lost, AgentFault):
-            if pending:
-                settle(Screened())
+            # Only with no results held back is it known which test ended the fork.
+            settle([Screened()] if pending and not delay else [])
+            delay = 0
     return suspects
 
 
@@ -63,18 +67,26 @@ class _Screening:
         self._prober = prober
         self._telling: dict[str, Fault] = {}  # By test function, which parameters and subclasses share.
         self._in_vain: Counter[str] = Counter()
+        self._alive = monotonic()
 
-    def run(self, pending: list[str], tell: Tell) -> None:
-        prober = self._prober
+    def run(self, pending: list[str], delay: float, tell: Tell) -> None:
+        prober, batch, told = self._prober, [], monotonic()
         for name, following in zip(pending, [*pending[1:], ""]):
-            tell(Allow(min(3 * prober.seconds_for(name), 2 * prober.timeout) + GRACE_SECONDS))
-            item = prober.items[name]
-            screened = self._screen(name, getattr(item, "originalname", name), tell)
-            tell(screened)
+            item, after = prober.items[name], prober.items.get(following)
+            batch.append(screened := self._screen(name, getattr(item, "originalname", name), tell))
             if screened.is_fatal:
-                return
-            if (after := prober.items.get(following)) is None or after.parent is not item.parent:
+                break
+            if after is None or after.parent is not item.parent:
                 prober.rerunner.tear_down(item, after)
+            if monotonic() >= told + delay:
+                tell(batch)
+                batch, told = [], monotonic()
+        tell(batch)
+
+    def _show_life(self, tell: Tell) -> None:
+        if monotonic() > self._alive + _BATCH_SECONDS:
+            self._alive = monotonic()
+            tell([])
 
     def _screen(self, name: str, function: str, tell: Tell) -> Screened:
         prober, called = self._prober, list[str]()
@@ -131,7 +143,7 @@ class _Screening:
                 signals += () if run.check else run.signals[:1]
                 return Screened(None, True, seen, place + (not run.check), tuple(signals))
             signals += run.signals[:1]
-            tell(Allow(2 * search.seconds + GRACE_SECONDS))
+            self._show_life(tell)
         self._in_vain[function] += 1
         is_damaged = bool(faults and search.run(spares_shared=True))
         return Screened(None, is_damaged, seen, None, tuple(signals))

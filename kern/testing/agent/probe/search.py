@@ -109,7 +109,7 @@ class Search:
             return []
         used = [node for each in _executed(seen) for node in each.head()]
         found = mutants.of_imports(self._nodes(seen), used, bool(seen.code_lines), self._roles)
-        return list(islice(found, _MOST_ON_IMPORT))
+        return list(islice(found, _MOST_ON_IMPORT // 2 if seen.code_lines else _MOST_ON_IMPORT))
 
     def _parameters(self) -> list[Any]:
         return list(getattr(getattr(self._item, "callspec", None), "params", {}).values())

@@ -11,8 +11,8 @@ import pytest
 from ....codec import Message
 from ...protocol.records import Vacuous
 from ..roles import TEST, Roles
-from ..statements import Statement, every_statement_in, function_at, statements_at
-from .checks import LIBRARY_CHECKING, called_by, may_check, name_in, named_by, within
+from ..statements import Statement, around, every_statement_in, function_at, statements_at
+from .checks import LIBRARY_CHECKING, called_by, may_check, name_in, named_by, repeats_its_condition, within
 from .forcing import Forcing
 from .observation import Observer
 from .origins import is_closed
@@ -89,11 +89,19 @@ def suspicion(item: Any, seen: Observer, roles: Roles) -> Suspicion:
         *(_forcing(each, each) for each in live),
         *(_forcing(each, _way_to(each, seen)) for each in traps),
     ]
-    if not all(forcings) or len(forcings) > _MOST_FORCED:
+    if not all(forcings) or any(map(_has_a_second_check, live)) or len(forcings) > _MOST_FORCED:
         return Suspicion()
     reason = "a failure is swallowed: the test passes when its check is made to fail"
     finding = _vacuous(reason, [*live, *traps][0], "let the failure reach pytest")
     return Suspicion(finding, tuple(filter(None, forcings)))
+
+
+def _has_a_second_check(check: Statement) -> bool:
+    """In a handler of its failure."""
+    tries = around(check.path, check.lines.start)
+    clauses = (clause for each in tries for clause in getattr(each.node, "handlers", ()))
+    handlers = (within(statements_at(check.path, clause.lineno)[0]) for clause in clauses)
+    return any(each.is_check for handler in handlers for each in handler)
 
 
 def _has_hooks(config: pytest.Config, roles: Roles) -> bool:
@@ -162,7 +170,8 @@ def _no_check(test: Statement, seen: Observer) -> Vacuous:
 def _is_trap(statement: Statement, seen: Observer) -> bool:
     is_alone = len(statements_at(statement.path, statement.lines.start)) == 1
     is_true = bool(getattr(getattr(statement.node, "test", None), "value", False))
-    return statement.always_fails and not is_true and not (is_alone and statement in seen.executed)
+    fails = (statement.always_fails and not is_true) or repeats_its_condition(statement)
+    return fails and not (is_alone and statement in seen.executed)
 
 
 def _is_self_check(place: tuple[str, int]) -> bool:
