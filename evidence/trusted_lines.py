@@ -14,5 +14,7 @@ def lines(folder: str) -> int:
 
 if __name__ == "__main__":
     figures = {name: lines(name) for name in ("logic", "smtlib", "verdict", "python", "checking")}
+    figures |= {"il": lines("il"), "lowering": lines("python/lower"), "library": lines("python/models")}
+    figures["python"] -= figures["lowering"] + figures["library"]
     figures |= {"models": lines("checker/models"), "rules": lines("checker") - lines("checker/models")}
     record("trusted_lines", "python evidence/trusted_lines.py", figures)

@@ -7,7 +7,7 @@ from kern.checker.rejection import Rejected, require
 
 _FORMAT, VERSION = "kern-certificate", 1
 # Of `kern.python`. Raise it when the obligations of any function change: stored proofs are of the old ones.
-TRANSLATOR = 2
+TRANSLATOR = 3
 FIRST_TRANSLATOR = 1  # Its certificates name none.
 
 

@@ -56,7 +56,7 @@ class Checker(ABC):
     """
 
     contract: Contract
-    _ASSUMPTIONS: Goal  # An obligation that changes whenever the assumptions do.
+    _ASSUMPTIONS: tuple[Goal, ...]  # Obligations that change whenever the assumptions do.
 
     def __init__(self, request: Read) -> None:
         self.request = request
@@ -115,7 +115,7 @@ class Checker(ABC):
     def digest_of_assumptions(self, claim: int) -> str:
         from hashlib import sha256  # Slow to import, and most runs have no waiver.
 
-        return sha256(self._written(claim, self._ASSUMPTIONS).encode()).hexdigest()
+        return sha256("".join(self._written(claim, each) for each in self._ASSUMPTIONS).encode()).hexdigest()
 
     def _written(self, claim: int, part: Part) -> str:
         return json.dumps(write_obligation(self.obligation(claim, part)))

@@ -11,6 +11,7 @@ from kern.checking.calls import Calls
 from kern.checking.claims import Checker, Record
 from kern.checking.garbage import tidy
 from kern.checking.protocol import (
+    Case,
     Contract,
     Function,
     Goal,
@@ -29,11 +30,11 @@ from kern.checking.stored import Stored
 from kern.checking.text import encoded
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
-from kern.logic.terms import Term
 from kern.python.contracted import Contracted, contracted
 from kern.python.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.python.files import PARTIAL, Disk, Sealed
 from kern.python.functions import Translation
+from kern.python.lower.values import Scalar
 from kern.python.modules import Module
 from kern.verdict.evidence import Outcome
 
@@ -44,7 +45,7 @@ _RECURSION_LIMIT = 30_000
 class FunctionChecker(Checker):
     """What builds or checks an obligation may raise `Unsupported` too."""
 
-    _ASSUMPTIONS = Goal.ANSWER  # No other covers `ensures` too.
+    _ASSUMPTIONS = (Goal.RETURNING, Goal.WRONG_RESULT)
 
     def __init__(self, request: Read) -> None:
         super().__init__(request)
@@ -115,10 +116,17 @@ class FunctionChecker(Checker):
             translation = self.translation(claim)
         except Unsupported as problem:
             return self._refusal(problem)
-        result = translation.result.content
-        constants = ((False, True) if result.sort is BOOL else (0, 1)) if isinstance(result, Term) else ()
+        result = translation.claim.result
+        constants = (
+            ((False, True) if result.term.sort is BOOL else (0, 1)) if isinstance(result, Scalar) else ()
+        )
         return Function(
-            self._proofs_needed(claim), self._models_needed(claim), translation.has_cut_loops, constants
+            self._proofs_needed(claim),
+            self._models_needed(claim),
+            translation.has_cut_loops,
+            constants,
+            translation.is_recursive,
+            tuple(translation.assumptions),
         )
 
     def loops(self, claim: int) -> Loops | Refusal:
@@ -126,9 +134,9 @@ class FunctionChecker(Checker):
         translation = self.translation(claim)
         calls, may_diverge = translation.diverging_calls, translation.may_diverge
         if calls and not may_diverge:
-            return Loops((), False, ast.unparse(calls[0].func))
+            return Loops((), False, ast.unparse(getattr(calls[0], "func", calls[0])))
         try:
-            whiles = translation.termination.whiles if translation.has_while else []
+            whiles = translation.termination.whiles if translation.may_not_end else []
         except Unsupported as problem:
             return self._refusal(problem)
         must_end = tuple(
@@ -138,9 +146,10 @@ class FunctionChecker(Checker):
                 len(each.stalls),
                 len(translation.termination.facts),
                 self._stored.guesses(claim, len(self._functions), number),
+                each.function,
             )
             for number, each in enumerate(whiles)
-            if each.declared or not may_diverge
+            if each.declared or each.is_in_marker or not may_diverge
         )
         return Loops(must_end, not calls and len(must_end) == len(whiles), None)
 
@@ -154,13 +163,20 @@ class FunctionChecker(Checker):
         return {str(path): data.decode(errors="surrogateescape") for path, data in fresh.items()}
 
     def _refusal(self, problem: Unsupported) -> Refusal:
-        is_elsewhere = problem.path and problem.path != str(self._module.path)
-        place = f"{problem.path}, line {problem.line}" if is_elsewhere else f"line {problem.line}"
-        is_undefined = isinstance(problem, UndefinedName) and not is_elsewhere
-        return Refusal(f"{place}: {problem}", problem.line, is_undefined, isinstance(problem, Forbidden))
+        def is_elsewhere(each: Unsupported) -> bool:
+            return bool(each.path) and each.path != str(self._module.path)
 
-    def _proofs_needed(self, claim: int) -> tuple[Goal, ...]:
-        return (Goal.ANSWER, Goal.GAPS) if self.translation(claim).gaps else (Goal.ANSWER,)
+        first, *others = (
+            f"{f'{each.path}, ' if is_elsewhere(each) else ''}line {each.line}: {each}"
+            for each in (problem, *problem.others)
+        )
+        is_undefined = isinstance(problem, UndefinedName) and not is_elsewhere(problem)
+        return Refusal(first, problem.line, is_undefined, isinstance(problem, Forbidden), tuple(others))
+
+    def _proofs_needed(self, claim: int) -> tuple[Goal | Case, ...]:
+        translation = self.translation(claim)
+        gaps = [Goal.GAPS] if translation.gaps else []
+        return (Goal.ANSWER, *map(Case, range(1, len(translation.cases))), *gaps)
 
     def _models_needed(self, claim: int) -> tuple[Goal, ...]:
         return (Goal.RETURNING, Goal.WRONG_RESULT) if self.translation(claim).ensures else (Goal.RETURNING,)
@@ -185,7 +201,9 @@ class FunctionChecker(Checker):
 def _build(translation: Translation, part: Part) -> Obligation:
     match part:
         case Goal.ANSWER:
-            return translation.correctness()
+            return translation.correctness(0)
+        case Case(number) if 0 < number < len(translation.cases):
+            return translation.correctness(number)
         case Goal.GAPS:
             return translation.completeness()
         case Goal.CALLABLE:
@@ -197,7 +215,8 @@ def _build(translation: Translation, part: Part) -> Obligation:
         case WrongConstant(value):
             return translation.wrong_result(value)
         case Unrolled(goal, rounds):
-            return translation.with_short_lists(_build(translation, goal), rounds)
+            whole = translation.correctness() if goal is Goal.ANSWER else _build(translation, goal)
+            return translation.with_short_lists(whole, rounds)
         case LoopEnds(loop, variant, facts):
             termination = translation.termination
             is_known = (

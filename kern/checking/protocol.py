@@ -17,6 +17,12 @@ class Goal(StrEnum):
     WRONG_RESULT = "wrong_result"  # Has a model if `ensures` rules out some result.
 
 
+class Case(Message):
+    """A function's ANSWER may cover only some of what can go wrong. Each case, from 1, covers more of it."""
+
+    number: int
+
+
 class Unrolled(Message):
     """ANSWER or GAPS within a number of rounds of each loop. Its proof shows nothing."""
 
@@ -38,13 +44,15 @@ class WrongConstant(Message):
     value: int
 
 
-Part = Goal | Unrolled | LoopEnds | WrongConstant  # One obligation of a claim.
+Part = Goal | Case | Unrolled | LoopEnds | WrongConstant  # One obligation of a claim.
 # A certificate's other keys: the guesses chosen for each loop, and the reply to `DigestAssumptions`.
 VARIANTS, WAIVED = "variants", "vacuity_waived"
 
 
 def certificate_key(part: Part) -> str:
     match part:
+        case Case(number):
+            return f"{Goal.ANSWER} {number}"
         case Unrolled(goal, rounds):
             return f"unrolled {rounds}" if goal is Goal.ANSWER else f"unrolled_{goal} {rounds}"
         case LoopEnds(loop, variant, facts):
@@ -110,13 +118,16 @@ class Refusal(Message):
     line: int
     is_undefined_name: bool
     is_forbidden: bool
+    others: tuple[str, ...] = ()  # The further obstacles.
 
 
 class Function(Message):
-    proofs: tuple[Goal, ...]  # What must be proved, apart from termination.
+    proofs: tuple[Goal | Case, ...]  # What must be proved, apart from termination.
     models: tuple[Goal, ...]  # What must have a model, or the claim may be vacuous.
     has_cut_loops: bool
     constants: tuple[int | bool, ...]  # Results that a weak contract might allow of every call.
+    is_recursive: bool = False
+    assumptions: tuple[str, ...] = ()  # What its proof takes for granted, beyond what every proof does.
 
 
 class Describe(Request[Function | Refusal]):
@@ -130,13 +141,14 @@ class ListImported(Request[dict[str, str]]):
 
 
 class Loop(Message):
-    """A `while` that must be shown to end."""
+    """A `while` or a recursion that must be shown to end."""
 
     line: int
     declared: tuple[str, ...]  # Its `decreases` markers.
     variants: int  # How many guesses there are.
     facts: int
     stored: LoopEnds  # The guesses that the certificate's proof is about, or else the first.
+    function: str | None = None  # The name of the one that calls itself.
 
 
 class Loops(Message):
@@ -214,6 +226,8 @@ class Suspect(Message):
     what: str
     line: int
     is_invariant: bool
+    is_past_a_limit: bool = False  # A replay was cut short, so the call may well fail.
+    candidate: dict[str, str] | None = None  # The model's arguments, as Python text.
 
 
 Finding = Proof | Satisfied | Counterexample | FailingCall | Suspect

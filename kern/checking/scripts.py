@@ -18,7 +18,7 @@ _HORN = "(set-logic HORN) is not supported: there sat means safe and unsat unsaf
 
 
 class ScriptChecker(Checker):
-    _ASSUMPTIONS = Goal.ASSUMPTIONS
+    _ASSUMPTIONS = (Goal.ASSUMPTIONS,)
 
     def __init__(self, request: Read) -> None:
         super().__init__(request)

@@ -2,69 +2,100 @@
 
 import ast
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from decimal import Decimal
+from math import isfinite
 
 from kern.checker.models.evaluator import Evaluator
+from kern.checker.models.operations import Undetermined
+from kern.checker.rejection import Rejected
 from kern.checking.calls import Calls, FailedCall
-from kern.logic.sorts import BOOL
+from kern.inference.reading import Reading, TooLong
+from kern.logic.obligation import Obligation
+from kern.logic.sorts import INT
 from kern.logic.terms import Term
-from kern.python.values import Items, Value
+from kern.logic.walk import subterms
+from kern.python.arguments import Built, Table, parts_of
 
-_LONGEST_LIST, _LONGEST_SHORTENED = 1000, 100
-_NEIGHBOURS = 400
+_LONGEST_SHORTENED = 100
+_NEIGHBOURS, _MOST_SIMPLIFICATIONS = 400, 300
 # Rounds of loops allowed for the model's own arguments, and for each neighbour's.
-_ROUNDS, _ROUNDS_FOR_A_NEIGHBOUR, _ROUNDS_FOR_ALL_NEIGHBOURS = 3_000_000, 100_000, 2_000_000
-
-
-class _TooLong(Exception):
-    pass
+ROUNDS, _ROUNDS_FOR_A_NEIGHBOUR, _ROUNDS_FOR_ALL_NEIGHBOURS = 3_000_000, 100_000, 2_000_000
 
 
 class FailingCallSearch:
-    def __init__(self, calls: Calls, evaluator: Evaluator, wants_gap: bool) -> None:
+    def __init__(self, calls: Calls, obligation: Obligation, evaluator: Evaluator, wants_gap: bool) -> None:
         """With `wants_gap`, a call that shows the contract to be incomplete counts too."""
         self._calls, self._evaluate, self._wants_gap = calls, evaluator.value, wants_gap
-        self._values = calls.translation.values
+        self._terms = [each for each in subterms(*obligation.assertions) if not each.loose]
+        self.proposed: dict[str, object] = {}  # The model's own arguments.
+        self.is_past_a_limit = False  # Whether they were too much to replay.
 
     def find(self) -> FailedCall | None:
         """A model's state in mid-loop may be one that no run reaches. So arguments near it are tried too."""
-        inputs, spent, unobservable = self._calls.translation.inputs, 0, None
+        claim, spent, unobservable = self._calls.translation.claim, 0, None
+        looked_up = [
+            e.args[-1] for e in self._terms if e.op == "function" and e.args and e.args[-1].sort is INT
+        ]
+        codes = tuple(dict.fromkeys(self._values(looked_up)))
         for number, vary in enumerate(self._variations()):
-            rounds = _ROUNDS_FOR_A_NEIGHBOUR if number else _ROUNDS
-            with suppress(_TooLong):
-                plain = {name: self._plain(value, vary) for name, value in inputs.items()}
+            rounds = _ROUNDS_FOR_A_NEIGHBOUR if number else ROUNDS
+            try:
+                reading = Reading(claim.cx.f, claim.inputs, self._evaluate, vary, codes)
+                plain = {name: reading.plain(value) for name, value in claim.arguments.items()}
+                self.proposed = self.proposed or plain
                 failed = self._run(plain, rounds)
                 if failed and failed.failure.is_observable:
-                    return self._shortened(plain, failed)
+                    return self._simplified(failed)
                 unobservable = unobservable or failed
                 spent += rounds - self._calls.replay.rounds_left if number else 0
+                self.is_past_a_limit |= not number and self._calls.replay.has_given_up
+            except TooLong:
+                self.is_past_a_limit |= not number
+            except Undetermined:
+                break
             if spent > _ROUNDS_FOR_ALL_NEIGHBOURS:
                 break
-        return unobservable
+        return unobservable and self._simplified(unobservable)
 
-    def _run(self, plain: dict[str, object], rounds: int) -> FailedCall | None:
-        failed = self._calls.run(plain, rounds)
-        return failed if failed and (self._wants_gap or not failed.failure.is_gap) else None
+    def _values(self, terms: list[Term]) -> Iterator[int]:
+        for each in terms:
+            with suppress(Undetermined):
+                yield self._evaluate(each)
 
-    def _shortened(self, plain: dict[str, object], failed: FailedCall) -> FailedCall:
-        """Without the items of its lists that the failure does not need. People must read it."""
-        for name, whole in plain.items():
-            if isinstance(whole, list) and len(whole) <= _LONGEST_SHORTENED:
-                kept = whole
-                for place in reversed(range(len(whole))):
-                    shorter = kept[:place] + kept[place + 1 :]
-                    again = self._run(plain | {name: shorter}, _ROUNDS_FOR_A_NEIGHBOUR)
-                    if again and again.failure.is_observable and again.failure.line == failed.failure.line:
-                        kept, plain, failed = shorter, plain | {name: shorter}, again
+    def _run(self, plain: Mapping[str, object], rounds: int) -> FailedCall | None:
+        with suppress(Rejected):  # A neighbour of a `Literal` may be of no type.
+            failed = self._calls.run(plain, rounds)
+            return failed if failed and (self._wants_gap or not failed.failure.is_gap) else None
+        return None
+
+    def _simplified(self, failed: FailedCall) -> FailedCall:
+        """With fewer items and plainer values, as far as the failure stays. People must read it."""
+        place, tries = 0, 0
+        while tries < _MOST_SIMPLIFICATIONS:
+            parts = [each for value in failed.arguments.values() for each in parts_of(value)]
+            if place >= len(parts):
+                break
+            for simpler in _simpler(parts[place]):
+                tries += 1
+                again = self._run(_replaced(failed.arguments, parts[place], simpler), _ROUNDS_FOR_A_NEIGHBOUR)
+                if (
+                    again
+                    and again.failure.line == failed.failure.line
+                    and again.failure.is_observable >= failed.failure.is_observable
+                ):
+                    failed = again
+                    break
+            else:
+                place += 1
         return failed
 
     def _variations(self) -> Iterator[Callable[[int], int]]:
         yield lambda number: number
-        unknowns = (f for f in self._values.functions.values() if not f.domain and f.range is not BOOL)
+        unknowns = [e for e in self._terms if e.op == "function" and not e.args and e.sort is INT]
         literals = (n.value for n in ast.walk(self._calls.node) if isinstance(n, ast.Constant))
-        in_model = (self._evaluate(self._values.terms.call(each)) for each in unknowns)
-        pool = sorted({0, 1, *in_model, *(each for each in literals if type(each) is int)})
+        pool = sorted({0, 1, *self._values(unknowns), *(each for each in literals if type(each) is int)})
         chance = random.Random(0)
 
         def nearby(number: int) -> int:
@@ -72,14 +103,52 @@ class FailingCallSearch:
 
         yield from [nearby] * _NEIGHBOURS
 
-    def _plain(self, value: Value, vary: Callable[[int], int]) -> object:
-        content, evaluate = value.content, self._evaluate
-        if content is None or evaluate(value.is_none):
-            return None
-        if isinstance(content, Term):
-            return evaluate(content) if content.sort is BOOL else vary(evaluate(content))
-        if isinstance(content, Items):
-            if (length := vary(evaluate(content.length))) > _LONGEST_LIST:
-                raise _TooLong
-            return [vary(evaluate(content.at(self._values.integer(i)))) for i in range(length)]
-        return tuple(self._plain(part, vary) for part in content.parts.values())
+
+def _simpler(plain: object) -> list[object]:
+    """Each is strictly simpler, so that trying them comes to an end."""
+    match plain:
+        case list() if len(plain) <= _LONGEST_SHORTENED:
+            return [plain[:each] + plain[each + 1 :] for each in reversed(range(len(plain)))]
+        case Table(kind, pairs) if len(pairs) <= _LONGEST_SHORTENED:
+            return [Table(kind, pairs[:each] + pairs[each + 1 :]) for each in range(len(pairs))]
+        case str() if len(plain) <= _LONGEST_SHORTENED:
+            readable = "".join(each if each.isprintable() and each.isascii() else "a" for each in plain)
+            return [
+                *(plain[:each] + plain[each + 1 :] for each in range(len(plain))),
+                *({readable} - {plain}),
+            ]
+        case float() if isfinite(plain):
+            options = [0.0, 1.0, -1.0, *(float(f"{plain:.{digits}g}") for digits in (1, 2, 4, 8))]
+            return [each for each in options if len(repr(each)) < len(repr(plain))]
+        case Decimal():
+            rounded = [
+                Decimal(0),
+                Decimal(1),
+                *(Decimal(f"{plain:.{digits}g}") for digits in (1, 2, 4, 8, 29)),
+            ]
+            return [each for each in rounded if len(str(each)) < len(str(plain))]
+        case int() if abs(plain) > 20 and not isinstance(plain, bool):
+            return [
+                each
+                for each in (0, 1, -1, 2, 10 ** (plain.bit_length() * 3 // 10), plain // 2)
+                if abs(each) < abs(plain)
+            ]
+    return []
+
+
+def _replaced(arguments: Mapping[str, object], old: object, new: object) -> dict[str, object]:
+    """Wherever it stands, so that what was one object stays one."""
+    made: dict[int, object] = {id(old): new}
+
+    def copy(each: object) -> object:
+        if id(each) not in made:
+            match each:
+                case Built(kind, fields):
+                    made[id(each)] = Built(kind, {name: copy(value) for name, value in fields.items()})
+                case Table(kind, pairs):
+                    made[id(each)] = Table(kind, [(copy(key), copy(value)) for key, value in pairs])
+                case list() | tuple():
+                    made[id(each)] = type(each)(map(copy, each))
+        return made.get(id(each), each)
+
+    return {name: copy(each) for name, each in arguments.items()}

@@ -4,20 +4,26 @@ import ast
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 
 from kern.checker.models.evaluator import Evaluator
-from kern.logic.obligation import Obligation, Signature
-from kern.logic.sorts import INT
+from kern.checker.models.operations import Undetermined
+from kern.il.conditions import Conditions, obligation
+from kern.inference.reading import Reading, TooLong
+from kern.logic.obligation import Obligation
+from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
-from kern.python.annotations import unknown_of
+from kern.python.arguments import written
 from kern.python.conditions import conjuncts, names_in
 from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
-from kern.python.functions import lists_in
-from kern.python.markers import Marker
+from kern.python.functions import lengths_in
+from kern.python.lower import contracts, heap, inputs
+from kern.python.lower.claims import function_at
+from kern.python.lower.context import Context, Function, Plan
+from kern.python.lower.flow import Boundary, Frame, TooLarge
+from kern.python.lower.values import Listed, Opaque, Scalar, Value, View, descendants
 from kern.python.modules import Module
-from kern.python.statements import Statements
-from kern.python.values import Items, Value
 
 _MOST_INPUTS, _MOST_TO_FILTER = 20, 50
 _SHORT_LIST, _LONG_LIST = 12, 1000
@@ -27,14 +33,17 @@ _ROUNDS = 12  # Of a helper's loop.
 class InputSearch:
     """It gives only the parameters that the translatable part of `requires` mentions."""
 
+    _inputs: dict[str, Value]
+    _heap: dict[int, Value]
+
     def __init__(self, module: Module, function: AnyFunction) -> None:
-        self._module, self._parameters = module, parameters(function.args)
+        self._module, self._node = module, function
         conditions = conjuncts(
             each.condition for each in module.markers.get(function, ()) if each.kind == "requires"
         )
         kept = []
         for condition in conditions:
-            with suppress(Unsupported, RecursionError):
+            with suppress(Unsupported, TooLarge, RecursionError):
                 self._translate([condition])
                 kept.append(condition)
         self._translate(kept)
@@ -44,28 +53,46 @@ class InputSearch:
         self.obligations = self._search()  # Give `accept` a model of each before taking the next.
 
     def _translate(self, conditions: list[ast.expr]) -> None:
-        self._run = run = Statements(self._module, _ROUNDS)
-        self._values, self._inputs, used = run.values, {}, names_in(*conditions)
-        for name, each in self._parameters.items():
-            if name in used and each.annotation is None:
-                raise Unsupported(each)
-            if name in used and each.annotation:
-                self._inputs[name] = unknown_of(run.values, self._module, each.annotation, name)
-        for condition in conditions:
-            run.assume(run.condition(self._module, Marker("requires", condition, ""), self._inputs))
+        module, node = self._module, self._node
+        cx = Context(module, Plan(), _ROUNDS)
+        self._f, used = cx.f, names_in(*conditions) & parameters(node.args).keys()
+
+        def lower() -> None:
+            is_plain = isinstance(node, ast.FunctionDef) and node in module.tree.body
+            function = (
+                Function(module, node)
+                if isinstance(node, ast.FunctionDef) and is_plain
+                else function_at(cx, module, node)
+            )
+            self._inputs = inputs.arguments_of(cx, function, used)
+            self._heap, scope = cx.state.heap, Frame(module, frozenset(used), None, function.owner)
+            if any(
+                isinstance(e, Opaque)
+                for each in self._inputs.values()
+                for e in descendants(heap.copy(cx, each))
+            ):
+                raise Unsupported(node)
+            for each in conditions:
+                cx.assume(contracts.evaluate(cx, scope, self._inputs, each, Boundary(lambda _: cx.f.true)))
+
+        self._inputs, self._heap = {}, {}
+        with cx.handling(Boundary(lambda _: cx.f.true)), cx.changed(checks_requires=False):
+            self._allowed = Conditions(cx.f).add(cx.nested(lower)[0] if conditions else ())
+        if cx.obstacles:
+            raise cx.obstacles[0]
 
     def _search(self) -> Iterator[Obligation]:
-        values = self._values
-        lengths = [items.length for value in self._inputs.values() for items in lists_in(value)]
+        f = self._f
+        lengths = lengths_in(f, [*self._inputs.values(), *self._heap.values()])
         for longest in (_SHORT_LIST, _LONG_LIST) if lengths else (0,):
-            bounds = [values.at_most(each, values.integer(longest)) for each in lengths]
-            pending = deque(
-                [values.true, *(each for v in self._inputs.values() for each in self._regions(v))]
-            )
+            bounds = [f.at_most(each, f.integer(longest)) for each in lengths]
+            values = [*self._inputs.values(), *self._heap.values()]
+            pending = deque([f.true, *(each for value in values for each in self._regions(value))])
             while self._inputs and pending and (count := len(self._found)) < self._most:
                 region = pending.popleft()
-                assertions = (self._run.reached, region, *bounds, *(-each for each in self._found))
-                self.latest = Obligation(values.terms, Signature(functions=values.functions), assertions)
+                self.latest = obligation(
+                    f, (self._allowed, region, *bounds, *(-each for each in self._found))
+                )
                 yield self.latest
                 if len(self._found) > count:
                     pending.append(region)
@@ -76,38 +103,33 @@ class InputSearch:
 
     def _regions(self, value: Value) -> list[Term]:
         """A solver's answers stay near zero unless it is asked for others."""
-        values, number = self._values, self._values.integer
-        match value.content:
-            case Items(length):
-                return [values.less(number(each), length) for each in (2, 8)]
-            case Term() as term if term.sort is INT:
-                is_odd = values.equal(values.terms.apply("mod", term, number(2)), number(1))
-                large = (values.less(number(each), term) for each in (10**3, 10**10))
-                return [values.less(term, number(0)), is_odd, *large]
+        f, number = self._f, self._f.integer
+        match value:
+            case Listed(_, View(length)):
+                return [f.less(number(each), length) for each in (2, 8)]
+            case Scalar(term) if term.sort is INT:
+                large = (f.less(number(each), term) for each in (10**3, 10**10))
+                return [f.less(term, f.zero), f.equal(f.mod(term, number(2)), f.one), *large]
         return []
 
     def accept(self, model: Evaluator) -> dict[str, str]:
         """The model's arguments, as Python text."""
-        values, facts = self._values, []
+        f, facts = self._f, []
 
-        def read(term: Term) -> int:
-            found: int = model.value(term)
-            facts.append(values.equal(term, values.integer(int(found))))
+        def read(term: Term) -> object:
+            found = model.value(term)
+            if isinstance(found, int | Fraction):
+                facts.append(
+                    f.equal(
+                        term, f.truth(bool(found)) if term.sort is BOOL else f.terms.number(found, term.sort)
+                    )
+                )
             return found
 
-        def text(value: Value) -> str:
-            if (content := value.content) is None or read(value.is_none):
-                return "None"
-            if isinstance(content, Term):
-                return repr(read(content))
-            if isinstance(content, Items):
-                length = min(read(content.length), _LONG_LIST)
-                return repr([read(content.at(values.integer(place))) for place in range(length)])
-            parts = {name: text(each) for name, each in content.parts.items()}
-            if content.definition and isinstance(kind := content.definition.node, ast.ClassDef):
-                return f"{kind.name}({', '.join(f'{name}={each}' for name, each in parts.items())})"
-            return f"({', '.join(parts.values())}{',' if len(parts) == 1 else ''})"
-
-        arguments = {name: text(value) for name, value in self._inputs.items()}
-        self._found.append(values.both(*facts))
-        return arguments
+        reading = Reading(f, self._heap, read)
+        try:
+            return written({name: reading.plain(value) for name, value in self._inputs.items()})
+        except TooLong:
+            raise Undetermined("a list is too long") from None
+        finally:
+            self._found.append(f.both(*facts))

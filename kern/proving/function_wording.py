@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
-from kern.checking.protocol import FailingCall, Loop, Refusal, Suspect
+from kern.checking.protocol import FailingCall, Function, Loop, Refusal, Suspect
 from kern.proving import wording
 from kern.verdict.evidence import Evidence, Outcome, Owner
+
+_MOST_OBSTACLES = 20  # In a message.
 
 
 def together(proved: Evidence, further: Evidence) -> Evidence:
@@ -32,25 +35,39 @@ def unsupported(refusal: Refusal, lines: Sequence[str]) -> Evidence:
     if refusal.is_undefined_name:
         owner = Owner.CONTRACT if lines[line - 1].lstrip().startswith("#") else Owner.CODE
     comma = "," if "`, " in what or ", which " in what else ""  # It closes an aside.
-    return wording.observed(Outcome.UNSUPPORTED, f"{what}{comma} is not supported", owner, line=line)
+    message, obstacles = f"{what}{comma} is not supported", [what, *refusal.others]
+    if refusal.others:
+        listed, more = refusal.others[:_MOST_OBSTACLES], len(refusal.others) - _MOST_OBSTACLES
+        message += "".join(f"; {each} is not supported" for each in listed)
+        message += f"; and {more} more" if more > 0 else ""
+    return wording.observed(Outcome.UNSUPPORTED, message, owner, line=line, obstacles=obstacles)
 
 
-def suspected(suspect: Suspect, has_cut_loops: bool) -> Evidence:
+def suspected(suspect: Suspect, function: Function) -> Evidence:
     doubt = f"line {suspect.line}: {suspect.what}, but no call was found that fails"
+    details: dict[str, Any] = {"candidates": [suspect.candidate]} if suspect.candidate else {}
     if suspect.is_invariant:
         advice = "correct or strengthen the invariants"
-    elif has_cut_loops:
+    elif suspect.is_past_a_limit:
+        advice = "the solver's call is past a replay's limits of 3,000,000 rounds and lists of 1,000 items"
+        advice += ", and may well fail" + (
+            ", unless a loop needs more invariants" if function.has_cut_loops else ""
+        )
+        return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", **details)
+    elif function.has_cut_loops:
         advice = "a loop's invariants are too weak; state what holds with `# @kern:invariant`"
+    elif function.is_recursive:
+        advice = "a recursive call is known only by its contract; state more with `# @kern:ensures`"
     else:
-        return wording.observed(Outcome.UNKNOWN, doubt)
-    return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", Owner.CONTRACT)
+        return wording.observed(Outcome.UNKNOWN, doubt, **details)
+    return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", Owner.CONTRACT, **details)
 
 
-def possibly_incomplete(suspect: Suspect, has_cut_loops: bool) -> Evidence:
+def possibly_incomplete(suspect: Suspect, function: Function) -> Evidence:
     message = f"line {suspect.line}: {suspect.what}"
     if raised := re.fullmatch("`raise (.*)` may be reached", suspect.what):
         message += f", and the contract has no `raises`; {_to_add(raised[1])}"
-        message += "; if not, strengthen the invariants" if has_cut_loops else ""
+        message += "; if not, strengthen the invariants" if function.has_cut_loops else ""
     return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect.line)
 
 
@@ -58,15 +75,20 @@ def may_not_end(message: str) -> Evidence:
     return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, terminates=False)
 
 
+def repetition(loop: Loop) -> str:
+    return f"{f'the recursion of `{loop.function}`' if loop.function else 'the `while`'} on line {loop.line}"
+
+
 def endless(loop: Loop, is_late: bool) -> str:
-    subject = f"the `while` on line {loop.line} was not shown to end{' in the time given' if is_late else ''}"
+    subject = f"{repetition(loop)} was not shown to end{' in the time given' if is_late else ''}"
     if loop.declared:
         return (
             f"{subject}: decreases {loop.declared[0]} may not fall, or may have no lower bound; "
-            "correct it, or strengthen the invariants"
+            f"correct it, or strengthen {'`requires`' if loop.function else 'the invariants'}"
         )
     return (
-        f"{subject}; say what falls in each round with `# @kern:decreases` above it, "
+        f"{subject}; say what falls in each {'call' if loop.function else 'round'} "
+        "with `# @kern:decreases` above it, "
         "or put `# @kern:diverges` above the function if it need not return"
     )
 

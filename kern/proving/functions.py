@@ -71,11 +71,12 @@ class FunctionRun(ContractRun):
             return doubt
         if self._certificate is None and Goal.WRONG_RESULT in function.models and function.constants:
             self._warn_of_a_constant(function.constants)
-        return evidence
+        assumptions = {"assumptions": list(function.assumptions)} if function.assumptions else {}
+        return replace(evidence, details={**evidence.details, **assumptions})
 
-    def _settle(self, goal: Goal, function: Function) -> Evidence:
+    def _settle(self, part: Goal | protocol.Case, function: Function) -> Evidence:
         """Proves it, or finds a call that breaks it."""
-        findings = self._find(goal, True)
+        findings, goal = self._find(part, True), part if isinstance(part, Goal) else Goal.ANSWER
         if isinstance(found := findings.finding, Proof):
             return wording.proved(found, findings.rules)
         for rounds in (
@@ -91,7 +92,7 @@ class FunctionRun(ContractRun):
             )
         if isinstance(findings.finding, Suspect):
             word = function_wording.possibly_incomplete if goal is Goal.GAPS else function_wording.suspected
-            return word(findings.finding, function.has_cut_loops)
+            return word(findings.finding, function)
         return self._undecided(findings)
 
     def _vacuity(self, function: Function) -> Evidence | None:
@@ -151,7 +152,7 @@ class FunctionRun(ContractRun):
                 return may_not_end(function_wording.endless(loop, is_late=monotonic() >= self._deadline))
             guess, findings = found
             chosen[protocol.loop_key(guess.loop)] = protocol.certificate_key(guess)
-            evidence = together(evidence, self._ended(self._keep(guess, findings), loop.line))
+            evidence = together(evidence, self._ended(self._keep(guess, findings), loop))
             if evidence.outcome is not Outcome.PROVED:
                 return evidence
         if chosen:
@@ -160,13 +161,13 @@ class FunctionRun(ContractRun):
         details = {**evidence.details, "terminates": loops.terminates}
         return replace(evidence, message=f"{evidence.message}; {remark}", details=details)
 
-    def _ended(self, findings: Findings, line: int) -> Evidence:
+    def _ended(self, findings: Findings, loop: protocol.Loop) -> Evidence:
         if isinstance(findings.finding, Proof):
             return wording.proved(findings.finding, findings.rules)
         if Answer.UNSAT not in findings.answers:
             return wording.rejected(findings.rejection or "it does not prove termination")
         doubt = self._undecided(findings)
-        return replace(doubt, message=f"that the `while` on line {line} ends: {doubt.message}")
+        return replace(doubt, message=f"that {function_wording.repetition(loop)} ends: {doubt.message}")
 
     def _search(self, loop: protocol.Loop) -> tuple[LoopEnds, Findings] | None:
         """Guesses that are proved, or else the first of which the solver says that they would do."""

@@ -15,6 +15,9 @@ _REFLECTIVE_ATTRIBUTES = {
     "f_locals",
     "f_builtins",
 }
+# These neither change a list, a dict or a set, nor hand it on.
+_READING_METHODS = {"get", "keys", "values", "items", "index", "count", "copy"}
+_READERS = {"len", "sorted", "list", "tuple", "set", "frozenset", "enumerate", "reversed"}
 
 
 class Changes:
@@ -26,16 +29,18 @@ class Changes:
         self.names: set[str] = set()  # Declared global.
         self._uses: Counter[str] = Counter()
         self._reads: Counter[str] = Counter()
-        self._lengths: Counter[str] = Counter()
-        self._is_len_rebound = False
+        self._passed: Counter[tuple[str, str]] = Counter()  # To one of `_READERS`.
+        self._bound: set[str | None] = set()
         for node in ast.walk(tree):
             self._note_reflection(node)
             self._note_use(node)
 
     def only_reads(self, name: str) -> bool:
-        """Whether each use of `name` but its definition is to index, search, measure or loop over it."""
-        lengths = 0 if self._is_len_rebound else self._lengths[name]
-        return self._uses[name] == 1 + self._reads[name] + lengths
+        """Whether each use of `name` but its definition only reads it."""
+        passed = (
+            0 if self.has_star_import else sum(self._passed[each, name] for each in _READERS - self._bound)
+        )
+        return self._uses[name] == 1 + self._reads[name] + passed
 
     def _note_reflection(self, node: ast.AST) -> None:
         match node:
@@ -63,13 +68,13 @@ class Changes:
                 | ast.comprehension(_, ast.Name(name))
             ):
                 self._reads[name] += 1
-            case ast.Call(ast.Name("len"), [ast.Name(name)]):
-                self._lengths[name] += 1
+            case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _READING_METHODS:
+                self._reads[name] += 1
+            case ast.Call(ast.Name(function), [ast.Name(name), *_]) if function in _READERS:
+                self._passed[function, name] += 1
             case ast.Global(names):
                 self.names.update(names)
-        if isinstance(node, ast.Name):
-            self._is_len_rebound |= node.id == "len" and not isinstance(node.ctx, ast.Load)
-        else:
-            self._is_len_rebound |= any(
-                getattr(node, key, None) == "len" for key in ("name", "asname", "arg")
-            )
+        if not isinstance(node, ast.Name):
+            self._bound.update(getattr(node, key, None) for key in ("name", "asname", "arg", "rest"))
+        elif not isinstance(node.ctx, ast.Load):
+            self._bound.add(node.id)

@@ -19,6 +19,8 @@ class Unsupported(Exception):
         super().__init__(what or f"`{excerpt(node)}`")
         self.line: int = getattr(node, "lineno", 1)
         self.path: str | None = None  # Set by the innermost function that was being read.
+        self.statement: ast.stmt | None = None  # The innermost one around it.
+        self.others: list[Unsupported] = []  # The further obstacles in the same function.
 
 
 class UndefinedName(Unsupported):

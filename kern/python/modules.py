@@ -17,7 +17,7 @@ from kern.python.errors import SourceError, UndefinedName, Unsupported
 from kern.python.files import Disk
 from kern.python.index import Index
 from kern.python.locations import Dotted, Location, root_of
-from kern.python.markers import parse_marker, read_markers
+from kern.python.markers import Marker, parse_marker, read_markers
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
@@ -118,6 +118,10 @@ class Module:
 
     def defines(self, name: str) -> bool:
         return name in self._bindings
+
+    def markers_of(self, node: ast.AST, kind: str | None = None) -> list[Marker]:
+        found = self.markers.get(node, ()) if isinstance(node, ast.stmt) else ()
+        return [each for each in found if kind in (None, each.kind)]
 
     def defines_after(self, name: str, place: ast.expr) -> bool:
         """Whether an import comes to `place` before it has bound `name`."""

@@ -1,37 +1,35 @@
-"""Running a translated function in CPython, which alone decides that a counterexample is one.
-
-The module is not imported. Each global is built from its own definition when first used, so only code
-that the translator has read, and found to have no effects, is ever run.
-"""
+"""Running a translated function in CPython, which alone decides that a counterexample is one."""
 
 import ast
-import builtins
-import dataclasses
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
-from functools import partial, wraps
-from inspect import currentframe, signature
+from decimal import DefaultContext, localcontext
+from functools import partial
+from inspect import currentframe, unwrap
 from traceback import walk_stack, walk_tb
 from types import FrameType
 from typing import Any, NamedTuple
 
-from kern.logic.limits import MAX_NUMBER_BITS
-from kern.python.annotations import dataclass_fields
-from kern.python.conditions import without_old
-from kern.python.contracted import defaults_of
-from kern.python.errors import Unsupported
-from kern.python.exceptions import ancestry, base_of, declared_class
+from kern.python.arguments import Built, Chosen, Table, constructor_arguments
+from kern.python.classes import Class, Classes, mangled
+from kern.python.conditions import is_old
+from kern.python.lower.context import Function
+from kern.python.lower.contracts import keeps_invariant
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
+from kern.python.rebuilding import Builder
 from kern.python.rulings import BROKEN, ERROR, FALSE, INCOMPLETE, TRUE, Promises, Ruling, objection
+
+_MOST_DIGITS = 4300  # CPython's default, which the checker's process lifts for itself.
 
 
 class Failure(NamedTuple):
     what: str
     line: int
-    returned: tuple[object, ...] = ()  # The result, if there was one.
-    condition: str | None = None  # The `ensures` that it breaks.
+    returned: tuple[str, ...] = ()  # The result as text, if there was one.
+    condition: str | None = None  # The `ensures` that it breaks, or the invariant of its first argument.
     is_observable: bool = True  # Whether a plain call shows it.
     raised: type[BaseException] | None = None  # What the call itself raises.
     allowed: tuple[str, ...] = ()  # The classes that this call may raise, as the markers spell them.
@@ -39,109 +37,63 @@ class Failure(NamedTuple):
     is_gap: bool = False  # It shows that the contract is incomplete, not that the code is wrong.
 
 
-class _Raised(BaseException):
-    """An explicit `raise`. Its class is wrapped, so that `raise MemoryError` does not end the replay."""
-
-    def __init__(self, kind: type[BaseException]) -> None:
-        self.kind = kind
-
-
-class _TooCostly(BaseException):
+class _NotAllowed(Exception):
     pass
 
 
-# These say nothing about the function.
-_GIVING_UP = (_TooCostly, MemoryError, RecursionError, Unsupported)
+class _OnEntry(ast.NodeTransformer):
+    """Has each `old(E)` worked out on copies of the arguments, which the name `in` holds."""
 
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
 
-class _Instrumented(ast.NodeTransformer):
-    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+    def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        call = (
-            node.exc if isinstance(node.exc, ast.Call) else ast.Call(node.exc or ast.Constant(None), [], [])
-        )
-        args = [call.func, *call.args]
-        return ast.copy_location(ast.Expr(ast.Call(ast.Name("raise", ast.Load()), args, [])), node)
+        if not is_old(node):
+            return node
+        given = [ast.Subscript(ast.Name("in", ast.Load()), ast.Constant(e), ast.Load()) for e in self._names]
+        return ast.Call(_lambda(self._names, node.args[0]), list(given), [])
 
-    def visit_While(self, node: ast.While | ast.For) -> ast.AST:
-        self.generic_visit(node)
-        node.body.insert(0, ast.Expr(ast.Call(ast.Name("while", ast.Load()), [], [])))
+    def visit_GeneratorExp(
+        self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp
+    ) -> ast.AST:
+        bound = {e.id for loop in node.generators for e in ast.walk(loop.target) if isinstance(e, ast.Name)}
+        outermost = self.visit(deepcopy(node.generators[0].iter))
+        _OnEntry([each for each in self._names if each not in bound]).generic_visit(node)
+        node.generators[0].iter = outermost
         return node
 
-    visit_For = visit_While
-
-    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        self.generic_visit(node)
-        node.ifs.insert(0, ast.Call(ast.Name("while", ast.Load()), [], []))
-        return node
-
-    def visit_BinOp(self, node: ast.BinOp | ast.AugAssign) -> ast.AST:
-        self.generic_visit(node)
-        if isinstance(node.op, ast.LShift):
-            if isinstance(node, ast.BinOp):
-                node.right = ast.Call(ast.Name("if", ast.Load()), [node.right], [])
-            else:
-                node.value = ast.Call(ast.Name("if", ast.Load()), [node.value], [])
-        return node
-
-    visit_AugAssign = visit_BinOp
-
-    def visit_arg(self, node: ast.arg) -> ast.AST:
-        node.annotation = None
-        return node
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp
 
 
-class _Globals(dict[str, Any]):
-    def __init__(self, replay: "Replay", module: Module) -> None:
-        # Keywords, so that no name in the source can clash with them.
-        super().__init__({"raise": replay.stop, "while": replay.count_round, "if": _affordable_count})
-        self._replay = replay
-        self._module = module
-
-    def __missing__(self, name: str) -> Any:
-        self[name] = self._replay.build(self._module.look_up(name, self._module.tree))
-        return self[name]
-
-
-class _Namespace:
-    def __init__(self, names: _Globals) -> None:
-        self.__dict__["raise"] = names
-
-    def __getattr__(self, name: str) -> Any:
-        return self.__dict__["raise"][name]
+def _lambda(names: Iterable[str], body: ast.expr) -> ast.Lambda:
+    return ast.Lambda(ast.arguments([], [ast.arg(each) for each in names], None, [], [], None, []), body)
 
 
 class Replay:
-    def __init__(self) -> None:
-        self.rounds_left = 0
+    def __init__(self, classes: Classes | None = None) -> None:
+        self._classes = classes or Classes()
+        self._builder = Builder(self._classes, self._check_call)
         self._promises = Promises[Marker]((), ())
-        self._checks_requires = True
-        self._globals: dict[Module, _Globals] = {}
-        self._built: dict[Defined, Any] = {}
         self._conditions: dict[ast.expr, Callable[..., object]] = {}
+        self._entry: dict[str, object] = {}
+        self.has_given_up = False  # On any call so far, at a limit.
 
-    def stop(self, kind: type[BaseException], *_: object) -> None:
-        raise _Raised(kind)
+    @property
+    def rounds_left(self) -> int:
+        return self._builder.rounds_left
 
-    def count_round(self) -> bool:
-        self.rounds_left -= 1
-        if self.rounds_left < 0:
-            raise _TooCostly
-        return True
-
-    def failure(self, function: Defined, arguments: Mapping[str, object], rounds: int) -> Failure | None:
+    def failure(self, function: Function, plain: Mapping[str, object], rounds: int) -> Failure | None:
         """How the call goes wrong, if its arguments are allowed and it does within `rounds` of its loops."""
-        module, node = function
-        if not isinstance(node, ast.FunctionDef):
-            return None
-        self.rounds_left, self._tested = rounds, (module, node)
-        self._promises = promises = Promises(*(_markers(module, node, k) for k in ("raises", "ensures")))
-        with suppress(*_GIVING_UP):
-            if self._objection(module, node, arguments):
-                return None
-            if gap := promises.enter(partial(self._truth, module, arguments)):
-                return Failure(gap.reason, gap.line, is_gap=True)
-            ruling, failure = self._call(module, node, arguments)
+        module, node = function.module, function.node
+        self._builder.rounds_left, self._builder.raised, self._tested = rounds, [], function
+        self._promises = promises = Promises(*(module.markers_of(node, k) for k in ("raises", "ensures")))
+        try:
+            with _as_by_default():
+                arguments = self._allowed(function, plain)
+                if gap := promises.enter(partial(self._truth, module, arguments)):
+                    return Failure(gap.reason, gap.line, is_gap=True)
+                ruling, failure = self._call(function, arguments)
             if ruling.ending in (BROKEN, INCOMPLETE) and ruling is not promises.misuse:
                 allowed = (ast.unparse(each.exception) for each in promises.allowing if each.exception)
                 return failure._replace(
@@ -149,141 +101,211 @@ class Replay:
                     must_raise=bool(promises.demanding),
                     is_gap=ruling.ending == INCOMPLETE,
                 )
+        except _NotAllowed:
+            return None
+        except BaseException as problem:
+            if not self._builder.is_giving_up(problem):
+                raise
+            self.has_given_up = True
         return promises.misuse and Failure(promises.misuse.reason, promises.misuse.line, is_observable=False)
 
-    def _call(
-        self, module: Module, node: ast.FunctionDef, arguments: Mapping[str, object]
-    ) -> tuple[Ruling, Failure]:
+    def _allowed(self, function: Function, plain: Mapping[str, object]) -> dict[str, object]:
+        """Objects are made by their constructors, so no state is reported that cannot arise."""
+        is_assumed, is_kept = keeps_invariant(function)
+        try:
+            copies = [self._made(plain, is_blank=is_kept and not is_assumed) for _ in range(2)]
+        except Exception:
+            raise _NotAllowed from None
+        arguments, self._entry = copies
+        misuse, self._promises.misuse = self._promises.misuse, None
+        holders = list(arguments.values())[0 if is_assumed else 1 :]
+        if (
+            misuse
+            or self._broken_invariant(holders)
+            or self._objection(function.module, function.node, arguments)
+        ):
+            raise _NotAllowed
+        return arguments
+
+    def _made(self, plain: Mapping[str, object], is_blank: bool) -> dict[str, object]:
+        """If it `is_blank`, the first is an object whose constructor has yet to run."""
+        made: dict[int, object] = {}
+
+        def make(each: object) -> object:
+            if id(each) not in made:
+                made[id(each)] = fresh(each)
+            return made[id(each)]
+
+        def fresh(each: object) -> object:
+            match each:
+                case Built(kind, fields) if is_blank and each is next(iter(plain.values())):
+                    blank: object = object.__new__(self._type(kind))
+                    for name in fields.keys() & kind.fields.keys():
+                        object.__setattr__(blank, name, make(fields[name]))
+                    return blank
+                case Built(kind):
+                    return self._type(kind)(**{n: make(v) for n, v in constructor_arguments(each).items()})
+                case Chosen(kind, name):
+                    return getattr(self._type(kind), name) if name else self._type(kind)
+                case Table(sort, pairs):
+                    found = {make(key): make(value) for key, value in pairs}
+                    return found if sort == "dict" else set(found) if sort == "set" else frozenset(found)
+                case list() | tuple():
+                    return type(each)(map(make, each))
+            return each
+
+        return {name: make(each) for name, each in plain.items()}
+
+    def _type(self, kind: Class) -> Any:
+        return self._builder.build(kind.definition) if kind.definition else kind.built_in
+
+    def _unchecked(self, function: Function) -> Callable[..., object]:
+        module, node, owner, _ = function
+        if not isinstance(node, ast.FunctionDef):
+            raise TypeError("a claim is about a function")
+        found = (
+            vars(self._type(owner))[mangled(owner, node.name)]
+            if owner
+            else self._builder.build(Defined(module, node))
+        )
+        if isinstance(found, property):
+            found = found.fset if owner and node in owner.setters.values() else found.fget
+        run: Callable[..., object] = unwrap(found)
+        return run
+
+    def _call(self, function: Function, arguments: Mapping[str, object]) -> tuple[Ruling, Failure]:
         """The ruling, and what a test would need to show it."""
-        run = self.build(Defined(module, node)).__wrapped__
+        module, node, (is_assumed, is_kept) = function.module, function.node, keeps_invariant(function)
         positional = [each.arg for each in node.args.posonlyargs]
-        named = {name: value for name, value in arguments.items() if name not in positional}
+        named = {
+            mangled(function.owner, name): value
+            for name, value in arguments.items()
+            if name not in positional
+        }
+        run, values = self._unchecked(function), list(arguments.values())
         try:
             result = run(*(arguments[name] for name in positional), **named)
-        except _GIVING_UP:
-            raise
-        except (_Raised, Exception) as problem:
-            return self._raised(module, problem)
-        ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
-        broken = (each.text for each in _markers(module, node, "ensures") if each.line == ruling.line)
-        return ruling, Failure(ruling.reason, ruling.line, (result,), next(broken, None))
+        except BaseException as problem:
+            if self._builder.is_giving_up(problem):
+                raise
+            ruling, failure = self._raised(module, problem)
+            holders = values[0 if is_assumed else 1 :]
+        else:
+            ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
+            broken = (each.text for each in module.markers_of(node, "ensures") if each.line == ruling.line)
+            failure = Failure(ruling.reason, ruling.line, (self._shown(result),), next(broken, None))
+            holders = [*values[0 if is_kept else 1 :], result]
+        if ruling.ending != BROKEN and (unmet := self._broken_invariant(holders)):
+            holder, owner, marker = unmet
+            line = marker.line if owner.module is module else node.lineno
+            when = f" when {failure.raised.__name__} is raised" if failure.raised else ""
+            what = f"invariant {marker.text} fails{when}"
+            is_own = (
+                function.owner
+                and holder is values[0]
+                and next(iter(arguments)) == "self"
+                and not failure.raised
+            )
+            return Ruling(BROKEN, what, line), Failure(
+                what, line, (), marker.text if is_own else None, bool(is_own)
+            )
+        return ruling, failure
+
+    def _shown(self, value: object) -> str:
+        """Without running a `__repr__` of the project's, which the translator has not read."""
+        if kind := self._builder.classes.get(type(value)):
+            if kind.style == "enum":
+                return f"{kind.name}.{getattr(value, '_name_', '')}"
+            fields = (
+                {name: getattr(value, name) for name in kind.fields} if kind.style != "plain" else vars(value)
+            )
+            return f"{kind.name}({', '.join(f'{name}={self._shown(each)}' for name, each in fields.items())})"
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{self._shown(k)}: {self._shown(v)}" for k, v in value.items()) + "}"
+        if isinstance(value, list | tuple | set | frozenset) and value:
+            items = ", ".join(map(self._shown, value)) + (
+                "," if isinstance(value, tuple) and len(value) == 1 else ""
+            )
+            return {list: "[{}]", tuple: "({})", set: "{{{}}}"}.get(type(value), "frozenset({{{}}})").format(
+                items
+            )
+        return hex(value) if type(value) is int and value.bit_length() > 14_000 else repr(value)
 
     def _raised(self, module: Module, problem: BaseException) -> tuple[Ruling, Failure]:
-        kind = problem.kind if isinstance(problem, _Raised) else type(problem)
-        classes = ancestry(next((found for found, built in self._built.items() if built is kind), kind))
+        kind, is_explicit = type(problem), any(each is problem for each in self._builder.raised)
 
         def is_named_by(marker: Marker) -> bool:
-            return marker.exception is not None and declared_class(module, marker.exception) in classes
+            return marker.exception is not None and issubclass(
+                kind, self._builder.evaluate(module, marker.exception)
+            )
 
         line = self._line(reversed(list(walk_tb(problem.__traceback__))))
-        ruling = self._promises.raised(kind, _shown(problem), line, isinstance(problem, _Raised), is_named_by)
+        ruling = self._promises.raised(kind, self._exception(problem), line, is_explicit, is_named_by)
         cause = f"{misuse.reason}, and " if (misuse := self._promises.misuse) else ""
         return ruling, Failure(cause + ruling.reason, ruling.line, raised=kind)
 
+    def _exception(self, problem: BaseException) -> str:
+        is_plain = all(
+            isinstance(each, str) or (isinstance(each, int) and abs(each) < 10**20) for each in problem.args
+        )
+        is_explicit = any(each is problem for each in self._builder.raised)
+        return repr(problem) if is_plain and not is_explicit else type(problem).__name__
+
     def _line(self, frames: Iterable[tuple[FrameType, int]]) -> int:
         """The first of these lines that is in the contract's own file."""
-        module, node = self._tested
+        module, node = self._tested.module, self._tested.node
         return next((n for frame, n in frames if frame.f_code.co_filename == str(id(module))), node.lineno)
 
-    @contextmanager
-    def _ignoring_requires(self) -> Iterator[None]:
+    def _check_call(self, module: Module, node: ast.FunctionDef, arguments: dict[str, object]) -> None:
         """In a marker or a constant, a broken `requires` is no fault of the function's."""
-        outer, self._checks_requires = self._checks_requires, False
-        try:
-            yield
-        finally:
-            self._checks_requires = outer
+        is_checked = not self._builder.at_import and not self._promises.misuse
+        if is_checked and (unmet := self._objection(module, node, arguments)):
+            self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
 
-    def _objection(self, module: Module, node: ast.FunctionDef, known: Mapping[str, object]) -> Ruling | None:
-        return objection(_markers(module, node, "requires"), partial(self._truth, module, known))
+    def _objection(self, module: Module, node: ast.AST, known: Mapping[str, object]) -> Ruling | None:
+        return objection(module.markers_of(node, "requires"), partial(self._truth, module, known))
+
+    def _broken_invariant(self, values: list[object]) -> tuple[object, Class, Marker] | None:
+        seen: set[int] = set()
+        for each in values:
+            if id(each) not in seen:
+                seen.add(id(each))
+                kind = self._builder.classes.get(type(each))
+                for owner, marker in kind.invariants() if kind else ():
+                    if self._truth(owner.module, {"self": each}, marker).ending != TRUE:
+                        return each, owner, marker
+                if kind and kind.style in ("plain", "dataclass"):
+                    values += (
+                        vars(each).values()
+                        if hasattr(each, "__dict__")
+                        else [getattr(each, n) for n in kind.fields]
+                    )
+                elif isinstance(each, list | tuple | set | frozenset | dict):
+                    values += [*each, *each.values()] if isinstance(each, dict) else each
+        return None
 
     def _truth(self, module: Module, known: Mapping[str, object], marker: Marker) -> Ruling:
         if marker.condition not in self._conditions:
-            names = ast.arguments([], [ast.arg(name) for name in known], None, [], [], None, [])
-            body = without_old(marker.condition) if marker.kind == "ensures" else marker.condition
-            self._conditions[marker.condition] = self._evaluate(module, ast.Lambda(names, body))
+            body = _OnEntry([each for each in known if each != "result"]).visit(deepcopy(marker.condition))
+            body = body if marker.kind == "ensures" else marker.condition
+            self._conditions[marker.condition] = self._builder.evaluate(module, _lambda(["in", *known], body))
+        self._builder.at_import += 1
         try:
-            with self._ignoring_requires():
-                return Ruling(TRUE if self._conditions[marker.condition](**known) else FALSE)
-        except _GIVING_UP:
-            raise
-        except (_Raised, Exception) as problem:
-            return Ruling(ERROR, _shown(problem))
-
-    def _names(self, module: Module) -> _Globals:
-        if module not in self._globals:
-            self._globals[module] = _Globals(self, module)
-        return self._globals[module]
-
-    def _compile(self, module: Module, tree: ast.Expression | ast.Module) -> Any:
-        tree = ast.fix_missing_locations(_Instrumented().visit(deepcopy(tree)))
-        mode = "eval" if isinstance(tree, ast.Expression) else "exec"
-        return compile(tree, str(id(module)), mode, dont_inherit=True, optimize=0)
-
-    def _evaluate(self, module: Module, expression: ast.expr) -> Any:
-        with self._ignoring_requires():
-            return eval(self._compile(module, ast.Expression(expression)), self._names(module))
-
-    def build(self, found: Defined | Module | str) -> Any:
-        if isinstance(found, Module):
-            return _Namespace(self._names(found))
-        if isinstance(found, str):
-            return getattr(builtins, found.removeprefix("builtins."))
-        if found not in self._built:
-            module, node = found
-            if isinstance(node, ast.FunctionDef):
-                self._built[found] = self._function(module, node)
-            elif isinstance(node, ast.ClassDef) and (base := base_of(found)):
-                parent = self.build(base) if isinstance(base, Defined) else base
-                self._built[found] = type(node.name, (parent,), {})
-            elif isinstance(node, ast.ClassDef):
-                fields = [
-                    (name, object, self._field(module, each.value))
-                    for name, each in dataclass_fields(found).items()
-                ]
-                self._built[found] = dataclasses.make_dataclass(node.name, fields)
-            else:
-                self._built[found] = self._evaluate(module, node)
-        return self._built[found]
-
-    def _field(self, module: Module, default: ast.expr | None) -> Any:
-        if default is None:
-            return dataclasses.field()
-        return dataclasses.field(default_factory=partial(self._evaluate, module, default))
-
-    def _function(self, module: Module, node: ast.FunctionDef) -> Callable[..., object]:
-        plain = deepcopy(node)
-        plain.returns = None
-        # A default is worked out only if a call leaves it out, as the translator does.
-        defaults = defaults_of(node.args)
-        plain.args.defaults, plain.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
-        defined: dict[str, Any] = {}
-        exec(self._compile(module, ast.Module([plain], [])), self._names(module), defined)
-        run = defined[node.name]
-
-        @wraps(run)
-        def checked(*args: object, **named: object) -> object:
-            call = signature(run).bind_partial(*args, **named)
-            for name, default in defaults.items():
-                if name not in call.arguments:
-                    call.arguments[name] = self._evaluate(module, default)
-            is_checked = self._checks_requires and not self._promises.misuse
-            if is_checked and (unmet := self._objection(module, node, call.arguments)):
-                self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
-            return run(*call.args, **call.kwargs)
-
-        return checked
+            return Ruling(TRUE if self._conditions[marker.condition](self._entry, **known) else FALSE)
+        except BaseException as problem:
+            if self._builder.is_giving_up(problem):
+                raise
+            return Ruling(ERROR, self._exception(problem))
+        finally:
+            self._builder.at_import -= 1
 
 
-def _markers(module: Module, node: ast.FunctionDef, kind: str) -> list[Marker]:
-    return [each for each in module.markers.get(node, ()) if each.kind == kind]
-
-
-def _shown(problem: BaseException) -> str:
-    return problem.kind.__name__ if isinstance(problem, _Raised) else repr(problem)
-
-
-def _affordable_count(count: object) -> object:
-    if isinstance(count, int) and count > MAX_NUMBER_BITS:
-        raise _TooCostly
-    return count
+@contextmanager
+def _as_by_default() -> Iterator[None]:
+    digits = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(_MOST_DIGITS)
+    try:
+        with localcontext(DefaultContext):
+            yield
+    finally:
+        sys.set_int_max_str_digits(digits)

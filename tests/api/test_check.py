@@ -109,6 +109,14 @@ def test_entries_of_the_first_translator_are_n_with_no_solver(no_solver):
     assert [claim.verdict for claim in report.claims] == ["N"] * 3
 
 
+def test_entries_of_the_second_translator_are_proved_again():
+    report = kern.check(
+        SAMPLES / "translator-2.py", SAMPLES / "certificate-v1-translator-2.json", strict=True
+    )
+    assert [claim.verdict for claim in report.claims] == ["T", "T", "T", "F"]
+    assert all("again from the source" in claim.evidence[0].message for claim in report.claims)
+
+
 def test_entries_of_this_translator_check_with_no_solver(no_solver):
     """If this fails, obligations have changed: raise TRANSLATOR, keep this sample and add another."""
     stored = SAMPLES / f"certificate-v1-translator-{TRANSLATOR}.json"

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from kern.checker.certificate import TRANSLATOR
 from kern.checking.protocol import Verify
 from kern.prover.service import handle
 from kern.workers.solving import Result, Solve
@@ -52,7 +53,7 @@ def settle(solve, offer):
 
 @pytest.fixture(scope="session")
 def certificate():
-    def write(*claims, translator=2):
+    def write(*claims, translator=TRANSLATOR):
         return json.dumps(
             {"format": "kern-certificate", "version": 1, "translator": translator, "claims": claims}
         )

@@ -12,6 +12,7 @@ from kern.checking.protocol import (
     WrongConstant,
     certificate_key,
 )
+from kern.python.arguments import Built
 from tests.support.contracts import DOUBLE
 
 ANSWER, GAPS, RETURNING, WRONG_RESULT = Goal.ANSWER, Goal.GAPS, Goal.RETURNING, Goal.WRONG_RESULT
@@ -179,16 +180,23 @@ def f(n: int, flag: bool, xs: list[int], pair: tuple[int, int | None], box: Box)
         raise ValueError
     return box.size == 0
 """
-FAILING = {"n": 0, "flag": True, "xs": [1], "pair": (1, None), "box": (1,)}
+FAILING = {"n": 0, "flag": True, "xs": [1], "pair": (1, None), "box": 1}
+
+
+def run(checker, change):
+    calls, plain = checker.calls(0, ANSWER), FAILING | change
+    claim = calls.translation.claim
+    box = Built(claim.inputs[claim.arguments["box"].cell].kind, {"size": plain["box"]})
+    return calls.run(plain | {"box": box}, 100)
 
 
 @pytest.mark.parametrize(
     ("change", "outcome"),
-    [({}, "refuted"), ({"box": (0,)}, "unknown"), ({"n": -1}, "unknown"), ({"n": 1}, "unknown")],
+    [({}, "refuted"), ({"box": 0}, "unknown"), ({"n": -1}, "unknown"), ({"n": 1}, "unknown")],
 )
 def test_only_an_allowed_call_that_breaks_the_contract_refutes(change, outcome):
     checker = read(TYPED)
-    checker.calls(0, ANSWER).run(FAILING | change, 100)
+    run(checker, change)
     assert checker.conclusion(0).outcome == outcome
 
 
@@ -199,21 +207,21 @@ def test_only_an_allowed_call_that_breaks_the_contract_refutes(change, outcome):
         *({"xs": each} for each in (None, (1,), [True], [None])),
         *({"pair": each} for each in ([1, 1], (1,), (1, 1, 1), (None, 1))),
         {"flag": 1},
-        {"box": ("1",)},
+        {"box": "1"},
         {"extra": 1},
     ],
 )
 def test_a_call_with_arguments_of_other_types_refutes_nothing(change):
     checker = read(TYPED)
     with pytest.raises(Rejected):
-        checker.calls(0, ANSWER).run(FAILING | change, 100)
+        run(checker, change)
     assert checker.conclusion(0).outcome == "unknown"
 
 
 def test_a_list_is_refused_for_one_item_of_another_type():
     with pytest.raises(Rejected):
-        read(TYPED).calls(0, ANSWER).run(FAILING | {"xs": [1, True]}, 100)
-    assert read(TYPED).calls(0, ANSWER).run(FAILING, 100).arguments["pair"] == (1, None)
+        run(read(TYPED), {"xs": [1, True]})
+    assert run(read(TYPED), {}).arguments["pair"] == (1, None)
 
 
 @pytest.mark.parametrize(

@@ -42,9 +42,9 @@ def test_each_module_gives_its_own_meaning_and_a_goal_must_not_raise(implication
 
 
 def test_what_is_given_is_left_out_if_it_is_unsupported_and_a_goal_never_is(implication):
-    checker = implication(["text == 'a'", "n > 1", "untyped"], "n > 0")
-    assert (follows(checker), checker.contract.warnings) == (True, ("text == 'a'", "untyped"))
-    assert isinstance(implication(["n > 1"], "n > 0", "text == 'a'").describe(0), Refusal)
+    checker = implication(["text.encode()", "n > 1", "untyped"], "n > 0")
+    assert (follows(checker), checker.contract.warnings) == (True, ("text.encode()", "untyped"))
+    assert isinstance(implication(["n > 1"], "n > 0", "text.encode()").describe(0), Refusal)
 
 
 def test_cpython_confirms_a_counterexample(implication):

@@ -24,15 +24,15 @@ FILES = {
 
         # @kern:ensures len(result) == len(name) + 1
         def shout(name: str) -> str:
-            return name + "!"
+            return name + b"!".decode()
 
         # @kern:ensures len(result) == len(name) + 1
         def ask(name: str) -> str:
-            return name + "?"
+            return name + b"?".decode()
 
         # @kern:ensures len(result) == len(name) + 1
         def end(name: str) -> str:
-            return name + "."
+            return name + b".".decode()
 
         # @kern:ensures result > n
         def shrink(n: int) -> int:

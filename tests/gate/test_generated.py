@@ -109,7 +109,7 @@ CODE = """
     def partly_provable(a: int, b: int, unit: str) -> str:
         return str(a)
 
-    # @kern:requires text == "k" * 50 + "ern"
+    # @kern:requires text.encode() == b"k" * 50 + b"ern"
     # @kern:ensures result > 0
     def starving(text: str) -> int:
         return len(text)

@@ -25,7 +25,7 @@ CODE = """
 
     # @kern:ensures len(result) > 3
     def unproved(flag: bool) -> str:
-        return str(flag)
+        return ascii(flag)
 
     # @kern:ensures result == 1
     def patched(flag: bool) -> int:
@@ -69,7 +69,7 @@ def test_sparing_changes_no_verdict_and_keeps_doubt(runs):
 def test_a_recorded_failure_of_ensures_on_the_state_at_entry_is_no_doubt(
     tmp_path, monkeypatch, value, verdict
 ):
-    code = "# @kern:ensures len(result) > 3\ndef f(flag: bool) -> str:\n    return str(flag)"
+    code = "# @kern:ensures len(result) > 3\ndef f(flag: bool) -> str:\n    return ascii(flag)"
     write(tmp_path, {"m.py": code, "kern.toml": 'requires = ["test"]'})
     message = "a generated test found that ensures len(result) > 3 fails"
     as_released = Outcome.FAILED, Owner.CODE, message, {"counterexample": {"flag": value}}

@@ -22,7 +22,7 @@ CODE = """
 
     # @kern:ensures result > 0
     def right(n):
-        return 1
+        return 1 + 0 * id(n)
 
     # @kern:ensures result < 0
     def aliased(n):
@@ -65,7 +65,7 @@ CODE = """
 
     # @kern:ensures result > 0
     def ill_typed(n: int) -> float:
-        return n / 2
+        return n / 2 + 0 * id(n)
 
     # @kern:requires n > 0
     def callee(n):
@@ -316,7 +316,7 @@ def test_a_proved_contract_costs_no_further_run(tmp_path, monkeypatch):
 
 def test_without_confinement_nothing_is_evaluated_and_that_is_said_once(tmp_path, monkeypatch):
     monkeypatch.setattr(preparation, "confinement_obstacle", lambda _: "that needs Linux")
-    report = kern.gate(write(tmp_path, SMALL | {"m.py": SMALL["m.py"].replace("int", "float")}), jobs=1)
+    report = kern.gate(write(tmp_path, SMALL | {"m.py": SMALL["m.py"].replace("int", "complex")}), jobs=1)
     assert by_name(report)["m.py::after"].verdict == "N"
     assert str(report.to_dict()).count("that needs Linux") == 1
 

@@ -33,7 +33,7 @@ def pair():
         ("xs: list[int]", "len(xs) > 1 and total(xs) == 777", "True", 20),
         ("xs: list[int]", "len(xs) == 15 and all(x == 4 for x in xs)", "True", 1),
         ("a: int", "a != a", "True", 0),
-        ("text: str", "True", "text.isdigit()", 0),
+        ("text: str", "True", "text.encode()", 0),
     ],
 )
 def test_models(pair, tmp_path, parameters, condition, unreadable, count):

@@ -169,8 +169,8 @@ def unknown_diverging_marker(n: int) -> int:
     return 1
 
 # @kern:decreases n
-def unsupported_recursion(n: int) -> int:
-    return unsupported_recursion(n - 1) if n > 0 else 0
+def proved_recursion(n: int) -> int:
+    return proved_recursion(n - 1) if n > 0 else 0
 
 # @kern:requires seats > 0
 def share(cents: int, seats: int) -> int:
@@ -262,8 +262,8 @@ def vacuous_never_returns(n: int) -> int:
     raise NotImplementedError
 
 # @kern:ensures result == n
-def unsupported_float(n: int) -> int:
-    return int(3 * n / 3)
+def unsupported_call(n: int) -> int:
+    return id(n)
 
 raise SystemExit("kern must not import this")  # FIX: pass
 """
@@ -325,9 +325,9 @@ def test_outcome(evidence, name):
         ("vacuous_ensures", "contract", "holds of any result"),
         ("vacuous_never_returns", "contract", "never returns"),
         (
-            "unsupported_float",
+            "unsupported_call",
             "harness",
-            f"line {CASES[: CASES.index('3 * n / 3')].count(chr(10)) + 1}: `3 * n / 3`",
+            f"line {CASES[: CASES.index('id(n)')].count(chr(10)) + 1}: `id`",
         ),
     ],
 )
@@ -438,10 +438,10 @@ def test_a_misspelt_marker_is_exit_2_with_its_place(tmp_path):
 
 @pytest.mark.parametrize(
     ("ensures", "returned", "owner"),
-    [("result == n", "m", "code"), ("result == n", "n / 1", "harness")],
+    [("result == n", "m", "code"), ("result == n", "id(n)", "harness")],
 )
 def test_a_misspelt_name_is_for_its_author_to_mend(ensures, returned, owner):
     text = f"# @kern:ensures {ensures}\ndef same(n: int) -> int:\n    return {returned}\n"
     [evidence] = kern.prove(kern.Source(text, "same.py"), search=False).claims[0].evidence
     assert (evidence.outcome, evidence.owner) == ("unsupported", owner)
-    assert evidence.message.endswith(", is not supported")
+    assert evidence.message.endswith(" is not supported")

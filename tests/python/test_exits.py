@@ -6,7 +6,8 @@ import pytest
 
 from kern.python.errors import Forbidden, Unsupported
 from kern.python.functions import Translation
-from kern.python.modules import Defined, Module
+from kern.python.lower.context import Function
+from kern.python.modules import Module
 from kern.python.replay import Replay
 from tests.python.test_obligations import has_model
 
@@ -41,7 +42,11 @@ def defaulted(flag=is_even(-2)): return flag
 def read(markers, body, prelude=PRELUDE):
     lines = "".join(f"# @kern:{each}\n" for each in markers.split("; "))
     module = Module(f"{prelude}{lines}def f(n: int):\n{indent(body, '    ')}\n".encode(), None)
-    return Defined(module, module.tree.body[-1])
+    return Function(module, module.tree.body[-1])
+
+
+def place(*source):
+    return read(*source)[:2]
 
 
 GUARD = "if n < 0: raise Refused\nreturn n"
@@ -116,7 +121,7 @@ COUNT = "k = 0\n# @kern:invariant {}\nwhile n > 0: n, k = n - 1, k + 1\nreturn k
 )
 def test_how_a_contract_is_judged(markers, body, verdict):
     function = read(markers, body)
-    translation = Translation(*function)
+    translation = Translation(*function[:2])
     has_gap = has_model(translation.completeness())
     assert ("fault" if has_model(translation.correctness()) else "gap" if has_gap else "holds") == verdict
     seen = {each.is_gap for n in range(-3, 4) if (each := Replay().failure(function, {"n": n}, 100))}
@@ -125,7 +130,7 @@ def test_how_a_contract_is_judged(markers, body, verdict):
 
 def test_the_limit_on_shifts_rules_out_no_call():
     assert 0 << 2**40 == 0
-    assert has_model(Translation(*read("requires 0 << n == 0", "assert n < 2**40")).correctness())
+    assert has_model(Translation(*place("requires 0 << n == 0", "assert n < 2**40")).correctness())
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,7 @@ def test_the_limit_on_shifts_rules_out_no_call():
     [("ensures is_even(result)", "return 2 * n"), ("requires True", COUNT.format("is_even(2 * n)"))],
 )
 def test_a_helper_used_against_its_requires_is_a_gap_in_the_contract(markers, body):
-    translation = Translation(*read(markers, body))
+    translation = Translation(*place(markers, body))
     assert (has_model(translation.correctness()), has_model(translation.completeness())) == (False, True)
 
 
@@ -149,23 +154,23 @@ def test_a_helper_used_against_its_requires_is_a_gap_in_the_contract(markers, bo
         ("raises Missing", "pass", Unsupported, "does not define"),
         ("raises int", "pass", Unsupported, "exception class"),
         ("raises Box", "pass", Unsupported, "exception class"),
-        ("raises decimal.Overflow", "pass", Unsupported, "exception class"),
-        ("raises StopIteration", "all(stops(k) for k in (1, 2))", Unsupported, "raising"),
+        ("raises decimal.Context", "pass", Unsupported, "exception class"),
+        ("raises StopIteration", "all(stops(k) for k in (1, 2))", Unsupported, "inside a generator"),
         ("raises ValueError", "raise ValueError('%s' % (n, n))", Unsupported, "%s"),
     ],
 )
 def test_what_cannot_be_judged_is_refused(markers, body, kind, words):
     with pytest.raises(kind, match=words):
-        Translation(*read(markers, body))
+        Translation(*place(markers, body))
 
 
 def test_old_is_refused_where_the_module_gives_it_another_meaning():
     with pytest.raises(Forbidden, match="rename"):
-        Translation(*read("ensures old(n) == n", "pass", "def old(n): return 0\n"))
+        Translation(*place("ensures old(n) == n", "pass", "def old(n): return 0\n"))
 
 
 def test_a_call_of_a_diverging_function_is_noted():
-    assert [each.func.id for each in Translation(*read("requires True", "spin(n)")).diverging_calls] == [
+    assert [each.func.id for each in Translation(*place("requires True", "spin(n)")).diverging_calls] == [
         "spin"
     ]
 
@@ -174,14 +179,14 @@ def test_a_call_of_a_diverging_function_is_noted():
     ("marker", "is_meaningful"), [("raises Refused", False), ("raises Refused if n < 0", True)]
 )
 def test_always_raising_is_vacuous_unless_the_contract_demands_it(marker, is_meaningful):
-    assert has_model(Translation(*read(f"requires n < 0; {marker}", GUARD)).returning()) == is_meaningful
+    assert has_model(Translation(*place(f"requires n < 0; {marker}", GUARD)).returning()) == is_meaningful
 
 
 def test_a_constant_does_not_meet_a_contract_that_demands_an_exception():
-    translation = Translation(*read("ensures result == result; raises Refused if n < 0", GUARD))
+    translation = Translation(*place("ensures result == result; raises Refused if n < 0", GUARD))
     assert [has_model(translation.wrong_result(each)) for each in (None, 0)] == [False, True]
 
 
 def test_a_raises_condition_that_is_given_up_refutes_nothing():
     function = read("raises ValueError if all(True for _ in range(n))", "pass")
-    assert [Replay().failure(function, {"n": n}, 5) is None for n in (1, 9)] == [False, True]
+    assert [Replay().failure(function, {"n": n}, 6) is None for n in (1, 9)] == [False, True]

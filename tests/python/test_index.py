@@ -330,7 +330,7 @@ ORDINARY = {
 
 def translated(path, disk=None):
     module = Module(path.read_bytes(), path, disk)
-    return Translation(module, module.tree.body[-1]).result.content.params[0]
+    return Translation(module, module.tree.body[-1]).claim.result.term.params[0]
 
 
 def in_cpython(folder, file):

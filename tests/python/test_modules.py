@@ -6,7 +6,8 @@ from kern.python import files
 from kern.python.errors import Unsupported
 from kern.python.files import Disk, Sealed
 from kern.python.functions import Translation
-from kern.python.modules import Defined, Module
+from kern.python.lower.context import Function
+from kern.python.modules import Module
 from kern.python.replay import Replay
 from tests.support.projects import write
 
@@ -41,8 +42,8 @@ def test_the_translator_and_the_replay_find_the_same_imported_name(tmp_path, imp
     source = f"{imports}\n# @kern:ensures result != {name}\ndef f(): return {name}\n"
     module = read(write(tmp_path, FILES | {"shop/main.py": source}) / "shop/main.py")
     function = module.tree.body[-1]
-    assert Translation(module, function).result.content.params == (7,)
-    assert Replay().failure(Defined(module, function), {}, 0).returned == (7,)
+    assert Translation(module, function).claim.result.term.params == (7,)
+    assert Replay().failure(Function(module, function), {}, 9).returned == ("7",)
 
 
 def test_a_name_outside_the_project_is_its_full_name(tmp_path):

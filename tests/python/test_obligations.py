@@ -69,14 +69,14 @@ def test_requires_rules_out_a_violation(body, enough, too_little, what):
     assert not has_model(translate("(n: int)", body, enough).correctness())
     loose = translate("(n: int)", body, too_little)
     assert has_model(loose.correctness())
-    assert [each.what for each in loose.violations] == [what]
+    assert [each.label.describe() for each in loose.violations] == [what]
 
 
 def test_a_number_too_large_to_work_out_stays_a_term(monkeypatch):
     monkeypatch.setattr(numerals, "MAX_NUMBER_BITS", 100)
     translation = translate("()", "return 3 ** 90", ensures=f"result == {3**90}")
     assert not has_model(translation.correctness())
-    assert all(t.params[0] < 2**100 for t in subterms(translation.result.content) if t.op == "int")
+    assert all(t.params[0] < 2**100 for t in subterms(translation.claim.result.term) if t.op == "int")
 
 
 def test_short_lists_leave_out_the_bugs_that_need_a_long_one():

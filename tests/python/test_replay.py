@@ -2,7 +2,8 @@
 
 import pytest
 
-from kern.python.modules import Defined, Module
+from kern.python.lower.context import Function
+from kern.python.modules import Module
 from kern.python.replay import Failure, Replay
 
 PRELUDE = """\
@@ -18,13 +19,13 @@ BODY_LINE, ENSURES_LINE = 9, 7
 def failure(body, n, requires="True", ensures="True"):
     source = f"{PRELUDE}# @kern:requires {requires}\n# @kern:ensures {ensures}\ndef f(n, /):\n    {body}\n"
     module = Module(source.encode(), None)
-    return Replay().failure(Defined(module, module.tree.body[-1]), {"n": n}, 100)
+    return Replay().failure(Function(module, module.tree.body[-1]), {"n": n}, 100)
 
 
 def test_a_false_ensures_fails_with_the_result():
     assert failure("return n + 1", 1, ensures="result == 2") is None
     assert failure("return n + 1", 2, ensures="result == 2") == Failure(
-        "ensures result == 2 fails", ENSURES_LINE, (3,), "result == 2"
+        "ensures result == 2 fails", ENSURES_LINE, ("3",), "result == 2"
     )
 
 
@@ -62,16 +63,11 @@ def test_a_run_that_is_given_up_refutes_nothing(body, ensures):
     assert failure(body, 1, ensures=ensures) is None
 
 
-def test_only_a_function_can_fail():
-    module = Module(b"K = 1 // 0", None)
-    assert Replay().failure(module.look_up("K", module.tree), {}, 100) is None
-
-
 def test_one_replay_judges_each_call_afresh():
     source = f"{PRELUDE}# @kern:ensures result < 6\ndef f(n): return share(n)\n"
     module, replay = Module(source.encode(), None), Replay()
-    function = Defined(module, module.tree.body[-1])
-    assert [replay.failure(function, {"n": n}, 0) is None for n in (-1, 2, 1, 2)] == [
+    function = Function(module, module.tree.body[-1])
+    assert [replay.failure(function, {"n": n}, 9) is None for n in (-1, 2, 1, 2)] == [
         False,
         True,
         False,

@@ -2,10 +2,10 @@
 
 import pytest
 
-from kern.python import paths
 from kern.python.contracted import contracted
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
+from kern.python.lower import claims
 from kern.python.modules import Module
 
 MARKER = "# @kern:ensures result != 0\n"
@@ -22,68 +22,61 @@ def refusal(source, path=None):
 @pytest.mark.parametrize(
     ("statement", "construct"),
     [
-        ("return n / 2", "gives a float"),
-        ("return n + 0.5", "0.5"),
-        ("return 2 ** n", "2 ** n"),
-        ("return n ** -1", "n ** (-1)"),
-        ("return n & len(xs)", "neither side is a constant"),
-        ("return 'text'", "'text'"),
         ("return n is 1", "n is 1"),
-        ("return (n > 0 or n) is True", "is True"),
-        ("return xs == xs", "comparing two lists"),
-        ("return xs[1:]", "1:"),
-        ("return (n, 1) < (1, n)", "on a value of this type"),
-        ("return [n, None]", "something other than ints"),
-        ("return n if n else (n, n)", "type depends on the path"),
-        ("return (m := n)", "m := n"),
-        ("return (lambda: n)()", "lambda"),
-        ("return sum(xs)", "sum(xs)"),
-        ("return min(n, 1, key=abs)", "key=abs"),
+        ("return b'text'", "b'text'"),
+        ("return xs[::n]", "step is not a constant"),
         ("return max(*xs, 1)", "*xs"),
-        ("return n.bit_length()", "bit_length"),
         ("return missing", "does not define"),
-        ("return f(n, xs)", "recursion"),
         ("return all(i for i in xs for j in xs for i in range(i))", "two loops over one name"),
         ("return all(i async for i in xs)", "asynchronous generator"),
-        ("return n in xs in xs", "n in xs in xs"),
+        ("return [i for j in xs for i in xs]", "a loop inside one of unknown length"),
+        ("return [xs.pop() for _ in range(n)]", "from inside a condition or a comprehension"),
+        ("return [(m := i) for i in xs]", "m := i"),
+        ("return (i for i in xs)", "for i in xs"),
+        ("return enumerate(xs)", "enumerate"),
+        ("return any(j for j in (1 // i for i in xs))", "for i in xs"),
         ("return (n, n).count", "(n, n).count"),
-        ("xs[0] = n", "other names may share"),
-        ("xs.append(n)", "xs.append(n)"),
-        ("xs += [n]", "on a value of this type"),
-        ("a, b = n, n, n", "unpacking 3 values"),
-        ("a, *b = n, n", "*b"),
+        ("return sorted([n, None])", "no order"),
+        ("return {n: 1, 'a': 2}", "keys of several types"),
+        ("return {1.5: n}", "a key of this type"),
+        ("return f'{xs}'", "formats a container"),
+        ("return '{}'.format(n)", "format"),
+        ("return (lambda a=n: a)()", "an inner function with a default"),
+        ("return (lambda a: lambda: a)(1)()", "a function that has returned"),
+        ("for i in xs: xs.append(i)", "what it is going through"),
+        ("for i, _ in enumerate(xs): xs[i] = 0", "what it is going through"),
+        ("rows = [xs]; xs.append(n)", "an item of a container"),
+        ("rows = [[0]] * 3; rows[0][0] = n", "an item of a container"),
+        ("rows = [xs]; rows[0] is xs", "an item of a container"),
+        ("(n,).append(1)", "append"),
         ("abs = n; return abs(n)", "abs(n)"),
-        ("del n", "del n"),
         ("import os", "import os"),
-        ("print(n)", "print(n)"),
+        ("print(n, file=xs)", "file=xs"),
         ("return n; yield", "yield"),
         ("return n; global g", "global g"),
         ("with n: pass", "with n"),
-        ("def inner(): pass", "def inner"),
-        ("for i in range(0, 9, n): pass", "step"),
         ("raise", "raise"),
-        ("raise n", "raising `n`"),
-        ("raise SyntaxError('bad', n)", "raising"),
-        ("raise UnicodeDecodeError('bad')", "raising"),
+        ("raise n", "may be no exception"),
+        ("raise SyntaxError('bad', n)", "looks at its arguments"),
+        ("raise UnicodeDecodeError('bad')", "looks at its arguments"),
         ("raise ValueError(f'{n:q}')", "n:q"),
         ("raise ValueError('%d %d' % n)", "%d %d"),
         ("raise ValueError('%c' % n)", "%c"),
-        ("assert n, print(n)", "print(n)"),
     ],
 )
 def test_a_statement_is_refused_with_its_line(statement, construct):
     problem = refusal(f"{MARKER}def f(n: int, xs: list[int]):\n    pass\n    {statement}\n")
     assert construct in str(problem)
-    assert problem.line == (2 if construct == "recursion" else 4)
+    assert problem.line == 4
 
 
 @pytest.mark.parametrize(
     ("heading", "construct"),
     [
         ("def f(n)", "has no type"),
-        ("def f(n: float)", "the type `float`"),
-        ("def f(n: list[bool])", "list[bool]"),
-        ("def f(n: tuple[int, ...])", "the type `...`"),
+        ("def f(n: bytes)", "the type `bytes`"),
+        ("def f(n: list)", "the type `list`"),
+        ("def f(n: int = object())", "may not be of the annotated type"),
         ("def f(n: 'not a type')", "not a type"),
         ("def f(n: '\\0')", "x00"),
         ("def f(n: type([])[int])", "type([])"),
@@ -94,7 +87,7 @@ def test_a_statement_is_refused_with_its_line(statement, construct):
     ],
 )
 def test_a_heading_is_refused(heading, construct):
-    assert construct in str(refusal(f"{MARKER}{heading}: return 1\n"))
+    assert construct in str(refusal(f"{MARKER}{heading}: return not n\n"))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +114,7 @@ def test_a_heading_is_refused(heading, construct):
         ("K = 1\nimport me\nsetattr(me, 'K', 0)", "K", "rebound"),
         ("from os import *", "abs(1)", "import *"),
         ("import builtins", "abs(1)", "builtins"),
-        ("from math import floor", "floor(1)", "floor(1)"),
+        ("from math import fsum", "fsum([1])", "fsum"),
         ("from nowhere import K", "K", "`K`"),
         ("def g(a=1): return a\ng.__defaults__ = (0,)", "g()", "__defaults__"),
         ("K = K + 1", "K", "before it defines"),
@@ -137,29 +130,32 @@ def test_a_heading_is_refused(heading, construct):
         ("def g(a=[1]): return a[0]", "g()", "can be changed"),
         ("def g(a): return a", "g()", "gives no `a`"),
         ("def g(a): return a", "g(1, 2)", "g(1, 2)"),
-        ("def g(*a): return 1", "g()", "g()"),
+        ("def g(**a): return 1", "g()", "g()"),
         ("def g(a, /): return a", "g(a=1)", "g(a=1)"),
         ("def g(a=g()): return a", "g()", "before it defines it"),
         ("def g(n):\n    while n: pass", "all(g(i) for i in range(99))", "a loop in a function"),
-        ("class E(Exception):\n    def __init__(self): pass\ndef g(): raise E(1)", "g()", "raising"),
-        ("class C:\n    x: int", "C(1).x", "not a plain dataclass"),
+        ("class E(Exception):\n    def __init__(self): pass\ndef g(): raise E(1)", "g()", "does not fit"),
+        ("class C:\n    x: int", "C(1).x", "C(1)"),
         (DATACLASS + "    x: int\nK = C(1)", "K.x", "can be changed"),
         (DATACLASS + "    x: int\nC.__eq__ = None", "C(1) == C(1)", "rebound"),
-        (DATACLASS + "    x: int\n    def __post_init__(self): pass", "C(1).x", "__post_init__"),
+        (DATACLASS + "    x: int\n    def __getattribute__(self, _): pass", "C(1).x", "__getattribute__"),
         (DATACLASS + "    x: InitVar[int]", "C(1).x", "InitVar"),
         (DATACLASS + "    x: int = field(compare=False)", "C(1) != C(2)", "the default"),
-        (DATACLASS + "    x: int = property(abs)", "C(1).x", "the default"),
-        (DATACLASS + "    x: int = -property(abs)", "C(1).x", "the default"),
+        (DATACLASS + "    x: int = property(abs)", "C(1).x", "property"),
+        (DATACLASS + "    x: int = -property(abs)", "C(1).x", "property"),
         (DATACLASS + "    x: int = lambda: 0", "C(1).x", "the default"),
         (DATACLASS + "    x: int = abs", "C(1).x", "the default"),
-        (DATACLASS + "    x: int\n    def x(self): pass", "C(1).x", "a field and a method of one name"),
-        (DATACLASS + "    x: int", "C(1)[0]", "on a dataclass"),
-        (DATACLASS.replace("@dataclass", "@dataclass(frozen=0)") + "    x: int\nK = C(1)", "K.x", "changed"),
-        (DATACLASS + "    x: int = 1\n    y: int", "C(1).y", "the default"),
-        ("x = 1\n" + DATACLASS + "    x: int = 0\n    y: int = x", "C().y", "the default `x`"),
-        (DATACLASS + "    x: 'C | None'", "C(None).x", "defined by itself"),
-        (DATACLASS + "    x: int\ndef g(): raise ValueError(f'{C(1)}')", "g()", "formatting"),
-        (DATACLASS.replace("@dataclass", "@dataclass(eq=False)") + "    x: int", "C(1) == C(1)", "eq=False"),
+        (DATACLASS + "    x: int\n    def x(self): pass", "C(1).x", "a field and another member"),
+        (DATACLASS + "    x: int", "C(1)[0]", "on a value of this type"),
+        (DATACLASS.replace("@dataclass", "@dataclass(frozen=0)") + "    x: int\nK = C(1)", "K.x", "frozen=0"),
+        (DATACLASS + "    x: int = 1\n    y: int", "C(1).y", "follows one with a default"),
+        ("x = 1\n" + DATACLASS + "    x: int = 0\n    y: int = x", "C().y", "a name that its class binds"),
+        (DATACLASS + "    def __repr__(self): pass\ndef g(): raise ValueError(f'{C()}')", "g()", "own code"),
+        ("T = {1: [1]}", "T[1][0]", "can be changed"),
+        ("T = {1: 1}\nT.pop(1)", "T[1]", "can be changed"),
+        ("from enum import Enum\nclass E(Enum):\n    A = 1\n    B = 1", "E.A is E.B", "not distinct"),
+        ("class A: pass\nclass B: pass\nclass C(A, B): pass", "C()", "such bases"),
+        ("class C(metaclass=type): pass", "C()", "such bases"),
     ],
 )
 def test_a_name_whose_meaning_is_not_sure_is_refused(before, used, reason):
@@ -167,24 +163,31 @@ def test_a_name_whose_meaning_is_not_sure_is_refused(before, used, reason):
 
 
 def test_a_loop_whose_types_do_not_settle_is_refused():
-    loop = "a = b = c = d = None\n    while n: a, b, c, d = b, c, d, n"
+    loop = "a = ()\n    while n: a = (a, n)"
     assert "keep changing type" in str(refusal(f"{MARKER}def f(n: int):\n    {loop}\n"))
 
 
 def test_calls_may_not_unfold_without_end(monkeypatch):
-    monkeypatch.setattr(paths, "MAX_EXPANSION_TERMS", 1000)
-    chain = "".join(f"def g{n + 1}(n): return g{n}(g{n}(n))\n" for n in range(60))
-    source = f"def g0(n): return n + 1\n{chain}{MARKER}def f(n: int): return g60(n)\n"
-    assert "more than 1,000 terms" in str(refusal(source))
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 100)
+    monkeypatch.setattr(claims, "MOST_STEPS", 1000)
+    chain = "".join(f"def g{n + 1}(n): return g{n}(g{n}(n))\n" for n in range(12))
+    source = f"def g0(n): return n + 1\n{chain}{MARKER}def f(n: int): return g12(n)\n"
+    assert "more than 1,000 steps" in str(refusal(source))
 
 
-def test_a_mask_with_too_many_cases_is_refused():
-    mask = "(1 << a if p else 2 << a if a else 3 << a)"
-    assert "neither side" in str(refusal(f"{MARKER}def f(n: int, a: int, p: bool): return n & {mask}\n"))
+def test_every_obstacle_is_listed_once():
+    body = ["a = open(n)", "b = a + 1", "if b: del n.x", "with a: id(n)", "open(n)"]
+    problem = refusal(f"{MARKER}def f(n: int):\n" + "".join(f"    {line}\n" for line in body))
+    assert [(each.line, str(each)) for each in (problem, *problem.others)] == [
+        (3, "`open`"),
+        (5, "`del n.x`"),
+        (6, "`with a:`"),
+        (6, "`id`"),
+    ]
 
 
-def test_a_method_is_refused():
-    assert "a method" in str(refusal(f"class C:\n    {MARKER}    def f(n: int): return 1\n"))
+def test_a_nested_function_is_refused():
+    assert "a nested" in str(refusal(f"def g():\n    {MARKER}    def f(n: int): return 1\n"))
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,11 @@ from kern.project.definitions import Definition, Definitions
 from kern.project.errors import ContractError
 from kern.project.fingerprints import digest
 from kern.project.normal_form import normal_module
-from kern.python.annotations import declared_type
 from kern.python.conditions import conjuncts
 from kern.python.contracted import defaults_of, invariants_by_class, parameters
 from kern.python.errors import Unsupported
-from kern.python.functions import Translation
+from kern.python.lower.annotations import may_be_none
+from kern.python.lower.claims import lowered
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
 
@@ -119,10 +119,10 @@ class ContractText:
         return f"({self.alias}.{self.function.name}({', '.join(listed)}), 0)[1] == 0"
 
     def changes_nothing(self) -> bool:
-        """Nothing that the translator supports changes an object."""
+        """Whether it is seen to leave its arguments as they were."""
         with suppress(Unsupported):
-            Translation(self.function.module, self.function.node)
-            return True
+            claim = lowered(self.function.module, self.function.node)
+            return not claim.cx.written & (claim.inputs.keys() | claim.cx.rivals.keys())
         return False
 
     def key_of(self, expression: ast.expr) -> tuple[str, str]:
@@ -145,9 +145,18 @@ class ContractText:
         return parts
 
     def _declared(self, file: str, annotation: ast.expr, default: ast.expr | None) -> ast.expr:
-        with suppress(ContractError, Unsupported, RecursionError):
-            return declared_type(annotation, default, self._inventory.module(file) if default else None)
-        return declared_type(annotation, default)
+        """A default that may be None allows None."""
+        is_optional = isinstance(default, ast.Constant) and default.value is None
+        with suppress(ContractError):
+            is_optional = is_optional or (
+                default is not None and may_be_none(self._inventory.module(file), default)
+            )
+        none = ast.copy_location(ast.Constant(None), annotation)
+        return (
+            ast.copy_location(ast.BinOp(annotation, ast.BitOr(), none), annotation)
+            if is_optional
+            else annotation
+        )
 
     def _conjuncts(self, kind: str) -> dict[tuple[str, str], Condition]:
         return dict(map(self._condition, conjuncts(each.condition for each in self.function.markers(kind))))
@@ -165,8 +174,19 @@ class ContractText:
         spelling, helpers = ast.dump(plain), uses(self._normal, function.file, [plain], types)
         qualified = _Qualified(function.module, self.alias, local).visit(deepcopy(condition))
         used = self.definitions.reached(function.file, [plain])
+        # A variable is of one revision's class, so the prover would take its methods for the other's too.
+        has_member = len(self.definitions.reached(function.file, [plain], types)) > len(used)
+        classes = [
+            e.node for e in self.definitions.reached(function.file, types) if isinstance(e.node, ast.ClassDef)
+        ]
         has_class = any(isinstance(each.node, ast.ClassDef) for each in used)
+        has_class = has_class or has_member or any(map(_has_special_behaviour, classes))
         return (spelling, _digest(helpers)), Condition(ast.unparse(qualified), has_class, spelling, helpers)
+
+
+def _has_special_behaviour(kind: ast.ClassDef) -> bool:
+    """Whether a condition may use more of it than its fields, without naming a member."""
+    return bool(kind.bases) or any(getattr(each, "name", "").endswith("__") for each in kind.body)
 
 
 def _is_type(value: ast.expr | None) -> bool:

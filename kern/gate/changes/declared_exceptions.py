@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from kern.gate.inventory import Function
 from kern.project.definitions import Definitions
+from kern.python.classes import exception_type
 from kern.python.errors import Unsupported
-from kern.python.exceptions import exception_class
 from kern.python.modules import Defined, Module
 
 
@@ -14,8 +14,8 @@ def lineage(module: Module, exception: ast.expr) -> list[str]:
     """The names of the class and of all that it is known to derive from."""
     with suppress(Unsupported, RecursionError):
         found = module.resolve(exception)
-        if isinstance(kind := exception_class(found), type):
-            return [f"builtins.{each.__name__}" for each in kind.__mro__]
+        if kind := exception_type(found):
+            return [f"{each.__module__}.{each.__name__}" for each in kind.__mro__]
         match found:
             case Defined(home, ast.ClassDef(name, bases, decorator_list=[])):
                 return [name, *(each for base in bases for each in lineage(home, base))]

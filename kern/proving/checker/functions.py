@@ -1,6 +1,7 @@
 """Having an entry for a function checked. A model of a fault only says where to look for a failing call."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from kern.checker.models.evaluator import Evaluator
 from kern.checker.models.operations import Undetermined
@@ -8,12 +9,24 @@ from kern.checker.rejection import Rejected
 from kern.checking.calls import Calls
 from kern.checking.claims import Entry
 from kern.checking.functions import FunctionChecker
-from kern.checking.protocol import Finding, Goal, LoopEnds, Rejection, Satisfied, Suspect, Unrolled, Verify
+from kern.checking.protocol import (
+    Case,
+    Finding,
+    Goal,
+    LoopEnds,
+    Rejection,
+    Satisfied,
+    Suspect,
+    Unrolled,
+    Verify,
+)
+from kern.il.conditions import closed
 from kern.inference.failing_calls import FailingCallSearch
 from kern.logic.terms import Term
 from kern.proving.checker.counterexamples import unconfirmed
 from kern.proving.checker.failing_calls import show_failure
 from kern.proving.checker.proofs import checked_proof
+from kern.python.arguments import written
 from kern.python.errors import Unsupported
 from kern.python.termination import Termination
 
@@ -30,7 +43,7 @@ def verify(checker: FunctionChecker, request: Verify) -> Finding | Rejection:
 
 def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
     claim, part = entry.claim, entry.part
-    goal = part.goal if isinstance(part, Unrolled) else part
+    goal = part.goal if isinstance(part, Unrolled) else Goal.ANSWER if isinstance(part, Case) else part
     if goal not in (Goal.ANSWER, Goal.GAPS) and not isinstance(part, LoopEnds):
         checker.check_model(entry)
         return Satisfied()
@@ -38,16 +51,21 @@ def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
     if isinstance(part, LoopEnds):
         return _broken_guesses(checker.translation(claim).termination, part.loop, evaluator)
     calls, wants_gap = checker.calls(claim, part), goal is Goal.GAPS
-    failed = FailingCallSearch(calls, evaluator, wants_gap).find()
-    return show_failure(calls, failed) if failed else _suspect(calls, evaluator, wants_gap)
+    search = FailingCallSearch(calls, checker.obligation(claim, part), evaluator, wants_gap)
+    if failed := search.find():
+        return show_failure(calls, failed)
+    candidate = written(search.proposed) if search.proposed else None
+    return replace(
+        _suspect(calls, evaluator, wants_gap), is_past_a_limit=search.is_past_a_limit, candidate=candidate
+    )
 
 
 def _suspect(calls: Calls, evaluator: Evaluator, wants_gap: bool) -> Suspect:
     for violation in calls.translation.gaps if wants_gap else calls.translation.violations:
         with suppress(Undetermined):
-            if not evaluator.value(violation.condition):
+            if not evaluator.value(closed(calls.translation.f, violation.condition)):
                 continue
-        return Suspect(violation.what, violation.line, violation.is_invariant)
+        return Suspect(violation.label.describe(), violation.label.line, violation.label.is_invariant)
     return Suspect("a condition may fail", calls.node.lineno, False)
 
 

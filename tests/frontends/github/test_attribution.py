@@ -113,9 +113,9 @@ def test_a_pytest_that_the_workspace_breaks_is_not_a_missing_one(job, tmp_path):
 
 def test_contracts_are_compared_with_the_base_one_by_one(job):
     names = ("same", "body", "promise", "broken", "new")
-    old = dict.fromkeys(names[:3], UNPROVABLE) | {"broken": UNPROVABLE.replace("hash(x)", "x + 1")}
+    old = dict.fromkeys(names[:3], UNPROVABLE) | {"broken": UNPROVABLE.replace("hash(x)", "x")}
     new = dict.fromkeys(names, f"# A comment.\n\n{UNPROVABLE}")
-    new |= {"body": UNPROVABLE.replace("hash(x)", "id(x)"), "promise": UNPROVABLE.replace("> x", "> x + 1")}
+    new |= {"body": UNPROVABLE.replace("hash(x)", "id(x)"), "promise": UNPROVABLE.replace("> x", ">= x + 1")}
     job.open_pull_request(*({f"{name}.py": text for name, text in each.items()} for each in (old, new)))
     done = job.run(contract="*.py")
     levels = {name: next(e.split()[0] for e in done.commands if f"file={name}.py" in e) for name in names}

@@ -12,7 +12,7 @@ from kern.project.revisions import changed_files
 from kern.project.tree import Tree
 from tests.support.projects import commit, write
 
-UNPROVABLE = "n + len(str(n)[:1])"
+UNPROVABLE = "n + len(oct(n)[:1])"
 
 
 def contract(name, body="n + 1"):

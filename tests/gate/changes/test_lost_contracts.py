@@ -12,7 +12,7 @@ from tests.support.projects import write
 
 def function(*conditions, above="", name="f", parameters="n: int", returns="int"):
     markers = "".join(f"# @kern:{each}\n" for each in conditions)
-    return f"{above}\n{markers}def {name}({parameters}) -> {returns}:\n    return '{name}'\n"
+    return f"{above}\n{markers}def {name}({parameters}) -> {returns}:\n    return hex('{name}')\n"
 
 
 def edited(text, old, new):
@@ -22,7 +22,7 @@ def edited(text, old, new):
 
 LONG = "def big(x):\n    least = 5\n    if x > least:\n        return True\n    return False"
 HELPED = function("ensures big(result)", above=LONG)
-TEXTUAL = function("ensures ok(result)", above="def ok(x):\n    'Why.'\n    return str(x).endswith('00')")
+TEXTUAL = function("ensures ok(result)", above="def ok(x):\n    'Why.'\n    return oct(x).endswith('00')")
 BOX = "from dataclasses import dataclass\n@dataclass\nclass Box:\n    size: int\n"
 METHODS = BOX + "    def fits(self): return self.size > 1\n    def other(self): return 1"
 BY_METHOD = function("ensures result.fits()", above=METHODS, returns="Box")
@@ -51,7 +51,7 @@ def ok(number: int) -> bool:
     is_fine = hash(number) > 0
     return is_fine
 """
-KEYWORDS = function("ensures ok(a=result, b=n)", above="def ok(a, b):\n    return str(a) in str(b)")
+KEYWORDS = function("ensures ok(a=result, b=n)", above="def ok(a, b):\n    return oct(a) in oct(b)")
 SHARED = TEXTUAL + "def small(x):\n    return x <= 9\n"
 SHARED += "".join(function("requires small(n) and ok(n)", name=name) for name in "gh")
 GUARDED = function(
@@ -70,7 +70,7 @@ FUNCTIONS = {
         None,
     ),
     "helper_with_swapped_keywords": (
-        *edited(KEYWORDS, "(a, b):\n    return str(a) in str(b)", "(b, a):\n    return str(b) in str(a)"),
+        *edited(KEYWORDS, "(a, b):\n    return oct(a) in oct(b)", "(b, a):\n    return oct(b) in oct(a)"),
         "changed",
     ),
     "shared_helper": (SHARED, SHARED.replace("<= 9", "< 10").replace("'00'", "'0'"), "changed"),
@@ -92,6 +92,14 @@ FUNCTIONS = {
     "shorter_list": (*edited(LISTED, "[1, 2]", "[1]"), None),
     "appended": (*edited(LISTED, "[1, 2]", "[1, 2]\nOK.append(3)"), "changed"),
     "method": (*edited(BY_METHOD, "size > 1", "size > 0"), "changed"),
+    "class_constant": (
+        *edited(
+            function("ensures result.size < result.TOP", above=BOX + "    TOP = 1", returns="Box"),
+            "= 1",
+            "= 2",
+        ),
+        "changed",
+    ),
     "other_method": (*edited(BY_METHOD, "return 1", "return 2"), None),
     "built": (
         *edited(function("ensures result != Box(0)", above=BOX, returns="Box"), "Box(0)", "Box(1)"),
@@ -189,7 +197,7 @@ FUNCTIONS |= {
         raises("KeyError if n > 0", "Refused if n < 0"),
         "weakened",
     ),
-    "unprovable_if": (raises("ValueError if str(n) < 'a'"), raises("ValueError if str(n) < 'b'"), "changed"),
+    "unprovable_if": (raises("ValueError if oct(n) < 'a'"), raises("ValueError if oct(n) < 'b'"), "changed"),
     "ensures_becomes_raises": (
         exits("raises ValueError", "ensures n >= 0"),
         raises("ValueError if n < 0"),

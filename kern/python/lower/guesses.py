@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import chain, islice, permutations, product
 
-from kern.python.loops import Loop
+from kern.python.contracted import parameters
 from kern.python.modules import bound_names
 
+Loop = ast.For | ast.While | ast.FunctionDef  # A function goes round by calling itself.
 _MOST_GUESSES = 100
-_ZERO, _ONE, _TWO = map(ast.Constant, range(3))
+_ZERO, _ONE, _TWO, _CEILING = map(ast.Constant, (0, 1, 2, 2**64))
 
 
 def on_entry(name: str) -> str:
@@ -17,13 +18,16 @@ def on_entry(name: str) -> str:
     return f"{name} on entry"
 
 
-def variants(loop: ast.While) -> list[ast.expr]:
+def variants(loop: ast.While | ast.FunctionDef) -> list[ast.expr]:
     """The likeliest first."""
     changed = _changed(loop)
-    tests = [n.test for each in loop.body for n in ast.walk(each) if isinstance(n, ast.If | ast.While)]
-    own = _distinct(_gaps(loop.test, True))
+    tests = [
+        n.test for each in loop.body for n in ast.walk(each) if isinstance(n, ast.If | ast.While | ast.IfExp)
+    ]
+    first = [loop.test] if isinstance(loop, ast.While) else []
+    own = _distinct(_gaps(first[0], True) if first else changed)
     inner = _distinct(gap for test in tests for wanted in (False, True) for gap in _gaps(test, wanted))
-    named = _distinct(n for test in (loop.test, *tests) for n in ast.walk(test) if isinstance(n, ast.Name))
+    named = _distinct(n for test in (*first, *tests) for n in ast.walk(test) if isinstance(n, ast.Name))
     tested = [each for each in changed if ast.dump(each) in map(ast.dump, named)]
     limits = [*named, *(_call("len", each) for each in named)]
     gaps = [_minus(*pair) for a, b in product(tested, [_ZERO, *named]) for pair in ((b, a), (a, b))]
@@ -32,8 +36,11 @@ def variants(loop: ast.While) -> list[ast.expr]:
             own,
             # As in a merge, where each round advances one side.
             [_sum(_call("max", each, _ZERO) for each in own), _sum(_call("abs", each) for each in tested)],
+            [_sum(_call("len", each) for each in tested)],
             inner,
-            (_call("abs", each) for each in changed),
+            (_call(measure, each) for measure in ("abs", "len") for each in changed),
+            (_minus(_CEILING, gap) for gap in own),
+            (ast.Attribute(gap, "days", ast.Load()) for gap in own),
             (ast.Tuple(list(pair)) for pair in islice(permutations([*own, *inner, *changed], 2), 30)),
             (_minus(*pair) for a, b in product(tested, limits) for pair in ((b, a), (a, b))),
             # As in going round a ring.
@@ -67,7 +74,14 @@ def _moduli(loop: Loop) -> list[ast.expr]:
 
 
 def _changed(loop: Loop) -> list[ast.Name]:
-    return [ast.Name(name, ast.Load()) for name in sorted(set(bound_names(loop.body)))]
+    if isinstance(loop, ast.FunctionDef):
+        return [ast.Name(name, ast.Load()) for name in parameters(loop.args)]
+    # A method of a list or a dict may change it.
+    called = (
+        n.func.value for n in ast.walk(loop) if isinstance(n, ast.Call) and isinstance(n.func, ast.Attribute)
+    )
+    names = {*bound_names(loop.body), *(each.id for each in called if isinstance(each, ast.Name))}
+    return [ast.Name(name, ast.Load()) for name in sorted(names)]
 
 
 def _gaps(test: ast.expr, wanted: bool) -> Iterator[ast.expr]:

@@ -1,0 +1,1 @@
+"""The intermediate language between Python and obligations. It knows nothing of Python."""

@@ -1,0 +1,1 @@
+"""Lowering Python to the intermediate language. Start with `values`, `flow` and `expressions`."""

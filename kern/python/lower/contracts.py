@@ -1,0 +1,233 @@
+"""A function's markers, and its class's invariants, as assumptions and assertions."""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from kern.il.syntax import Label
+from kern.logic.terms import Term
+from kern.python.classes import Class, mangled
+from kern.python.conditions import is_constructor, is_public
+from kern.python.errors import Unsupported, excerpt
+from kern.python.lower import expressions, heap, sequences, shapes, tables
+from kern.python.lower.context import Context, Function
+from kern.python.lower.flow import Boundary, Entry, Frame
+from kern.python.lower.values import (
+    NONE,
+    Atom,
+    Listed,
+    Mapped,
+    Opaque,
+    Record,
+    Ref,
+    Thrown,
+    Value,
+    View,
+    atoms,
+    descendants,
+)
+from kern.python.markers import Marker
+
+
+@contextmanager
+def taken_for_granted(cx: Context) -> Iterator[None]:
+    """For what has been checked elsewhere."""
+    with cx.changed(checks=False), cx.handling(Boundary(lambda _: cx.f.false)):
+        yield
+
+
+def evaluate(
+    cx: Context, scope: Frame, known: dict[str, Value], condition: ast.expr, boundary: Boundary
+) -> Term:
+    before = cx.state
+    with (
+        cx.inside(scope, known),
+        cx.handling(boundary),
+        cx.changed(in_marker=True, oldest_cell=next(cx.numbers)),
+    ):
+        holds = expressions.test(cx, condition)
+    cx.state = cx.state._replace(heap=before.heap, pinned=before.pinned)
+    return holds
+
+
+def demand(cx: Context, scope: Frame, known: dict[str, Value], marker: Marker, failure: str | None) -> None:
+    """Asserts a condition, or without a `failure` assumes it."""
+    with cx.changed(checks=cx.mode.checks and failure is not None):
+        holds = evaluate(cx, scope, known, marker.condition, Boundary(lambda _: cx.f.false))
+        if failure is None:
+            cx.fact(holds)
+        else:
+            cx.require(holds, _label(cx, marker, failure))
+
+
+def _label(cx: Context, marker: Marker, what: str) -> Label:
+    return cx.label("", marker.condition)._replace(describe=lambda: what)
+
+
+def _scope(function: Function, known: dict[str, Value], entry: Entry | None = None) -> Frame:
+    return Frame(
+        function.module, frozenset(known), None, function.owner, entry=entry, knows_old=entry is not None
+    )
+
+
+def assume_requires(cx: Context, function: Function, arguments: dict[str, Value]) -> None:
+    """One that raises rules the call out. Python ignores a helper's `requires`, so that narrows nothing."""
+    for marker in function.module.markers_of(function.node, "requires"):
+        with cx.changed(checks_requires=False):
+            cx.assume(
+                evaluate(
+                    cx,
+                    _scope(function, arguments),
+                    arguments,
+                    marker.condition,
+                    Boundary(lambda _: cx.f.true),
+                )
+            )
+
+
+def check_call(
+    cx: Context, function: Function, arguments: dict[str, Value], is_assumed: bool = False
+) -> None:
+    """That a call meets the callee's `requires`. Python goes on even if it does not."""
+    node = cx.node
+
+    def check(marker: Marker) -> Value:
+        label = Label(
+            getattr(node, "lineno", 1),
+            lambda: f"`{excerpt(node)}` may break requires {marker.text}",
+            cx.mode.in_invariant,
+            cx.mode.in_marker,
+        )
+        with cx.changed(checks_requires=False):
+            boundary = Boundary(lambda _: cx.f.false, lambda _: label)
+            holds = evaluate(cx, _scope(function, arguments), arguments, marker.condition, boundary)
+        cx.require(holds, label)
+        return NONE
+
+    markers = function.module.markers_of(function.node, "requires")
+    if is_assumed:
+        for each in markers:
+            check(each)
+    elif markers and cx.mode.checks:
+        cx.each(None, cx.f.true, lambda: [check(each) for each in markers])
+
+
+def declared_class(cx: Context, function: Function, marker: Marker) -> Class:
+    name = marker.exception or marker.condition
+    kind = cx.classes.get(function.module.resolve(name))
+    if kind is None or not kind.built_in:
+        raise Unsupported(name, f"`{excerpt(name)}`, which is no built-in or plain exception class")
+    return kind
+
+
+class Promises:
+    """What one allowed call must do. It is made on entry."""
+
+    def __init__(self, cx: Context, function: Function, arguments: dict[str, Value]) -> None:
+        self._cx, self._function, self._arguments = cx, function, arguments
+        self._entry = Entry(arguments, cx.state.heap)
+        self.ensures = function.module.markers_of(function.node, "ensures")
+        self.raises: list[tuple[Marker, Class, Term]] = []
+
+        def label(thrown: Thrown) -> Label:
+            return cx.label(f"in the condition of a `raises`, {thrown.origin.what}", thrown.origin.node)
+
+        for marker in function.module.markers_of(function.node, "raises"):
+            with cx.changed(checks_requires=False, is_gap=True):
+                boundary = Boundary(lambda _: cx.f.false, label)
+                when = evaluate(cx, _scope(function, arguments), arguments, marker.condition, boundary)
+            self.raises.append((marker, declared_class(cx, function, marker), when))
+
+    @property
+    def must_raise(self) -> Term:
+        return self._cx.f.either(*(when for marker, _, when in self.raises if marker.is_conditional))
+
+    def allows(self, thrown: Thrown) -> Term:
+        kinds = [] if thrown.origin.is_assert else self.raises
+        return self._cx.f.either(
+            *(when for _, kind, when in kinds if thrown.exception.kind.derives_from(kind))
+        )
+
+    def label(self, thrown: Thrown) -> Label:
+        is_gap = thrown.origin.is_explicit and not self.raises and not self._cx.declares_raises
+        return self._cx.label(thrown.origin.what, thrown.origin.node)._replace(is_gap=is_gap)
+
+    def unraised(self, is_assumed: bool = False) -> None:
+        """On return."""
+        cx = self._cx
+        for marker, _, when in self.raises:
+            if marker.is_conditional and is_assumed:
+                cx.assume(-when)
+            elif marker.is_conditional:
+                cx.check(-when, _label(cx, marker, f"raises {marker.text} may fail"))
+
+    def ensured(self, result: Value, is_assumed: bool = False) -> None:
+        known = self._arguments | {"result": result}
+        for marker in self.ensures:
+            failure = None if is_assumed else f"ensures {marker.text} may fail"
+            demand(self._cx, _scope(self._function, known, self._entry), known, marker, failure)
+
+
+def keeps_invariant(function: Function) -> tuple[bool, bool]:
+    """Whether the invariant of its first argument holds on entry, and whether it must on exit."""
+    name = getattr(function.node, "name", "")
+    member = function.owner.find(mangled(function.owner, name)) if function.owner else None
+    if getattr(member, "style", "") not in ("method", "property") or is_public(name):
+        return True, True
+    return False, is_constructor(name)
+
+
+def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: dict[int, Value]) -> None:
+    """Asserts those of every object that the value leads to, or without a `failure` assumes them.
+
+    A container that is as in `unchanged` is passed over.
+    """
+
+    def has_any(part: Value) -> bool:
+        found = descendants(heap.copy(cx, part))
+        return any((isinstance(e, Record) and e.kind.invariants()) or e == heap.STALE for e in found)
+
+    def visit(part: Value) -> Value:
+        for guard, atom in shapes.cases(cx.f, part):
+            if has_any(atom):
+                cx.branch(guard, lambda: of(atom, heap.read(cx, atom)), lambda: NONE)  # noqa: B023
+        return NONE
+
+    def of(place: Atom, content: Value) -> Value:
+        if all(isinstance(each, Record | Opaque) for each in atoms(content)) or not isinstance(place, Ref):
+            return cx.split(content, lambda each: of_content(place, each))
+        is_same = unchanged.get(place.cell) == content or not any(
+            e.kind.invariants() for e in descendants(content) if isinstance(e, Record)
+        )
+        return NONE if is_same else cx.split(content, lambda each: of_content(place, each))
+
+    def of_content(place: Atom, content: Atom) -> Value:
+        match content:
+            case Record(kind, fields):
+                for owner, marker in kind.invariants():
+                    what = failure and f"invariant {marker.text} {failure}"
+                    demand(
+                        cx,
+                        Frame(owner.module, frozenset(["self"]), None, owner),
+                        {"self": place},
+                        marker,
+                        what,
+                    )
+                visit(Listed("tuple", tuple(fields.values())))
+            case Listed(_, items):
+                _each_item(cx, items, visit)
+            case Mapped():
+                _each_item(cx, tables.entries_of(cx, content, with_keys=True), visit)
+        return NONE
+
+    if any(each.invariants() for each in cx.checked_classes):
+        visit(value)
+
+
+def _each_item(cx: Context, items: tuple[Value, ...] | View, visit: Callable[[Value], Value]) -> None:
+    if isinstance(items, tuple):
+        for each in items:
+            visit(each)
+    else:
+        index = cx.f.variable()
+        cx.each(index, cx.f.within(index, items.length), lambda: visit(sequences.item(cx, items, index)))
