@@ -28,6 +28,7 @@ from kern.python.lower.values import (
     atoms,
 )
 
+_LONG_NUMBER = 10**12
 _MODELLED: dict[str, type] = {"Float": float, "Decimal": Decimal, "date": date, "timedelta": timedelta}
 
 
@@ -162,8 +163,35 @@ def _text(plain: object, inner: Callable[[object], str]) -> str:
             return f"({', '.join(map(inner, plain))}{',' if len(plain) == 1 else ''})"
         case float() if not math.isfinite(plain):
             return f"float('{plain}')"
-        case int() if plain.bit_length() > 4000:  # CPython reads no decimal literal past 4,300 digits.
-            return hex(plain)
+        case int() if abs(plain) >= _LONG_NUMBER:
+            return f"{'-' if plain < 0 else ''}{_long_number(abs(plain))}"
         case date() | timedelta():
             return repr(plain).removeprefix("datetime.")
     return repr(plain)
+
+
+def _long_number(size: int) -> str:
+    for base in (10, 2):
+        if base ** (exponent := round(math.log(size, base))) == size:
+            return f"{base}**{exponent}"
+    # CPython neither reads nor writes a decimal literal past 4,300 digits.
+    return str(size) if size.bit_length() < 4000 else f"int('{size:x}', 16)"
+
+
+def shown(value: object, classes: Mapping[type, Class]) -> str:
+    """A result, without running a `__repr__` of the project's, which the translator has not read."""
+
+    def inner(each: object) -> str:
+        return shown(each, classes)
+
+    match classes.get(type(value)), value:
+        case Class(style="enum") as kind, _:
+            return _text(Chosen(kind, getattr(value, "_name_", "")), inner)
+        case Class() as kind, _:
+            names = kind.fields if kind.style in ("dataclass", "named tuple") else vars(value)
+            return f"{kind.name}({', '.join(f'{name}={inner(getattr(value, name))}' for name in names)})"
+        case _, dict(table):
+            return _text(Table("dict", list(table.items())), inner)
+        case _, set(keys) | frozenset(keys):
+            return _text(Table(type(value).__name__, [(each, None) for each in keys]), inner)
+    return _text(value, inner)

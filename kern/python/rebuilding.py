@@ -12,7 +12,7 @@ from copy import deepcopy
 from functools import partial, wraps
 from importlib import import_module
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from kern.logic.limits import MAX_NUMBER_BITS
 from kern.python.classes import Attribute, Class, Classes, Method
@@ -29,6 +29,10 @@ _LARGEST_SIZE, _LONGEST_SEQUENCE = 20_000, 10**7
 
 class TooCostly(BaseException):
     pass
+
+
+# These say nothing about the function, unless a `raise` statement sends them.
+LIMITS = (TooCostly, MemoryError, RecursionError, Unsupported)
 
 
 class Silent:
@@ -161,7 +165,7 @@ class Builder:
 
     def is_giving_up(self, problem: BaseException | None) -> bool:
         """Whether it says nothing about the function."""
-        is_limit = isinstance(problem, TooCostly | MemoryError | RecursionError | Unsupported)
+        is_limit = isinstance(problem, LIMITS)
         return is_limit and not any(each is problem for each in self.raised)
 
     def check_caught(self) -> None:
@@ -199,9 +203,12 @@ class Builder:
             elif kind := self._classes.get(found):
                 self._built[found] = self._class(kind)
                 self.classes[self._built[found]] = kind
-            elif isinstance(node, ast.expr):
-                self._built[found] = self.evaluate(module, node)
+            else:
+                self._built[found] = self.evaluate(module, cast(ast.expr, node))
         return self._built[found]
+
+    def type_of(self, kind: Class) -> Any:
+        return self.build(kind.definition) if kind.definition else kind.built_in
 
     def _checked(
         self, module: Module, node: ast.FunctionDef, run: Callable[..., object]
@@ -270,7 +277,7 @@ class Builder:
 
     def _bases(self, kind: Class) -> list[object]:
         if kind.base:
-            return [self.build(kind.base.definition) if kind.base.definition else kind.base.built_in]
+            return [self.type_of(kind.base)]
         if kind.style == "enum" and kind.definition and isinstance(kind.definition.node, ast.ClassDef):
             return [self.evaluate(kind.module, each) for each in kind.definition.node.bases]
         return [NamedTuple] if kind.style == "named tuple" else []

@@ -10,16 +10,16 @@ from functools import partial
 from inspect import currentframe, unwrap
 from traceback import walk_stack, walk_tb
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from kern.python.arguments import Built, Chosen, Table, constructor_arguments
+from kern.python.arguments import Built, Chosen, Table, constructor_arguments, shown
 from kern.python.classes import Class, Classes, mangled
 from kern.python.conditions import is_old
 from kern.python.lower.context import Function
 from kern.python.lower.contracts import keeps_invariant
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
-from kern.python.rebuilding import Builder
+from kern.python.rebuilding import LIMITS, Builder
 from kern.python.rulings import BROKEN, ERROR, FALSE, INCOMPLETE, TRUE, Promises, Ruling, objection
 
 _MOST_DIGITS = 4300  # CPython's default, which the checker's process lifts for itself.
@@ -103,9 +103,7 @@ class Replay:
                 )
         except _NotAllowed:
             return None
-        except BaseException as problem:
-            if not self._builder.is_giving_up(problem):
-                raise
+        except LIMITS:
             self.has_given_up = True
         return promises.misuse and Failure(promises.misuse.reason, promises.misuse.line, is_observable=False)
 
@@ -114,7 +112,7 @@ class Replay:
         is_assumed, is_kept = keeps_invariant(function)
         try:
             copies = [self._made(plain, is_blank=is_kept and not is_assumed) for _ in range(2)]
-        except Exception:
+        except BaseException:  # Even `SystemExit` only means that the constructor refused.
             raise _NotAllowed from None
         arguments, self._entry = copies
         misuse, self._promises.misuse = self._promises.misuse, None
@@ -157,12 +155,10 @@ class Replay:
         return {name: make(each) for name, each in plain.items()}
 
     def _type(self, kind: Class) -> Any:
-        return self._builder.build(kind.definition) if kind.definition else kind.built_in
+        return self._builder.type_of(kind)
 
     def _unchecked(self, function: Function) -> Callable[..., object]:
-        module, node, owner, _ = function
-        if not isinstance(node, ast.FunctionDef):
-            raise TypeError("a claim is about a function")
+        module, node, owner = function.module, cast(ast.FunctionDef, function.node), function.owner
         found = (
             vars(self._type(owner))[mangled(owner, node.name)]
             if owner
@@ -193,7 +189,9 @@ class Replay:
         else:
             ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
             broken = (each.text for each in module.markers_of(node, "ensures") if each.line == ruling.line)
-            failure = Failure(ruling.reason, ruling.line, (self._shown(result),), next(broken, None))
+            failure = Failure(
+                ruling.reason, ruling.line, (shown(result, self._builder.classes),), next(broken, None)
+            )
             holders = [*values[0 if is_kept else 1 :], result]
         if ruling.ending != BROKEN and (unmet := self._broken_invariant(holders)):
             holder, owner, marker = unmet
@@ -210,26 +208,6 @@ class Replay:
                 what, line, (), marker.text if is_own else None, bool(is_own)
             )
         return ruling, failure
-
-    def _shown(self, value: object) -> str:
-        """Without running a `__repr__` of the project's, which the translator has not read."""
-        if kind := self._builder.classes.get(type(value)):
-            if kind.style == "enum":
-                return f"{kind.name}.{getattr(value, '_name_', '')}"
-            fields = (
-                {name: getattr(value, name) for name in kind.fields} if kind.style != "plain" else vars(value)
-            )
-            return f"{kind.name}({', '.join(f'{name}={self._shown(each)}' for name, each in fields.items())})"
-        if isinstance(value, dict):
-            return "{" + ", ".join(f"{self._shown(k)}: {self._shown(v)}" for k, v in value.items()) + "}"
-        if isinstance(value, list | tuple | set | frozenset) and value:
-            items = ", ".join(map(self._shown, value)) + (
-                "," if isinstance(value, tuple) and len(value) == 1 else ""
-            )
-            return {list: "[{}]", tuple: "({})", set: "{{{}}}"}.get(type(value), "frozenset({{{}}})").format(
-                items
-            )
-        return hex(value) if type(value) is int and value.bit_length() > 14_000 else repr(value)
 
     def _raised(self, module: Module, problem: BaseException) -> tuple[Ruling, Failure]:
         kind, is_explicit = type(problem), any(each is problem for each in self._builder.raised)

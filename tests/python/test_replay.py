@@ -73,3 +73,39 @@ def test_one_replay_judges_each_call_afresh():
         False,
         True,
     ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try: spin(n)\n    except BaseException: assert False",
+        "try: spin(n)\n    finally: assert False",
+        "assert not 3 ** (n << 21)",
+        "assert not [0] * (n << 40)",
+        "assert not (n << (1 << 20)) ** 1 * (n << (1 << 20)) * (8 << (1 << 20)) and [1 << 2**30]",
+        "assert not sum(range(n << 40))",
+        "assert not pow(3, n << 40)",
+        "assert not math.factorial(n << 40)",
+        "assert not os.getcwd()",
+        "return f(n)",
+    ],
+)
+def test_what_would_take_too_long_or_was_not_read_is_given_up(body):
+    source = f"import math, os\n{PRELUDE}def f(n):\n    {body}\n"
+    module, replay = Module(source.encode(), None), Replay()
+    assert replay.failure(Function(module, module.tree.body[-1]), {"n": 1}, 100) is None
+    assert replay.has_given_up
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try: 1 // 0\n    except ZeroDivisionError: assert False",
+        "assert not 0.5 ** n * 2 ** n * sum(range(n + 1))",
+        "assert not 'a' * n",
+        "assert not pow(3, n << 40, 7)",
+        "raise MemoryError",
+    ],
+)
+def test_what_is_cheap_is_not_given_up(body):
+    assert failure(body, 1).raised in (AssertionError, MemoryError)

@@ -61,3 +61,28 @@ def test_a_variant_must_be_defined_and_fall(body, ends):
 def test_a_variant_that_cannot_be_read_is_refused():
     with pytest.raises(Unsupported, match="missing"):
         termination("# @kern:decreases missing\nwhile a > 0: a -= 1")
+
+
+@pytest.mark.parametrize(
+    ("body", "ends"),
+    [
+        ("if a > 0: f(a - 1, b)", True),
+        ("if a: f(a - 1, b)", False),
+        ("if a > 0: f(b, a)", False),
+        ("if a > 0 and b > 0: f(a - 1, 9); f(a, b - 1)", True),
+        ("if a > 0: f(a - 1, b); f(a, b)", False),
+        ("xs = [0] * a\nwhile xs: xs.pop()", True),
+        ("xs = [0] * a\nwhile xs: xs.append(xs.pop())", False),
+    ],
+)
+def test_a_recursion_needs_a_variant_too_and_a_length_may_be_one(body, ends):
+    assert is_shown(termination(body), most_facts=0) == ends
+
+
+@pytest.mark.parametrize("variant", ["deep(a)", "[x for x in {a, b}][0]"])
+def test_a_variant_must_be_a_plain_function_of_the_state(variant):
+    source = "def deep(n): return deep(n)\n# @kern:requires True\ndef f(a: int, b: int):\n"
+    source += f"    # @kern:decreases {variant}\n    while a > 0: a -= 1"
+    module = Module(source.encode(), None)
+    with pytest.raises(Unsupported):
+        _ = Translation(module, module.tree.body[-1]).termination

@@ -36,7 +36,8 @@ def refusal(source):
 def agrees(source, is_exact=True, **arguments):
     """For these arguments, given as text, `f` can do what CPython does, and if `is_exact` nothing else.
 
-    The arguments are pinned by `requires`, so the code is lowered for unknown ones. `repr` must write the result.
+    The arguments are pinned by `requires`, so the code is lowered for unknown ones.
+    `repr` must write the result.
     """
     source, names = dedent(source), {}
     exec(compile(source, "program", "exec", dont_inherit=True), names)

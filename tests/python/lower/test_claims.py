@@ -1,0 +1,96 @@
+"""One function as a program: where it may stand, when lowering restarts, and what its contract rules out."""
+
+import pytest
+
+from kern.python.lower import claims
+from tests.python.test_obligations import has_model
+from tests.support.lowering import judge, refusal, translate
+
+BIN = """
+# @kern:invariant self.size >= 0
+class Bin:
+    def __init__(self):
+        self.size = 0
+    # @kern:{}
+    def {}(self, n: int):
+        {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("marker", "name", "body", "verdict"),
+    [
+        ("requires n >= 0", "add", "self.size += n", "holds"),
+        ("requires True", "add", "self.size += n", "fault"),
+        ("requires True", "_add", "self.size += n", "holds"),
+        ("ensures result >= 0", "_peek", "return self.size", "fault"),
+        ("raises ValueError", "add", "if n < 0: raise ValueError\n        self.size += n", "holds"),
+        ("raises ValueError", "add", "self.size += n\n        if n < 0: raise ValueError", "fault"),
+        ("raises KeyError", "add", "if n < 0: raise ValueError", "fault"),
+        ("requires True", "add", "if n < 0: raise ValueError", "gap"),
+    ],
+)
+def test_a_public_method_keeps_the_invariant_at_every_exit(marker, name, body, verdict):
+    assert judge(BIN.format(marker, name, body)) == verdict
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class A:\n    class B:\n        # @kern:requires True\n        def f(self): pass",
+        "class A:\n    # @kern:requires True\n    async def f(self): pass",
+    ],
+)
+def test_only_a_function_or_method_at_the_top_is_read(source):
+    assert "nested or asynchronous" in refusal(source)
+
+
+CHAIN = "# @kern:ensures result > x\ndef g0(x): return x + 1\n" + "".join(
+    f"# @kern:ensures result > x\ndef g{n + 1}(x): return g{n}(g{n}(x))\n" for n in range(8)
+)
+
+
+def test_a_call_tree_that_is_too_large_is_read_by_contract(monkeypatch):
+    source = CHAIN + "# @kern:ensures result {}\ndef f(x: int): return g8(x)"
+    assert judge(source.format("== x + 256")) == "holds"
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 100)
+    assert [judge(source.format(each)) for each in ("> x", "== x + 256")] == ["holds", "fault"]
+    assert judge(source.format("> x").replace("x + 1", "x")) == "fault"
+
+
+def test_what_nests_too_deep_is_refused():
+    chain = "".join(f"def g{n + 1}(): return g{n}()\n" for n in range(400))
+    assert "too deep" in refusal(f"def g0(): pass\n{chain}# @kern:requires True\ndef f(): g400()")
+
+
+def test_two_arguments_may_be_one_list():
+    source = "# @kern:requires {}\n# @kern:ensures len(b) == old(len(b))\n"
+    source += "def f(a: list[int], b: list[int]): a.append(1)"
+    assert [judge(source.format(each)) for each in ("a is not b", "True")] == ["holds", "fault"]
+
+
+@pytest.mark.parametrize(
+    ("ensures", "body", "rules_out_something"),
+    [
+        ("len(xs) > 0", "xs.append(1); return 1", True),
+        ("len(xs) >= 0", "xs.append(1); return 1", False),
+        ("len(xs) == old(len(xs))", "return 1", True),
+        ("len(xs) > 0", "return 1", False),
+    ],
+)
+def test_an_ensures_may_speak_of_the_state_alone(ensures, body, rules_out_something):
+    source = f"# @kern:requires len(xs) > 0\n# @kern:ensures {ensures}\ndef f(xs: list[int]): {body}"
+    assert has_model(translate(source).wrong_result()) == rules_out_something
+
+
+def test_a_constructors_ensures_speaks_of_fields_that_it_is_yet_to_set():
+    source = "class A:\n    # @kern:ensures {}\n    def __init__(self): self.n = 0"
+    found = [
+        has_model(translate(source.format(e)).wrong_result()) for e in ("self.n == 0", "self.n == self.n")
+    ]
+    assert found == [True, False]
+
+
+def test_nothing_is_ruled_out_where_no_call_is_allowed():
+    translation = translate("# @kern:requires False\n# @kern:ensures result\ndef f(): pass")
+    assert not any(map(has_model, [translation.returning(), translation.wrong_result()]))
