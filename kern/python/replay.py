@@ -16,7 +16,7 @@ from kern.python.arguments import Built, Chosen, Table, constructor_arguments, s
 from kern.python.classes import Class, Classes, mangled
 from kern.python.conditions import is_old
 from kern.python.lower.context import Function
-from kern.python.lower.contracts import keeps_invariant
+from kern.python.lower.claims import keeping
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
 from kern.python.rebuilding import LIMITS, Builder
@@ -109,14 +109,14 @@ class Replay:
 
     def _allowed(self, function: Function, plain: Mapping[str, object]) -> dict[str, object]:
         """Objects are made by their constructors, so no state is reported that cannot arise."""
-        is_assumed, is_kept = keeps_invariant(function)
+        assumed = keeping(function).assumed
         try:
-            copies = [self._made(plain, is_blank=is_kept and not is_assumed) for _ in range(2)]
+            copies = [self._made(plain, is_blank=assumed.start == 1) for _ in range(2)]
         except BaseException:  # Even `SystemExit` only means that the constructor refused.
             raise _NotAllowed from None
         arguments, self._entry = copies
         misuse, self._promises.misuse = self._promises.misuse, None
-        holders = list(arguments.values())[0 if is_assumed else 1 :]
+        holders = list(arguments.values())[assumed]
         if (
             misuse
             or self._broken_invariant(holders)
@@ -171,7 +171,7 @@ class Replay:
 
     def _call(self, function: Function, arguments: Mapping[str, object]) -> tuple[Ruling, Failure]:
         """The ruling, and what a test would need to show it."""
-        module, node, (is_assumed, is_kept) = function.module, function.node, keeps_invariant(function)
+        module, node, (assumed, owed) = function.module, function.node, keeping(function)
         positional = [each.arg for each in node.args.posonlyargs]
         named = {
             mangled(function.owner, name): value
@@ -185,14 +185,14 @@ class Replay:
             if self._builder.is_giving_up(problem):
                 raise
             ruling, failure = self._raised(module, problem)
-            holders = values[0 if is_assumed else 1 :]
+            holders = values[assumed]
         else:
             ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
             broken = (each.text for each in module.markers_of(node, "ensures") if each.line == ruling.line)
             failure = Failure(
                 ruling.reason, ruling.line, (shown(result, self._builder.classes),), next(broken, None)
             )
-            holders = [*values[0 if is_kept else 1 :], result]
+            holders = [*values, result][owed]
         if ruling.ending != BROKEN and (unmet := self._broken_invariant(holders)):
             holder, owner, marker = unmet
             line = marker.line if owner.module is module else node.lineno

@@ -2,9 +2,11 @@
 
 import ast
 from functools import partial
+from typing import NamedTuple, cast
 
 from kern.il import syntax as il
 from kern.python.classes import Classes, Method, mangled
+from kern.python.conditions import is_constructor, is_public
 from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
 from kern.python.lower import annotations, calls, contracts, exceptions, heap, inputs, models, objects, shapes
@@ -89,6 +91,20 @@ def function_at(cx: Context, module: Module, node: AnyFunction) -> Function:
     raise Unsupported(node, "a nested or asynchronous function")
 
 
+class Keeping(NamedTuple):
+    """The arguments whose class invariants hold on entry and when it raises, and those on return."""
+
+    assumed: slice
+    owed: slice  # With the result after the arguments.
+
+
+def keeping(function: Function) -> Keeping:
+    name = getattr(function.node, "name", "")
+    if function.owner and is_constructor(name):
+        return Keeping(slice(1, None), slice(None))
+    return Keeping(*[slice(None) if is_public(name) else slice(0)] * 2)
+
+
 class Claim:
     def __init__(self, cx: Context, module: Module, node: AnyFunction) -> None:
         self.cx, self.function = cx, function_at(cx, module, node)
@@ -112,33 +128,32 @@ class Claim:
         cx, function = self.cx, self.function
         self.arguments = inputs.arguments_of(cx, function)
         self.inputs = cx.state.heap
-        contracts.class_invariants(cx, self._holders(contracts.keeps_invariant(function)[0]), None, {})
+        contracts.class_invariants(cx, self._holders(keeping(function).assumed), None, {})
         contracts.assume_requires(cx, function, self.arguments)
         cx.statements.append(il.Mark(ALLOWED))
         self.promises = contracts.Promises(cx, function, self.arguments)
         cx.declares_raises = bool(self.promises.raises)
         cx.tolerated = [kind for marker, kind, _ in self.promises.raises if not marker.is_conditional]
 
-    def _holders(self, with_first: bool) -> Value:
-        return Listed("tuple", tuple(self.arguments.values())[0 if with_first else 1 :])
+    def _holders(self, part: slice, *result: Value) -> Value:
+        return Listed("tuple", (*self.arguments.values(), *result)[part])
 
     def _run(self, promises: contracts.Promises) -> None:
-        cx, (is_assumed, is_kept) = self.cx, contracts.keeps_invariant(self.function)
+        cx, (assumed, owed) = self.cx, keeping(self.function)
 
         def returned(result: Value) -> Value:
             self.result = heap.boxed(cx, result, {}, lambda _: True)
             cx.statements.append(il.Mark(RETURNED))
             promises.unraised()
             promises.ensured(result)
-            holders = Listed("tuple", (self._holders(is_kept), result))
-            contracts.class_invariants(cx, holders, "may fail on return", self.inputs)
+            contracts.class_invariants(cx, self._holders(owed, result), "may fail on return", self.inputs)
             return NONE
 
-        def raised(thrown: Atom) -> Value:
-            if isinstance(thrown, Thrown):
-                cx.require(promises.allows(thrown), promises.label(thrown))
-                failure = f"may fail when {thrown.exception.kind.name} is raised"
-                contracts.class_invariants(cx, self._holders(is_assumed), failure, self.inputs)
+        def raised(atom: Atom) -> Value:
+            thrown = cast(Thrown, atom)
+            cx.require(promises.allows(thrown), promises.label(thrown))
+            failure = f"may fail when {thrown.exception.kind.name} is raised"
+            contracts.class_invariants(cx, self._holders(assumed), failure, self.inputs)
             return NONE
 
         has_invariants = any(each.invariants() for each in cx.checked_classes)
@@ -174,7 +189,7 @@ class Claim:
     def _filled(self, cell: int, content: Value) -> Value:
         """A constructor's `self` has no fields on entry."""
         owner, first = self.function.owner, next(iter(self.arguments.values()))
-        if owner and first == Ref(cell) and not contracts.keeps_invariant(self.function)[0]:
+        if owner and first == Ref(cell) and is_constructor(self._node.name):
             made = annotations.Reader(self.cx, "self").instance(owner)
             return getattr(made, "content", content)
         return content

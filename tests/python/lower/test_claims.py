@@ -94,3 +94,11 @@ def test_a_constructors_ensures_speaks_of_fields_that_it_is_yet_to_set():
 def test_nothing_is_ruled_out_where_no_call_is_allowed():
     translation = translate("# @kern:requires False\n# @kern:ensures result\ndef f(): pass")
     assert not any(map(has_model, [translation.returning(), translation.wrong_result()]))
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("make", "fault"), ("_make", "holds")])
+def test_a_public_function_owes_the_invariant_of_what_it_builds(name, verdict):
+    span = (
+        "from dataclasses import dataclass\n# @kern:invariant self.n >= 0\n@dataclass\nclass Span: n: int\n"
+    )
+    assert judge(f"{span}# @kern:requires True\ndef {name}(n: int): return [Span(n)]") == verdict
