@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from kern.python import pydantic_models
 from kern.python.errors import Unsupported, excerpt
 from kern.python.library import is_model
 from kern.python.markers import Marker
@@ -70,6 +71,8 @@ class Class:
     values: dict[str, ast.expr] = field(default_factory=dict)  # Of an enum.
     options: dict[str, bool] = field(default_factory=dict)  # Of a dataclass.
     mixin: str | None = None  # "int" or "str", if an enum's members are such too.
+    is_pydantic: bool = False
+    rules: dict[str, pydantic_models.Rule] = field(default_factory=dict)  # Of a pydantic model's fields.
 
     @property
     def module(self) -> Module:
@@ -102,6 +105,10 @@ class Class:
             raise found
         return found
 
+    def bounds(self) -> list[tuple[Class, Marker]]:
+        """They are assumed of arguments, but not owed: pydantic checks no assignment."""
+        return [(self.fields[name].owner, each.assumed) for name, each in self.rules.items()]
+
     def invariants(self) -> list[tuple[Class, Marker]]:
         owners = [each for each in self.lineage() if each.definition][::-1]
         return [
@@ -132,6 +139,9 @@ class Classes:
     def _read(self, definition: Defined, node: ast.ClassDef) -> Class:
         module, kind = definition.module, Class(node.name, "plain", definition)
         try:
+            if self._is_pydantic(module, node):
+                self._read_pydantic(kind, node)
+                return kind
             self._read_bases(kind, node)
             _read_decorators(kind, node)
             _read_body(kind, node)
@@ -139,6 +149,26 @@ class Classes:
             problem.path = problem.path or str(module.path or "")
             raise
         return kind
+
+    def _is_pydantic(self, module: Module, node: ast.ClassDef) -> bool:
+        found = [module.resolve_at_import(each) for each in node.bases]
+        return any(e == pydantic_models.BASE or ((base := self.get(e)) and base.is_pydantic) for e in found)
+
+    def _read_pydantic(self, kind: Class, node: ast.ClassDef) -> None:
+        if len(node.bases) > 1 or node.keywords or node.decorator_list:
+            raise Unsupported(node, f"the pydantic model `{node.name}`, with such a heading")
+        if base := self.get(kind.module.resolve_at_import(node.bases[0])):
+            kind.base, kind.fields, kind.rules = base, dict(base.fields), dict(base.rules)
+        kind.style, kind.options, kind.is_pydantic = "dataclass", {"kw_only": True, "slots": True}, True
+        plain, rules = pydantic_models.as_dataclass(kind.module, node)
+        _read_body(kind, plain)
+        kind.rules |= rules
+        for name, rule in rules.items():
+            kind.fields[name] = kind.fields[name]._replace(
+                default=rule.default, is_made_afresh=rule.is_made_afresh
+            )
+        for name in ("__eq__", "__hash__", "__iter__", "__str__", "__repr__"):
+            kind.members[name] = Unsupported(node, f"`{name}` of the pydantic model `{node.name}`")
 
     def _read_bases(self, kind: Class, node: ast.ClassDef) -> None:
         match [kind.module.resolve_at_import(each) for each in node.bases], node.keywords:
@@ -167,6 +197,8 @@ class Classes:
 def exception_type(found: object) -> type[BaseException] | None:
     if not isinstance(found, str):
         return None
+    if found == pydantic_models.ERROR:
+        return pydantic_models.ValidationError
     if found.startswith("decimal."):
         import decimal
 

@@ -229,6 +229,8 @@ class Builder:
 
     def _class(self, kind: Class) -> type:
         """Its methods are compiled in a class statement, for `super` and private names."""
+        if kind.is_pydantic:  # Only pydantic itself can say what it does. The search runs that.
+            raise TooCostly
         module, made = kind.module, list[Callable[..., object]]()
 
         def given(make: Callable[..., object], *arguments: ast.expr) -> ast.expr:

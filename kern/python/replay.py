@@ -15,8 +15,8 @@ from typing import Any, NamedTuple, cast
 from kern.python.arguments import Built, Chosen, Table, constructor_arguments, shown
 from kern.python.classes import Class, Classes, mangled
 from kern.python.conditions import is_old
-from kern.python.lower.context import Function
 from kern.python.lower.claims import keeping
+from kern.python.lower.context import Function
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
 from kern.python.rebuilding import LIMITS, Builder

@@ -95,7 +95,10 @@ def method(marker, heading, body, invariant=""):
         (function("s: set[int]", "result", "return 5 not in s"), "f(s={5})"),
         (function("s: frozenset[int]", "result", "return s"), "f(s=frozenset())"),
         (function("p: Pair", "result", "return p != Pair(1)"), "f(p=Pair(low=1, high=9))"),
-        (function("c: Child", "result", "c.grow(); return c.twice(c.size) != 8"), "f(c=Child(size=3))"),
+        (
+            function("c: Child", "result", "c.grow(); return c.twice(c.size) != Child(8, 1).size"),
+            "f(c=Child(size=3))",
+        ),
         (function("c: Checked", "result", "return c.size != 2"), "f(c=Checked(size=2))"),
         (function("unused: bytes", "result", "log.info('x'); print(1)"), "f(unused=None)"),
         (function("n: Id", "result", "return cast(list[int], Id(n)) != Cart.TOP"), "f(n=3)"),

@@ -185,7 +185,7 @@ def _container(cx: Context, kind: str, source: Value) -> Value:
 
 def _replaced(cx: Context, original: Atom, changes: dict[str, Value]) -> Value:
     record = objects.record_of(cx, original)
-    if record is None or record.kind.style != "dataclass" or record.kind.is_model:
+    if record is None or record.kind.style != "dataclass" or record.kind.is_model or record.kind.is_pydantic:
         cx.refuse()
     return construction.construct(
         cx, record.kind, [], {n: record.fields[n] for n in record.kind.fields} | changes

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from kern.il import syntax as il
-from kern.python.classes import Classes, Method, mangled
+from kern.python.classes import Classes, mangled
 from kern.python.conditions import is_constructor, is_public
 from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
@@ -82,12 +82,9 @@ def function_at(cx: Context, module: Module, node: AnyFunction) -> Function:
         return Function(module, node)
     for each in module.tree.body:
         if isinstance(node, ast.FunctionDef) and isinstance(each, ast.ClassDef) and node in each.body:
-            found = module.look_up(each.name, node)
-            kind = objects.class_of(cx, found) if isinstance(found, Defined) else None
-            if kind and (
-                node in kind.setters.values() or isinstance(kind.find(mangled(kind, node.name)), Method)
-            ):
-                return Function(module, node, kind)
+            kind = objects.class_of(cx, cast(Defined, module.look_up(each.name, node)))
+            kind.find(mangled(kind, node.name))  # Refuses a method that cannot be read.
+            return Function(module, node, kind)
     raise Unsupported(node, "a nested or asynchronous function")
 
 

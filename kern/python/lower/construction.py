@@ -3,7 +3,7 @@
 import ast
 
 from kern.python.classes import Class, Method
-from kern.python.lower import calls, expressions, heap, names, objects
+from kern.python.lower import calls, expressions, heap, names, objects, validation
 from kern.python.lower.context import Context
 from kern.python.lower.flow import Frame
 from kern.python.lower.values import NONE, Atom, Record, Value
@@ -24,6 +24,7 @@ def construct(cx: Context, kind: Class, arguments: list[Value], named: dict[str,
             objects.member_with(cx, kind, arguments[0]) if len(arguments) == 1 and not named else cx.refuse()
         )
     if kind.style in ("dataclass", "named tuple"):
+        named = validation.validated(cx, kind, named) if kind.is_pydantic else named
         return from_fields(cx, kind, _fields(cx, kind, arguments, named))
     if kind.built_in:
         require_plain_exception(cx, kind, len(arguments))

@@ -183,9 +183,12 @@ def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: 
     A container that is as in `unchanged` is passed over.
     """
 
+    def conditions(kind: Class) -> list[tuple[Class, Marker]]:
+        return [*([] if failure else kind.bounds()), *kind.invariants()]
+
     def has_any(part: Value) -> bool:
         found = descendants(heap.copy(cx, part))
-        return any((isinstance(e, Record) and e.kind.invariants()) or e == heap.STALE for e in found)
+        return any((isinstance(e, Record) and conditions(e.kind)) or e == heap.STALE for e in found)
 
     def visit(part: Value) -> Value:
         for guard, atom in shapes.cases(cx.f, part):
@@ -197,14 +200,14 @@ def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: 
         if all(isinstance(each, Record | Opaque) for each in atoms(content)) or not isinstance(place, Ref):
             return cx.split(content, lambda each: of_content(place, each))
         is_same = unchanged.get(place.cell) == content or not any(
-            e.kind.invariants() for e in descendants(content) if isinstance(e, Record)
+            conditions(e.kind) for e in descendants(content) if isinstance(e, Record)
         )
         return NONE if is_same else cx.split(content, lambda each: of_content(place, each))
 
     def of_content(place: Atom, content: Atom) -> Value:
         match content:
             case Record(kind, fields):
-                for owner, marker in kind.invariants():
+                for owner, marker in conditions(kind):
                     what = failure and f"invariant {marker.text} {failure}"
                     demand(
                         cx,
@@ -220,7 +223,7 @@ def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: 
                 _each_item(cx, tables.entries_of(cx, content, with_keys=True), visit)
         return NONE
 
-    if any(each.invariants() for each in cx.checked_classes):
+    if any(conditions(each) for each in cx.checked_classes):
         visit(value)
 
 

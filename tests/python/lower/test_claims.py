@@ -102,3 +102,7 @@ def test_a_public_function_owes_the_invariant_of_what_it_builds(name, verdict):
         "from dataclasses import dataclass\n# @kern:invariant self.n >= 0\n@dataclass\nclass Span: n: int\n"
     )
     assert judge(f"{span}# @kern:requires True\ndef {name}(n: int): return [Span(n)]") == verdict
+
+
+def test_a_class_attribute_that_hides_the_method_is_refused():
+    assert "twice" in refusal("class A:\n    # @kern:requires True\n    def f(self): pass\n    f = 1")
