@@ -1,172 +1,328 @@
-"""Random programs in the subset that kern translates. Each ends, whatever its arguments."""
+"""Programs with contracts in the subset that kern translates, and calls of them.
 
+They come from a typed grammar, in which `<kind>` stands for one of that kind's templates. Each shrinks
+towards the first template of its kind.
+"""
+
+import re
+from functools import cache
 from textwrap import indent
 from typing import NamedTuple
 
-# No `while` goes round more often than this, nor any `for`, given lists no longer.
-ROUNDS = 3
-SIGNATURE = "a: int, b: int, p: bool, o: int | None, xs: list[int], box: Box"
+from hypothesis import strategies as st
+
+
+class Program(NamedTuple):
+    source: str  # Its last function, `f`, has the contract.
+    calls: list[str]  # Each is statements that give a value to every parameter.
+
+
 PRELUDE = """\
 from dataclasses import dataclass
 LIMIT = 2 * 3 - 1
 PAIR = (4, -2)
-TABLE = [3, 0, -7]
-
-@dataclass(frozen=True)
-class Box:
-    low: int
-    high: int = LIMIT
-
 class Refused(Exception):
     pass
-
+"""
+# By the name that calls for it.
+_DEFINITIONS = {
+    "TABLE": "TABLE = {0: 3, 2: -7}",
+    "Box": "@dataclass(frozen=True)\nclass Box:\n    low: int\n    high: int = LIMIT",
+    "Cart": """\
+@dataclass
+class Cart:
+    n: int
+    items: list[int]
+    def add(self, item):
+        self.items.append(item)
+        self.n += 1
+        return self.n""",
+    "helper": """\
 def helper(a, b=LIMIT, *, c=-1):
     if a == 2:
         raise Refused(f"{a} and {b // c}")
     if a != -2:
         a -= c
-        return a % b
-"""
-
-
-class Scope(NamedTuple):
-    loops: int = 0  # Around the statement, for the names of their counters.
-    can_break: bool = False
-
-
-class Programs:
-    def __init__(self, chance):
-        self._chance = chance
-
-    def _fill(self, templates, **makers):
-        """One template, with each `{kind}` made anew."""
-
-        class Parts(dict):
-            def __missing__(self, kind):
-                return makers[kind]()
-
-        return self._chance.choice(templates).format_map(Parts())
-
-    def _expression(self, templates, depth):
-        return self._fill(
-            templates,
-            n=lambda: self.number(depth - 1),
-            t=lambda: self.truth(depth - 1),
-            maybe=lambda: self._expression(_OPTIONALS, depth - 1),
-            safe=lambda: self._chance.choice(["a", "b", "p", "1", "-2", "box.low"]),
-            small=lambda: self._chance.choice(["a", "b", "p", "0", "1", "3"]),
-            mask=lambda: self._chance.choice(["0", "5", "6", "-4", "~2", "255", "LIMIT", "True"]),
-            compare=lambda: self._chance.choice(["<", "<=", ">", ">=", "==", "!="]),
-        )
-
-    def number(self, depth):
-        return f"({self._expression(_NUMBERS, depth)})" if depth > 0 else self._chance.choice(_LEAVES)
-
-    def truth(self, depth):
-        return f"({self._expression(_TRUTHS, max(depth, 0))})" if depth >= 0 else "p"
-
-    def block(self, depth, scope):
-        count = self._chance.randint(1, 2)
-        return indent("\n".join(self._statement(depth, scope) for _ in range(count)), "    ")
-
-    def _statement(self, depth, scope):
-        simple = _STEPS * 3 + _EXITS + (_JUMPS * 2 if scope.can_break else [])
-        return self._fill(
-            _COMPOUNDS if depth and self._chance.random() < 0.6 else simple,
-            n=lambda: self.number(self._chance.randint(0, 2)),
-            t=lambda: self.truth(1),
-            maybe=lambda: self._expression(_OPTIONALS, 1),
-            v=lambda: self._chance.choice("aabbxxi"),
-            block=lambda: self.block(depth - 1, scope),
-            body=lambda: self.block(depth - 1, Scope(scope.loops + 1, can_break=True)),
-            otherwise=lambda: self._chance.choice(["", f"\nelse:\n{self.block(0, scope)}"]),
-            items=lambda: self._expression(_SEQUENCES, 1),
-            invariant=lambda: self._chance.choice(
-                ["", f"# @kern:invariant {self._chance.choice(_INVARIANTS)}\n"]
-            ),
-            fuel=lambda: f"fuel{scope.loops}",
-        )
-
-    def function(self):
-        start = self._chance.choice(
-            ["x = i = 0", "x = p; i = 1", "x = i = b", "x = o; i = 0", "x = 1\n    if p: i = 2"]
-        )
-        body = f"    {start}\n{self.block(2, Scope())}\n{self.block(1, Scope())}"
-        end = self._chance.choice([self.number(2), self.truth(1), "a + 10 * b + 100 * x + 1000 * i"])
-        return f"{PRELUDE}\ndef f({SIGNATURE}):\n{body}\n    return {end}\n"
-
-    def expression_function(self):
-        result = f"{self.number(2)}, {self.truth(1)}"
-        return f"{PRELUDE}\ndef f({SIGNATURE}):\n    x = i = b - a\n    return {result}\n"
-
-    def arguments(self):
-        """`box` is given as its fields."""
-
-        def small():
-            return self._chance.randint(-4, 4)
-
-        return {
-            "a": small(),
-            "b": small(),
-            "p": small() > 0,
-            "o": self._chance.choice([None, 0, small()]),
-            "xs": [small() for _ in range(self._chance.randint(0, ROUNDS))],
-            "box": {"low": small(), "high": small()},
-        }
-
-
-_LEAVES = ["a", "a", "b", "b", "x", "x", "i", "p", "1", "2", "(-3)", "LIMIT", "box.low", "len(xs)", "True"]
-_NUMBERS = [
-    *("{n} + {n}", "{n} - {n}", "{n} * {n}", "{n} // {n}", "{n} % {n}", "{n} // -3", "{n} % -3", "{n} % 4"),
-    *("-{n}", "+{n}", "~{n}", "{n} ** 2", "{n} ** 0", "({safe}) ** 5", "divmod({n}, {n})[{n} % 2]"),
-    *("{n} & {mask}", "{mask} | {n}", "{n} ^ {mask}", "{n} << {small} % 5", "{n} >> ({small} % 7 - 1)"),
-    *(
-        "({safe}) & ~(1 << {small} % 5)",
-        "((3 << {small} % 3) - 1) ^ ({safe})",
-        "({safe}) | (6 if {t} else -3)",
-    ),
-    *("abs({n})", "min({n}, {n})", "max({n}, {n}, {n})", "int({t})", "{t} + {t}"),
-    *("{n} and {n}", "{n} or {n} or {n}", "{maybe} or {n}", "{n} if {t} else {n}", "{maybe}"),
-    *("xs[{n}]", "PAIR[{small}]", "TABLE[{small}]", "({n}, {n})[-1]", "len(PAIR)"),
-    *("(xs if {t} else [1, +b])[-1]", "Box({n}).high", "Box(high={n}, low={n}).low"),
-    *("helper({n})", "helper({n}, c={n}, b={n})"),
+        return a % b""",
+    "push": "def push(xs, item):\n    xs.append(item)\n    return len(xs)",
+    "same": "def same(xs):\n    return xs",
+    "careful": """\
+def careful(xs, n):
+    try:
+        return sum([6 // (x - n) for x in xs])
+    except ZeroDivisionError:
+        return -1""",
+    "triangle": """\
+# @kern:ensures result >= 0
+def triangle(n: int) -> int:
+    return n + triangle(n - 1) if n > 0 else 0""",
+    "drain": """\
+def drain(xs: list[int], n: int) -> int:
+    if n <= 0:
+        return 0
+    return xs.pop() + drain(xs, n - 1)""",
+}
+_PARAMETERS = {
+    "a": "int",
+    "b": "int",
+    "p": "bool",
+    "o": "int | None",
+    "w": "str",
+    "xs": "list[int]",
+    "ys": "list[int]",
+    "ts": "tuple[int, ...]",
+    "rows": "list[list[int]]",
+    "d": "dict[int, int]",
+    "names": "dict[str, int]",
+    "s": "set[int]",
+    "cart": "Cart",
+    "other": "Cart",
+}
+# What each variable of the function may start as. Those that refer to others come first.
+_LOCALS = {
+    "mine": ["Cart(0, [])", "cart", "Cart(1, zs)"],
+    "both": ["(zs, us)", "([], zs)"],
+    "us": ["[]", "zs", "ys", "[3]"],
+    "zs": ["[]", "[1, 2]", "xs", "[a, b, 0]", "list(xs)"],
+    "grid": ["[]", "[[1], []]"],
+    "e": ["{}", "d", "{1: 2, a: 3}"],
+    "seen": ["set()", "s", "{1, a}"],
+    "v": ["''", "w", "'ab'"],
+    "x": ["0", "a", "p", "1"],
+    "i": ["0", "b"],
+}
+_ERRORS = [
+    *("ZeroDivisionError", "IndexError", "KeyError", "ValueError", "TypeError", "Refused"),
+    *("UnboundLocalError", "StopIteration", "AttributeError"),
 ]
-_OPTIONALS = ["o", "(None if {t} else {n})", "helper({n}, 3)", "(o and {n})"]
-_TRUTHS = [
-    *("{n} {compare} {n}", "{n} {compare} {n}", "{n} {compare} {n} {compare} {n}", "not {n}", "bool({n})"),
-    *("{t} and {t}", "{t} or {t}", "{t} & {t}", "{t} | {t}", "{t} ^ {t}", "{t} is {t}", "{t} == {n}"),
-    *("{maybe} is None", "{maybe} is not None", "{maybe} == {maybe}", "not xs", "bool(xs and {n})"),
-    *("({n}, {n}) == PAIR", "box != Box({n}, box.high)", "box == (box.low, box.high)"),
-    *("{maybe} in xs", "{n} not in PAIR", "{n} in [1, None, {n}]", "{n} in TABLE"),
-    *("{maybe} in range({safe}, {safe})", "{n} in range({safe}, -5, -2)", "all(xs)", "any(xs)"),
-    *("all(k {compare} {safe} for k in xs)", "any([a > {safe} for a in range(a % 5) if a % 2])"),
-    "all(xs[j] <= xs[k] for k in range(len(xs)) for j in range(k))",
-    "any(all(j + k {compare} {safe} for j in PAIR) for _, k in enumerate(xs))",
-]
-_SEQUENCES = [
-    *("xs", "PAIR", "range(2)", "range(0)", "range({n} % 4)", "range(a, a + {n} % 4)"),
-    *("range({n} % 6, 0, -2)", "range(-1, {n} % 7, 3)"),
-]
+_LEAVES = {
+    "int": ["0", "a", "a", "b", "x", "x", "i", "p", "1", "2", "(-1)", "LIMIT", "len(<list>)"],
+    "bool": ["p", "a < b", "x > 0", "i == 1", "True"],
+    "maybe": ["None", "o", "o", "a"],
+    "str": ["''", "w", "w", "v", "'a'", "'ab'"],
+    "list": ["xs", "xs", "ys", "zs", "zs", "us"],
+    "tuple": ["PAIR", "ts", "(a, x)", "()"],
+    "dict": ["d", "e"],
+    "set": ["s", "seen"],
+    "cart": ["cart", "cart", "mine", "mine", "other"],
+    "rows": ["grid", "grid", "rows"],
+    "each": ["k", "k", "k + a", "6 // k"],
+    "test": ["k", "k > 0", "k != a"],
+    "items": ["<list>", "<list>", "<tuple>", "range(2)", "range(a)", "<dict>", "<set>"],
+}
+_WORDS = {
+    "name": ["x", "x", "i", "a", "b"],
+    "small": ["0", "1", "-1", "2", "a", "b", "i"],
+    "bound": ["", "", "1", "-1", "a", "b", "o", "-2", "5"],
+    "step": ["-1", "2", "-2", "3"],
+    "mask": ["0", "5", "6", "-4", "255", "True"],
+    "compare": ["==", "<", "<=", ">", ">=", "!="],
+    "held": ["zs", "zs", "us", "us", "xs", "ys"],
+    "place": ["<held>", "<held>", "<held>", "<held>", "<cart>.items", "both[0]"],
+    "error": _ERRORS,
+    "caught": ["Exception", "<error>", "<error>", "LookupError", "(ArithmeticError, Refused, IndexError)"],
+    "invariant": ["", "", "", "# @kern:invariant <kept>\n"],
+    "kept": ["True", "len(<held>) >= 0", "x >= 0", "a == old(a)", "len(xs) >= len(old(xs))", "i <= 4"],
+}
+_EXPRESSIONS = {
+    "int": [
+        *("<int> + <int>", "<int> - <int>", "<int> * <small>", "<int> // <int>", "<int> % <small>", "-<int>"),
+        *("~<int>", "<int> & <mask>", "<int> >> 1", "abs(<int>)", "min(<int>, <int>)", "int(<bool>)"),
+        *("<int> and <int>", "<maybe> or <int>", "<int> if <bool> else <int>", "<maybe> + 1", "x := <int>"),
+        *("<list>[<small>]", "<list>[<int>]", "<tuple>[<small>]", "<rows>[<small>][<small>]", "len(<rows>)"),
+        *("<dict>[<int>]", "<dict>.get(<int>, <int>)", "<dict>.pop(<small>)", "TABLE[<small>]"),
+        *("len(<dict>)", "<dict>.setdefault(<small>, <int>)", "names[<str>]", "len(<set>)", "len(<str>)"),
+        *("ord(<str>)", "<place>.pop()", "<place>.pop(<small>)", "<list>.index(<int>)"),
+        *("<list>.count(<int>)", "sum(<items>)", "max(<items>)", "sum(<each> for k in <items> if <test>)"),
+        *("len(<tuple>)", "next(<each> for k in <items> if <test>)"),
+        *("next((k for k in <items> if <test>), <int>)", "<cart>.n", "<cart>.add(<int>)", "Box(<int>).high"),
+        *("Box(high=<int>, low=<int>).low", "push(<place>, <int>)", "helper(<int>) or 0"),
+        *("helper(<int>, c=<int>, b=<int>) or 0", "careful(<list>, <small>)", "triangle(<small>)"),
+        *("drain(<place>, <small>)", "(lambda k: <each>)(<int>)"),
+    ],
+    "bool": [
+        *("<int> <compare> <int>", "<int> <compare> <int> <compare> <int>", "not <int>", "not <list>"),
+        *("<bool> and <bool>", "<bool> or <bool>", "<maybe> is None", "<maybe> == <maybe>", "bool(<dict>)"),
+        *("<maybe> in <items>", "<int> not in <items>", "<str> in names", "<str> <compare> <str>"),
+        *("<str> in <str>", "<list> <compare> <list>", "<tuple> == <tuple>", "<set> <= <set>"),
+        *("<dict> == <dict>", "<list> is <list>", "<cart> is <cart>", "<cart> == <cart>", "<list> in <rows>"),
+        *("all(<items>)", "all(<test> for k in <items>)", "any(<test> for k in <items> if <test>)"),
+        "any(j < k for j in <items> for k in <items>)",
+        *("all(any(k > j for k in <items>) for j in <items>)", "(<small>, <small>) in {(1, a), (b, 0)}"),
+    ],
+    "maybe": ["None if <bool> else <int>", "<dict>.get(<int>)", "helper(<int>, 3)", "o and <int>"],
+    "str": [
+        *("<str> + <str>", "<str>[<small>]", "<str>[<bound>:<bound>]", "<str>[::<step>]", "<str> * <small>"),
+        *("<str> if <bool> else <str>", "<str> or <str>", "f'{w}-{v}'"),
+        "''.join(c for c in <str> if c != 'a')",
+    ],
+    "list": [
+        *("[]", "[<int>]", "[<int>, <int>]", "[*<items>, <int>]", "<list> + <list>", "<list> * <small>"),
+        *("<list>[<bound>:<bound>]", "<list>[<bound>:<bound>:<step>]", "list(<items>)", "sorted(<items>)"),
+        *("<list> if <bool> else <list>", "<list> or <list>", "same(<list>)", "<list>.copy()", "<place>"),
+        *("[<each> for k in <items>]", "[<each> for k in <items> if <test>]", "<rows>[<small>]"),
+        *("[j + k for j in PAIR if j > a for k in <items>]", "[j * k for j, k in zip(<items>, <items>)]"),
+        *("[j - k for j, k in enumerate(<items>, <small>)]", "[j + k for j, k in <dict>.items()]"),
+        *("list(map(lambda k: <each>, <items>))", "list(filter(None, <items>))", "[len(k) for k in <rows>]"),
+    ],
+    "tuple": [
+        *("(<int>, <int>)", "tuple(<items>)", "<tuple> + <tuple>", "<tuple>[<bound>:<bound>]"),
+        *("divmod(<int>, <int>)", "(<int>, *<items>)", "<tuple> if <bool> else <tuple>"),
+    ],
+    "dict": [
+        *("{<int>: <int>, <int>: <int>}", "{k: <each> for k in <items>}", "dict(<dict>)"),
+        *("{k % 2: k for k in <items> if <test>}", "<dict> if <bool> else <dict>"),
+        "dict(zip(<items>, <items>))",
+    ],
+    "set": [
+        *("{<int>, <int>}", "set(<items>)", "{<each> for k in <items>}", "<set> | <set>", "<set> & <set>"),
+        *("<set> - <set>", "<set> if <bool> else <set>"),
+    ],
+    "cart": ["Cart(<int>, <list>)", "<cart> if <bool> else <cart>"],
+    "rows": ["[<list>, <list>]", "[<list>] * <small>", "[[k] for k in <items>]", "<rows>[<bound>:<bound>]"],
+    "each": [
+        *("k + <int>", "<list>[k]", "<dict>[k]", "k if <test> else <int>", "careful(<list>, k)"),
+        "helper(k) or 0",
+    ],
+    "test": ["<each> <compare> <int>", "k in <items>", "<test> and <test>", "k % 2"],
+    "items": [
+        *("<list>", "<list>", "<tuple>", "<set>", "<dict>", "<dict>.values()", "reversed(<list>)"),
+        *("range(<small>, <small>)", "range(<small>, -2, <step>)"),
+    ],
+}
 _STEPS = [
-    *("{v} = {n}", "{v} = {v} = {n}", "{v}: int = {n}", "{v} += {n}", "{v} -= {n}", "{v} %= {n}"),
-    *(
-        "{v}, {v} = {n}, {n}",
-        "{v}, [{v}, {v}] = {n}, divmod({n}, 3)",
-        "x = {t}",
-        "o = {maybe}",
-        "x = {maybe}",
-    ),
-    *("box = Box({n}, box.low)", "{n}", "pass"),
+    *("pass", "<name> = <int>", "<name> = <name> = <int>", "<name> += <int>", "x = <bool>", "o = <maybe>"),
+    *("<name>, <name> = <int>, <int>", "<name>, <name> = <items>", "<name>, *<held> = <items>", "del x"),
+    *("*<held>, <name>, <name> = <items>", "<name>, <place>[<small>] = <int>, <int>", "v = <str>"),
+    *("v += <str>", "<held> = <list>", "<held> = <list>", "<held> = <place>"),
+    *("<held>, <held> = <place>, <place>", "<held> = []", "<place>.append(<int>)", "<place>.append(<int>)"),
+    *("<place> += <list>", "<place>.extend(<items>)", "<place>[<small>] = <int>"),
+    *("<place>[<small>] += <int>", "<place>[<bound>:<bound>] = <items>", "del <place>[<small>]"),
+    *("del <place>[<bound>:<bound>]", "<place>.insert(<small>, <int>)", "<place>.remove(<int>)"),
+    *("<place>.reverse()", "<place>.sort()", "<place>.clear()", "ts = <tuple>"),
+    *("<place>.extend(<each> for k in <items> if <test>)", "both = <list>, <list>", "d[<int>] = <int>"),
+    *("e[<small>] = <int>", "e[<small>] += <int>", "del e[<small>]", "e = <dict>", "e.update(<dict>)"),
+    *("names[<str>] = <int>", "seen.add(<int>)", "s.discard(<int>)", "seen = <set>", "seen.remove(<int>)"),
+    *("seen |= <set>", "<cart>.n += <int>", "<cart>.items = <list>", "mine = <cart>", "<cart>.add(<int>)"),
+    *("<rows>.append(<list>)", "<rows>[<small>].append(<int>)", "grid = <rows>"),
 ]
-_EXITS = ["return {n}", "return {t}", "return", "raise Refused", "raise Refused({n})", "assert {t}, {n}"]
-_JUMPS = ["break", "continue", "if {t}:\n    break", "if {t}:\n    continue"]
-# Likely to hold at first, so that what matters is whether a round keeps them.
-_INVARIANTS = ["-4 <= a <= 4", "-4 <= b <= 4", "x is not None and abs(x) <= 4", "abs(i) <= 4"]
+_EXITS = [
+    *("return <int>", "return <list>", "return", "raise <error>", "raise Refused(<int>)"),
+    "assert <bool>, <int>",
+]
+_JUMPS = ["break", "continue", "if <bool>:\n    break", "if <bool>:\n    continue"]
 _COMPOUNDS = [
-    *("if {t}:\n{block}{otherwise}", "if {n}:\n{block}\nelif {maybe}:\n{block}{otherwise}"),
-    *(
-        "{invariant}for {v} in {items}:\n{body}{otherwise}",
-        "{invariant}for i, {v} in enumerate(xs):\n{body}{otherwise}",
-    ),
-    "{fuel} = 3\n{invariant}while {fuel} > 0 and {t}:\n    {fuel} -= 1\n{body}{otherwise}",
+    *("if <bool>:\n<block><else>", "if <int>:\n<block>\nelif <maybe>:\n<block><else>"),
+    *("<invariant>for <name> in <items>:\n<body><else>", "<invariant>for i in range(a):\n<body>"),
+    *("<invariant>for i, x in enumerate(<items>):\n<body><else>", "for <held> in (<list>, <list>):\n<body>"),
+    *("for i, x in <dict>.items():\n<body>", "for v in <str>:\n<body>", "for us in <rows>:\n<body>"),
+    "<invariant>while <bool> and b > 0:\n    b -= 1\n<body><else>",
+    *("while <held>:\n    x = <held>.pop()\n<body>", "try:\n<block>\nexcept <caught>:\n<block><else>"),
+    "try:\n<block>\nfinally:\n<block>",
+    "try:\n<block>\nexcept <caught> as x:\n<block>\n    raise\nexcept <caught>:\n<block>\nfinally:\n<block>",
 ]
+_MARKERS = [
+    *("requires <promise>", "ensures <promise>", "ensures old(<promise>) == (<promise>)", "raises <error>"),
+    *("ensures result[0] != <small>", "raises <error> if <promise>", "raises Exception"),
+]
+_PROMISES = [
+    *("a >= 0", "a < b", "p", "len(xs) > 1", "all(k > 0 for k in xs)", "xs[0] < 2", "xs == ys", "1 in d"),
+]
+
+
+@st.composite
+def _filled(draw, template: str, depth: int, in_loop: bool = False) -> str:
+    return re.sub(r"<([a-z]+)>", lambda found: draw(_part(found[1], depth, in_loop)), template)
+
+
+def _one_of(templates: list[str], depth: int, in_loop: bool = False) -> st.SearchStrategy[str]:
+    return st.sampled_from(templates).flatmap(lambda each: _filled(each, depth, in_loop))
+
+
+@cache
+def _part(kind: str, depth: int, in_loop: bool) -> st.SearchStrategy[str]:
+    """`depth` is how many blocks may nest, and then, below zero, how many operations already do."""
+    if kind in ("block", "body"):
+        inner = _statement(depth - 1, in_loop or kind == "body")
+        return st.lists(inner, min_size=1, max_size=3).map(lambda lines: indent("\n".join(lines), "    "))
+    if kind == "else":
+        return _one_of(["", "", "\nelse:\n<block>"], 1, in_loop)
+    if kind not in _EXPRESSIONS:
+        return _one_of(_PROMISES if kind == "promise" else _WORDS[kind], -2)
+    leaf = _one_of(_LEAVES[kind], -2)
+    if depth <= -2:
+        return leaf
+    return leaf | _one_of(_EXPRESSIONS[kind], min(depth, 0) - 1).map("({})".format)
+
+
+@cache
+def _statement(depth: int, in_loop: bool) -> st.SearchStrategy[str]:
+    simple = _one_of(_STEPS + _EXITS + _JUMPS * 3 * in_loop, 0)
+    return simple | _one_of(_COMPOUNDS, depth, in_loop) if depth > 0 else simple
+
+
+def _mentions(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w.'])({name})\b(?!')", text) is not None
+
+
+def around(body: str, markers: str = "# @kern:ensures True\n", catches: bool = True) -> str:
+    """A module whose `f` runs the body, and returns its outcome with the arguments as they then are."""
+    names = [name for name in _PARAMETERS if _mentions(body + markers, name)]
+    signature, listed = ", ".join(f"{name}: {_PARAMETERS[name]}" for name in names), ", ".join(names)
+    run = f"outcome = run({listed})"
+    if catches:
+        clauses = "".join(
+            f"\nexcept {each}:\n    outcome = {each!r}" for each in [*_ERRORS, "AssertionError"]
+        )
+        run = f"try:\n    {run}{clauses}"
+    functions = (
+        f"def run({signature}):\n{indent(body, '    ')}\n"
+        f"{markers}def f({signature}):\n{indent(run, '    ')}\n    return outcome, {listed}\n"
+    )
+    needed = "".join(f"{text}\n" for name, text in _DEFINITIONS.items() if _mentions(functions, name))
+    return PRELUDE + needed + functions
+
+
+_NUMBERS = st.sampled_from([0, 1, 2, 3, -1, -2])
+_LISTS, _STRINGS = st.lists(_NUMBERS, max_size=3).map(repr), st.sampled_from(["", "a", "ab", "ba", "é-a"])
+# An argument may be one that comes before it.
+_ARGUMENTS = {
+    **dict.fromkeys("ab", _NUMBERS),
+    "p": st.booleans(),
+    "o": st.none() | _NUMBERS,
+    "w": _STRINGS.map(repr),
+    "xs": _LISTS,
+    "ys": _LISTS | st.just("xs"),
+    "ts": _LISTS.map("tuple({})".format),
+    "rows": st.lists(_LISTS | st.just("xs"), max_size=3).map(lambda rows: f"[{', '.join(rows)}]"),
+    "d": st.dictionaries(_NUMBERS, _NUMBERS, max_size=3),
+    "names": st.dictionaries(_STRINGS, _NUMBERS, max_size=2),
+    "s": _LISTS.map("set({})".format),
+    "cart": st.builds("Cart({}, {})".format, _NUMBERS, _LISTS | st.just("xs")),
+    "other": st.builds("Cart({}, {})".format, _NUMBERS, _LISTS) | st.just("cart"),
+}
+
+
+@st.composite
+def _calls(draw, source: str) -> str:
+    own = source[source.rindex("def f(") :]
+    given: list[str] = []
+    for name in reversed(_PARAMETERS):
+        if _mentions(own + " ".join(given), name):
+            given.insert(0, f"{name} = {draw(_ARGUMENTS[name])}")
+    return "; ".join(given)
+
+
+@st.composite
+def programs(draw, calls: int = 3) -> Program:
+    body = "\n".join(draw(st.lists(_statement(2, False), min_size=1, max_size=3)))
+    end = draw(st.sampled_from(list(_LEAVES)[:10]).flatmap(lambda kind: _part(kind, 0, False)))
+    starts = ""
+    for name, options in _LOCALS.items():
+        if _mentions(starts + body + " " + end, name):
+            starts = f"{name} = {draw(st.sampled_from(options))}\n{starts}"
+    shown = [name for name in _LOCALS | _PARAMETERS if _mentions(starts + body, name)]
+    chosen = draw(st.lists(_one_of(_MARKERS, -2), min_size=1, max_size=2))
+    markers = "".join(f"# @kern:{each}\n" for each in chosen)
+    source = around(f"{starts}{body}\nreturn {', '.join([end, *shown])}", markers, draw(st.booleans()))
+    return Program(source, draw(st.lists(_calls(source), min_size=calls, max_size=calls)))

@@ -20,6 +20,7 @@ PARTS = {
     "verdicts": "formulas to put to both kern and cvc5",
     "steps": "accepted rule applications to put to Z3",
     "forgeries": "forged certificates to put to kern check",
+    "programs": "Python programs to put to both the translator and CPython",
     "fuzz": "inputs to put to kern's readers",
 }
 _SEED, _TIMEOUT = 1, 2.0
@@ -33,7 +34,9 @@ def _arguments() -> argparse.Namespace:
     for part, meaning in PARTS.items():
         parser.add_argument(f"--{part}", type=int, nargs="?", const=-1, metavar="N", help=meaning)
     parser.add_argument("--seed", type=int, default=_SEED)
-    parser.add_argument("--only", default="", metavar="REGEX", help="the theories, rules or readers to take")
+    parser.add_argument(
+        "--only", default="", metavar="REGEX", help="the theories, rules, readers or loops to take"
+    )
     parser.add_argument("--timeout", type=float, default=_TIMEOUT, help="seconds for each of kern's claims")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     # Hidden, or kern's gate on itself would take the saved cases for contracts.

@@ -7,13 +7,12 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 import kern
-from evidence.generators.programs import Programs
 from evidence.record import table
+from evidence.soundness.programs import sample
 from evidence.soundness.readers import READERS, SEPARATOR, fault
 from evidence.soundness.tally import Case, Job, Plan, Tally
 from evidence.soundness.theories import THEORIES
@@ -68,9 +67,7 @@ def _seeds(reader: str, seed: int, timeout: float, folder: Path) -> list[bytes]:
         with ZipFile(_BUNDLE) as bundle:
             return [bundle.read(MANIFEST) + SEPARATOR + bundle.read(REPORT)]
     if reader == "py":
-        programs = Programs(Random(seed))
-        marked = "# @kern:requires a > 0 and all(x > 0 for x in xs)\n# @kern:ensures result != b\ndef f("
-        made = [programs.function().replace("def f(", marked).encode() for _ in range(12)]
+        made = [each.source.encode() for each in sample(seed, 24)]
         manual = re.findall(
             rb"```python\n(.*?)```", (_ROOT / "docs/reference/python.md").read_bytes(), re.DOTALL
         )

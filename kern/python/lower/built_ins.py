@@ -75,12 +75,7 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
         case "builtins.any", [items], []:
             return Scalar(-comprehensions.every(cx, items, False))
         case "builtins.next", [ast.GeneratorExp() as items, *default], [] if len(default) < 2:
-            before = cx.state.heap
-            given = [expressions.value(cx, each) for each in default]
-            iteration.require_unchanged(cx, before)
-            return comprehensions.first(
-                cx, items, lambda: given[0] if given else cx.fail(StopIteration, "`{}` may find nothing")
-            )
+            return comprehensions.first(cx, items, default)
         case "builtins.len", [items], [] if iteration.is_view(cx, items):
             return Scalar(sequences.size(cx, Listed("tuple", iteration.consume(cx, items))))
         case "typing.cast", [_, inner], [] if not any(
@@ -95,10 +90,10 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
             return _shown(cx, node)
         case str(name), _, _ if name.startswith("logging.") and name != "logging.getLogger":
             return log(cx, name.removeprefix("logging."), node)
-        case Function(module, ast.FunctionDef("sum")), [ast.GeneratorExp(item, loops)], [] if (
-            library.is_model(module)
+        case Function(module, ast.FunctionDef("sum")), [ast.GeneratorExp() as items], [] if library.is_model(
+            module
         ):
-            summed = comprehensions.collect(cx, item, loops, is_summed=True)
+            summed = iteration.consume(cx, items, is_summed=True)
             return calls.apply(cx, callee, [Listed("tuple", summed)], {})
     return None
 

@@ -50,13 +50,14 @@ def call(cx: Context, node: ast.Call) -> Value:
 def arguments_of(cx: Context, node: ast.Call, consumes: bool = False) -> tuple[list[Value], dict[str, Value]]:
     """If the callee `consumes` its first argument, an iterator there is taken for a tuple of its items."""
     is_lazy = consumes and node.args and iteration.is_lazy(cx, node.args[0])
-    first = [Listed("tuple", iteration.consume(cx, node.args[0]))] if is_lazy else []
+    has_key = any(each.arg == "key" for each in node.keywords)
+    first = [Listed("tuple", iteration.consume(cx, node.args[0], has_key))] if is_lazy else []
     before = cx.state.heap
     rest = expressions.spread(cx, node.args[len(first) :])
     if not isinstance(rest, tuple) or any(each.arg is None for each in node.keywords):
         cx.refuse(", with a number of arguments that is not known")
     named = {each.arg or "": expressions.value(cx, each.value) for each in node.keywords}
-    if is_lazy:  # Python would go through it only now.
+    if is_lazy or [type(each) for each in node.args] == [ast.Starred]:  # Python goes through it only now.
         iteration.require_unchanged(cx, before)
     return [*first, *rest], named
 
@@ -106,7 +107,8 @@ def _method(cx: Context, owner: Atom, name: str, node: ast.Call) -> Value:
         if model is None or (is_fixed and name not in built_ins.OF_FIXED_CONTAINERS):
             cx.refuse()
         receiver = owner if isinstance(found, Listed | Mapped) else found
-        arguments, named = arguments_of(cx, node, name in _CONSUMERS)
+        with iteration.filling(cx, owner, node.args[:1] if name in ("extend", "update") else []):
+            arguments, named = arguments_of(cx, node, name in _CONSUMERS)
         return run(cx, models.function(file, name), [receiver, *arguments], named)
 
     return cx.split(heap.read(cx, owner), of)

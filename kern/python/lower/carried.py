@@ -58,8 +58,7 @@ class Carried:
             if slot in self._likes or self._at(head, slot) != self._at(end, slot):
                 self._widen_slot(slot, end, sources)
         has_new_rivals = self._relate(sources[0], self._entry) | self._relate(sources[1], end)
-        own = {cell for cells in self._own_cells.values() for cell in cells.values()}
-        self._pinned |= end.pinned & (self._entry.heap.keys() | own)
+        self._pinned |= end.pinned & self._entry.heap.keys()
         return has_new_rivals or self._summary() != before
 
     def _summary(self) -> Hashable:

@@ -1,8 +1,8 @@
 """Comprehensions and generator expressions, over few items one by one, and else for an arbitrary index."""
 
 import ast
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from kern.logic.sorts import INT
 from kern.logic.terms import Term
@@ -17,7 +17,7 @@ from kern.python.lower import (
     statements,
 )
 from kern.python.lower.context import Context
-from kern.python.lower.flow import Frame, Target
+from kern.python.lower.flow import Frame, Generator, Target
 from kern.python.lower.iteration import Stream
 from kern.python.lower.values import NONE, NOTHING, Items, Listed, Scalar, Value, View, atoms
 from kern.python.modules import bound_names
@@ -25,13 +25,21 @@ from kern.python.modules import bound_names
 _FEW_CASES = 16
 
 
-def _scope(cx: Context, loops: list[ast.comprehension]) -> AbstractContextManager[None]:
+@contextmanager
+def _scope(cx: Context, loops: list[ast.comprehension]) -> Iterator[None]:
     targets = [name for loop in loops for name in set(bound_names([loop.target]))]
     if len(set(targets)) < len(targets):  # An inner loop would change the variable under the outer one.
         cx.refuse(", a generator with two loops over one name")
     if any(loop.is_async for loop in loops):
         cx.refuse(", an asynchronous generator")
-    return cx.inside(Frame(cx.frame.module, frozenset(targets), cx.frame, cx.frame.owner), {})
+    for place, inner in enumerate(loops[1:], 1):
+        earlier = [*(e for loop in loops[:place] for e in loop.ifs), *(e.iter for e in loops[1 : place + 1])]
+        used = {e.id for part in earlier for e in ast.walk(part) if isinstance(e, ast.Name)}
+        if not used.isdisjoint(bound_names([inner.target])):  # It would hold an item of the round before.
+            cx.refuse(", a generator that uses a name before its loop")
+    scope = Frame(cx.frame.module, frozenset(targets), cx.frame, cx.frame.owner)
+    with cx.inside(scope, {}), cx.handling(Generator()):
+        yield
 
 
 def _passes(cx: Context, loop: ast.comprehension, item: Value) -> Term:
@@ -153,12 +161,14 @@ def _select(
     )
 
 
-def first(cx: Context, node: ast.GeneratorExp, otherwise: Callable[[], Value]) -> Value:
-    """Of `next`."""
+def first(cx: Context, node: ast.GeneratorExp, default: list[ast.expr]) -> Value:
+    """Of `next`, with no default or one."""
     f, [loop, *inner] = cx.f, node.generators
     if inner:
         cx.refuse()
-    items = iteration.stream(cx, loop.iter).items
+    found = iteration.stream(cx, loop.iter)
+    items, given = found.items, [expressions.value(cx, each) for each in default]
+    iteration.require_unchanged(cx, found.sources)
 
     def one_by_one(done: Target, few: tuple[Value, ...]) -> None:
         for each in few:
@@ -185,6 +195,6 @@ def first(cx: Context, node: ast.GeneratorExp, otherwise: Callable[[], Value]) -
                 at_some_place(done, items)
             else:
                 one_by_one(done, items)
-        return otherwise()
+        return given[0] if given else cx.fail(StopIteration, "`{}` may find nothing")
 
     return cx.block(search)

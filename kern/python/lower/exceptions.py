@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from typing import cast
 
 from kern.python.classes import Class
 from kern.python.errors import Unsupported, excerpt
@@ -37,22 +38,26 @@ def _quoted(node: ast.AST) -> str:
 def raising(cx: Context, node: ast.Raise) -> None:
     if node.exc is None:
         rethrow(cx, cx.frame.caught[-1] if cx.frame.caught else cx.refuse(" outside an `except`"))
-        return
+    else:
+        _raise_anew(cx, node.exc, node.cause)
+
+
+def _raise_anew(cx: Context, exception: ast.expr, cause: ast.expr | None) -> None:
     if is_model(cx.frame.module):
-        name = ast.unparse(node.exc)
+        name = ast.unparse(exception)
         origin = Origin(
             cx.node, "`{}` may divide by zero" if name == "ZeroDivisionError" else f"`{{}}` may raise {name}"
         )
     else:
-        named = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-        origin = Origin(node.exc, f"`raise {_quoted(named)}` may be reached", is_explicit=True)
+        named = exception.func if isinstance(exception, ast.Call) else exception
+        origin = Origin(exception, f"`raise {_quoted(named)}` may be reached", is_explicit=True)
     with cx.changed(in_message=True):
-        raised = cx.split(expressions.value(cx, node.exc), lambda each: _exception(cx, each))
-        if node.cause:
+        raised = cx.split(expressions.value(cx, exception), lambda each: _exception(cx, each))
+        if cause:
             cx.split(
-                expressions.value(cx, node.cause), lambda each: NONE if each == NONE else _exception(cx, each)
+                expressions.value(cx, cause), lambda each: NONE if each == NONE else _exception(cx, each)
             )
-    cx.split(raised, lambda each: _send(cx, each, origin))
+    cx.split(raised, lambda each: cx.throw(Thrown(cast(Record, each), origin)))
 
 
 def _exception(cx: Context, atom: Atom) -> Value:
@@ -64,15 +69,6 @@ def _exception(cx: Context, atom: Atom) -> Value:
     if isinstance(atom, Ref):
         heap.pin(cx, atom.cell)
     return record
-
-
-def _send(cx: Context, atom: Atom, origin: Origin) -> Value:
-    if not isinstance(atom, Record):
-        cx.refuse()
-    # On its way out of a generator, a StopIteration becomes another class.
-    if atom.kind.derives_from(cx.classes.built_in(StopIteration)) and any(f.outer for f in cx.frames):
-        cx.refuse(" inside a generator")
-    cx.throw(Thrown(atom, origin))
 
 
 def rethrow(cx: Context, thrown: Value) -> Value:

@@ -48,6 +48,7 @@ class Target:
     number: int
     frames: int
     cleanups: int
+    indexes: int
 
 
 class Arrival(NamedTuple):
@@ -92,6 +93,13 @@ class Boundary(NamedTuple):
     label: Callable[[Thrown], il.Label] | None = None  # If not the exception's own.
 
 
+class Generator:
+    """A StopIteration that gets this far becomes a RuntimeError, or ends the items early."""
+
+
+Handler = Catch | Boundary | Generator
+
+
 class Mode(NamedTuple):
     checks: bool = True  # Else what would be a violation is passed over, or ends the path.
     checks_requires: bool = True  # Of the functions that it calls.
@@ -111,16 +119,15 @@ class Flow:
         self.f, self.classes, self.unrolling = Formulas(), Classes(), unrolling
         self.statements: list[il.Statement] = []
         self.frames, self.state, self.mode = [Frame(module, frozenset())], State(({},)), Mode()
-        self.handlers: list[Catch | Boundary] = []
+        self.handlers: list[Handler] = []
         self.arrivals: list[Arrival] = []
         self.numbers = count(1)  # Of blocks, loops and cells.
         self.indexes: tuple[Term, ...] = ()  # The variables of the `Each` statements around.
         self.node: ast.AST = module.tree  # What is being read of the project's code.
         self.rivals: dict[int, set[int]] = {}  # Cells that may be one object.
         self.written: set[int] = set()
-        self.is_sharing_needed = (
-            False  # Something was refused that knowing which arguments are one would allow.
-        )
+        # Something was refused that knowing which arguments are one would allow.
+        self.is_sharing_needed = False
         self.excused = 0  # How many exceptions were allowed, or caught.
         self.arbitrary_choices = 0  # How many values were not a function of their operands.
         self.obstacles: list[Unsupported] = []
@@ -155,7 +162,7 @@ class Flow:
             self.mode = outer
 
     @contextmanager
-    def handling(self, handler: Catch | Boundary) -> Iterator[None]:
+    def handling(self, handler: Handler) -> Iterator[None]:
         self.handlers.append(handler)
         try:
             yield
@@ -245,18 +252,25 @@ class Flow:
         raise DeadEnd
 
     def throw_unless(self, condition: Term, thrown: Thrown) -> None:
-        for handler in reversed(self.handlers):
-            if isinstance(handler, Boundary):
-                allowed, origin = handler.allows(thrown), thrown.origin
-                self.excused += allowed is not self.f.false
-                label = handler.label(thrown) if handler.label else self.label(origin.what, origin.node)
-                self.check(self.f.either(condition, allowed), label)
-                return self.assume(condition)
-            if handler.takes(thrown.exception.kind):
-                self.excused += 1
-                self.branch(condition, lambda: NONE, lambda: self.leave(handler.target, thrown))  # noqa: B023
-                return None
-        raise TypeError("an exception met no boundary")
+        handler = self._handler_of(thrown.exception.kind, len(self.handlers) - 1)
+        if isinstance(handler, Catch):
+            self.excused += 1
+            self.branch(condition, lambda: NONE, lambda: self.leave(handler.target, thrown))
+        else:
+            allowed, origin = handler.allows(thrown), thrown.origin
+            self.excused += allowed is not self.f.false
+            label = handler.label(thrown) if handler.label else self.label(origin.what, origin.node)
+            self.check(self.f.either(condition, allowed), label)
+            self.assume(condition)
+
+    def _handler_of(self, kind: Class, place: int) -> Catch | Boundary:
+        """The outermost is always a boundary."""
+        handler = self.handlers[place]
+        if isinstance(handler, Boundary) or (isinstance(handler, Catch) and handler.takes(kind)):
+            return handler
+        if isinstance(handler, Generator) and kind.derives_from(self.classes.built_in(StopIteration)):
+            self.refuse(", which may raise StopIteration inside a generator")
+        return self._handler_of(kind, place - 1)
 
     def nested(self, lower: Callable[[], Result]) -> tuple[il.Body, Result | None]:
         """The statements that it makes, and what it gives unless it comes to a dead end."""
@@ -302,17 +316,13 @@ class Flow:
 
     def block(self, lower: Callable[[Target], Value]) -> Value:
         start, first = self.state, len(self.arrivals)
-        target = Target(next(self.numbers), len(self.frames), len(self.frame.cleanups))
+        target = Target(next(self.numbers), len(self.frames), len(self.frame.cleanups), len(self.indexes))
         body, value = self.nested(lambda: lower(target))
         inner = self.arrivals[first:]
         self.arrivals[first:] = others = [each for each in inner if each.target is not target]
         ends = [(each.state, each.value) for each in inner if each.target is target]
-        if (
-            value is None
-            and len(ends) == 1
-            and body[-1] == il.Exit(target.number)
-            and type(body[-1]) is il.Exit
-        ):
+        last = body[-1] if body else None
+        if len(ends) == 1 and isinstance(last, il.Exit) and last.block == target.number:
             self.statements += body[:-1]
         else:
             self.statements += [il.Block(target.number, body)] if ends else body
@@ -320,6 +330,9 @@ class Flow:
         return self._join(start, ends, None, is_whole=not others)
 
     def leave(self, target: Target, value: Value = NONE) -> NoReturn:
+        # The inner index becomes one arbitrary value, but would have to be one for each outer index.
+        if 0 < target.indexes < len(self.indexes):
+            self.refuse(", whose exception is caught between two loops of unknown length")
         state = self.state._replace(variables=self.state.variables[: target.frames])
         self.arrivals.append(Arrival(target, state, value))
         self.statements.append(il.Exit(target.number))

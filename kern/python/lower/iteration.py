@@ -1,6 +1,8 @@
 """What a loop or a consumer gets from an iterable. An iterator is no value: it is read where it is made."""
 
 import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from kern.logic.terms import Term
@@ -16,10 +18,24 @@ from kern.python.lower import (
     tables,
 )
 from kern.python.lower.context import Context
-from kern.python.lower.values import Atom, Items, Listed, Mapped, Record, Ref, Scalar, Value, atoms
+from kern.python.lower.values import (
+    NONE,
+    Atom,
+    Items,
+    Listed,
+    Mapped,
+    Opaque,
+    Record,
+    Ref,
+    Scalar,
+    Value,
+    atoms,
+    children,
+)
 
 _ADAPTERS = {f"builtins.{each}" for each in ("enumerate", "zip", "reversed")}
 _VIEWS = ("keys", "values", "items")
+_OPERATORS = ("__add__", "__radd__", "__mul__", "__rmul__", "__lt__", "__gt__")
 
 
 class Stream(NamedTuple):
@@ -52,13 +68,42 @@ def is_lazy(cx: Context, node: ast.expr) -> bool:
     return isinstance(node, ast.GeneratorExp) or is_view(cx, node) or adapter(cx, node) is not None
 
 
-def consume(cx: Context, node: ast.expr) -> Items:
-    """For what goes through all of it, and does nothing else until then."""
+def consume(cx: Context, node: ast.expr, has_key: bool = False, is_summed: bool = False) -> Items:
+    """For what goes through all of it. Python lets that work on each item before the next is made."""
+    excused, before = cx.excused, cx.state.heap
     if isinstance(node, ast.GeneratorExp):
-        return comprehensions.collect(cx, node.elt, node.generators)
-    if isinstance(node, ast.Call) and (name := adapter(cx, node)) in ("map", "filter"):
-        return comprehensions.mapped(cx, node, is_filter=name == "filter")
-    return stream(cx, node).items
+        items = comprehensions.collect(cx, node.elt, node.generators, is_summed)
+    elif isinstance(node, ast.Call) and (name := adapter(cx, node)) in ("map", "filter"):
+        items = comprehensions.mapped(cx, node, is_filter=name == "filter")
+    else:
+        return stream(cx, node).items
+    has_effects = cx.excused > excused or any(cx.state.heap[cell] != old for cell, old in before.items())
+    if has_effects and (has_key or not _is_inert(shapes.any_item(cx.f, items))):
+        cx.refuse(", whose generator may raise or change something while its items are being used")
+    return items
+
+
+def _is_inert(item: Value) -> bool:
+    """Whether adding or ordering such items runs no code of the project's, and meets no other type."""
+    kinds = {int if sequences.is_integer(each) else shapes.kind_of(each) for each in atoms(item)}
+    has_operators = any(
+        isinstance(each, Record) and not each.kind.is_model and any(map(each.kind.find, _OPERATORS))
+        for each in atoms(item)
+    )
+    inner = (child for each in atoms(item) for _, child in children(each) if isinstance(each, Listed))
+    return len(kinds) < 2 and NONE not in kinds and not has_operators and all(map(_is_inert, inner))
+
+
+@contextmanager
+def filling(cx: Context, place: Atom, sources: list[ast.expr]) -> Iterator[None]:
+    """A container grows while an iterator that fills it runs, so it cannot be read until that has ended."""
+    is_hidden = any(is_lazy(cx, each) and not is_view(cx, each) for each in sources)
+    content = heap.read(cx, place)
+    if is_hidden:
+        heap.write(cx, place, Opaque("a container that an iterator may have filled in part"))
+    yield
+    if is_hidden:
+        heap.write(cx, place, content)
 
 
 def of_value(cx: Context, value: Value) -> Items:

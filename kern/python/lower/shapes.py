@@ -1,7 +1,7 @@
 """What is done to values of every kind alike: merging two, replacing variables, and making an unknown one."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import assert_never
+from typing import assert_never, cast
 
 from kern.il.formulas import Formulas, whole
 from kern.logic.sorts import BOOL, INT, Sort
@@ -160,9 +160,8 @@ def _merge_atoms(f: Formulas, condition: Term, a: Atom, b: Atom) -> Atom:
             return Mapped(a.kind, keys, hole, f.choose(condition, p, q), merge(f, condition, x, y))
         case Box(), Box():
             return Box(merge(f, condition, a.content, b.content))
-        case Thrown(), Thrown():
-            return Thrown(_merge_records(f, condition, a.exception, b.exception), a.origin)
-    raise TypeError("these are not of one kind")
+    a, b = cast(Thrown, a), cast(Thrown, b)  # Two of any other one kind are equal.
+    return Thrown(_merge_records(f, condition, a.exception, b.exception), a.origin)
 
 
 def _merge_records(f: Formulas, condition: Term, a: Record, b: Record) -> Record:

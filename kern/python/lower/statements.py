@@ -85,6 +85,8 @@ def _statement(cx: Context, node: ast.stmt) -> None:
         case ast.Break() | ast.Continue() if frame.loops:
             end = frame.loops[-1][isinstance(node, ast.Continue)]
             _leave(cx, end, NONE, end.cleanups)
+        case ast.Break() | ast.Continue() if cx.obstacles:  # Its loop was passed over.
+            raise DeadEnd
         case ast.While() | ast.For():
             loops.loop(cx, node)
         case ast.Assert():

@@ -98,28 +98,30 @@ def _item(cx: Context, items: Items, index: Term) -> Value:
 
 def put(cx: Context, owner: Value, index: Value | Slice, new: Value) -> None:
     def of(place: Atom, content: Atom) -> Value:
-        match content, index:
-            case Listed("list"), Slice(start, stop, step) if step == NONE:
-                items = Listed("tuple", iteration.of_value(cx, new))
-                if start == stop == NONE:
-                    heap.write(cx, place, Listed("list", sequences.held(cx, items.items)))
-                else:
-                    models.call(cx, "lists", "splice", place, start, stop, items)
-            case _, Slice():
-                cx.refuse()
-            case Listed("list", items), _ if not isinstance(index, Slice):
-                stored = _stored(cx, items, operators.integer(cx, index), heap.as_item(cx, new))
-                heap.write(cx, place, Listed("list", stored))
-            case Mapped("dict"), _ if not isinstance(index, Slice):
-                heap.write(cx, place, tables.put(cx, content, index, new))
-            case _ if not isinstance(index, Slice):
-                operators.mismatch(cx, content)
-                return objects.special(cx, place, "__setitem__", index, new) or cx.refuse(
-                    " on a value of this type"
-                )
+        if isinstance(index, Slice):
+            _splice(cx, place, content, index, new)
+        elif isinstance(content, Listed) and content.kind == "list":
+            stored = _stored(cx, content.items, operators.integer(cx, index), heap.as_item(cx, new))
+            heap.write(cx, place, Listed("list", stored))
+        elif isinstance(content, Mapped) and content.kind == "dict":
+            heap.write(cx, place, tables.put(cx, content, index, new))
+        else:
+            operators.mismatch(cx, content)
+            if objects.special(cx, place, "__setitem__", index, new) is None:
+                cx.refuse(" on a value of this type")
         return NONE
 
     objects.with_place(cx, owner, of)
+
+
+def _splice(cx: Context, place: Atom, content: Atom, part: Slice, new: Value) -> None:
+    if not isinstance(content, Listed) or content.kind != "list" or part.step != NONE:
+        cx.refuse()
+    items = iteration.of_value(cx, new)
+    if part.start == part.stop == NONE:
+        heap.write(cx, place, Listed("list", sequences.held(cx, items)))
+    else:
+        models.call(cx, "lists", "splice", place, part.start, part.stop, Listed("tuple", items))
 
 
 def _stored(cx: Context, items: Items, index: Term, new: Value) -> Items:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, cast
 
 from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
@@ -75,10 +75,16 @@ def _paired(cx: Context, kind: Hashable, parts: tuple[Value, ...]) -> tuple[Hash
 
 def _type_of(cx: Context, keys: Items) -> Hashable:
     sample = shapes.any_item(cx.f, keys)
-    found = (
-        cx.nested(lambda: _coded(cx, sample))[1] if atoms(sample) else None
-    )  # Its facts are of no real key.
-    return found and found[0]
+    return _quietly_coded(cx, sample)[0] if atoms(sample) else None
+
+
+def _quietly_coded(cx: Context, key: Value) -> tuple[Hashable, Term]:
+    """Without facts, for what is no one real key."""
+    saved, cx.statements = (cx.statements, cx.state), []
+    try:
+        return _coded(cx, key)
+    finally:
+        cx.statements, cx.state = saved
 
 
 def _code_in(cx: Context, table: Mapped, key: Value) -> Term:
@@ -95,6 +101,7 @@ def has(cx: Context, table: Mapped, key: Value) -> Term:
     def of(atom: Atom) -> Value:
         return Scalar(cx.f.false if atom == NONE else _has_code(cx, table, _code_in(cx, table, atom)))
 
+    _type_of(cx, table.keys)  # Refuses a table that could hold None.
     return operators.term_of(cx.split(key, of))
 
 
@@ -150,8 +157,7 @@ def _position(cx: Context, keys: Items, code: Term) -> Term:
 
 
 def _code_at(cx: Context, keys: Items, index: Term) -> Term:
-    found = cx.nested(lambda: _coded(cx, shapes.at(cx.f, keys, index)))[1]
-    return found[1] if found else cx.f.zero
+    return _quietly_coded(cx, shapes.at(cx.f, keys, index))[1]
 
 
 def keys_of(cx: Context, table: Mapped) -> Items:
@@ -161,7 +167,7 @@ def keys_of(cx: Context, table: Mapped) -> Items:
         return keys
     if not atoms(shapes.any_item(f, keys)):
         return ()
-    size, before = shapes.length(f, keys), cx.state
+    size = shapes.length(f, keys)
     if table.kind != "dict":
         cx.arbitrary_choices += 1
         hole = f.variable()
@@ -181,7 +187,6 @@ def keys_of(cx: Context, table: Mapped) -> Items:
         f.for_each_index(size, is_key),
         f.forall(code, f.implies(shapes.look_up(f, table, code)[0], is_listed)),
     )
-    cx.state = before
     cx.fact(f.both(*facts))
     return keys
 
@@ -194,10 +199,7 @@ def entries_of(cx: Context, table: Mapped, with_keys: bool) -> Items:
         found = shapes.look_up(f, table, _code_at(cx, keys, index))[1]
         return Listed("tuple", (shapes.at(f, keys, index), found)) if with_keys else found
 
-    before = cx.state
-    entries = sequences.tabulate(cx, shapes.length(f, keys), entry)
-    cx.state = before
-    return entries
+    return sequences.tabulate(cx, shapes.length(f, keys), entry)
 
 
 def of_keys(cx: Context, kind: Kind, keys: Items) -> Mapped:
@@ -208,12 +210,10 @@ def of_keys(cx: Context, kind: Kind, keys: Items) -> Mapped:
 
 def of_pairs(cx: Context, kind: Kind, pairs: Items) -> Mapped:
     def parts(pair: Value) -> tuple[Value, ...]:
-        is_pair = isinstance(pair, Listed) and isinstance(pair.items, tuple) and len(pair.items) == 2
-        return (
-            pair.items
-            if is_pair and isinstance(pair, Listed) and isinstance(pair.items, tuple)
-            else cx.refuse()
-        )
+        match pair:
+            case Listed(_, (key, value)):
+                return key, value
+        cx.refuse()
 
     table = empty(cx, kind)
     if isinstance(pairs, tuple):
@@ -230,7 +230,7 @@ def of_pairs(cx: Context, kind: Kind, pairs: Items) -> Mapped:
 
 def _of_view(cx: Context, kind: Kind, keys: View, values: View) -> Mapped:
     """Each key has the value of the last pair with that key. Their order is left unknown."""
-    f, before, given = cx.f, cx.state, Listed("list", keys)
+    f, given = cx.f, Listed("list", keys)
 
     def last(code: Term) -> Term:
         return operators.term_of(shapes.function_of(f, "last", "last", [given, Scalar(code)], Scalar(code)))
@@ -245,10 +245,7 @@ def _of_view(cx: Context, kind: Kind, keys: View, values: View) -> Mapped:
     hole = f.variable()
     found = f.both(f.within(last(hole), keys.length), f.equal(_code_at(cx, keys, last(hole)), hole))
     facts = f.for_each_index(keys.length, is_last)
-    cx.state = before
-    distinct = shapes.function_of(f, "distinct", "key", [given], given)
-    if not isinstance(distinct, Listed):
-        raise TypeError("a list's like is a list")
+    distinct = cast(Listed, shapes.function_of(f, "distinct", "key", [given], given))
     size = shapes.length(f, distinct.items)
     cx.fact(
         f.both(

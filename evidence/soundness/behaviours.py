@@ -1,0 +1,145 @@
+"""Whatever CPython does for some arguments, the translator's conditions must allow."""
+
+from collections import Counter
+from dataclasses import is_dataclass
+from typing import Any
+
+import z3
+
+from evidence.generators.programs import Program
+from evidence.soundness.executions import Execution, execute
+from evidence.soundness.translation import Translation as Text
+from kern.il.conditions import Conditions, obligation
+from kern.il.formulas import Formulas
+from kern.logic.sorts import BOOL
+from kern.logic.terms import Term
+from kern.python.errors import Unsupported
+from kern.python.functions import Translation
+from kern.python.lower import shapes, values
+from kern.python.lower.claims import RETURNED
+from kern.python.modules import Module
+
+ALLOWED, UNDECIDED, REFUSED, PASSED_OVER = "allowed", "undecided", "refused", "passed over"
+UNROLLING = 3
+_EFFORT = 400_000  # In Z3's own steps, so that the answer does not depend on the machine.
+
+
+class Lost(AssertionError):
+    """The conditions rule out something that CPython does."""
+
+
+class _Matcher:
+    """Says that a value is a Python object, without the translator's own equality."""
+
+    def __init__(self, f: Formulas, heap: dict[int, values.Value], with_codes: bool = True) -> None:
+        self._f, self._heap, self._with_codes = f, heap, with_codes
+
+    def matches(self, value: values.Value, thing: Any) -> Term:
+        f = self._f
+        return f.either(*(f.both(guard, self._atom(atom, thing)) for guard, atom in shapes.cases(f, value)))
+
+    def _atom(self, atom: values.Atom, thing: Any) -> Term:
+        f = self._f
+        match atom:
+            case values.Opaque():
+                return f.true
+            case values.Static(None):
+                return f.truth(thing is None)
+            case values.Ref(cell):
+                return self.matches(self._heap[cell], thing)
+            case values.Box(content):
+                return self.matches(content, thing)
+            case values.Scalar(term) if type(thing) is (bool if term.sort is BOOL else int):
+                return f.equal(term, f.truth(thing) if term.sort is BOOL else f.integer(thing))
+            case values.Text(code) if isinstance(thing, str):
+                characters = self._items(shapes.characters(f, atom), list(map(ord, thing)))
+                return f.both(f.equal(code, self._code(thing)) if self._with_codes else f.true, characters)
+            case values.Listed(kind, items) if type(thing).__name__ == kind:
+                return self._items(items, thing)
+            case values.Mapped(kind) if type(thing).__name__ == kind:
+                return self._table(atom, thing)
+            case values.Record(kind, fields) if is_dataclass(thing) and type(thing).__name__ == kind.name:
+                return f.both(*(self.matches(each, getattr(thing, name)) for name, each in fields.items()))
+        return f.false
+
+    def _items(self, items: values.Items, things: Any) -> Term:
+        f = self._f
+        each = [self.matches(shapes.at(f, items, f.integer(i)), thing) for i, thing in enumerate(things)]
+        return f.both(f.equal(shapes.length(f, items), f.integer(len(things))), *each)
+
+    def _code(self, key: int | str) -> Term:
+        return shapes.text(self._f, key).code if isinstance(key, str) else self._f.integer(int(key))
+
+    def _table(self, table: values.Mapped, thing: Any) -> Term:
+        f = self._f
+        is_key = f.either(*(f.equal(table.hole, self._code(each)) for each in thing))
+        members = f.forall(table.hole, f.equal(table.has, is_key))
+        if not isinstance(thing, dict):
+            return f.both(members, f.equal(shapes.length(f, table.keys), f.integer(len(thing))))
+        held = [self.matches(shapes.look_up(f, table, self._code(key))[1], thing[key]) for key in thing]
+        return f.both(members, self._items(table.keys, thing), *held)
+
+
+def decide(f: Formulas, *formulas: Term) -> str:
+    stated = obligation(f, formulas)
+    declarations = [
+        f"(declare-fun |{name}| ({' '.join(map(str, each.domain))}) {each.range})"
+        for name, each in stated.signature.functions.items()
+    ]
+    solver = z3.SimpleSolver()
+    solver.set(rlimit=_EFFORT)
+    solver.from_string("".join(declarations) + Text().denial([-each for each in stated.assertions]))
+    return str(solver.check())
+
+
+class Comparison:
+    """Of one program. Raises `Unsupported`."""
+
+    def __init__(self, source: str, unrolling: int | None = None) -> None:
+        module = Module(source.encode(), None)
+        self._source, self._unrolling = source, unrolling
+        self.translation = translation = Translation(module, module.tree.body[-1], unrolling)
+        self._f, self._claim = translation.f, translation.claim
+        (conditions := Conditions(self._f)).add((*self._claim.entry, *self._claim.body))
+        self._returns = conditions.marks.get(RETURNED, self._f.false)
+        violations = [*translation.violations, *translation.gaps]
+        self._fails = self._f.either(*(each.condition for each in violations))
+        # Past an invariant that may be broken, nothing is claimed.
+        self._excused = self._f.either(*(each.condition for each in violations if each.label.is_invariant))
+
+    def _possible(self, run: Execution, outcome: Term) -> str:
+        matches = _Matcher(self._f, self._claim.inputs).matches
+        given = [matches(self._claim.arguments[name], thing) for name, thing in run.arguments.items()]
+        return decide(self._f, *given, self.translation.allowed, outcome)
+
+    def allows(self, call: str) -> str:
+        """Raises `Lost` if the conditions do not."""
+        f, run, outcomes = self._f, execute(self._source, call), {}
+        if run is None or (self._unrolling is not None and run.rounds > self._unrolling):
+            return PASSED_OVER
+        if run.returns:
+            gives_it = f.both(self._returns, _Matcher(f, {}).matches(self._claim.result, run.result))
+            outcomes[f"returns {run.result!r}"] = f.either(gives_it, self._excused)
+        if run.breaks_contract:
+            outcomes["breaks the contract"] = self._fails
+        answers = {what: self._possible(run, each) for what, each in outcomes.items()}
+        for what in (each for each in answers if answers[each] == "unsat"):
+            raise Lost(f"with {call}, CPython {what}")
+        return UNDECIDED if "unknown" in answers.values() else ALLOWED if answers else PASSED_OVER
+
+    def allows_nothing_else(self, call: str) -> bool:
+        f, run = self._f, execute(self._source, call)
+        same = _Matcher(f, {}, with_codes=False).matches(self._claim.result, run.result)
+        other_result = f.both(self._returns, -same if run.returns else f.true)
+        other = f.either(other_result, f.false if run.breaks_contract else self._fails)
+        return self._possible(run, other) == "unsat"
+
+
+def compare(program: Program, unrolling: int | None = None) -> Counter[str]:
+    """Counts what came of each call. Raises `Lost`."""
+    calls = dict.fromkeys(program.calls)
+    try:
+        comparison = Comparison(program.source, unrolling)
+    except Unsupported:
+        return Counter({REFUSED: len(calls)})
+    return Counter(map(comparison.allows, calls))
