@@ -11,6 +11,7 @@ from kern.logic.terms import Term
 
 # A shift by an unknown count is exact up to here. Beyond, its factor is only known to be larger.
 EXACT_SHIFTS = 64
+_LONGEST_KNOWN_SHIFT = 2**16
 _MOST_MASKS = 128
 
 
@@ -38,7 +39,7 @@ def power(f: Formulas, base: Term, exponent: int) -> Term:
 
 def shifted(f: Formulas, scale: Callable[[Term], Term], count: Term) -> Term:
     """`scale(2 ** count)`."""
-    if (known := whole(count)) is not None:
+    if (known := whole(count)) is not None and known <= _LONGEST_KNOWN_SHIFT:
         return scale(power(f, f.integer(2), max(0, known)))
     result = scale(f.add(f.integer(2 << EXACT_SHIFTS), absolute(f, _long_shift(f, count))))
     for each in range(EXACT_SHIFTS, -1, -1):

@@ -1,9 +1,9 @@
 """The models of Python's library, in `models/`. They are read as source, like the project's own code."""
 
 import ast
-import builtins
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from kern.python.modules import Defined, Module
 
@@ -51,18 +51,12 @@ class Model(Module):
         return True
 
     def look_up(self, name: str, use: ast.AST) -> Defined | Module | str:
-        match self._names.get(name):
-            case None if hasattr(builtins, name):
-                return f"builtins.{name}"
-            case Defined() as found:
-                return found
-            case (str(source), str(member)) if (
-                source.startswith(_PACKAGE) and source != f"{_PACKAGE}primitives"
-            ):
-                return model(source.removeprefix(_PACKAGE)).look_up(member, use)
-            case (str(source), str(member)):
-                return f"{source.removeprefix(_PACKAGE)}.{member}"
-        raise LookupError(name)
+        found = self._names.get(name, ("builtins", name))
+        if isinstance(found, Defined):
+            return found
+        source, member = found
+        file = source.removeprefix(_PACKAGE)
+        return f"{file}.{member}" if file in (source, "primitives") else model(file).look_up(member, use)
 
 
 @cache
@@ -75,10 +69,7 @@ def is_model(module: Module) -> bool:
 
 
 def defined(file: str, name: str) -> Defined:
-    found = model(file).look_up(name, model(file).tree)
-    if not isinstance(found, Defined):
-        raise LookupError(name)
-    return found
+    return cast(Defined, model(file).look_up(name, model(file).tree))
 
 
 def exported(file: str, name: str) -> Defined | None:

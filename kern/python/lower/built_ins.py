@@ -25,7 +25,7 @@ from kern.python.lower import (
 from kern.python.lower.context import Context, Function
 from kern.python.lower.values import NONE, Atom, Listed, Mapped, Member, Scalar, Static, Text, Value
 
-LOGGER, _IDENTITY = Static("a logger"), Static("a new type")
+LOGGER, NEW_TYPE = Static("a logger"), Static("a new type")
 OF_FIXED_CONTAINERS = {
     *("count", "index", "union", "intersection", "difference", "symmetric_difference"),
     *("issubset", "issuperset", "isdisjoint"),
@@ -83,7 +83,7 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
         ):
             return expressions.value(cx, inner)
         case "typing.NewType", [ast.Constant(), ast.Name() | ast.Attribute()], []:
-            return _IDENTITY
+            return NEW_TYPE
         case "primitives.known", [condition], []:
             return models.known(cx, condition)
         case "builtins.print", _, options if all(each.arg in ("sep", "end", "flush") for each in options):
@@ -134,7 +134,7 @@ def call(cx: Context, name: str, arguments: list[Value], named: dict[str, Value]
             pass
         case "logging.getLogger", [] | [Text()]:
             return LOGGER
-        case _IDENTITY.thing, [one]:
+        case NEW_TYPE.thing, [one]:
             return one
         case "isinstance", [one, kinds]:
             return objects.with_content(
@@ -244,7 +244,7 @@ _OF_ONE: dict[str, Callable[[Context, Atom], Value]] = {
     "len": lambda cx, atom: Scalar(sequences.size(cx, atom)),
     "bool": lambda cx, atom: Scalar(comparisons.truth(cx, atom)),
     "int": _converted("integers", "to_int"),
-    "float": _converted("floats", "to_float"),
+    "float": _converted("float_text", "to_float"),
     "str": lambda cx, atom: formatting.formatted(cx, atom, "", "s"),
     "repr": lambda cx, atom: formatting.formatted(cx, atom, "", "r"),
     "type": type_of,

@@ -5,9 +5,10 @@ from collections.abc import Callable, Hashable
 
 from kern.logic.sorts import BOOL, INT, REAL
 from kern.logic.terms import Term
+from kern.python import library
 from kern.python.classes import Class
-from kern.python.lower import heap, models, objects, operators, sequences, shapes, tables
-from kern.python.lower.context import Context
+from kern.python.lower import built_ins, heap, models, objects, operators, sequences, shapes, tables
+from kern.python.lower.context import Context, Function
 from kern.python.lower.operators import as_integer, term_of
 from kern.python.lower.values import (
     NONE,
@@ -88,7 +89,9 @@ def _is(cx: Context, a: Atom, b: Atom) -> Term:
     """Only these are one object whenever they are equal."""
     f = cx.f
     match a, b:
-        case (Static(), _) | (_, Static()) if not (objects.is_closure(a) and objects.is_closure(b)):
+        case Static(), Static() if not (_is_unique(a) or _is_unique(b)):
+            pass
+        case (Static(), _) | (_, Static()):
             return f.truth(a == b)
         case Member(), Member() if a.enum is b.enum:
             return f.equal(a.index, b.index)
@@ -103,6 +106,13 @@ def _is(cx: Context, a: Atom, b: Atom) -> Term:
     cx.refuse(", on values that may be equal without being one object")
 
 
+def _is_unique(value: Static) -> bool:
+    """Whether it stands for just one object, which no other does. Any two loggers are lowered alike."""
+    if isinstance(thing := value.thing, Function):
+        return thing.outer is None and not library.is_model(thing.module)
+    return value not in (built_ins.LOGGER, built_ins.NEW_TYPE)
+
+
 def equal(cx: Context, left: Value, right: Value, as_items: bool = False) -> Term:
     """Containers take an item to equal itself, which `==` does not for NaN."""
     if isinstance(left, Scalar) and isinstance(right, Scalar):
@@ -113,7 +123,7 @@ def equal(cx: Context, left: Value, right: Value, as_items: bool = False) -> Ter
 def _equal(cx: Context, left: Atom, right: Atom, as_items: bool) -> Term:
     f, kinds = cx.f, [objects.class_of_atom(cx, each) for each in (left, right)]
     if any(kind and not kind.is_model and (kind.find("__eq__") or kind.find("__ne__")) for kind in kinds):
-        if as_items or any(kind and kind.find("__ne__") for kind in kinds):
+        if as_items or any(kind and (kind.find("__ne__") or _is_remade(kind, "__eq__")) for kind in kinds):
             cx.refuse(", which uses a class's own equality")
         answer = objects.either_special(cx, left, "__eq__", right, "__eq__")
         return term_of(cx.split(answer, lambda each: _or_identity(cx, each, left, right)))
@@ -142,6 +152,16 @@ def _equal(cx: Context, left: Atom, right: Atom, as_items: bool) -> Term:
     if kind and kind.style == "dataclass" and kind.options.get("eq", True):
         return equal_items(cx, objects.field_values(cx, a), objects.field_values(cx, b))
     return _is(cx, a, b)
+
+
+def _is_remade(kind: Class, name: str) -> bool:
+    """Whether `dataclass` hides the method that the class inherits with one that it makes."""
+    return (
+        kind.style == "dataclass"
+        and kind.options.get("eq", True)
+        and kind.base is not None
+        and name not in kind.members
+    )
 
 
 def _or_identity(cx: Context, answer: Atom, left: Atom, right: Atom) -> Value:
@@ -228,19 +248,19 @@ def _ordered(cx: Context, op: Comparison, left: Atom, right: Atom) -> Term:
     a, b = objects.underlying(cx, left), objects.underlying(cx, right)
     if isinstance(a, Scalar) and isinstance(b, Scalar):
         return _ordered_numbers(cx, op, a.term, b.term)
-    if op in (ast.Gt, ast.GtE):
-        a, b = b, a
-    is_strict = Scalar(f.truth(op in (ast.Lt, ast.Gt)))
+    is_greater, is_strict = op in (ast.Gt, ast.GtE), Scalar(f.truth(op in (ast.Lt, ast.Gt)))
+    if kinds[0] and kinds[0] is kinds[1] and kinds[0].options.get("order"):
+        a, b = (Listed("tuple", objects.field_values(cx, each)) for each in (a, b))
+    rising = (b, a) if is_greater else (a, b)
     match a, b:
         case Text(), Text():
-            return truth(cx, models.call(cx, "strings", "precedes", a, b, is_strict))
+            return truth(cx, models.call(cx, "strings", "precedes", *rising, is_strict))
         case Listed(), Listed() if a.kind == b.kind:
-            return truth(cx, models.call(cx, "lists", "precedes", a, b, is_strict))
+            return truth(
+                cx, models.call(cx, "lists", "compare", a, b, Scalar(f.truth(is_greater)), is_strict)
+            )
         case Mapped("set" | "frozenset"), Mapped("set" | "frozenset"):
-            return truth(cx, models.call(cx, "sets", "precedes", a, b, is_strict))
-    if kinds[0] and kinds[0] is kinds[1] and kinds[0].options.get("order"):
-        first, second = (Listed("tuple", objects.field_values(cx, each)) for each in (a, b))
-        return truth(cx, models.call(cx, "lists", "precedes", first, second, is_strict))
+            return truth(cx, models.call(cx, "sets", "precedes", *rising, is_strict))
     operators.mismatch(cx, left, right)
     cx.refuse(" on values of these types")
 

@@ -20,7 +20,7 @@ from kern.python.lower.values import (
     descendants,
 )
 
-_PERCENT = re.compile(r"%(?:([-0+ ]?\d{0,3}(?:\.\d{1,2})?)([sdrf])|(%))")
+_PERCENT = re.compile(r"%(?:([-0+ ]?\d{0,3}(?:\.\d{1,2})?)([sdrf])|(%))", re.ASCII)
 _OWN_TEXT = ("__str__", "__repr__", "__format__")
 
 
@@ -52,7 +52,8 @@ def percent(cx: Context, template: Text, given: Atom) -> Text:
     pieces = []
     for (_, code, _), each in zip(fields, values, strict=True):
         number = Scalar(operators.integer(cx, each)) if code == "d" else each
-        pieces.append(formatted(cx, number, "f" if code == "f" else "", code if code in "sr" else ""))
+        piece = formatted(cx, number, "f" if code == "f" else "", code if code in "sr" else "")
+        pieces.append(number if code == "f" else piece)  # Two numbers may differ only past six places.
     return _text(cx, shapes.function_of(cx.f, "%", "text", [template, *pieces], template))
 
 
@@ -79,7 +80,7 @@ def _of_atom(cx: Context, atom: Atom, spec: str, conversion: str) -> Value:
         case Scalar():
             _require_valid(cx, 0, spec)
             if spec[-1] in "eEfFgG%":
-                models.call(cx, "floats", "to_float", atom)
+                models.call(cx, "float_text", "to_float", atom)
             elif spec[-1] not in "boxX":
                 models.call(cx, "integers", "to_text", Scalar(operators.integer(cx, atom)))
         case Text():
@@ -111,13 +112,13 @@ def _of_object(cx: Context, atom: Atom, spec: str, is_plain: bool) -> Value:
             cx.refuse(", which may run a class's own code to format it")
         if isinstance(each, Mapped):
             _of_object(cx, Listed("list", each.keys), "", False)
-    # A number inside it could be too long to convert.
-    if (
-        not cx.mode.in_message
-        and not isinstance(atom, Member)
-        and not (kind and (kind.built_in or kind.is_model))
-    ):
-        cx.refuse(", which formats a container outside a message")
+    if kind and kind.built_in:
+        cx.assumptions.add("an exception's arguments can be turned into text, which changes nothing")
+    elif not isinstance(atom, Member) and not (kind and kind.is_model and kind.name != "range"):
+        # A number inside it could be too long to convert.
+        if not cx.mode.in_message:
+            cx.refuse(", which formats a container outside a message")
+        cx.assumptions.add("a number in a message is within CPython's limit on digits")
     cx.arbitrary_choices += 1
     return cx.unknown("text", shapes.text(cx.f, ""))
 

@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from importlib import import_module
 from math import isfinite
+from typing import cast
 
 from kern.il.formulas import constant, whole
 from kern.il.syntax import Assert
@@ -41,15 +43,14 @@ from kern.python.lower.values import (
     atoms,
     descendants,
 )
+from kern.python.models.primitives import TooLarge
 
 _MOST_CHOICES = 32
 
 
 def function(file: str, name: str) -> Function:
     module, node = library.defined(file, name)
-    if not isinstance(node, ast.FunctionDef):
-        raise LookupError(name)
-    return Function(module, node)
+    return Function(module, cast(ast.FunctionDef, node))
 
 
 def call(cx: Context, file: str, name: str, *arguments: Value) -> Value:
@@ -117,10 +118,9 @@ def _applied(cx: Context, called: Function, node: ast.FunctionDef, arguments: li
     plain = [_concrete(each) for each in arguments]
     result = None
     if None not in plain and isinstance(called.module, library.Model):
-        try:
+        # Besides `TooLarge`: a choice among constants includes those that the model has ruled out.
+        with suppress(Exception):
             result = _lowered(cx, getattr(import_module(called.module.name), node.name)(*plain), like)
-        except OverflowError:  # The model's word for a result too large to work out.
-            result = None
     if result and not is_monotone:
         return result
     symbolic = shapes.function_of(f, node, node.name.lstrip("_"), arguments, like)
@@ -194,7 +194,7 @@ def _lowered(cx: Context, plain: object, like: Value) -> Value:
             return Listed("tuple", tuple(_lowered(cx, each, item) for each in plain))
         case int() | Fraction(), Scalar(term) if not is_oversized(plain):
             return Scalar(f.truth(bool(plain)) if term.sort is BOOL else f.terms.number(plain, term.sort))
-    raise OverflowError
+    raise TooLarge
 
 
 def primitive(cx: Context, name: str, arguments: list[Value]) -> Value:
@@ -209,10 +209,8 @@ def primitive(cx: Context, name: str, arguments: list[Value]) -> Value:
             return Scalar(f.divide(f.to_real(top), f.to_real(bottom)))
         case "floor", [Scalar(term)]:
             return Scalar(f.floor(f.to_real(term)))
-        case "arbitrary", [like]:
-            cx.arbitrary_choices += 1
-            assume_valid(cx, made := cx.unknown("arbitrary", like))
-            return made
+        case "python_version", []:
+            return Scalar(f.apply(name, "version", (), INT))
         case "unsupported", [why]:
             cx.refuse(operators.literal_text(cx, why))
         case "assumes", [what]:
@@ -260,8 +258,7 @@ def _become(cx: Context, place: Atom, content: Value) -> Value:
 
 
 def _change(cx: Context, name: str, place: Atom, table: Atom, key: Value) -> Value:
-    if not isinstance(table, Mapped):
-        cx.refuse()
+    table = cast(Mapped, table)
     heap.write(
         cx, place, tables.put(cx, table, key, NONE) if name == "add_key" else tables.without(cx, table, key)
     )

@@ -1,6 +1,7 @@
 """Arithmetic and the other operators that give a value. Comparisons are in `comparisons`."""
 
 import ast
+from typing import cast
 
 from kern.il import integers
 from kern.il.formulas import whole
@@ -17,6 +18,7 @@ from kern.python.lower.values import (
     Member,
     Record,
     Scalar,
+    Static,
     Text,
     Value,
     atoms,
@@ -65,15 +67,22 @@ def integer(cx: Context, value: Value) -> Term:
 
 
 def term_of(value: Value) -> Term:
-    if not isinstance(value, Scalar):
-        raise TypeError("this is not one term")
-    return value.term
+    """Of a value that is known to be one term."""
+    return cast(Scalar, value).term
 
 
 def mismatch(cx: Context, *operands: Atom) -> None:
-    """Raises Python's TypeError if an operand is None, and no class of the project's could accept that."""
-    if NONE in operands and not any(isinstance(e, Record) and not e.kind.is_model for e in operands):
+    """Raises Python's TypeError if an operand is None, and no other could accept that."""
+    if NONE in operands and not any(_may_accept_none(cx, each) for each in operands):
         cx.fail(TypeError, "`{}` may meet None")
+
+
+def _may_accept_none(cx: Context, atom: Atom) -> bool:
+    """A class of the project's may, and `int | None` is a type."""
+    if isinstance(atom, Static):
+        return atom != NONE
+    kind = objects.class_of_atom(cx, atom)
+    return kind is not None and not kind.is_model and not kind.mixin and kind.style != "named tuple"
 
 
 def unary(cx: Context, op: type[ast.unaryop], operand: Value) -> Value:
@@ -99,6 +108,10 @@ def in_place(cx: Context, op: Operator, left: Value, right: Value) -> Value:
     def of(target: Atom) -> Value:
         def by_content(content: Atom) -> Value:
             match content:
+                case Listed("list") | Mapped("set") if any(
+                    _has_reflected(cx, op, e) for e in atoms(heap.read(cx, right))
+                ):
+                    cx.refuse(", which may run the right operand's own method")
                 case Listed("list") if op is ast.Add:
                     models.call(cx, "lists", "extend", target, right)
                 case Listed("list") | Mapped("set"):
@@ -113,6 +126,11 @@ def in_place(cx: Context, op: Operator, left: Value, right: Value) -> Value:
         return cx.split(heap.read(cx, target), by_content)
 
     return cx.split(left, of)
+
+
+def _has_reflected(cx: Context, op: Operator, atom: Atom) -> bool:
+    kind = objects.class_of_atom(cx, atom)
+    return bool(kind and kind.find(f"__r{_METHODS[op]}__"))
 
 
 def _of_atoms(cx: Context, op: Operator, left: Atom, right: Atom) -> Value:

@@ -13,7 +13,7 @@ def isleap(year: Any) -> bool:
 
 
 def monthrange(year: Any, month: Any) -> tuple[int, int]:
-    year, month = index(year), index(month)
-    if not 1 <= month <= 12:
+    if not 1 <= index(month) <= 12:
         unmodelled("may raise IllegalMonthError")
+    year, month = index(year), index(month)
     return (ordinal_of(year, month, 1) + 6) % 7, days_in(year, month)

@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass
 from typing import Any
 
-from kern.python.models.primitives import index, item, known, opaque
+from kern.python.models.primitives import ABSENT, index, item, known, opaque
 
 __all__ = ["MAXYEAR", "MINYEAR", "date", "timedelta"]
 
@@ -203,14 +203,12 @@ class date:
     def isoweekday(self) -> int:
         return self.weekday() + 1
 
-    def replace(
-        self, year: Any = NotImplemented, month: Any = NotImplemented, day: Any = NotImplemented
-    ) -> "date":
+    def replace(self, year: Any = ABSENT, month: Any = ABSENT, day: Any = ABSENT) -> "date":
         own = _parts(self._ordinal)
         return date._build(
-            own[0] if year is NotImplemented else year,
-            own[1] if month is NotImplemented else month,
-            own[2] if day is NotImplemented else day,
+            own[0] if year is ABSENT else year,
+            own[1] if month is ABSENT else month,
+            own[2] if day is ABSENT else day,
         )
 
     def __add__(self, other: Any) -> Any:

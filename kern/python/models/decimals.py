@@ -6,8 +6,8 @@ from decimal import DivisionByZero, InvalidOperation, Overflow
 from fractions import Fraction
 from typing import Any
 
-from kern.python.models.floats import real_product, real_quotient
 from kern.python.models.primitives import (
+    TooLarge,
     assumes,
     floor,
     holds_only,
@@ -19,6 +19,7 @@ from kern.python.models.primitives import (
     unmodelled,
     unsupported,
 )
+from kern.python.models.reals import real_product, real_quotient
 
 __all__ = [
     "ROUND_05UP",
@@ -74,7 +75,7 @@ def _last_place(value: Fraction) -> int:
 @opaque
 def _ten_to(exponent: int) -> Fraction:
     if abs(exponent) > 2 * _ORDINARY_EXPONENT:
-        raise OverflowError
+        raise TooLarge
     return Fraction(10) ** exponent
 
 

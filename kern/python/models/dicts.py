@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kern.python.models.primitives import become, is_short
+from kern.python.models.primitives import ABSENT, become, is_short
 
 __all__ = ["clear", "copy", "get", "pop", "setdefault", "update"]
 
@@ -13,8 +13,8 @@ def get(self: Any, key: Any, default: Any = None, /) -> Any:
     return default
 
 
-def pop(self: Any, key: Any, default: Any = NotImplemented, /) -> Any:
-    if key not in self and default is not NotImplemented:
+def pop(self: Any, key: Any, default: Any = ABSENT, /) -> Any:
+    if key not in self and default is not ABSENT:
         return default
     found = self[key]
     del self[key]

@@ -1,31 +1,34 @@
 """`float`: NaN, infinities and signed zeros over the reals. Rounding is monotone, and bounded in error."""
 
-import math
-import operator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from kern.python.models.c_library import (
+    INFINITE,
+    NAN,
+    OVERFLOWS,
+    result_is_negative,
+    result_kind,
+    result_value,
+)
 from kern.python.models.primitives import (
     floor,
     holds_only,
     index,
     known,
     monotone,
-    opaque,
+    python_version,
     unmodelled,
     unsupported,
 )
+from kern.python.models.reals import real_product, real_quotient
 
 LARGEST = Fraction(2**1024 - 2**971)
 _OVERFLOW = Fraction(2**1024 - 2**970)  # Halfway to the next power of two.
 _SMALLEST = Fraction(1, 2**1074)
 _ERROR = Fraction(1, 2**53)
 _EXACT_INTEGERS = 2**53
-_FINITE = 0
-_INFINITE = 1
-_NAN = 2
-_OVERFLOWS = 3
 
 
 @monotone
@@ -200,36 +203,6 @@ def _exactly(number: Any) -> Float:
     return number if isinstance(number, Float) else Float(Fraction(index(number)), number < 0, False, False)
 
 
-@opaque
-def _spells(text: str, kind: int) -> bool:
-    try:
-        return _kind_of(float(text)) == kind
-    except ValueError:
-        return False
-
-
-@opaque
-def _spelt(text: str) -> Fraction:
-    return Fraction(float(text)) if _spells(text, _FINITE) else Fraction(0)
-
-
-@opaque
-def _has_minus(text: str) -> bool:
-    return text.strip().startswith("-")
-
-
-def to_float(value: Any) -> Float:
-    if isinstance(value, str):
-        found = Float(_spelt(value), _has_minus(value), _spells(value, _INFINITE), _spells(value, _NAN))
-        if is_finite(found) and not _spells(value, _FINITE):
-            raise ValueError
-        found._assume_valid()
-        return found
-    if not _is_number(value):
-        unsupported(" on a value of this type")
-    return as_float(value)
-
-
 def _is_equal(a: Float, b: Float) -> bool:
     if a._is_nan or b._is_nan or a._is_infinite != b._is_infinite:
         return False
@@ -256,23 +229,6 @@ def _sum(a: Float, b: Float) -> Float:
     exact = a._value + b._value
     known(exact == 0 or abs(exact) >= _SMALLEST)
     return _nearest(exact, exact < 0 or (exact == 0 and a._is_negative and b._is_negative))
-
-
-def real_product(a: Fraction, b: Fraction) -> Fraction:
-    """With what spares most proofs the nonlinear term."""
-    found = a * b
-    known((found == 0) == (a == 0 or b == 0) and (found > 0) == ((a > 0 and b > 0) or (a < 0 and b < 0)))
-    known((abs(b) > 1 or abs(found) <= abs(a)) and (abs(b) < 1 or abs(found) >= abs(a)))
-    known((abs(a) > 1 or abs(found) <= abs(b)) and (abs(a) < 1 or abs(found) >= abs(b)))
-    return found
-
-
-def real_quotient(a: Fraction, b: Fraction) -> Fraction:
-    found = a / b
-    known((found == 0) == (a == 0) and (found > 0) == ((a > 0 and b > 0) or (a < 0 and b < 0)))
-    known((abs(found) <= 1) == (abs(a) <= abs(b)) and (abs(found) >= 1) == (abs(a) >= abs(b)))
-    known((abs(b) < 1 or abs(found) <= abs(a)) and (abs(b) > 1 or abs(found) >= abs(a)))
-    return found
 
 
 def _product(a: Float, b: Float) -> Float:
@@ -303,61 +259,20 @@ def quotient_of_integers(a: int, b: int) -> Float:
     return found
 
 
-def _kind_of(number: float) -> int:
-    return _NAN if math.isnan(number) else _INFINITE if math.isinf(number) else _FINITE
+def natively(name: str, may_overflow: bool, *operands: Float, values: Any = (), variant: int = 0) -> Float:
+    """What the C library makes of a function. Only what the caller adds is known of it.
 
-
-def _natively(name: str, operands: Any) -> float | None:
-    """None if it overflows. Where it raises anything else, the model does not use the result."""
-    floats = [
-        math.copysign(
-            math.nan if is_nan else math.inf if is_infinite else float(value), -1 if is_negative else 1
-        )
-        for value, is_negative, is_infinite, is_nan in operands
-    ]
-    try:
-        if name == "sum":
-            return sum(floats[1:], floats[0])
-        if name == "round":
-            return round(floats[0], int(floats[1]))
-        return float(getattr(math if hasattr(math, name) else operator, name)(*floats))
-    except OverflowError:
-        return None
-    except (ValueError, ZeroDivisionError):
-        return math.nan
-
-
-@opaque
-def _native_kind(name: str, operands: Any) -> int:
-    found = _natively(name, operands)
-    return _OVERFLOWS if found is None else _kind_of(found)
-
-
-@opaque
-def _native_value(name: str, operands: Any) -> Fraction:
-    return (
-        Fraction(_natively(name, operands) or 0) if _native_kind(name, operands) == _FINITE else Fraction(0)
-    )
-
-
-@opaque
-def _native_is_negative(name: str, operands: Any) -> bool:
-    found = _natively(name, operands)
-    return found is not None and math.copysign(1, found) < 0
-
-
-def natively(name: str, may_overflow: bool, *operands: Float, values: Any = ()) -> Float:
-    """What the C library makes of a function. Only what the caller adds is known of it."""
+    Only calls of one `variant` are known to agree.
+    """
     plain = tuple(
         (each._value, each._is_negative, each._is_infinite, each._is_nan) for each in (*operands, *values)
     )
-    kind = _native_kind(name, plain)
-    known(may_overflow or kind != _OVERFLOWS)
-    if kind == _OVERFLOWS:
+    kind = result_kind(name, plain, variant)
+    known(may_overflow or kind != OVERFLOWS)
+    if kind == OVERFLOWS:
         raise OverflowError
-    found = Float(
-        _native_value(name, plain), _native_is_negative(name, plain), kind == _INFINITE, kind == _NAN
-    )
+    value, is_negative = result_value(name, plain, variant), result_is_negative(name, plain, variant)
+    found = Float(value, is_negative, kind == INFINITE, kind == NAN)
     found._assume_valid()
     return found
 
@@ -424,6 +339,7 @@ def sum_of_floats(values: Any, start: Any) -> Any:
     if not holds_only(values, Float):
         unsupported(", a sum of floats and ints")
     first = as_float(start)
-    found = natively("sum", False, first, values=values)
+    variant = 2 * python_version() + isinstance(start, int)  # An int is added before compensation starts.
+    found = natively("sum", False, first, values=values, variant=variant)
     known(not (first >= 0 and all(each >= 0 for each in values)) or found >= 0)
     return found

@@ -7,8 +7,9 @@ from typing import Any
 from kern.python.models.decimals import sum_of_decimals
 from kern.python.models.floats import sum_of_floats
 from kern.python.models.integers import natural_power
-from kern.python.models.lists import sort
+from kern.python.models.lists import in_order
 from kern.python.models.primitives import (
+    ABSENT,
     holds_only,
     index,
     is_ordered,
@@ -102,7 +103,7 @@ def _place_of_extreme(keys: Any, is_largest: bool) -> int:
 
 def _extreme(is_largest: bool, values: Any, key: Any, default: Any) -> Any:
     if not values:
-        if default is NotImplemented:
+        if default is ABSENT:
             raise ValueError
         return default
     if is_short(values):
@@ -126,19 +127,17 @@ def _extreme(is_largest: bool, values: Any, key: Any, default: Any) -> Any:
     return item(values, place)
 
 
-def max(first: Any, /, *others: Any, key: Any = None, default: Any = NotImplemented) -> Any:
-    if others and default is not NotImplemented:
+def max(first: Any, /, *others: Any, key: Any = None, default: Any = ABSENT) -> Any:
+    if others and default is not ABSENT:
         raise TypeError
     return _extreme(True, (first, *others) if others else tuple(first), key, default)
 
 
-def min(first: Any, /, *others: Any, key: Any = None, default: Any = NotImplemented) -> Any:
-    if others and default is not NotImplemented:
+def min(first: Any, /, *others: Any, key: Any = None, default: Any = ABSENT) -> Any:
+    if others and default is not ABSENT:
         raise TypeError
     return _extreme(False, (first, *others) if others else tuple(first), key, default)
 
 
 def sorted(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    values = list(items)
-    sort(values, key=key, reverse=reverse)
-    return values
+    return in_order(tuple(items), key, reverse)

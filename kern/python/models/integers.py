@@ -4,7 +4,16 @@ import math
 from typing import Any
 
 from kern.python.models.floats import from_integer
-from kern.python.models.primitives import assumes, in_message, is_constant, item, known, opaque, unsupported
+from kern.python.models.primitives import (
+    TooLarge,
+    assumes,
+    in_message,
+    is_constant,
+    item,
+    known,
+    opaque,
+    unsupported,
+)
 from kern.python.models.strings import isdecimal
 
 __all__ = ["bit_count", "bit_length"]
@@ -17,7 +26,7 @@ _WIDTHS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 15, 16, 24, 31, 32, 63, 64)
 @opaque
 def _power(base: int, exponent: int) -> int:
     if exponent * base.bit_length() > 2**16:
-        raise OverflowError
+        raise TooLarge
     return int(base ** max(exponent, 0))
 
 
@@ -87,7 +96,7 @@ def bit_count(number: int) -> int:
 @opaque
 def _text(number: int) -> str:
     if math.log10(abs(number) + 1) > _MOST_DIGITS - 1:
-        raise OverflowError
+        raise TooLarge
     return str(number)
 
 
@@ -107,7 +116,7 @@ def _number(text: str) -> int:
 
 def to_text(number: int) -> str:
     if in_message():
-        if not is_constant(number):
+        if not (is_constant(number) and -_TOO_LONG < number < _TOO_LONG):
             assumes("a number in a message is within CPython's limit on digits")
         return _text(number)
     if not -_TOO_LONG < number < _TOO_LONG:

@@ -3,7 +3,16 @@
 from typing import Any
 
 from kern.python.models.primitives import index as as_index
-from kern.python.models.primitives import is_ordered, is_short, item, known, opaque, total, unsupported
+from kern.python.models.primitives import (
+    is_ordered,
+    is_short,
+    item,
+    known,
+    opaque,
+    total,
+    unmodelled,
+    unsupported,
+)
 
 __all__ = [
     "append",
@@ -120,17 +129,24 @@ def remove(self: Any, wanted: Any, /) -> None:
     pop(self, index(self, wanted))
 
 
-def precedes(a: Any, b: Any, is_strict: bool) -> Any:
+def compare(a: Any, b: Any, is_greater: bool, is_strict: bool) -> Any:
     if is_short(a) and is_short(b):
         for x, y in zip(a, b):  # noqa: B905
             if not _is_same(x, y):
-                return x < y if is_strict else x <= y
+                return _compared(x, y, is_greater, is_strict)
     else:
         marks = [not _is_same(x, y) for x, y in zip(a, b)]  # noqa: B905
         place = first_marked(marks)
         if place < len(marks):
-            return item(a, place) < item(b, place) if is_strict else item(a, place) <= item(b, place)
-    return len(a) < len(b) if is_strict else len(a) <= len(b)
+            return _compared(item(a, place), item(b, place), is_greater, is_strict)
+    return _compared(len(a), len(b), is_greater, is_strict)
+
+
+def _compared(x: Any, y: Any, is_greater: bool, is_strict: bool) -> Any:
+    """A class's `>` need not be its `<` turned round."""
+    if is_greater:
+        return x > y if is_strict else x >= y
+    return x < y if is_strict else x <= y
 
 
 @opaque
@@ -145,7 +161,22 @@ def _target(keys: Any, is_reversed: bool, place: int) -> int:
 
 
 def sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
-    values, is_reversed = tuple(self), as_index(reverse) != 0
+    values = tuple(self)
+    if key is None:
+        self[:] = in_order(values, key, reverse)
+        return
+    self[:] = ()  # As `key` would find it.
+    try:
+        values = tuple(in_order(values, key, reverse))
+        if self:
+            unmodelled("may change the list that it sorts")
+    finally:
+        self[:] = values
+
+
+def in_order(values: Any, key: Any, is_reversed: Any) -> Any:
+    if not isinstance(is_reversed, bool):  # What else is accepted depends on Python's version.
+        unsupported(", with a `reverse` that is no bool")
     keys = values if key is None else tuple(key(each) for each in values)
     if not is_ordered(keys):
         unsupported(", on values that may have no order")
@@ -159,7 +190,7 @@ def sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
             _is_in_order(item(ordered, i), item(ordered, j), is_reversed) for j in places for i in range(j)
         )
     )
-    self[:] = [item(values, _source(keys, is_reversed, i)) for i in places]
+    return [item(values, _source(keys, is_reversed, i)) for i in places]
 
 
 def _is_moved(keys: Any, is_reversed: bool, place: int) -> bool:

@@ -5,7 +5,17 @@ from fractions import Fraction
 from typing import Any
 
 from kern.python.models.floats import Float, as_float, infinity, is_finite, natively, not_a_number, power
-from kern.python.models.primitives import holds_only, index, is_constant, is_short, known, opaque, unsupported
+from kern.python.models.primitives import (
+    ABSENT,
+    TooLarge,
+    holds_only,
+    index,
+    is_constant,
+    is_short,
+    known,
+    opaque,
+    unsupported,
+)
 
 __all__ = [
     "acos",
@@ -145,9 +155,9 @@ def _of_huge(name: str, x: int) -> Float:
     return found
 
 
-def log(x: Any, base: Any = NotImplemented, /) -> Any:
+def log(x: Any, base: Any = ABSENT, /) -> Any:
     found = _logarithm("log", _real(x))
-    return found if base is NotImplemented else found / _logarithm("log", _real(base))
+    return found if base is ABSENT else found / _logarithm("log", _real(base))
 
 
 def log2(x: Any, /) -> Float:
@@ -213,7 +223,7 @@ def atan2(y: Any, x: Any, /) -> Float:
 @opaque
 def _of_integers(name: str, numbers: Any) -> int:
     if name in ("factorial", "comb", "perm") and not 0 <= min(numbers) <= max(numbers) <= 1000:
-        raise OverflowError
+        raise TooLarge
     return int(getattr(math, name)(*map(abs, numbers)))
 
 

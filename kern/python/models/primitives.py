@@ -2,12 +2,14 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Iterable, Sequence, Sized
 from fractions import Fraction
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
+ABSENT = object()  # The default of a parameter that None can be passed for.
 
 
 class Disproved(BaseException):
@@ -15,7 +17,11 @@ class Disproved(BaseException):
 
 
 class Unmodelled(BaseException):
-    pass
+    """A model gives no answer here."""
+
+
+class TooLarge(Exception):
+    """An opaque function's result is not worth working out."""
 
 
 def known(condition: object) -> None:
@@ -27,7 +33,7 @@ def known(condition: object) -> None:
 def opaque(function: Function) -> Function:
     """A proof knows only that equal arguments give equal results, and the result for constant arguments.
 
-    It raises nothing, but for `OverflowError` where the result is too large to work out.
+    Where it raises an exception, a proof does not know the result.
     """
     return function
 
@@ -37,9 +43,9 @@ def monotone(function: Function) -> Function:
     return function
 
 
-def arbitrary(value: T) -> T:
-    """A proof knows only its type."""
-    return value
+def python_version() -> int:
+    """Of the Python that runs the project. A proof knows nothing of it."""
+    return sys.hexversion
 
 
 def unsupported(why: str) -> NoReturn:
@@ -87,7 +93,9 @@ def may_hold(items: Iterable[object], kinds: type | tuple[type, ...]) -> bool:
 
 def index(number: Any) -> int:
     """Of an argument that must be an int."""
-    return operator.index(number)
+    if not isinstance(number, int | None):
+        unsupported(" on a value of this type")
+    return operator.index(cast(int, number))
 
 
 def is_ordered(items: Iterable[object]) -> bool:

@@ -4,6 +4,8 @@ from typing import Any
 
 from kern.python.models.lists import first_marked
 from kern.python.models.primitives import (
+    ABSENT,
+    TooLarge,
     holds_only,
     is_constant,
     is_short,
@@ -56,11 +58,12 @@ __all__ = [
 ]
 
 _ASCII = 128
+_LONGEST_RESULT = 10_000
 
 
 def _text(value: Any) -> str:
     """Of an argument that must be a string."""
-    if value is None or (isinstance(value, int) and not isinstance(value, str)):
+    if value is None or isinstance(value, int):
         raise TypeError
     if not isinstance(value, str):
         unsupported(" with an argument of this type")
@@ -79,8 +82,9 @@ def _number(method: str, text: str, arguments: Any) -> int:
 
 @opaque
 def _result(method: str, text: str, arguments: Any) -> str:
-    if any(isinstance(each, int) and each > 10_000 for each in arguments):
-        raise OverflowError
+    sizes = [each if isinstance(each, int) else len(each) * len(text) for each in arguments]
+    if any(each > _LONGEST_RESULT for each in sizes):
+        raise TooLarge
     return str(getattr(text, method)(*arguments))
 
 
@@ -386,15 +390,15 @@ def replace(self: str, old: Any, new: Any, /) -> str:
 
 def _padded(method: str, text: str, width: Any, fill: Any) -> str:
     width = _as_size(width)
-    if fill is not NotImplemented and len(_text(fill)) != 1:
+    if fill is not ABSENT and len(_text(fill)) != 1:
         raise TypeError
-    found = _result(method, text, (width,) if fill is NotImplemented else (width, _text(fill)))
+    found = _result(method, text, (width,) if fill is ABSENT else (width, _text(fill)))
     known(len(found) == width if width > len(text) else found == text)
     return found
 
 
 def zfill(self: str, width: Any, /) -> str:
-    return _padded("zfill", self, width, NotImplemented)
+    return _padded("zfill", self, width, ABSENT)
 
 
 def ljust(self: str, width: Any, fill: Any = " ", /) -> str:
