@@ -17,7 +17,9 @@ _REFLECTIVE_ATTRIBUTES = {
 }
 # These neither change a list, a dict or a set, nor hand it on.
 _READING_METHODS = {"get", "keys", "values", "items", "index", "count", "copy"}
-_READERS = {"len", "sorted", "list", "tuple", "set", "frozenset", "enumerate", "reversed"}
+_READERS = {"len", "sorted", "list", "tuple", "set", "frozenset", "dict", "enumerate", "reversed"}
+_READERS |= {"sum", "all", "any", "min", "max"}
+_CHOOSERS = {"min", "max"}  # Of several arguments, they give one back.
 
 
 class Changes:
@@ -70,8 +72,8 @@ class Changes:
                 self._reads[name] += 1
             case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _READING_METHODS:
                 self._reads[name] += 1
-            case ast.Call(ast.Name(function), [ast.Name(name), *_]) if function in _READERS:
-                self._passed[function, name] += 1
+            case ast.Call(ast.Name(function), [ast.Name(name), *others]) if function in _READERS:
+                self._passed[function, name] += not (others and function in _CHOOSERS)
             case ast.Global(names):
                 self.names.update(names)
         if not isinstance(node, ast.Name):

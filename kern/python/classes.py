@@ -7,9 +7,10 @@ import builtins
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from kern.python import pydantic_models
+from kern.python.conditions import names_in
 from kern.python.errors import Unsupported, excerpt
 from kern.python.library import is_model
 from kern.python.markers import Marker
@@ -76,9 +77,8 @@ class Class:
 
     @property
     def module(self) -> Module:
-        if self.definition is None:
-            raise TypeError("a built-in class has no source")
-        return self.definition.module
+        """A built-in class has none."""
+        return cast(Defined, self.definition).module
 
     @property
     def is_model(self) -> bool:
@@ -130,11 +130,14 @@ class Classes:
     def get(self, found: object) -> Class | None:
         """The class that a resolved name stands for, if it is the project's own or a built-in exception."""
         if isinstance(found, Defined) and isinstance(found.node, ast.ClassDef):
-            if found not in self._known:
-                self._known[found] = self._read(found, found.node)
-            return self._known[found]
+            return self.defined(found)
         kind = exception_type(found)
         return self.built_in(kind) if kind else None
+
+    def defined(self, found: Defined) -> Class:
+        if found not in self._known:
+            self._known[found] = self._read(found, cast(ast.ClassDef, found.node))
+        return self._known[found]
 
     def _read(self, definition: Defined, node: ast.ClassDef) -> Class:
         module, kind = definition.module, Class(node.name, "plain", definition)
@@ -194,6 +197,40 @@ class Classes:
         raise Unsupported(node, f"`{excerpt(node).removesuffix(':')}`, with such bases")
 
 
+def subclasses(base: Defined, module: Module) -> list[ast.ClassDef]:
+    """The class statements of this module that derive from `base`, however indirectly."""
+
+    def derives(home: Module, node: ast.ClassDef, seen: tuple[ast.ClassDef, ...]) -> bool:
+        for each in () if node in seen else node.bases:
+            with suppress(Unsupported):
+                match _unaliased(home, each.value if isinstance(each, ast.Subscript) else each):
+                    case Defined(other, ast.ClassDef() as parent) as found if found == base or derives(
+                        other, parent, (*seen, node)
+                    ):
+                        return True
+        return False
+
+    return [each for each in _class_statements(module.tree) if derives(module, each, ())]
+
+
+def _class_statements(code: ast.AST) -> Iterator[ast.ClassDef]:
+    for child in ast.iter_child_nodes(code):
+        if isinstance(child, ast.ClassDef):
+            yield child
+        if not isinstance(child, ast.expr):
+            yield from _class_statements(child)
+
+
+def _unaliased(module: Module, name: ast.expr) -> Defined | Module | str:
+    found, seen = module.resolve_at_import(name), set()
+    while (
+        isinstance(found, Defined) and isinstance(found.node, ast.Name | ast.Attribute) and found not in seen
+    ):
+        seen.add(found)
+        found = found.module.resolve_at_import(found.node)
+    return found
+
+
 def exception_type(found: object) -> type[BaseException] | None:
     if not isinstance(found, str):
         return None
@@ -213,9 +250,8 @@ def exception_type(found: object) -> type[BaseException] | None:
 
 
 def _read_decorators(kind: Class, node: ast.ClassDef) -> None:
-    if kind.style == "dataclass" and not node.decorator_list:
-        raise Unsupported(node, f"`{node.name}`, a plain class that derives from a dataclass")
-    for place, decorator in enumerate(node.decorator_list):
+    is_generated = False
+    for decorator in node.decorator_list:
         call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
         name = kind.module.resolve_at_import(call.func)
         if name in ("enum.unique", "typing.final") and call is not decorator:
@@ -223,11 +259,20 @@ def _read_decorators(kind: Class, node: ast.ClassDef) -> None:
         options = {each.arg or "": getattr(each.value, "value", None) for each in call.keywords}
         is_plain = options.keys() <= _OPTIONS and all(type(each) is bool for each in options.values())
         may_be_one = kind.style == "dataclass" or (kind.style == "plain" and not kind.base)
-        if name != "dataclasses.dataclass" or call.args or not is_plain or not may_be_one or place:
+        if name != "dataclasses.dataclass" or call.args or not is_plain or not may_be_one or is_generated:
             raise Unsupported(decorator, f"the decorator `{excerpt(decorator)}`")
         if kind.base and any(options.get(k) != kind.options.get(k) for k in ("eq", "order", "kw_only")):
             raise Unsupported(decorator, f"`{excerpt(decorator)}`, with other options than its base has")
         kind.style, kind.options = "dataclass", {key: bool(each) for key, each in options.items()}
+        is_generated = True
+    if kind.style != "dataclass" or not kind.base:
+        return
+    own = bound_names(node.body)
+    if not is_generated and ("__post_init__" in own or any(isinstance(e, ast.AnnAssign) for e in node.body)):
+        raise Unsupported(node, f"`{node.name}`, which adds to a dataclass without being one")
+    inherited = {name for each in kind.base.lineage() for name in each.members}
+    for name in sorted({"__eq__", "__repr__"} & inherited - set(own)) if is_generated else ():
+        kind.members[name] = Unsupported(node, f"`{node.name}`, whose generated `{name}` hides its base's")
 
 
 def _read_body(kind: Class, node: ast.ClassDef) -> None:
@@ -245,16 +290,20 @@ def _read_body(kind: Class, node: ast.ClassDef) -> None:
                     raise Unsupported(statement, f"`{excerpt(statement)}` in an enum")
                 _require_unhidden(kind.values.setdefault(name, value), own_names)
             case ast.Assign([ast.Name(name)], value):
-                _require_unhidden(value, own_names)
-                _add(kind, name, Attribute(kind, value), statement)
+                _add(kind, name, _hidden(value, own_names) or Attribute(kind, value), statement)
             case ast.AnnAssign(ast.Name(name), annotation, value, simple=1) if kind.style != "enum":
                 for each in (annotation, value) if value else (annotation,):
                     _require_unhidden(each, own_names)
                 _read_annotated(kind, name, statement)
             case _:
                 raise Unsupported(statement, f"`{excerpt(statement)}` in a class")
+    _require_plain_members(kind, node)
+
+
+def _require_plain_members(kind: Class, node: ast.ClassDef) -> None:
     if kind.style != "plain" and kind.style != "exception":
-        for name in kind.members.keys() & {*kind.fields, *kind.values}:
+        members = {name for each in kind.lineage() for name in each.members}
+        for name in sorted(members & {*kind.fields, *kind.values}):
             raise Unsupported(node, f"`{node.name}`, with a field and another member named `{name}`")
         if special := kind.members.keys() & {"__init__", "__hash__", "__match_args__", "name", "value"}:
             is_harmless = kind.style != "enum" and special <= {"name", "value", "__hash__"}
@@ -282,11 +331,16 @@ def mangled(owner: Class | None, name: str) -> str:
     return f"_{owner.name.lstrip('_')}{name}" if owner and is_private and owner.name.strip("_") else name
 
 
-def _require_unhidden(node: ast.expr, own_names: set[str]) -> None:
+def _hidden(node: ast.expr, own_names: set[str]) -> Unsupported | None:
     """It is worked out in the class, where a member hides a global."""
-    for each in ast.walk(node):
-        if isinstance(each, ast.Name) and each.id in own_names:
-            raise Unsupported(node, f"`{excerpt(node)}`, which uses a name that its class binds")
+    if own_names.isdisjoint(names_in(node)):
+        return None
+    return Unsupported(node, f"`{excerpt(node)}`, which uses a name that its class binds")
+
+
+def _require_unhidden(node: ast.expr, own_names: set[str]) -> None:
+    if problem := _hidden(node, own_names):
+        raise problem
 
 
 def _read_method(kind: Class, node: ast.FunctionDef, own_names: set[str]) -> None:
@@ -303,16 +357,14 @@ def _read_method(kind: Class, node: ast.FunctionDef, own_names: set[str]) -> Non
             style := _DECORATORS.get(str(kind.module.resolve_at_import(one)))
         ):
             member = Method(kind, node, style)
-        case [first, *_]:
-            if kind.style == "enum":  # It might make a member.
-                raise Unsupported(first, f"the decorator `{excerpt(first)}`")
+        case _:
+            first = node.decorator_list[0]
             member = Unsupported(first, f"the decorator `{excerpt(first)}`")
-    try:
-        for default in filter(None, (*node.args.defaults, *node.args.kw_defaults)):
-            _require_unhidden(default, own_names)
-    except Unsupported as problem:
-        member = problem
-    _add(kind, node.name, member, node)
+            if kind.style == "enum":  # It might make a member.
+                raise member
+    defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+    problems = filter(None, (_hidden(each, own_names) for each in defaults))
+    _add(kind, node.name, next(problems, member), node)
 
 
 def _read_annotated(kind: Class, name: str, statement: ast.AnnAssign) -> None:
@@ -322,7 +374,7 @@ def _read_annotated(kind: Class, name: str, statement: ast.AnnAssign) -> None:
     generic = annotation.value if isinstance(annotation, ast.Subscript) else annotation
     if isinstance(generic, ast.Name | ast.Attribute) and kind.style == "dataclass":
         with suppress(Unsupported):
-            head = str(module.resolve_at_import(generic)).split(".")[-1]
+            head = str(_unaliased(module, generic)).split(".")[-1]
     if head in ("InitVar", "KW_ONLY") or name.startswith("__"):
         raise Unsupported(statement, f"`{excerpt(statement)}` in a class")
     if head == "ClassVar" or kind.style in ("plain", "exception"):
@@ -330,7 +382,7 @@ def _read_annotated(kind: Class, name: str, statement: ast.AnnAssign) -> None:
             _add(kind, name, Attribute(kind, value), statement)
         if head != "ClassVar":
             kind.fields[name] = Field(kind, annotation, None)
-    elif name in kind.fields:
+    elif name in kind.fields and not value:  # It would keep the earlier default.
         raise Unsupported(statement, f"the field `{name}`, which is declared twice")
     else:
         kind.fields[name] = _field(kind, annotation, value)
@@ -342,16 +394,18 @@ def _field(kind: Class, annotation: ast.expr, default: ast.expr | None) -> Field
     if (
         isinstance(default, ast.Call)
         and kind.style == "dataclass"
-        and _names(module, default.func, "dataclasses.field")
+        and is_named(module, default.func, "dataclasses.field")
     ):
         options = {each.arg: each.value for each in default.keywords}
         if default.args or not options.keys() <= _FIELD_OPTIONS:
             raise Unsupported(default, f"the default `{excerpt(default)}` in a dataclass")
         if factory := options.get("default_factory"):
+            if isinstance(factory, ast.Name):  # It is bound now, though it is called later.
+                module.resolve_at_import(factory)
             return Field(kind, annotation, ast.copy_location(ast.Call(factory, [], []), default), True)
         default = options.get("default")
     return Field(kind, annotation, default)
 
 
-def _names(module: Module, node: ast.expr, name: str) -> bool:
+def is_named(module: Module, node: ast.expr, name: str) -> bool:
     return isinstance(node, ast.Name | ast.Attribute) and module.resolve_at_import(node) == name

@@ -15,12 +15,12 @@ from typing import Any, NamedTuple, cast
 from kern.python.arguments import Built, Chosen, Table, constructor_arguments, shown
 from kern.python.classes import Class, Classes, mangled
 from kern.python.conditions import is_old
-from kern.python.lower.claims import keeping
 from kern.python.lower.context import Function
+from kern.python.lower.contracts import is_claim, keeping
 from kern.python.markers import Marker
 from kern.python.modules import Defined, Module
 from kern.python.rebuilding import LIMITS, Builder
-from kern.python.rulings import BROKEN, ERROR, FALSE, INCOMPLETE, TRUE, Promises, Ruling, objection
+from kern.python.rulings import BROKEN, ERROR, FALSE, INCOMPLETE, OUTSIDE, TRUE, Promises, Ruling, objection
 
 _MOST_DIGITS = 4300  # CPython's default, which the checker's process lifts for itself.
 
@@ -236,8 +236,21 @@ class Replay:
 
     def _check_call(self, module: Module, node: ast.FunctionDef, arguments: dict[str, object]) -> None:
         """In a marker or a constant, a broken `requires` is no fault of the function's."""
-        is_checked = not self._builder.at_import and not self._promises.misuse
-        if is_checked and (unmet := self._objection(module, node, arguments)):
+        if self._builder.at_import or self._promises.misuse:
+            return
+        kinds = self._builder.classes.values()
+        owner = next(
+            (e for e in kinds if e.definition and node in ast.iter_child_nodes(e.definition.node)), None
+        )
+        function = Function(module, node, owner)
+        holders = list(arguments.values())[keeping(function).assumed] if is_claim(function) else []
+        broken = self._broken_invariant(holders)
+        unmet = (
+            Ruling(OUTSIDE, f"invariant {broken[2].text}")
+            if broken
+            else self._objection(module, node, arguments)
+        )
+        if unmet:
             self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
 
     def _objection(self, module: Module, node: ast.AST, known: Mapping[str, object]) -> Ruling | None:

@@ -1,13 +1,15 @@
 """Any value that an annotation allows. kern takes a parameter's annotation as a precondition."""
 
 import ast
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
+from typing import cast
 
 from kern.logic.sorts import BOOL, INT, Sort
 from kern.logic.terms import Term
 from kern.python import library
-from kern.python.classes import Class
+from kern.python.classes import Attribute, Class, is_named, subclasses
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import heap, layouts, names, objects, shapes
 from kern.python.lower.context import Context, Plan, Recursion
@@ -15,6 +17,8 @@ from kern.python.lower.flow import TooLarge
 from kern.python.lower.values import (
     NONE,
     NOTHING,
+    UNBOUND,
+    Atom,
     Box,
     Listed,
     Mapped,
@@ -72,17 +76,15 @@ class Reader:
         except Unsupported:
             given = None
         if given is None:
-            return self._with(found, self._unread(module, default))
-        if any(map(is_changeable, atoms(given))):
-            boxed = shapes.either(
-                cx.f, [(g, Box(a) if is_changeable(a) else a) for g, a in shapes.cases(cx.f, given)]
-            )
-            return self._with(found, boxed)
+            given = self.like(self._unread(module, default))
+        options = shapes.cases(cx.f, given)
+        given = shapes.either(cx.f, [(guard, _boxed(atom)) for guard, atom in options])
         # A `Literal` may lack the default, though it has its type.
         has_choices = any(
             isinstance(each, Text | Scalar | Member) and not _is_free(each) for each in atoms(found)
         )
-        return self.any_of([found, given]) if has_choices else self._with(found, given)
+        is_fixed = not any(isinstance(each, Box) for each in atoms(given))
+        return self.any_of([found, given]) if has_choices and is_fixed else self._with(found, given)
 
     def _unread(self, module: Module, default: ast.expr) -> Value:
         """A conversion, as of a setting from the environment, still shows the type."""
@@ -152,29 +154,46 @@ class Reader:
             case str() if found != "builtins.range" and (model := library.model_of(found)):
                 return self._named(model) if isinstance(model.node, ast.ClassDef) else None
             case Defined(_, ast.ClassDef()):
-                return self._within(around=found).instance(objects.class_of(self._cx, found))
+                inner = self._within(around=found)
+                return inner.of_family(objects.class_of(self._cx, found), inner.instance)
             case Defined(home, ast.expr() as alias):
                 return self._within(around=found)._read(home, alias)
         return None
+
+    def of_family(self, kind: Class, make: Callable[[Class], Value]) -> Value:
+        """For the class, or any subclass in its module or in the claim's."""
+        cx, options = self._cx, [make(kind)]
+        is_final = kind.is_model or kind.style in ("enum", "exception")
+        for module in () if is_final else dict.fromkeys([kind.module, cx.frames[0].module]):
+            for node in subclasses(cast(Defined, kind.definition), module):
+                try:
+                    if node not in module.tree.body:
+                        raise Unsupported(node, "a class that is not at the top of its module")
+                    module.look_up(node.name, node)  # Refuses a name that is rebound or patched.
+                    options.append(make(objects.class_of(cx, Defined(module, node))))
+                except Unsupported as problem:
+                    options.append(Opaque(f"the subclass `{node.name}` of `{kind.name}`: {problem}"))
+        return self.any_of(options)
 
     def instance(self, kind: Class) -> Value:
         if kind.style == "enum":
             return self.like(Member(kind, self._cx.f.zero))
         if kind.style == "exception":
             return Opaque(f"the exception `{kind.name}` as an argument")
-        fields = {
-            name: self._within(f".{name}").declared(
-                e.owner.module, e.annotation, None if e.is_made_afresh else e.default
-            )
-            for name, e in kind.fields.items()
-        }
+        fields = {}
         for name, each in kind.fields.items():
-            if each.is_made_afresh and each.default:
-                fields[name] = self._with(fields[name], layouts.made_by(self._cx, each))
-        if kind.style != "named tuple" and not kind.is_model:
-            for name, like in layouts.other_fields(self._cx, kind).items():
+            inner, shared = self._within(f".{name}"), kind.find(name)
+            fields[name] = inner.declared(
+                each.owner.module, each.annotation, None if each.is_made_afresh else each.default
+            )
+            if each.is_made_afresh:
+                fields[name] = inner._with(fields[name], layouts.made_by(self._cx, each))
+            elif isinstance(shared, Attribute):  # The object may have none of its own.
+                fields[name] = inner.any_of([fields[name], UNBOUND])
+        if not kind.is_frozen and not kind.is_model:
+            for name, (annotated, like) in layouts.other_fields(self._cx, kind).items():
                 inner = self._within(f".{name}")
-                fields[name] = inner.read(*like) if isinstance(like, tuple) else inner.like(like)
+                fields[name] = inner._with(inner.read(*annotated), like) if annotated else inner.like(like)
         return Record(kind, fields) if kind.is_frozen else Box(Record(kind, fields))
 
     def _generic(self, module: Module, name: str, parts: list[ast.expr]) -> Value | None:
@@ -218,6 +237,10 @@ class Reader:
         return content(self.read(module, annotation))
 
 
+def _boxed(atom: Atom) -> Atom:
+    return Box(atom) if isinstance(atom, Listed | Mapped) and is_changeable(atom) else atom
+
+
 def _is_free(atom: Text | Scalar | Member) -> bool:
     """Whether it may be any value of its kind."""
     term = atom.code if isinstance(atom, Text) else atom.term if isinstance(atom, Scalar) else atom.index
@@ -236,7 +259,7 @@ def may_be_none(module: Module, default: ast.expr) -> bool:
     """False too if the default cannot be read."""
     cx = Context(module, Plan())
     with suppress(Unsupported, Recursion, TooLarge, RecursionError):
-        if isinstance(default, ast.Call) and module.resolve(default.func) == "dataclasses.field":
+        if isinstance(default, ast.Call) and is_named(module, default.func, "dataclasses.field"):
             default = next((each.value for each in default.keywords if each.arg == "default"), default)
         return NONE in atoms(cx.nested(lambda: names.constant(cx, module, default))[1] or NOTHING)
     return False

@@ -4,7 +4,7 @@ import ast
 from functools import cache
 
 from kern.python import library
-from kern.python.classes import Class, Method
+from kern.python.classes import Class, Method, mangled
 from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Forbidden, Unsupported, excerpt
 from kern.python.lower import (
@@ -23,7 +23,7 @@ from kern.python.lower import (
 )
 from kern.python.lower.context import Context, Function, Recursion
 from kern.python.lower.flow import Entry, Frame, Target
-from kern.python.lower.values import NONE, Atom, Listed, Mapped, Scalar, Static, Text, Value, atoms
+from kern.python.lower.values import NONE, Atom, Listed, Mapped, Scalar, Static, Text, Value
 from kern.python.modules import bound_names
 
 # Methods of built-in types that go through their first argument at once.
@@ -91,7 +91,8 @@ def _method(cx: Context, owner: Atom, name: str, node: ast.Call) -> Value:
             and not (record and stored in record.fields)
         ):
             return _bound(cx, found, None if is_class else owner, kind, node)
-        if found or not kind.mixin:
+        has_built_in_methods = kind.mixin or kind.style == "named tuple"
+        if found or not has_built_in_methods or stored in kind.values | kind.fields:
             return apply(cx, objects.attribute(cx, owner, name), *arguments_of(cx, node))
 
     def of(content: Atom) -> Value:
@@ -121,36 +122,29 @@ def _bound(cx: Context, method: Method, instance: Value | None, kind: Class, nod
 
 
 def _inherited(cx: Context, name: str, node: ast.Call) -> Value:
-    frame = cx.frame
-    if not (
-        frame.owner and frame.entry and frame.entry.arguments and isinstance(frame.function, ast.FunctionDef)
-    ):
+    frame, owner = cx.frame, cx.frame.owner
+    function = frame.function
+    if not owner or not isinstance(function, ast.FunctionDef) or frame.outer or owner.options.get("slots"):
         cx.refuse()
-    own = next(iter(frame.entry.arguments))
-    first, base = names.variable(cx, own, frame), frame.owner.base
-    kind = None if frame.outer or own in bound_names(frame.function.body) else _class_of_value(cx, first)
-    if kind is None or not kind.derives_from(frame.owner) or frame.owner.options.get("slots"):
+    own = next((each.arg for each in (*function.args.posonlyargs, *function.args.args)), None)
+    if own is None or own in bound_names(function.body):
         cx.refuse()
-    found = base.find(name) if base else None
-    if isinstance(found, Method) and found.style != "property":
-        return _bound(cx, found, first, kind, node)
-    arguments, named = arguments_of(cx, node)
-    if (
-        name != "__init__"
-        or named
-        or frame.owner.style not in ("plain", "exception")
-        or (arguments and not base)
-    ):
-        cx.refuse()
-    if arguments and not kind.built_in:
-        cx.refuse()
-    construction.require_plain_exception(cx, kind, len(arguments))
-    return NONE
+    found = owner.base.find(mangled(owner, name)) if owner.base else None
 
+    def of(first: Atom) -> Value:
+        kind = objects.class_of_atom(cx, first)
+        if kind is None or not kind.derives_from(owner):
+            cx.refuse()
+        if isinstance(found, Method) and found.style != "property":
+            return _bound(cx, found, first, kind, node)
+        arguments, named = arguments_of(cx, node)
+        is_built_in = name == "__init__" and not found and owner.style in ("plain", "exception")
+        if not is_built_in or named or (arguments and not kind.built_in):
+            cx.refuse()
+        construction.require_plain_exception(cx, kind, len(arguments))
+        return NONE
 
-def _class_of_value(cx: Context, value: Value) -> Class | None:
-    kinds = {objects.class_of_atom(cx, each) for each in atoms(value)}
-    return kinds.pop() if len(kinds) == 1 else None
+    return cx.split(names.variable(cx, own, frame), of)
 
 
 def _knowing_old(cx: Context) -> Frame | None:
@@ -200,6 +194,8 @@ def run(cx: Context, function: Function, positional: list[Value], named: dict[st
                 cx.node, f"`{excerpt(cx.node)}` is marked `diverges`, so no marker or constant may call it"
             )
         cx.diverging_calls.append(cx.node)
+    if cx.mode.imported_up_to:  # A summary would see the names that the import has yet to bind.
+        return inline(cx, function, arguments)
     is_known_by_contract = cx.plan.by_contract and module.markers_of(node, "ensures")
     if cx.unrolling is None and (node in cx.plan.recursive or is_known_by_contract):
         return summaries.call(cx, function, arguments)
@@ -253,7 +249,8 @@ def _bind(
     signature = function.node.args
     in_order = [each.arg for each in (*signature.posonlyargs, *signature.args)]
     given = dict(zip(in_order, positional, strict=False))
-    by_name = {each.arg for each in (*signature.args, *signature.kwonlyargs)} - given.keys()
+    keywords = {each.arg for each in (*signature.args, *signature.kwonlyargs)} - given.keys()
+    by_name = {each for each in keywords if mangled(function.owner, each) == each}
     if (
         signature.kwarg
         or named.keys() - by_name

@@ -2,15 +2,16 @@
 
 import ast
 from functools import partial
-from typing import NamedTuple, cast
+from typing import cast
 
 from kern.il import syntax as il
 from kern.python.classes import Classes, mangled
-from kern.python.conditions import is_constructor, is_public
+from kern.python.conditions import is_constructor
 from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
 from kern.python.lower import annotations, calls, contracts, exceptions, heap, inputs, models, objects, shapes
 from kern.python.lower.context import Context, Function, Plan, Recursion
+from kern.python.lower.contracts import keeping
 from kern.python.lower.flow import MOST_STEPS, Boundary, TooLarge
 from kern.python.lower.statements import UNREAD
 from kern.python.lower.values import (
@@ -86,20 +87,6 @@ def function_at(cx: Context, module: Module, node: AnyFunction) -> Function:
             kind.find(mangled(kind, node.name))  # Refuses a method that cannot be read.
             return Function(module, node, kind)
     raise Unsupported(node, "a nested or asynchronous function")
-
-
-class Keeping(NamedTuple):
-    """The arguments whose class invariants hold on entry and when it raises, and those on return."""
-
-    assumed: slice
-    owed: slice  # With the result after the arguments.
-
-
-def keeping(function: Function) -> Keeping:
-    name = getattr(function.node, "name", "")
-    if function.owner and is_constructor(name):
-        return Keeping(slice(1, None), slice(None))
-    return Keeping(*[slice(None) if is_public(name) else slice(0)] * 2)
 
 
 class Claim:

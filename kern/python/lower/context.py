@@ -80,5 +80,6 @@ class Context(Flow):
         self.constants: dict[Hashable, tuple[il.Body, Value | None]] = {}
         self.definitions: dict[tuple[Module, str], Value] = {}  # Globals that need no statement.
         self.layouts: dict[Class, dict[str, Value]] = {}
+        self.unsettled: list[Class] = []  # Those whose layouts are being worked out.
         self.checked_classes: set[Class] = set()
         self.sums: list[tuple[Items, Term]] = []

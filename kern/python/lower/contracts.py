@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, cast
 
 from kern.il.syntax import Label
 from kern.logic.terms import Term
-from kern.python.classes import Class, mangled
+from kern.python.classes import Class
 from kern.python.conditions import is_constructor, is_public
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import expressions, heap, sequences, shapes, tables
@@ -88,7 +89,7 @@ def assume_requires(cx: Context, function: Function, arguments: dict[str, Value]
 def check_call(
     cx: Context, function: Function, arguments: dict[str, Value], is_assumed: bool = False
 ) -> None:
-    """That a call meets the callee's `requires`. Python goes on even if it does not."""
+    """That a call meets the callee's `requires` and invariants. Python goes on even if it does not."""
     node = cx.node
 
     def check(marker: Marker) -> Value:
@@ -104,12 +105,40 @@ def check_call(
         cx.require(holds, label)
         return NONE
 
-    markers = function.module.markers_of(function.node, "requires")
-    if is_assumed:
+    def check_all() -> Value:
+        if is_claim(function) and (is_assumed or not cx.mode.in_marker):
+            holders = Listed("tuple", tuple(arguments.values())[keeping(function).assumed])
+            class_invariants(cx, holders, f"may fail when `{excerpt(node)}` is called", {})
         for each in markers:
             check(each)
-    elif markers and cx.mode.checks:
-        cx.each(None, cx.f.true, lambda: [check(each) for each in markers])
+        return NONE
+
+    markers = function.module.markers_of(function.node, "requires")
+    if is_assumed:
+        check_all()
+    elif cx.mode.checks and (markers or _has_invariants(cx)):
+        cx.each(None, cx.f.true, check_all)
+
+
+def _has_invariants(cx: Context) -> bool:
+    return any(each.invariants() for each in cx.checked_classes)
+
+
+def is_claim(function: Function) -> bool:
+    """Whether it has a contract, or would owe its class's invariant if it were public."""
+    module, node, owner, outer = function
+    has_marker = any(module.markers_of(each) for each in ast.walk(node))
+    return not outer and (has_marker or bool(owner and owner.invariants()))
+
+
+def keep_invariants(
+    cx: Context, function: Function, values: list[Value], failure: str | None, is_exit: bool = False
+) -> None:
+    """For a summary. `values` are the arguments, and on return the result."""
+    if is_claim(function):
+        assumed, owed = keeping(function)
+        holders = Listed("tuple", tuple(values)[owed if is_exit else assumed])
+        class_invariants(cx, holders, failure, {}, is_input=False)
 
 
 def declared_class(cx: Context, function: Function, marker: Marker) -> Class:
@@ -168,23 +197,31 @@ class Promises:
             demand(self._cx, _scope(self._function, known, self._entry), known, marker, failure)
 
 
-def keeps_invariant(function: Function) -> tuple[bool, bool]:
-    """Whether the invariant of its first argument holds on entry, and whether it must on exit."""
+class Keeping(NamedTuple):
+    """The arguments whose class invariants hold on entry and when it raises, and those on return."""
+
+    assumed: slice
+    owed: slice  # With the result after the arguments.
+
+
+def keeping(function: Function) -> Keeping:
     name = getattr(function.node, "name", "")
-    member = function.owner.find(mangled(function.owner, name)) if function.owner else None
-    if getattr(member, "style", "") not in ("method", "property") or is_public(name):
-        return True, True
-    return False, is_constructor(name)
+    if function.owner and is_constructor(name):
+        return Keeping(slice(1, None), slice(None))
+    return Keeping(*[slice(None) if is_public(name) else slice(0)] * 2)
 
 
-def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: dict[int, Value]) -> None:
+def class_invariants(
+    cx: Context, value: Value, failure: str | None, unchanged: dict[int, Value], is_input: bool = True
+) -> None:
     """Asserts those of every object that the value leads to, or without a `failure` assumes them.
 
-    A container that is as in `unchanged` is passed over.
+    `unchanged` is the heap on entry. A container that is as it was then is passed over, and an object
+    that a field held then counts still. Pydantic's bounds hold only of the claim's input.
     """
 
     def conditions(kind: Class) -> list[tuple[Class, Marker]]:
-        return [*([] if failure else kind.bounds()), *kind.invariants()]
+        return [*(kind.bounds() if is_input and not failure else []), *kind.invariants()]
 
     def has_any(part: Value) -> bool:
         found = descendants(heap.copy(cx, part))
@@ -208,23 +245,29 @@ def class_invariants(cx: Context, value: Value, failure: str | None, unchanged: 
         match content:
             case Record(kind, fields):
                 for owner, marker in conditions(kind):
-                    what = failure and f"invariant {marker.text} {failure}"
-                    demand(
-                        cx,
-                        Frame(owner.module, frozenset(["self"]), None, owner),
-                        {"self": place},
-                        marker,
-                        what,
-                    )
-                visit(Listed("tuple", tuple(fields.values())))
+                    _meet(cx, owner, marker, place, failure)
+                earlier = unchanged.get(place.cell) if isinstance(place, Ref) else None
+                held = earlier.fields.items() if isinstance(earlier, Record) else ()
+                dropped = [each for name, each in held if each != fields.get(name)]
+                for each in (*fields.values(), *dropped):
+                    visit(each)
             case Listed(_, items):
                 _each_item(cx, items, visit)
-            case Mapped():
-                _each_item(cx, tables.entries_of(cx, content, with_keys=True), visit)
+            case _:
+                _each_item(cx, tables.entries_of(cx, cast(Mapped, content), with_keys=True), visit)
         return NONE
 
     if any(conditions(each) for each in cx.checked_classes):
         visit(value)
+
+
+def _meet(cx: Context, owner: Class, marker: Marker, holder: Atom, failure: str | None) -> None:
+    scope, known = Frame(owner.module, frozenset(["self"]), None, owner), dict[str, Value](self=holder)
+    if failure:
+        demand(cx, scope, known, marker, f"invariant {marker.text} {failure}")
+        return
+    with cx.changed(checks_requires=False):  # As for a `requires`, a helper's own must narrow nothing.
+        cx.fact(evaluate(cx, scope, known, marker.condition, Boundary(lambda _: cx.f.true)))
 
 
 def _each_item(cx: Context, items: tuple[Value, ...] | View, visit: Callable[[Value], Value]) -> None:

@@ -1,22 +1,28 @@
 """Any arguments of a function. Any two objects among them may be one, if their types let them."""
 
+from collections.abc import Iterator
+from typing import cast
+
 from kern.logic.sorts import BOOL
 from kern.python.classes import Method, mangled
+from kern.python.conditions import is_constructor
 from kern.python.contracted import defaults_of, parameters
 from kern.python.lower import annotations, heap, models, shapes
 from kern.python.lower.context import Context, Function
 from kern.python.lower.values import (
     Atom,
     Box,
+    Items,
     Listed,
     Mapped,
+    Opaque,
     Record,
     Ref,
     Static,
     Value,
     View,
     atoms,
-    descendants,
+    children,
     is_changeable,
 )
 
@@ -27,10 +33,17 @@ def arguments_of(cx: Context, function: Function, only: set[str] | None = None) 
         if only is None or name in only:
             receiver = None if place else _receiver(cx, function, name)
             likes[name] = receiver or annotations.parameter(cx, function.module, each, defaults.get(name))
-    made = _Objects(cx, [item for each in likes.values() for item in _items_in(each)])
-    arguments = {name: made.unboxed(each) for name, each in likes.items()}
+    made = _Objects(cx, [item for each in likes.values() for item in _copies_in(each)])
+    is_building = function.owner and is_constructor(getattr(function.node, "name", ""))
+    first = next(iter(parameters(function.node.args)), None) if is_building else None
+    arguments = {name: made.unboxed(each, is_new=name == first) for name, each in likes.items()}
     models.assume_valid(cx, Listed("tuple", tuple(arguments.values())))
     return arguments
+
+
+def apart(cx: Context, like: Value) -> Value:
+    """With a new object for each `Box`."""
+    return _Objects(cx, []).unboxed(like)
 
 
 def _receiver(cx: Context, function: Function, name: str) -> Value | None:
@@ -38,39 +51,47 @@ def _receiver(cx: Context, function: Function, name: str) -> Value | None:
     member = kind.find(mangled(kind, method)) if kind else None
     if kind is None or not isinstance(member, Method) or member.style == "staticmethod":
         return None
+    reader = annotations.Reader(cx, name)
     if member.style == "classmethod":
-        return Static(kind)
-    if method == "__init__":
-        return Box(Record(kind, {}))
-    found = annotations.Reader(cx, name).instance(kind)
-    if method == "__post_init__" and isinstance(found, Box) and isinstance(found.content, Record):
+        return reader.of_family(kind, Static)
+    if not is_constructor(method):
+        return reader.of_family(kind, reader.instance)
+    found = Box(Record(kind, {})) if method == "__init__" else reader.instance(kind)
+    if kind.style == "dataclass" and isinstance(found, Box) and isinstance(found.content, Record):
         return Box(Record(kind, {each: found.content.fields[each] for each in kind.fields}))
     return found
 
 
-def _items_in(value: Value) -> list[Atom]:
-    """The objects that its containers hold."""
-    found: list[Value] = []
-    for each in descendants(value):
-        if isinstance(each, Mapped):
-            found.append(each.get)
-        elif isinstance(each, Listed) and isinstance(each.items, View):
-            found.append(each.items.item)
-    return [atom for each in found for atom in descendants(each) if is_changeable(atom)]
+def _copies_in(value: Value, is_boxed: bool = False) -> Iterator[Atom]:
+    """The objects that can change, but get no cell: items of containers, and fields that were set to one."""
+    for atom in atoms(value):
+        if is_changeable(atom) and not is_boxed and not isinstance(atom, Opaque):
+            yield atom
+        if isinstance(atom, Mapped) and isinstance(atom.keys, View):
+            yield from _copies_in(atom.keys.item)
+        for _, child in children(atom):
+            yield from _copies_in(child, isinstance(atom, Box))
 
 
 class _Objects:
     def __init__(self, cx: Context, items: list[Atom]) -> None:
         self._cx, self._items = cx, items
-        self._made: list[tuple[int, Value]] = []
+        self._made: list[tuple[int, Atom]] = []
 
-    def unboxed(self, value: Value) -> Value:
-        return heap.rewritten(
-            self._cx, value, lambda each, _: self._allocate(each) if isinstance(each, Box) else each
-        )
+    def unboxed(self, value: Value, is_new: bool = False) -> Value:
+        """An object that `is_new` is no other argument, though its fields may be."""
 
-    def _allocate(self, box: Box) -> Value:
-        cx, like = self._cx, box.content
+        def each_kind(box: Atom, _: heap.Path) -> Value:
+            cx, options = self._cx, []
+            for guard, like in shapes.cases(cx.f, cast(Box, box).content):
+                made = heap.allocate(cx, self.unboxed(like)) if is_new else self._allocate(like)
+                options += [(cx.f.both(guard, inner), each) for inner, each in shapes.cases(cx.f, made)]
+            return shapes.either(cx.f, options)
+
+        return heap.rewritten(self._cx, value, each_kind)
+
+    def _allocate(self, like: Atom) -> Value:
+        cx = self._cx
         own = heap.allocate(cx, self.unboxed(like))
         found: Value = own
         if any(_may_be_one(cx, like, each) for each in self._items):
@@ -84,26 +105,21 @@ class _Objects:
         return found
 
 
-def _may_be_one(cx: Context, first: Value, second: Value) -> bool:
+def _may_be_one(cx: Context, a: Atom, b: Atom) -> bool:
     """Two containers whose items are of different types are taken to be two, even when they are empty."""
 
-    def of(a: Atom, b: Atom) -> bool:
-        match a, b:
-            case Record(), Record():
-                return bool(a.fields and b.fields) and (
-                    a.kind.derives_from(b.kind) or b.kind.derives_from(a.kind)
-                )
-            case Listed("list", x), Listed("list", y):
-                return overlap(shapes.any_item(cx.f, x), shapes.any_item(cx.f, y))
-            case Mapped(), Mapped() if a.kind == b.kind:
-                return overlap(shapes.any_item(cx.f, a.keys), shapes.any_item(cx.f, b.keys))
-        return False
+    def overlap(x: Items, y: Items) -> bool:
+        first, second = ({_family(each) for each in atoms(shapes.any_item(cx.f, side))} for side in (x, y))
+        return bool(first & second) or None in first | second
 
-    def overlap(x: Value, y: Value) -> bool:
-        families = [{_family(each) for each in atoms(side)} for side in (x, y)]
-        return bool(families[0] & families[1]) or None in families[0] | families[1]
-
-    return any(of(a, b) for a in atoms(first) for b in atoms(second))
+    match a, b:
+        case Record(), Record():
+            return a.kind is b.kind
+        case Listed(), Listed():
+            return overlap(a.items, b.items)
+        case Mapped(), Mapped() if a.kind == b.kind:
+            return overlap(a.keys, b.keys)
+    return False
 
 
 def _family(atom: Atom) -> object:

@@ -1,14 +1,16 @@
 """The fields that a class does not declare, and their types: all that its own methods may put there."""
 
 import ast
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
-from kern.python.classes import Class, Field, Method, mangled
+from kern.python.classes import Attribute, Class, Field, Method, mangled
 from kern.python.conditions import is_constructor, is_public
 from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Unsupported
-from kern.python.lower import annotations, calls, exceptions, expressions, heap, objects, shapes
+from kern.python.lower import annotations, calls, exceptions, expressions, heap, inputs, objects, shapes
 from kern.python.lower.context import Context, Function
 from kern.python.lower.flow import Boundary, DeadEnd, Frame
 from kern.python.lower.values import (
@@ -20,15 +22,16 @@ from kern.python.lower.values import (
     Mapped,
     Opaque,
     Record,
+    Static,
     Value,
     atoms,
     descendants,
     is_changeable,
 )
-from kern.python.modules import Module
+from kern.python.modules import Defined, Module
 
 Declared = tuple[Module, ast.expr]
-_MOST_ATTEMPTS = 6
+_MOST_ATTEMPTS = 8
 
 
 def made_by(cx: Context, field: Field) -> Value:
@@ -60,10 +63,42 @@ def _stores(owner: Class | None, code: ast.AST) -> set[str]:
     return {mangled(owner, each.attr) for each in stored}
 
 
-def other_fields(cx: Context, kind: Class) -> dict[str, Value | Declared]:
-    """For one that an assignment annotates, that annotation."""
-    methods, declared, own = _methods(kind), dict[str, Declared](), set[str]()
-    for method in methods:
+def _externally_set(cx: Context, kind: Class) -> set[str]:
+    """The class's constants that code may hide on one object, other than a method through its `self`."""
+    shared = {n for owner in kind.lineage() for n, e in owner.members.items() if isinstance(e, Attribute)}
+    if not (shared := shared - kind.fields.keys()):
+        return shared
+    found = set()
+    for module in {cx.frames[0].module, *(each.module for each in kind.lineage())}:
+        for each in ast.walk(module.tree):
+            match each:
+                case ast.Attribute(owner, name, ast.Store()) if getattr(owner, "id", "") != "self":
+                    found.add(name)
+                case ast.Name("setattr" | "vars") | ast.Attribute(_, "__dict__" | "__setattr__"):
+                    return shared
+    return found & shared
+
+
+def other_fields(cx: Context, kind: Class) -> dict[str, tuple[Declared | None, Value]]:
+    """Each with the annotation that an assignment gives it, if any, and the type of what is put there."""
+    declared, own = _assigned(kind)
+    if own and kind not in cx.layouts:
+        has_constructor = kind.find("__post_init__" if kind.style == "dataclass" else "__init__")
+        cx.layouts[kind] = dict.fromkeys(sorted(own), NOTHING if has_constructor else UNBOUND)
+        cx.unsettled.append(kind)
+        if len(cx.unsettled) == 1:  # Classes that refer to each other are worked out together.
+            _infer(cx)
+        cx.assumptions.add(f"the fields of `{kind.name}` hold only the types that its own methods put there")
+    found = {name: (declared.get(name), like) for name, like in cx.layouts.get(kind, {}).items()}
+    for name in sorted(_externally_set(cx, kind)):
+        found[name] = None, Opaque(f"`{kind.name}.{name}`, which an object may hide; annotate it")
+    return found
+
+
+def _assigned(kind: Class) -> tuple[dict[str, Declared], set[str]]:
+    """The undeclared fields that its methods set, and the annotations that they give some of them."""
+    declared, own = dict[str, Declared](), set[str]()
+    for method in _methods(kind):
         first = next(iter(parameters(method.node.args)), None)
         for each in ast.walk(method.node):
             match each:
@@ -71,64 +106,76 @@ def other_fields(cx: Context, kind: Class) -> dict[str, Value | Declared]:
                     declared.setdefault(mangled(method.owner, field), (method.module, annotation))
                 case ast.Attribute(ast.Name(name), field, ast.Store()) if name == first:
                     own.add(mangled(method.owner, field))
-    properties = {each for each in own if any(each in owner.setters for owner in kind.lineage())}
-    declared = {name: each for name, each in declared.items() if name not in kind.fields}
-    if (undeclared := own - declared.keys() - kind.fields.keys() - properties) and kind not in cx.layouts:
-        cx.layouts[kind] = dict.fromkeys(sorted(undeclared), NOTHING)
-        _infer(cx, kind, methods)
-        cx.assumptions.add(f"the fields of `{kind.name}` hold only the types that its own methods put there")
-    return {**declared, **cx.layouts.get(kind, {})}
+    return declared, own - kind.fields.keys() - {name for each in kind.lineage() for name in each.setters}
 
 
-def _infer(cx: Context, kind: Class, methods: list[Function]) -> None:
-    likes, obstacles, calls_made = cx.layouts[kind], cx.obstacles, len(cx.diverging_calls)
-    is_needed, summaries, assumptions = cx.is_sharing_needed, list(cx.summaries), set(cx.assumptions)
-    unknown: set[str] = set()
-    entries = [each for each in methods if _is_entry(kind, each)]
+def _infer(cx: Context) -> None:
+    """Widens the types until no method, run on an object of those types, puts anything else there."""
+    saved, calls_made = (cx.obstacles, cx.is_sharing_needed, set(cx.assumptions)), len(cx.diverging_calls)
+    summaries = cx.summaries, cx.open_summaries, cx.must_end
+    cx.summaries, cx.open_summaries, cx.must_end = [], [], set()
+
+    def types() -> list[Hashable]:
+        return [shapes.shape(cx.f, like) for kind in cx.unsettled for like in cx.layouts[kind].values()]
+
     try:
         for _ in range(_MOST_ATTEMPTS):
-            before = [shapes.shape(cx.f, each) for each in likes.values()]
-            for method in sorted(
-                entries, key=lambda each: not is_constructor(getattr(each.node, "name", ""))
-            ):
-                cx.obstacles = []
-                with (
-                    cx.afresh(checks=False, checks_requires=False),
-                    cx.handling(Boundary(lambda _: cx.f.false)),
-                ):
-                    try:
-                        cx.nested(partial(_run, cx, kind, method))
-                    except Unsupported as problem:
-                        cx.obstacles.append(problem)
-                for each in cx.obstacles:
-                    unknown |= _touched(each.statement or method.node, method, methods, likes)
-            if before == [shapes.shape(cx.f, each) for each in likes.values()]:
-                break
-        else:
-            unknown = set(likes)
+            before = types()
+            for kind in cx.unsettled:
+                _give_up(cx, kind, _run_all(cx, kind))
+            for kind in cx.unsettled if types() == before else ():
+                _give_up(cx, kind, {n for n, like in cx.layouts[kind].items() if _is_unseen(cx, like)})
+            if types() == before:
+                return
+        for kind in cx.unsettled:
+            _give_up(cx, kind, set(cx.layouts[kind]))
     finally:
-        cx.obstacles, cx.is_sharing_needed, cx.summaries, cx.assumptions = (
-            obstacles,
-            is_needed,
-            summaries,
-            assumptions,
-        )
+        cx.obstacles, cx.is_sharing_needed, cx.assumptions = saved
+        cx.summaries, cx.open_summaries, cx.must_end = summaries
+        cx.unsettled = []
         del cx.diverging_calls[calls_made:]
-    for owner in kind.lineage():  # Methods that cannot be read at all.
-        body = getattr(owner.definition and owner.definition.node, "body", [])
-        unread = [
-            each for each in body if isinstance(owner.members.get(getattr(each, "name", "")), Unsupported)
-        ]
-        unknown = unknown.union(
-            *(_touched(each, Function(owner.module, each, owner), methods, likes) for each in unread)
-        )
+
+
+def _give_up(cx: Context, kind: Class, names: set[str]) -> None:
+    """A field with an annotation is then taken at its word."""
+    likes, declared = cx.layouts[kind], _assigned(kind)[0]
     for name, like in likes.items():
-        if (
-            name in unknown
-            or not atoms(like)
-            or any(_is_never_filled(cx, each) for each in descendants(like))
-        ):
+        if name in declared:
+            options = [(g, a) for g, a in shapes.cases(cx.f, like) if not (a is UNBOUND and name in names)]
+            known = [(g, a) for g, a in options if not any(isinstance(e, Opaque) for e in descendants(a))]
+            likes[name] = shapes.either(cx.f, known)
+        elif name in names:
             likes[name] = Opaque(f"the field `{name}` of `{kind.name}`, whose type is not known; annotate it")
+
+
+def _run_all(cx: Context, kind: Class) -> set[str]:
+    """Gives the fields that code which could not be read may change."""
+    methods, likes, unknown = _methods(kind), cx.layouts[kind], set[str]()
+    entries = [each for each in methods if _is_entry(kind, each)]
+    entries.sort(key=lambda each: not is_constructor(getattr(each.node, "name", "")))
+    for owner in kind.lineage():
+        for each in cast(ast.ClassDef, cast(Defined, owner.definition).node).body:
+            member = owner.members.get(mangled(owner, getattr(each, "name", "")))
+            function = Function(owner.module, cast(ast.FunctionDef, each), owner)
+            if isinstance(member, Unsupported):
+                unknown |= _touched(each, function, methods, likes)
+            elif isinstance(member, Method) and function not in methods and _stores(owner, each):
+                entries.append(function)
+    for method in entries:
+        cx.obstacles = []
+        with cx.afresh(checks=False, checks_requires=False), cx.handling(Boundary(lambda _: cx.f.false)):
+            try:
+                cx.nested(partial(_run, cx, kind, method))
+            except Unsupported as problem:
+                cx.obstacles.append(problem)
+                unknown |= set(likes) if is_constructor(getattr(method.node, "name", "")) else set()
+        for found in cx.obstacles:
+            unknown |= _touched(found.statement or method.node, method, methods, likes)
+    return unknown
+
+
+def _is_unseen(cx: Context, like: Value) -> bool:
+    return not atoms(like) or any(_is_never_filled(cx, each) for each in descendants(like))
 
 
 def _is_never_filled(cx: Context, atom: Value) -> bool:
@@ -139,7 +186,7 @@ def _is_never_filled(cx: Context, atom: Value) -> bool:
 def _is_entry(kind: Class, method: Function) -> bool:
     name = getattr(method.node, "name", "")
     if is_constructor(name):
-        return getattr(kind.find(name), "node", None) is method.node
+        return next(each for each in kind.lineage() if name in each.members) is method.owner
     return is_public(name)
 
 
@@ -160,31 +207,38 @@ def _touched(code: ast.AST, method: Function, methods: list[Function], likes: di
 
 
 def _run(cx: Context, kind: Class, method: Function) -> Value:
-    likes, defaults = cx.layouts[kind], defaults_of(method.node.args)
-    first, *others = parameters(method.node.args).values()
-    is_first = getattr(method.node, "name", "") == "__init__"
-    receiver = Box(Record(kind, {})) if is_first else annotations.Reader(cx, "self").instance(kind)
-    given = [
-        receiver,
-        *(annotations.parameter(cx, method.module, each, defaults.get(each.arg)) for each in others),
-    ]
-    made = heap.unboxed(cx, Listed("tuple", tuple(given)), {})
-    values = made.items if isinstance(made, Listed) and isinstance(made.items, tuple) else ()
-    arguments = dict(zip(parameters(method.node.args), values, strict=True))
-    is_made = is_constructor(getattr(method.node, "name", ""))
-    if is_made and (record := objects.record_of(cx, atoms(values[0])[0])):
-        heap.write(
-            cx, atoms(values[0])[0], Record(kind, {n: e for n, e in record.fields.items() if n not in likes})
-        )
+    likes, signature, name = cx.layouts[kind], method.node.args, getattr(method.node, "name", "")
+    style = getattr(cast(Class, method.owner).members.get(mangled(method.owner, name)), "style", "")
+    defaults, is_made = defaults_of(signature), is_constructor(name)
+    given = {
+        n: annotations.parameter(cx, method.module, e, defaults.get(n))
+        for n, e in parameters(signature).items()
+    }
+    if given and style != "staticmethod":
+        given[next(iter(given))] = Static(kind) if style == "classmethod" else _receiver(cx, kind, name)
+    for starred in filter(None, (signature.vararg, signature.kwarg)):
+        given[starred.arg] = Opaque(f"the parameter `{starred.arg}`, which takes any number of arguments")
+    arguments = {n: inputs.apart(cx, each) for n, each in given.items()}
 
-    def note(_: Value) -> Value:
-        record = objects.record_of(cx, atoms(arguments[first.arg])[0]) or cx.refuse()
-        for name in likes:
-            found = heap.boxed(cx, record.fields.get(name, UNBOUND), {}, lambda _: True)
-            likes[name] = shapes.widen(cx.f, likes[name], found)
+    def note(outcome: Value) -> Value:
+        reached = heap.boxed(cx, Listed("tuple", (*arguments.values(), outcome)), {}, lambda _: True)
+        for box in descendants(reached):
+            for record in atoms(box.content) if isinstance(box, Box) else ():
+                for field in likes if isinstance(record, Record) and record.kind is kind else ():
+                    found = cast(Record, record).fields.get(field, UNBOUND)
+                    if not isinstance(likes[field], Opaque):  # Else it has been given up.
+                        likes[field] = shapes.widen(cx.f, likes[field], found)
         return NONE
 
     body = partial(calls.inline, cx, method, arguments)
     with suppress(DeadEnd):
         exceptions.catching(cx, lambda _: not is_made, body, note, note)
     return NONE
+
+
+def _receiver(cx: Context, kind: Class, method: str) -> Value:
+    if method == "__init__":
+        return Box(Record(kind, {}))
+    fields = cast(Record, cast(Box, annotations.Reader(cx, "self").instance(kind)).content).fields
+    is_made = is_constructor(method) and kind.style == "dataclass"
+    return Box(Record(kind, {name: fields[name] for name in kind.fields} if is_made else fields))

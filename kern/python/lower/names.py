@@ -2,8 +2,10 @@
 
 import ast
 import sys
+from typing import cast
 
 from kern.python import library
+from kern.python.classes import mangled
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import built_ins, expressions, heap, objects, shapes
 from kern.python.lower.context import Context, Function
@@ -11,6 +13,8 @@ from kern.python.lower.flow import Boundary, DeadEnd, Frame
 from kern.python.lower.values import (
     UNBOUND,
     Either,
+    Listed,
+    Mapped,
     Scalar,
     Static,
     Value,
@@ -63,11 +67,12 @@ def resolve(cx: Context, node: ast.expr) -> Defined | Module | str:
     while isinstance(root, ast.Attribute):
         root = root.value
     place = dict(cx.mode.imported_up_to).get(module)
-    if isinstance(root, ast.Name):
-        if place and module.defines_after(root.id, place):
-            raise Unsupported(node, f"`{root.id}`, which the import uses before it defines it")
-        if cx.frame.owner and root.id.startswith("__") and not root.id.endswith("__"):
-            raise Unsupported(node, f"`{root.id}`, a private name in a class")
+    name = cast(ast.Name, root).id
+    if place and module.defines_after(name, place):
+        raise Unsupported(node, f"`{name}`, which the import uses before it defines it")
+    for each in ast.unparse(node).split(".") if cx.frame.owner else ():
+        if mangled(cx.frame.owner, each) != each:
+            raise Unsupported(node, f"`{each}`, a private name in a class")
     return module.resolve(node)
 
 
@@ -79,6 +84,7 @@ def global_value(cx: Context, node: ast.expr) -> Value:
         isinstance(node, ast.Name)
         and (known := cx.definitions.get((module, node.id)))
         and not cx.mode.imported_up_to
+        and not node.id.startswith("__")
     ):
         return known
     made, found = len(cx.statements), _defined(cx, node)
@@ -111,7 +117,7 @@ def _defined(cx: Context, node: ast.expr) -> Value:
 def constant(cx: Context, module: Module, expression: ast.expr, is_table: bool = False) -> Value:
     """A value worked out once, when its module was imported. It must not have changed since.
 
-    If it `is_table`, no code changes the object that it makes.
+    If it `is_table`, no code changes the list, dict or set that it makes.
     """
     limits = (*cx.mode.imported_up_to, (module, expression))
     if limits not in cx.constants:
@@ -129,6 +135,8 @@ def constant(cx: Context, module: Module, expression: ast.expr, is_table: bool =
     cx.statements += body
     if value is None:
         raise DeadEnd
+    # A method of an instance could do anything, though its name is that of one that only reads.
+    is_table &= all(isinstance(each, Listed | Mapped) for each in atoms(value))
     inner = [each for atom in atoms(value) for _, each in children(atom)] if is_table else [value]
     if any(is_changeable(atom) for each in inner for atom in descendants(each)):
         cx.refuse(", a global value that can be changed")

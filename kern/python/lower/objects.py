@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from typing import cast
 
 from kern.il.formulas import whole
 from kern.python import library
@@ -30,9 +31,7 @@ from kern.python.modules import Defined
 
 def class_of(cx: Context, found: Defined) -> Class:
     """Raises `Unsupported` for a default that could be a descriptor, or an enum with aliases."""
-    kind = cx.classes.get(found)
-    if kind is None:
-        raise TypeError("this is not a class")
+    kind = cx.classes.defined(found)
     if kind not in cx.checked_classes and not kind.is_model:
         cx.checked_classes.add(kind)
         try:
@@ -85,9 +84,12 @@ def value_of(cx: Context, enum: Class, place: int) -> Value:
         if enum.mixin and isinstance(found, Text) != (enum.mixin == "str"):
             raise Unsupported(expression, f"`{excerpt(expression)}`, which its enum converts")
         return found
-    if not all(map(is_auto, enum.values.values())) or enum.mixin == "str":
-        raise Unsupported(expression, f"`{name} = auto()` in this enum")
-    return Scalar(cx.f.integer(place + 1))
+    if not all(map(is_auto, enum.values.values())):
+        raise Unsupported(expression, f"`{name} = auto()` among other values")
+    if enum.mixin != "str":
+        return Scalar(cx.f.integer(place + 1))
+    is_str_enum = len(cast(ast.ClassDef, cast(Defined, enum.definition).node).bases) == 1
+    return shapes.text(cx.f, name.lower() if is_str_enum else str(place + 1))
 
 
 def _values(cx: Context, enum: Class) -> tuple[Value, ...]:
@@ -113,7 +115,7 @@ def members_of(cx: Context, atom: Atom) -> Items:
 
 def member_named(cx: Context, enum: Static, name: Value) -> Value:
     kind = enum.thing if members_of(cx, enum) else None
-    if not isinstance(kind, Class):
+    if not isinstance(kind, Class) or not all(isinstance(each, Text) or each == NONE for each in atoms(name)):
         cx.refuse()
     return _member_by(cx, kind, tuple(shapes.text(cx.f, each) for each in kind.values), name, KeyError)
 
@@ -143,6 +145,10 @@ def record_of(cx: Context, atom: Atom) -> Record | None:
             found if isinstance(found, Record) else cx.refuse(" on an object whose class depends on the path")
         )
     return content if isinstance(content, Record) else None
+
+
+def is_set(value: Value) -> bool:
+    return UNBOUND not in atoms(value)
 
 
 def class_of_atom(cx: Context, atom: Atom) -> Class | None:

@@ -39,17 +39,8 @@ def _pending(name: str) -> str:
 
 def _matched(cx: Context, case: ast.match_case, done: Target) -> Value:
     for name in bound_names([case.pattern]):
-        cx.bind(
-            name,
-            shapes.either(
-                cx.f,
-                [
-                    e
-                    for e in shapes.cases(cx.f, cx.state.variables[-1][_pending(name)])
-                    if e[1] is not UNBOUND
-                ],
-            ),
-        )
+        options = shapes.cases(cx.f, cx.state.variables[-1].get(_pending(name), UNBOUND))
+        cx.bind(name, shapes.either(cx.f, [each for each in options if each[1] is not UNBOUND]))
     passes = expressions.test(cx, case.guard) if case.guard else cx.f.true
     return cx.branch(passes, lambda: cx.leave(done, statements.block(cx, case.body)), lambda: NONE)
 
@@ -117,8 +108,9 @@ def _instance(cx: Context, pattern: ast.MatchClass, place: Atom, content: Atom) 
     in_order = list(kind.fields) if has_order and kind.options.get("match_args", True) else []
     pairs = [*zip(in_order, pattern.patterns, strict=False), *pairs]
     record = objects.record_of(cx, place)
+    # One that is not set would only fail to match.
     is_plain = all(
-        record and n in record.fields and not record.kind.find(n) and n in kind.fields for n, _ in pairs
+        record and objects.is_set(record.fields.get(n, UNBOUND)) and not record.kind.find(n) for n, _ in pairs
     )
     if len(pattern.patterns) > len(in_order) or len(dict(pairs)) < len(pairs) or not is_plain:
         cx.refuse(", with a pattern that does not fit the class's fields")

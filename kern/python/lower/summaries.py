@@ -8,6 +8,7 @@ import ast
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from kern.il import syntax as il
 from kern.logic.sorts import BOOL
@@ -33,16 +34,19 @@ def call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:
         cx.open_summaries[-1].has_loops |= summary.has_loops
     if summary in cx.open_summaries:
         _note_recursion(cx, summary, arguments)
-    if cx.mode.in_marker:
+    # A generator may stop before a call that would not end, yet its `ensures` is stated of every item.
+    if cx.mode.in_marker or cx.indexes:
         cx.must_end |= summary.recursions
         if summary.has_loops:
-            cx.refuse(", which has a loop and is called from a condition")
+            cx.refuse(", which has a loop and is called from a condition or a comprehension")
     cx.arbitrary_choices += not summary.is_deterministic
     with cx.changed(checks=False):
         promises = contracts.Promises(cx, function, arguments)
     result = _outcome(cx, summary, arguments, cells, promises)
     promises.unraised(is_assumed=True)
     promises.ensured(result, is_assumed=True)
+    with cx.changed(checks=False):
+        contracts.keep_invariants(cx, function, [*arguments.values(), result], None, is_exit=True)
     if _can_unfold(cx, summary):
         _unfold(cx, function, arguments, result)
     return result
@@ -80,7 +84,8 @@ def _summary_for(cx: Context, function: Function, names: list[str], given: Value
 
 def _state_of(cx: Context, summary: Summary) -> Hashable:
     likes = (summary.parameters, summary.result, summary.thrown, *summary.writes.values())
-    return tuple(shapes.shape(cx.f, each) for each in likes), summary.pins, summary.is_deterministic
+    flags = summary.pins, summary.is_deterministic, summary.has_loops, len(summary.recursions)
+    return tuple(shapes.shape(cx.f, each) for each in likes), flags
 
 
 def _lower(cx: Context, summary: Summary, names: list[str]) -> Value:
@@ -98,8 +103,9 @@ def _lower(cx: Context, summary: Summary, names: list[str]) -> Value:
             }:
                 heap.make_rivals(cx, a, b)
     models.assume_valid(cx, given)
-    values = given.items if isinstance(given, Listed) and isinstance(given.items, tuple) else ()
+    values = cast(tuple[Value, ...], cast(Listed, given).items)
     arguments = dict(zip(names, values, strict=True))
+    contracts.keep_invariants(cx, function, list(values), None)
     contracts.assume_requires(cx, function, arguments)
     summary.start = cx.state._replace(variables=({}, arguments))
     promises = contracts.Promises(cx, function, arguments)
@@ -109,11 +115,11 @@ def _lower(cx: Context, summary: Summary, names: list[str]) -> Value:
         summary.result = shapes.widen(cx.f, summary.result, _fresh(cx, result, set(own_cells.values())))
         promises.unraised()
         promises.ensured(result)
+        contracts.keep_invariants(cx, function, [*values, result], "may fail on return", is_exit=True)
         return NONE
 
-    def raised(atom: Atom) -> Value:
-        if not isinstance(atom, Thrown):
-            raise TypeError("only an exception is caught")
+    def raised(caught: Atom) -> Value:
+        atom = cast(Thrown, caught)
         is_tolerated = not atom.origin.is_assert and any(map(atom.exception.kind.derives_from, cx.tolerated))
         cx.require(
             promises.allows(atom) if promises.raises else cx.f.truth(is_tolerated), promises.label(atom)
@@ -121,6 +127,8 @@ def _lower(cx: Context, summary: Summary, names: list[str]) -> Value:
         _note_exit(cx, summary, own_cells)
         if any(isinstance(each, Ref) for each in descendants(atom)):
             cx.refuse(", whose exception holds an object that can be changed")
+        failure = f"may fail when {atom.exception.kind.name} is raised"
+        contracts.keep_invariants(cx, function, list(values), failure)
         summary.thrown = shapes.widen(cx.f, summary.thrown, atom)
         return NONE
 
@@ -157,9 +165,9 @@ def _fresh(cx: Context, result: Value, arguments: set[int]) -> Value:
 def _note_recursion(cx: Context, summary: Summary, arguments: dict[str, Value]) -> None:
     function, end = summary.function, cx.state._replace(variables=({}, arguments))
     frames = [cx.frames[0], Frame(function.module, frozenset(arguments), None, function.owner)]
-    if isinstance(function.node, ast.FunctionDef):
-        cx.cuts[number := next(cx.numbers)] = Cut(function.node, frames, summary.start, summary.start, end)
-        cx.statements.append(il.Mark(number))
+    node = cast(ast.FunctionDef, function.node)
+    cx.cuts[number := next(cx.numbers)] = Cut(node, frames, summary.start, summary.start, end)
+    cx.statements.append(il.Mark(number))
 
 
 def _outcome(
@@ -175,10 +183,15 @@ def _outcome(
             models.assume_valid(cx, Ref(cell))
     for cell in set().union(*cells.values()) if summary.pins else ():
         heap.pin(cx, cell)
-    for each in atoms(cx.unknown(name, summary.thrown)):
-        if isinstance(each, Thrown):
-            may_raise = promises.allows(each) if promises.raises else f.true
-            cx.throw_unless(-f.both(may_raise, cx.symbol(f"{name} raises", BOOL)), each)
+
+    def throw(thrown: Thrown) -> Value:
+        with cx.changed(checks=False):
+            contracts.keep_invariants(cx, summary.function, list(arguments.values()), None)
+        cx.throw(thrown)
+
+    for each in cast(list[Thrown], atoms(cx.unknown(name, summary.thrown))):
+        may_raise = promises.allows(each) if promises.raises else f.true
+        cx.branch(f.both(may_raise, cx.symbol(f"{name} raises", BOOL)), partial(throw, each), lambda: NONE)
     if not atoms(summary.result):
         cx.assume(f.false)
     is_function = summary.is_deterministic

@@ -1,0 +1,52 @@
+"""The programs in `claims/`, each under a line `=== title -> outcome`. The claim is its last contract.
+
+An outcome is what `judge` gives, "endless", or "refused: " and a part of the message.
+Lines that start with `>>> ` are run by CPython, to show that a claim which is not proved is false.
+"""
+
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from tests.support.lowering import judge, refusal, translate
+from tests.support.oracle import decide_obligation
+
+IMPORTS = """\
+import os, sys, typing
+from dataclasses import InitVar, dataclass, field, replace
+from enum import Enum, IntEnum, StrEnum, auto, unique
+from typing import Annotated, ClassVar, Literal, NamedTuple, NewType, Optional, TypedDict, Union
+"""
+
+
+def cases():
+    for file in sorted(Path(__file__).with_name("claims").glob("*.txt")):
+        shared, *parts = re.split(r"^=== (.*) -> (.*)\n", file.read_text(), flags=re.MULTILINE)
+        for title, outcome, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            yield pytest.param(IMPORTS + shared + text, outcome, id=f"{file.stem}: {title}")
+
+
+def must_end_but_may_not(source):
+    termination = translate(source).termination
+    return any(
+        loop.is_in_marker
+        and all(decide_obligation(termination.obligation(n, v, ())) == "sat" for v in range(len(loop.stalls)))
+        for n, loop in enumerate(termination.whiles)
+    )
+
+
+@pytest.mark.parametrize(("text", "outcome"), list(cases()))
+def test_a_claim_has_its_stated_outcome(text, outcome, monkeypatch):
+    source = re.sub(r"^>>> .*\n", "", text, flags=re.MULTILINE)
+    if source != text:
+        monkeypatch.setitem(sys.modules, "program", module := ModuleType("program"))
+        exec(text.replace("\n>>> ", "\n"), vars(module) | {"raises": pytest.raises})
+    if outcome.startswith("refused: "):
+        assert outcome.removeprefix("refused: ") in refusal(source)
+    elif outcome == "endless":
+        assert must_end_but_may_not(source)
+    else:
+        assert judge(source) == outcome
