@@ -179,10 +179,10 @@ class Formulas:
     def unknown(self, hint: str, sort: Sort, args: Sequence[Term] = ()) -> Term:
         return self.apply(object(), hint, args, sort)
 
-    def variable(self) -> Term:
-        """An integer that is yet to be quantified or replaced."""
+    def variable(self, sort: Sort = INT) -> Term:
+        """One that is yet to be quantified or replaced."""
         self._variables += 1
-        return self.terms.free(self._variables, INT)
+        return self.terms.free(self._variables, sort)
 
     def canonical_variable(self, number: int, sort: Sort = INT) -> Term:
         """For terms that are only compared, never asserted."""

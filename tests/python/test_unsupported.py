@@ -171,7 +171,7 @@ def test_calls_may_not_unfold_without_end(monkeypatch):
     monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 100)
     monkeypatch.setattr(claims, "MOST_STEPS", 1000)
     chain = "".join(f"def g{n + 1}(n): return g{n}(g{n}(n))\n" for n in range(12))
-    source = f"def g0(n): return n + 1\n{chain}{MARKER}def f(n: int): return g12(n)\n"
+    source = f"def g0(n): return 1 // n\n{chain}{MARKER}def f(n: int): return g12(n)\n"
     assert "more than 1,000 steps" in str(refusal(source))
 
 

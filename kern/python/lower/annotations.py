@@ -37,6 +37,7 @@ from kern.python.modules import Defined, Module
 _GENERICS = {
     **{f"builtins.{each}": each for each in ("list", "tuple", "dict", "set", "frozenset")},
     **{f"typing.{each}": each.lower() for each in ("List", "Tuple", "Dict", "Set", "FrozenSet")},
+    **{f"{home}.{each}": each for home in ("typing", "collections.abc") for each in ("Sequence", "Mapping")},
     **{f"typing.{each}": each for each in ("Optional", "Union", "Literal", "Annotated", "Final")},
 }
 _CONVERSIONS = [f"builtins.{each}" for each in ("int", "len", "bool", "str", "float")]
@@ -208,6 +209,13 @@ class Reader:
                 return self.read(module, inner)
             case "list", [inner]:
                 return Box(Listed("list", self._items(module, inner)))
+            case "Sequence", [inner]:
+                self._cx.assumptions.add("each Sequence is a list or a tuple")
+                items = self._items(module, inner)
+                return self.any_of([Box(Listed("list", items)), Listed("tuple", items)])
+            case "Mapping", [_, _]:
+                self._cx.assumptions.add("each Mapping is a dict")
+                return self._generic(module, "dict", parts)
             case "tuple", [inner, ast.Constant(value=rest)] if rest is ...:
                 return Listed("tuple", self._items(module, inner))
             case "tuple", _:

@@ -79,6 +79,7 @@ class Context(Flow):
         self.supposed_calls: dict[ast.AST, tuple[dict[str, Value], Value]] = {}  # With their results.
         self.constants: dict[Hashable, tuple[il.Body, Value | None]] = {}
         self.definitions: dict[tuple[Module, str], Value] = {}  # Globals that need no statement.
+        self.calculations: dict[Hashable, tuple[list[Term], Term] | None] = {}
         self.layouts: dict[Class, dict[str, Value]] = {}
         self.unsettled: list[Class] = []  # Those whose layouts are being worked out.
         self.checked_classes: set[Class] = set()

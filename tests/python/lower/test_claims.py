@@ -106,3 +106,49 @@ def test_a_public_function_owes_the_invariant_of_what_it_builds(name, verdict):
 
 def test_a_class_attribute_that_hides_the_method_is_refused():
     assert "twice" in refusal("class A:\n    # @kern:requires True\n    def f(self): pass\n    f = 1")
+
+
+@pytest.mark.parametrize(
+    ("first", "claim", "verdict"),
+    [
+        ("return x + 1", "== x + 2**5", "holds"),
+        ("return x + 1", "== x + 2**4", "fault"),
+        ("if x < 0: return 0\n    return x", ">= 0", "holds"),
+        ("if x < 0: return 0\n    return x", "> 0", "fault"),
+        ("if x < 9: assert x\n    return x", "== x", "fault"),
+        ("return (lambda: x)() + len(str([x][0] > 0)) * 0", "== x", "holds"),
+    ],
+)
+def test_a_helper_that_only_calculates_is_read_once(monkeypatch, first, claim, verdict):
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 10)
+    chain = "".join(f"def g{n + 1}(x): return g{n}(g{n}(x))\n" for n in range(5))
+    source = f"def g0(x):\n    {first}\n{chain}# @kern:ensures result {claim}\ndef f(x: int): return g5(x)"
+    assert judge(source) == verdict
+
+
+def test_the_cost_of_such_helpers_follows_the_source(monkeypatch):
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 10)
+    chain = "".join(f"def g{n + 1}(x): return g{n}(g{n}(x))\n" for n in range(25))
+    source = (
+        f"def g0(x): return x + 1\n{chain}# @kern:ensures result == x + 2**25\ndef f(x: int): return g25(x)"
+    )
+    assert judge(source) == "holds"
+
+
+@pytest.mark.parametrize(
+    ("parameter", "claim", "verdict", "assumed"),
+    [
+        ("Sequence[int]", "len(a) == len(list(a))", "holds", "each Sequence is a list or a tuple"),
+        ("Sequence[int]", "isinstance(a, list)", "fault", "each Sequence is a list or a tuple"),
+        ("Mapping[int, int]", "a[1]", "fault", "each Mapping is a dict"),
+    ],
+)
+def test_an_abstract_container_is_taken_for_a_built_in_one(parameter, claim, verdict, assumed):
+    source = (
+        f"from typing import Mapping, Sequence\n# @kern:requires True\ndef f(a: {parameter}): assert {claim}"
+    )
+    assert (judge(source), translate(source).assumptions) == (verdict, [assumed])
+
+
+def test_the_jumps_of_an_unsupported_loop_are_no_further_obstacles():
+    assert refusal("# @kern:requires True\ndef f():\n    for _ in open('a'): break") == "`open`"
