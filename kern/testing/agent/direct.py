@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pytest
-from _pytest import threadexception
+from _pytest import threadexception, tmpdir
 
 _HOOKS = ("setup", "call", "teardown", "makereport")
 # Their hooks do nothing for a plain test, or nothing that a second run needs.
@@ -26,7 +26,9 @@ _IDLE_PLUGINS = (
 _PLAIN_ITEMS = ("_pytest.python", "_pytest.unittest", "_pytest.doctest")
 _MARKS_OF_HOOKS = {"skip", "skipif", "xfail", "hypothesis"}
 # Parameters, xunit's set-up and these are the only fixtures of pytest's own that no hook serves.
-_PLAIN_FIXTURES = (*_PLAIN_ITEMS, "_pytest.monkeypatch")
+_PLAIN_FIXTURES = (*_PLAIN_ITEMS, "_pytest.monkeypatch", "_pytest.tmpdir")
+# Through `request`, a fixture can ask for any other, or for what a hook leaves.
+_USES_OF_REQUEST = frozenset(["getfixturevalue", "node", "applymarker", "config", "session"])
 
 Phase = Callable[[str], AbstractContextManager[None]]
 Raised = tuple[str, BaseException]  # With its phase.
@@ -57,8 +59,10 @@ def is_plain(item: Any) -> bool:
 
 def _is_plain_fixture(definition: Any) -> bool:
     home = str(getattr(definition.func, "__module__", ""))
-    # Through `request`, a fixture can ask for any other.
-    return home in _PLAIN_FIXTURES if home.startswith("_pytest.") else "request" not in definition.argnames
+    if home.startswith("_pytest."):
+        return home in _PLAIN_FIXTURES
+    names = getattr(getattr(definition.func, "__code__", None), "co_names", ())
+    return "request" not in definition.argnames or ("param" in names and _USES_OF_REQUEST.isdisjoint(names))
 
 
 def run_directly(item: Any, following: pytest.Item | None, phase: Phase) -> list[Raised]:
@@ -79,6 +83,7 @@ def run_directly(item: Any, following: pytest.Item | None, phase: Phase) -> list
     capture, state = item.config.pluginmanager.getplugin("capturemanager"), item.session._setupstate
     if not item._request:
         item._initrequest()
+    item.stash[tmpdir.tmppath_result_key] = {}  # Where `tmp_path` looks for the reports.
     for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
         last = item._fixtureinfo.name2fixturedefs.get(name, ())[-1:]
         if any(each.func.__name__ == "get_direct_param_fixture_func" for each in last):  # It needs no set-up.

@@ -100,18 +100,18 @@ def for_calls(
     if not called:
         return
     nodes = [node for each in reversed(executed) for node in each.head()]
-    yield from (ONE_SIDE, SKIPPED, OBJECTS)
     if any(each.always_fails for each in _handled(executed)):
-        names = [name_in(node) for node in nodes] + [
-            name_in(n) for each in _handled(executed) for n in each.head()
-        ]
+        names = list(map(name_in, (*nodes, *(node for each in _handled(executed) for node in each.head()))))
         yield from (Injection(f"{each.__name__} raised", error=each) for each in _exceptions(names, roles))
-    if any(map(_denies, nodes)):
-        literals = _literals([*parameters, *(each for node in nodes for each in _constants(node))])
-        yield with_literals(literals)
-        yield from (
-            returning("one of the test's own values returned", each) for each in literals[:_MOST_RETURNED]
-        )
+    is_denial = any(map(_denies, nodes))
+    literals = _literals(
+        [*parameters, *(each for node in nodes for each in _constants(node))] if is_denial else []
+    )
+    yield from [with_literals(literals)] if is_denial else []
+    yield from (ONE_SIDE, SKIPPED, OBJECTS)
+    yield from (
+        returning("one of the test's own values returned", each) for each in literals[:_MOST_RETURNED]
+    )
     yield from (NONE, OTHER_TYPE)
     yield varied("results emptied", values.EMPTIED)
     yield varied("results far too low", values.LOWERED)

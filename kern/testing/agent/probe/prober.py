@@ -58,24 +58,42 @@ class Prober:
 
         A refusal that the test passes in spite of, as `uuid1` is refused a socket, explains no failure.
         """
+        attempt = partial(self._attempt, name, following, min(seconds, self.timeout))
+        refusal, faults = attempt(handler)
+        if (
+            refusal
+            and not refusal.is_local
+            and handler
+            and not is_fatal(faults)
+            and (name, refusal) not in self._survived
+        ):
+            usual, faults_anyway = attempt(None)
+            if not faults_anyway and usual != refusal:  # A library may try something only once.
+                refusal, faults = attempt(handler)
+        self.was_refused = refusal is not None
+        return (
+            [Signal("refused", refusal=refusal)]
+            if refusal and (name, refusal) not in self._survived
+            else faults
+        )
+
+    def _attempt(
+        self, name: str, following: Any, seconds: float, handler: Injector | Swapper | None
+    ) -> tuple[Refusal | None, list[Signal]]:
         green, rerunner, setups = self.green[name], self.rerunner, self.rerunner.shared_setups
-        limit = min(seconds, self.timeout)
-        run = partial(rerunner.run, self.items[name], following, limit, green.seed, green.skips_subtests)
         most_calls = _MOST_CALLS if isinstance(handler, Injector) else 0
         with self.interceptor.handling(
             handler, most_calls, handler.line if isinstance(handler, Swapper) else 0
         ):
-            signals = run()
-        refusal, faults = refusal_in(signals), rerunner.faults
-        self.was_refused = refusal is not None
-        if not refusal or refusal.is_local or is_fatal(faults):
-            return signals
-        self.has_doubtful_fixtures |= rerunner.shared_setups > setups
-        if faults and (name, refusal) not in self._survived:
-            if not handler or run() != signals or rerunner.faults:
-                return signals
-            self._survived.add((name, refusal))
-        return faults
+            refusal = refusal_in(
+                rerunner.run(self.items[name], following, seconds, green.seed, green.skips_subtests)
+            )
+        if refusal:
+            self.has_doubtful_fixtures |= rerunner.shared_setups > setups
+            is_faulty = handler and handler.affected
+            if not (is_faulty or rerunner.faults or refusal.is_local):  # A copy would allow a local one.
+                self._survived.add((name, refusal))
+        return refusal, rerunner.faults
 
     def seconds_for(self, name: str) -> float:
         """After which a run with a fault is taken to hang."""

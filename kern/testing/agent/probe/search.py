@@ -26,7 +26,7 @@ from .prober import Prober
 
 Fault = Union[Injection, Mutant]
 
-_MOST_FAULTS, _FEWEST_FAULTS, _MOST_ON_IMPORT = 28, 6, 6
+_MOST_FAULTS, _FEWEST_FAULTS, _MOST_ON_IMPORT = 24, 6, 6
 _SEARCH_SECONDS = 1.0  # A slow test is given fewer faults.
 
 
