@@ -9,7 +9,7 @@ from click import style
 from kern.report.terminal import printable
 from kern.verdict.claims import Claim, Report
 
-_MOST_CRASHES, _MOST_NAMES, _MOST_OBSTACLES, _LONGEST = 40, 10, 8, 160
+_MOST_CRASHES, _MOST_NAMES, _MOST_OBSTACLES, _LONGEST = 40, 10, 8, 200
 
 
 def render(report: Report) -> str:
@@ -40,7 +40,7 @@ def render(report: Report) -> str:
 
 def _said(claim: Claim) -> str:
     message = claim.evidence[0].message
-    return message if len(message) <= _LONGEST else f"{message[:_LONGEST]}..."
+    return message if len(message) <= _LONGEST else f"{message[: _LONGEST // 2]} ... {message[-_LONGEST // 2 :]}"
 
 
 def _crash(claim: Claim) -> str:

@@ -170,8 +170,9 @@ class PropertyTest:
             except (TooSlow, Unlawful):
                 reject()
             except Exception as problem:
-                if is_explicit(problem, self._callees.is_projects):  # A constructor refused these.
-                    reject()
+                is_by_contract = type(problem).__module__.partition(".")[0] in ("icontract", "deal")
+                if is_by_contract or is_explicit(problem, self._callees.is_projects):
+                    reject()  # A constructor refused these.
                 raise
 
         return built()

@@ -29,7 +29,7 @@ def constants_in(
 
     def in_code(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
         yield from ((each, names) if isinstance(each, CodeType) else each for each in code.co_consts)
-        for value in (names[name] for name in code.co_names if name in names):
+        for value in (names[name] for name in code.co_names if name in names and name[:2] != "__"):
             if type(value) is not ModuleType:
                 yield value
             elif is_projects(vars(value).get("__file__") or ""):
@@ -70,7 +70,7 @@ def constants_in(
 
 def _is_handy(value: object) -> bool:
     if isinstance(value, (str, bytes)):
-        return len(value) <= _LONGEST_TEXT
+        return len(value) <= _LONGEST_TEXT and len(value.split()) < 5  # More words are a docstring or a message.
     if isinstance(value, Decimal):
         return value.is_finite() and abs(value.adjusted()) < _LONGEST_TEXT
     return not isinstance(value, int) or value.bit_length() <= _MOST_BITS

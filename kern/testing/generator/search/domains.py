@@ -7,6 +7,8 @@ import builtins
 import collections
 import dataclasses
 import inspect
+import io
+import re
 import operator
 import sys
 import types
@@ -52,7 +54,7 @@ _MOST_POSITIONAL = 3
 
 
 class NoValues(Exception):
-    """None of this type can be made. Its text is the type's."""
+    """None of this type can be made. Its text names the type."""
 
 
 class Domains:
@@ -199,6 +201,12 @@ class Domains:
             return Listed([self.name_of(parts[0])])
         if (kind.__module__, kind.__name__) == ("uuid", "UUID"):
             return Listed([f"{self.name_of(kind)}(int={number})" for number in (0, 1, 2**128 - 1)])
+        if kind is re.Pattern and parts != (bytes,):
+            return Listed([f"__import__('re').compile({each!r})" for each in ("", "a", "(\\w+) ?")])
+        if kind in (typing.IO, typing.TextIO, typing.BinaryIO, io.StringIO, io.BytesIO):
+            is_binary = kind in (typing.BinaryIO, io.BytesIO) or parts == (bytes,)
+            name = f"__import__('io').{'Bytes' if is_binary else 'String'}IO"
+            return Record([self._scalars[bytes if is_binary else str]], lambda texts: f"{name}({texts[0]})", True)
         if issubclass(kind, PurePath) and kind.__module__.startswith("pathlib"):
             return built(str)
         makers = {complex: (float, float), range: (int, int), bytearray: (bytes,)}

@@ -20,8 +20,9 @@ _NUMBER_STYLES = ("tiny", "tiny", "signed", "signed", "small", "medium", "consta
 _EXTREME_INTS = [255, 256, 1000, 65_536, 10**6, 2**31, 2**32, 2**53, 2**63, 2**64, 10**20, 10**30, 10**400]
 _EXTREME_FLOATS = [math.nan, math.inf, sys.float_info.max, 5e-324, 1e-200, 1e200, 1e16, 1e-17, 0.0, 1000.0]
 _EXTREME_DECIMALS = ["1E+30", "1E-30", "9E+999999", "1E-999999", "0.005", "1." + "0" * 28 + "1", "9" * 29]
-# Digits that `int` refuses or takes, letters that grow or have no other case, odd spaces, a lone surrogate.
-_ODD = "\u00b2\u00bd\u0663\u00df\ufb01\u0130\u00e9\u01c5\u4e2d\U0001f600\u0301\u00a0\u2028\x00\x1c\n\t\ud800"
+# Digits that `int` refuses or takes, letters that grow or have no other case, and odd spaces.
+# No lone surrogate: it would refute every function that encodes a text, and no decoder gives one.
+_ODD = "\u00b2\u00bd\u0663\u00df\ufb01\u0130\u00e9\u01c5\u4e2d\U0001f600\u0301\u00a0\u2028\x00\x1c\n\t"
 _ODDEST = "\u00b2\u00df"
 _ALPHABETS = ["ab", "01", string.ascii_lowercase, string.ascii_uppercase, string.digits, "aA0 ", _ODD]
 _ALPHABETS += [string.punctuation + " ", "a1 .,:-_/@=()"]

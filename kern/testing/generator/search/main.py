@@ -122,7 +122,7 @@ class _Seeker:
         except NoValues as problem:
             return tell(Searched(cause=f"kern cannot make a value for {problem}"))
         except Exception as problem:
-            return tell(Searched(cause=f"no arguments could be made: {problem!r}"))
+            return tell(Searched(cause=f"it could not be called: {problem}"))
         contract, callees = trials.contract, self._callees
         contract.is_quick = callees.is_quick = True
         conditions = [*contract.requires, *contract.ensures, *contract.raises]

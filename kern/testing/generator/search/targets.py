@@ -36,7 +36,7 @@ class Target:
             self._function = inspect.unwrap(self._function)
         self.plain = inspect.unwrap(self._function)
         if getattr(getattr(self.plain, "__code__", None), "co_firstlineno", 0) != described["first_line"]:
-            raise NoValues("a function that its name does not lead to")
+            raise LookupError("its name leads to something else")
         self._signature = inspect.signature(self.plain)
         self._is_on_class = isinstance(member, classmethod) or self.name == "__new__"
         self._is_on_object = bool(outer) and not isinstance(member, (classmethod, staticmethod))
