@@ -40,7 +40,9 @@ def render(report: Report) -> str:
 
 def _said(claim: Claim) -> str:
     message = claim.evidence[0].message
-    return message if len(message) <= _LONGEST else f"{message[: _LONGEST // 2]} ... {message[-_LONGEST // 2 :]}"
+    return (
+        message if len(message) <= _LONGEST else f"{message[: _LONGEST // 2]} ... {message[-_LONGEST // 2 :]}"
+    )
 
 
 def _crash(claim: Claim) -> str:

@@ -97,7 +97,7 @@ SOURCE = HELPERS + "".join(
 
 @pytest.fixture(scope="module")
 def evidence():
-    claims = kern.prove(kern.Source(SOURCE, "loops.py"), allow_vacuous=True).claims
+    claims = kern.prove(kern.Source(SOURCE, "loops.py"), allow_vacuous=True, search=False).claims
     return {claim.name.split("::")[1]: claim.evidence[0] for claim in claims}
 
 

@@ -69,8 +69,8 @@ def constants_in(
 
 
 def _is_handy(value: object) -> bool:
-    if isinstance(value, (str, bytes)):
-        return len(value) <= _LONGEST_TEXT and len(value.split()) < 5  # More words are a docstring or a message.
+    if isinstance(value, (str, bytes)):  # Many words are a docstring or a message.
+        return len(value) <= _LONGEST_TEXT and len(value.split()) < 5
     if isinstance(value, Decimal):
         return value.is_finite() and abs(value.adjusted()) < _LONGEST_TEXT
     return not isinstance(value, int) or value.bit_length() <= _MOST_BITS

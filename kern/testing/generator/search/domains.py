@@ -8,8 +8,8 @@ import collections
 import dataclasses
 import inspect
 import io
-import re
 import operator
+import re
 import sys
 import types
 import typing
@@ -206,7 +206,9 @@ class Domains:
         if kind in (typing.IO, typing.TextIO, typing.BinaryIO, io.StringIO, io.BytesIO):
             is_binary = kind in (typing.BinaryIO, io.BytesIO) or parts == (bytes,)
             name = f"__import__('io').{'Bytes' if is_binary else 'String'}IO"
-            return Record([self._scalars[bytes if is_binary else str]], lambda texts: f"{name}({texts[0]})", True)
+            return Record(
+                [self._scalars[bytes if is_binary else str]], lambda texts: f"{name}({texts[0]})", True
+            )
         if issubclass(kind, PurePath) and kind.__module__.startswith("pathlib"):
             return built(str)
         makers = {complex: (float, float), range: (int, int), bytearray: (bytes,)}

@@ -11,7 +11,7 @@ from typing import Any
 from ....python.conditions import is_constructor
 from ...protocol.contracts import Described
 from .compounds import Parameter, argument_list
-from .domains import Domains, NoValues
+from .domains import Domains
 
 _MOST_POSITIONAL = 3
 
