@@ -73,7 +73,9 @@ def mutate(
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
     by_tests = MutantTests(setup, baseline, usage).run if is_green else _untested
     contracted = contracted_files(setup.folder, configuration)
-    report = campaign(mutants, partial(with_contracts, by_tests, setup, contracted), shown)
+    report = campaign(
+        mutants, partial(with_contracts, by_tests, setup, contracted, configuration.decorators), shown
+    )
     return replace(
         report,
         claims=(*report.claims, *unread),

@@ -5,6 +5,7 @@ import shutil
 import tokenize
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
@@ -25,10 +26,10 @@ _SECONDS_FOR_A_FAULT = 10.0  # Most counterexamples come at once, and there may 
 
 
 def with_contracts(
-    by_tests: MutantRunner, setup: Setup, contracted: list[str], mutants: Sequence[Mutant]
+    by_tests: MutantRunner, setup: Setup, contracted: list[str], decorators: bool, mutants: Sequence[Mutant]
 ) -> list[MutantResult]:
     """Only a contract that is proved of the real code can catch anything. Raises `ContractError`."""
-    contracts = _Contracts(setup, contracted)
+    contracts = _Contracts(setup, contracted, decorators)
     contracts.prove({each.path for each in mutants})
     results = list(by_tests(mutants))
     affected = {n: contracts.affected(m) for n, m in enumerate(mutants) if results[n].fate != Fate.CAUGHT}
@@ -48,8 +49,8 @@ def with_contracts(
 class _Contracts:
     """Paths are absolute."""
 
-    def __init__(self, setup: Setup, files: list[str]) -> None:
-        self._setup = setup
+    def __init__(self, setup: Setup, files: list[str], decorators: bool) -> None:
+        self._setup, self._options = setup, Options(setup.timeout, decorators=decorators)
         self._tree = tree = Tree(setup.folder)
         self._loads = {
             file: {str(tree.root / each) for each in tree.closure(self._shown(file))} for file in files
@@ -63,7 +64,7 @@ class _Contracts:
 
     def prove(self, mutated: Collection[str]) -> None:
         def proved_in(pair: WorkerPair, file: str) -> set[str]:
-            decided = FunctionRun(pair, FileSource(_text(file), file), Options(self._setup.timeout)).run()
+            decided = FunctionRun(pair, FileSource(_text(file), file), self._options).run()
             return {claim.name.rpartition("::")[2] for claim in decided.claims if claim.verdict}
 
         files = [file for file, loads in self._loads.items() if not loads.isdisjoint(mutated)]
@@ -84,7 +85,11 @@ class _Contracts:
     def refutation(self, pair: WorkerPair, mutant: Mutant, file: str, names: Collection[str]) -> str | None:
         with self._with_fault(mutant, file) as source:
             run = FunctionRun(
-                pair, source, Options(min(self._setup.timeout, _SECONDS_FOR_A_FAULT), allow_vacuous=True)
+                pair,
+                source,
+                replace(
+                    self._options, timeout=min(self._setup.timeout, _SECONDS_FOR_A_FAULT), allow_vacuous=True
+                ),
             )
             run.begin()
             affected = (number for number, name in enumerate(run.names) if name.rpartition("::")[2] in names)

@@ -26,7 +26,7 @@ BANK = {
     "bank.py": "def fee(amount):\n    return amount // 10\n",
     "test_bank.py": "from bank import fee\n\ndef test_fee():\n    assert fee(50) == 5\n",
 }
-UNPROVABLE = "# @kern:ensures result > x\ndef after(x: int) -> int:\n    return hash(x)\n"
+UNPROVABLE = "# @kern:ensures result > x\ndef after(x: int) -> int:\n    return x + 2 + abs(hash(x))\n"
 FLAKY = """
     import os
     from bank import fee
