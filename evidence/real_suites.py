@@ -58,11 +58,21 @@ def run(command: list[str], folder: Path) -> Timed:
     )
 
 
+def numbered(results: dict[str, object]) -> dict[str, object]:
+    """Parameters go by their place, since some are named after a time or an address."""
+    seen, found = Counter(), {}
+    for name, result in results.items():
+        seen[function := name.partition("[")[0]] += 1
+        found[f"{function}[{seen[function]}]"] = result
+    return found
+
+
 def outcomes(python: str, folder: Path, *options: str) -> tuple[Counter[tuple[str, str]], Counter[str]]:
     """How often pytest says one thing and kern another, and what the probe found."""
     theirs = json.loads(run([python, "-c", LISTING], folder).output.splitlines()[-1])
     report = json.loads(run([KERN, "test", "--python", python, "--format", "json", *options], folder).output)
     ours = {claim["name"]: claim["evidence"][0] for claim in report["claims"]}
+    ours, theirs = numbered(ours), numbered(theirs)
     pairs, findings = Counter(), Counter()
     for name in sorted(ours.keys() | theirs.keys()):
         evidence = ours.get(name, {})

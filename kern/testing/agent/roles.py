@@ -41,6 +41,7 @@ class Roles:
         self._sources = [Path(each).resolve() for each in sources]
         self._test_patterns = [*test_patterns, "conftest.py"]
         self._known: dict[object, str] = {}
+        self._library_folders: dict[str, bool] = {}
 
     def of_frame(self, frame: FrameType) -> str:
         if self._known.get(frame.f_globals.get("__file__")) == LIBRARY:
@@ -83,8 +84,9 @@ class Roles:
     def functions(self) -> list[FunctionType]:
         """Every loaded function of the code under test."""
         gc.unfreeze()
-        functions = (each for each in gc.get_objects() if type(each) is FunctionType)
-        return [each for each in functions if self.of_code(each.__code__, each.__globals__) == CODE]
+        functions = [each for each in gc.get_objects() if type(each) is FunctionType]
+        ours = (each for each in functions if self.of_file(each.__globals__.get("__file__")) == CODE)
+        return [each for each in ours if self.of_code(each.__code__, each.__globals__) == CODE]
 
     def source_files(self) -> list[str]:
         """The code that was loaded, and the rest of the packages that it belongs to."""
@@ -99,7 +101,23 @@ class Roles:
         nearby = (file for pattern in ("*.py", "*/*.py", "src/*/*.py") for file in self.root.glob(pattern))
         return any(self.modules(CODE)) or any(self.of_file(str(file)) == CODE for file in nearby)
 
+    def _holds_only_libraries(self, folder: str) -> bool:
+        """Deciding for each of the hundreds of files that pytest loads would cost more than a small suite."""
+        if folder not in self._library_folders:
+            real = Path(folder).resolve()
+            home = next((each for each in real.parents if each.name in _INSTALLED), None)
+            twins = [each / real.relative_to(home) for each in (self.root / "src", self.root)] if home else []
+            is_standard = real.is_relative_to(_STANDARD_LIBRARY) and _INSTALLED.isdisjoint(real.parts)
+            ours = (*KERNS_OWN, *self._sources)
+            is_near = any(real.is_relative_to(each) or each.parent == real for each in ours)
+            self._library_folders[folder] = (is_standard or bool(home)) and not (
+                is_near or any(map(Path.is_dir, twins))
+            )
+        return self._library_folders[folder]
+
     def _decide(self, file: str) -> str:
+        if self._holds_only_libraries(os.path.dirname(file)) and not os.path.islink(file):
+            return LIBRARY
         real = Path(file).resolve()
         if any(map(real.is_relative_to, KERNS_OWN)):
             return KERN

@@ -109,6 +109,8 @@ def _head(node: ast.AST) -> list[ast.AST]:
 
 
 def _inner(node: ast.AST) -> list[ast.AST]:
+    if not hasattr(node, "body") and not hasattr(node, "cases"):
+        return []
     blocks = (getattr(node, name, ()) for name in ("body", "handlers", "cases", "orelse", "finalbody"))
     return [child for block in blocks for child in block]
 

@@ -46,6 +46,7 @@ class Prober:
         self._survived: set[tuple[str, Refusal]] = set()
         self.report()
         gc.freeze()  # Or each fork would copy every page that the collector touches.
+        gc.set_threshold(20_000)  # Forks are short-lived, and the trees that they parse are no garbage.
 
     def run(
         self,
