@@ -20,6 +20,9 @@ def main(corpus: str | None = None) -> None:
         if "CORPUS" in line and corpus is None:
             print(f"left out, for want of CORPUS, a folder of benchmarks: {line}")
             continue
+        if "FUNCTIONS" in line:
+            print(f"left out, since it needs a folder of functions: {line}")
+            continue
         command = [{"python": sys.executable, "CORPUS": corpus}.get(word, word) for word in shlex.split(line)]
         print("$", shlex.join(command), flush=True)
         if subprocess.run(command, cwd=ROOT).returncode:
