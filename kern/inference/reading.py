@@ -11,7 +11,7 @@ from typing import Any
 from kern.il.formulas import Formulas
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
-from kern.python.arguments import Built, Chosen, Table
+from kern.python.arguments import Built, Chosen, Table, named_keys
 from kern.python.classes import Class
 from kern.python.lower import shapes
 from kern.python.lower.values import Items, Listed, Mapped, Member, Record, Ref, Scalar, Static, Text, Value
@@ -94,7 +94,7 @@ class Reading:
         listed = [shapes.at(f, table.keys, f.integer(each)) for each in range(size)]
         pairs: dict[int, tuple[object, object]] = {}
         for is_sure, key in (
-            *((False, _with_code(f, sample, e)) for e in self._codes),
+            *((False, _with_code(f, sample, e)) for e in (*named_keys(table), *self._codes)),
             *((True, e) for e in listed),
         ):
             term = _code(key)

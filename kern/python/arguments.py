@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 
-from kern.il.formulas import Formulas, constant
+from kern.il.formulas import Formulas, constant, whole
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
+from kern.logic.walk import subterms
 from kern.python.classes import Class
 from kern.python.lower import shapes
 from kern.python.lower.values import (
@@ -82,6 +83,8 @@ class Types:
                 return len(items) == len(plain) and all(map(self.fits, items, plain))
             case Listed(sort, items), list() | tuple() if type(plain).__name__ == sort:
                 return all(self.fits(shapes.any_item(f, items), each) for each in plain)
+            case Mapped("dict"), Table("dict") if named := named_keys(like):
+                return self._fits_typed_dict(like, named, plain)
             case Mapped(sort, keys, get=get), Table() if plain.kind == sort:
                 return all(
                     self.fits(shapes.any_item(f, keys), k) and self.fits(get, v) for k, v in plain.pairs
@@ -90,6 +93,23 @@ class Types:
                 return kind is other
         # Nothing is asked of what is of an unsupported type, or of a field that is not set.
         return plain is None and (like == NONE or isinstance(like, Opaque | Static))
+
+    def _fits_typed_dict(self, like: Mapped, named: list[int], plain: Table) -> bool:
+        f = self._f
+        declared = {shapes.literal_of(each): shapes.look_up(f, like, f.integer(each)) for each in named}
+        given = {key: each for key, each in plain.pairs if isinstance(key, str) and key in declared}
+        return len(given) == len(plain.pairs) and all(
+            self.fits(get, given[key]) if key in given else has is not f.true
+            for key, (has, get) in declared.items()
+        )
+
+
+def named_keys(table: Mapped) -> list[int]:
+    """The codes of the keys that a `TypedDict` declares. An argument of another type has none."""
+    codes = (whole(arg) for each in subterms(table.has) if table.hole in each.args for arg in each.args)
+    return [
+        each for each in codes if each and table.has.op != "function" and shapes.literal_of(each) is not None
+    ]
 
 
 def _may_be(term: Term, wanted: Term) -> bool:

@@ -72,6 +72,7 @@ class Class:
     values: dict[str, ast.expr] = field(default_factory=dict)  # Of an enum.
     options: dict[str, bool] = field(default_factory=dict)  # Of a dataclass.
     mixin: str | None = None  # "int" or "str", if an enum's members are such too.
+    is_generated: bool = False  # Whether `dataclass` decorates it, and not just a base.
     is_pydantic: bool = False
     rules: dict[str, pydantic_models.Rule] = field(default_factory=dict)  # Of a pydantic model's fields.
 
@@ -250,7 +251,6 @@ def exception_type(found: object) -> type[BaseException] | None:
 
 
 def _read_decorators(kind: Class, node: ast.ClassDef) -> None:
-    is_generated = False
     for decorator in node.decorator_list:
         call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
         name = kind.module.resolve_at_import(call.func)
@@ -259,19 +259,27 @@ def _read_decorators(kind: Class, node: ast.ClassDef) -> None:
         options = {each.arg or "": getattr(each.value, "value", None) for each in call.keywords}
         is_plain = options.keys() <= _OPTIONS and all(type(each) is bool for each in options.values())
         may_be_one = kind.style == "dataclass" or (kind.style == "plain" and not kind.base)
-        if name != "dataclasses.dataclass" or call.args or not is_plain or not may_be_one or is_generated:
+        if (
+            name != "dataclasses.dataclass"
+            or call.args
+            or not is_plain
+            or not may_be_one
+            or kind.is_generated
+        ):
             raise Unsupported(decorator, f"the decorator `{excerpt(decorator)}`")
         if kind.base and any(options.get(k) != kind.options.get(k) for k in ("eq", "order", "kw_only")):
             raise Unsupported(decorator, f"`{excerpt(decorator)}`, with other options than its base has")
         kind.style, kind.options = "dataclass", {key: bool(each) for key, each in options.items()}
-        is_generated = True
+        kind.is_generated = True
     if kind.style != "dataclass" or not kind.base:
         return
     own = bound_names(node.body)
-    if not is_generated and ("__post_init__" in own or any(isinstance(e, ast.AnnAssign) for e in node.body)):
+    if not kind.is_generated and (
+        "__post_init__" in own or any(isinstance(e, ast.AnnAssign) for e in node.body)
+    ):
         raise Unsupported(node, f"`{node.name}`, which adds to a dataclass without being one")
     inherited = {name for each in kind.base.lineage() for name in each.members}
-    for name in sorted({"__eq__", "__repr__"} & inherited - set(own)) if is_generated else ():
+    for name in sorted({"__eq__", "__repr__"} & inherited - set(own)) if kind.is_generated else ():
         kind.members[name] = Unsupported(node, f"`{node.name}`, whose generated `{name}` hides its base's")
 
 
@@ -375,7 +383,11 @@ def _read_annotated(kind: Class, name: str, statement: ast.AnnAssign) -> None:
     if isinstance(generic, ast.Name | ast.Attribute) and kind.style == "dataclass":
         with suppress(Unsupported):
             head = str(_unaliased(module, generic)).split(".")[-1]
-    if head in ("InitVar", "KW_ONLY") or name.startswith("__"):
+    if (
+        head in ("InitVar", "KW_ONLY")
+        or name.startswith("__")
+        or (head == "ClassVar" and name in kind.fields)
+    ):
         raise Unsupported(statement, f"`{excerpt(statement)}` in a class")
     if head == "ClassVar" or kind.style in ("plain", "exception"):
         if value:

@@ -275,7 +275,7 @@ class Builder:
         finally:
             names["class"] = outer
         built: type = defined[kind.name]
-        return dataclasses.dataclass(built, **kind.options) if kind.style == "dataclass" else built
+        return dataclasses.dataclass(built, **kind.options) if kind.is_generated else built
 
     def _bases(self, kind: Class) -> list[object]:
         if kind.base:

@@ -72,6 +72,11 @@ def function(parameters, ensures, body):
     return f"# @kern:ensures {ensures}\ndef f({parameters}):\n    {body}\n"
 
 
+TYPED = (
+    "from typing import NotRequired, TypedDict\nclass Order(TypedDict):\n n: int\n note: NotRequired[str]\n"
+)
+
+
 def method(marker, heading, body, invariant=""):
     start = "def __init__(self, size: int):\n        self.size = abs(size)"
     return f"{invariant}\nclass Bin:\n    {start}\n    # @kern:{marker}\n    {heading}\n        {body}\n"
@@ -92,6 +97,7 @@ def method(marker, heading, body, invariant=""):
         (function("n: Literal[4, 7]", "result", "return n < 5"), "f(n=7)"),
         (function("t: tuple[int]", "result", "return t != (3,)"), "f(t=(3,))"),
         (function("d: dict[str, int]", "result", "return d.get('k') != 4"), "f(d={'k': 4})"),
+        (TYPED + function("o: Order", "result", "return o['n'] != 2 or 'note' in o"), "f(o={'n': 2})"),
         (function("s: set[int]", "result", "return 5 not in s"), "f(s={5})"),
         (function("s: frozenset[int]", "result", "return s"), "f(s=frozenset())"),
         (function("p: Pair", "result", "return p != Pair(1)"), "f(p=Pair(low=1, high=9))"),
@@ -161,6 +167,12 @@ KEPT = "# @kern:invariant self.size >= 0"
 def test_a_broken_class_invariant_refutes(found, body, what):
     failing, _ = found(method("raises ValueError", "def take(self):", body, KEPT), claim=1)
     assert (type(failing), failing.what) == (FailingCall, what)
+
+
+def test_a_public_method_that_is_called_with_the_invariant_broken_refutes(found):
+    source = method("requires True", "def dip(self):", "self.size = -1; self.size = self.get() + 1", KEPT)
+    failing, _ = found(f"{source}    def get(self): return self.size\n", claim=1)
+    assert failing.what == "it calls get against invariant self.size >= 0"
 
 
 def test_a_setter_and_a_post_init_are_run_as_python_would(found):

@@ -8,7 +8,7 @@ from typing import cast
 
 from kern.logic.sorts import BOOL, INT, Sort
 from kern.logic.terms import Term
-from kern.python import library
+from kern.python import library, typed_dicts
 from kern.python.classes import Attribute, Class, is_named, subclasses
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import heap, layouts, names, objects, shapes
@@ -154,6 +154,8 @@ class Reader:
                 return self._named(library.defined("floats", "Float"))
             case str() if found != "builtins.range" and (model := library.model_of(found)):
                 return self._named(model) if isinstance(model.node, ast.ClassDef) else None
+            case Defined(_, ast.ClassDef()) if (keys := typed_dicts.keys_of(found)) is not None:
+                return Box(self._within(around=found)._typed_dict(keys))
             case Defined(_, ast.ClassDef()):
                 inner = self._within(around=found)
                 return inner.of_family(objects.class_of(self._cx, found), inner.instance)
@@ -191,11 +193,30 @@ class Reader:
                 fields[name] = inner._with(fields[name], layouts.made_by(self._cx, each))
             elif isinstance(shared, Attribute):  # The object may have none of its own.
                 fields[name] = inner.any_of([fields[name], UNBOUND])
-        if not kind.is_frozen and not kind.is_model:
+        if kind.style != "named tuple" and not kind.is_model:
             for name, (annotated, like) in layouts.other_fields(self._cx, kind).items():
                 inner = self._within(f".{name}")
                 fields[name] = inner._with(inner.read(*annotated), like) if annotated else inner.like(like)
         return Record(kind, fields) if kind.is_frozen else Box(Record(kind, fields))
+
+    def _typed_dict(self, keys: dict[str, typed_dicts.Key]) -> Mapped:
+        """With its keys in any order."""
+        f, hole = self._cx.f, self._cx.f.variable()
+        size, has, get = f.zero, f.false, cast(Value, NOTHING)
+        for name, (module, annotation, is_required) in keys.items():
+            item = self._within(f"[{name}]")._item(module, annotation)
+            is_read = not any(
+                isinstance(each, Opaque) for each in atoms(item)
+            )  # Else it may be `NotRequired`.
+            is_there = f.true if is_required and is_read else self._symbol(BOOL)
+            is_key = f.equal(hole, shapes.text(f, name).code)
+            size, has = (
+                f.add(size, f.choose(is_there, f.one, f.zero)),
+                f.either(has, f.both(is_key, is_there)),
+            )
+            get = shapes.merge(f, is_key, item, get)
+        order = shapes.view(f, size, lambda place: shapes.text_with_code(f, self._symbol(INT, (place,))))
+        return Mapped("dict", order, hole, has, get)
 
     def _generic(self, module: Module, name: str, parts: list[ast.expr]) -> Value | None:
         match name, parts:
@@ -246,7 +267,7 @@ class Reader:
 
 
 def _boxed(atom: Atom) -> Atom:
-    return Box(atom) if isinstance(atom, Listed | Mapped) and is_changeable(atom) else atom
+    return Box(atom) if is_changeable(atom) and not isinstance(atom, Opaque) else atom
 
 
 def _is_free(atom: Text | Scalar | Member) -> bool:

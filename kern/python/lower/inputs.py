@@ -1,9 +1,12 @@
 """Any arguments of a function. Any two objects among them may be one, if their types let them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import cast
 
+from kern.il.formulas import whole
 from kern.logic.sorts import BOOL
+from kern.logic.walk import subterms
 from kern.python.classes import Method, mangled
 from kern.python.conditions import is_constructor
 from kern.python.contracted import defaults_of, parameters
@@ -15,14 +18,18 @@ from kern.python.lower.values import (
     Items,
     Listed,
     Mapped,
+    Member,
     Opaque,
     Record,
     Ref,
+    Scalar,
     Static,
+    Text,
     Value,
     View,
     atoms,
     children,
+    descendants,
     is_changeable,
 )
 
@@ -81,10 +88,10 @@ class _Objects:
     def unboxed(self, value: Value, is_new: bool = False) -> Value:
         """An object that `is_new` is no other argument, though its fields may be."""
 
-        def each_kind(box: Atom, _: heap.Path) -> Value:
+        def each_kind(box: Atom, path: heap.Path) -> Value:
             cx, options = self._cx, []
             for guard, like in shapes.cases(cx.f, cast(Box, box).content):
-                made = heap.allocate(cx, self.unboxed(like)) if is_new else self._allocate(like)
+                made = heap.allocate(cx, self.unboxed(like)) if is_new and not path else self._allocate(like)
                 options += [(cx.f.both(guard, inner), each) for inner, each in shapes.cases(cx.f, made)]
             return shapes.either(cx.f, options)
 
@@ -97,12 +104,22 @@ class _Objects:
         if any(_may_be_one(cx, like, each) for each in self._items):
             heap.pin(cx, own.cell)
         for cell, other in self._made:
-            if cx.plan.shares and shapes.shape(cx.f, like) == shapes.shape(cx.f, other):
+            if cx.plan.shares and _type(cx, like) == _type(cx, other):
                 found = shapes.merge(cx.f, cx.symbol("is shared", BOOL), Ref(cell), found)
             elif _may_be_one(cx, like, other):
                 heap.make_rivals(cx, cell, own.cell)
         self._made.append((own.cell, like))
         return found
+
+
+def _type(cx: Context, like: Atom) -> object:
+    """Its shape, and the constants that a `Literal` or a `TypedDict` narrows it to."""
+    terms = []
+    for each in descendants(like):
+        match each:
+            case Scalar(term) | Text(term) | Member(_, term) | Mapped(has=term):
+                terms.append(Counter((part.op, whole(part)) for part in subterms(term)))
+    return shapes.shape(cx.f, like), terms
 
 
 def _may_be_one(cx: Context, a: Atom, b: Atom) -> bool:

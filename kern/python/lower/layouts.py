@@ -1,9 +1,9 @@
 """The fields that a class does not declare, and their types: all that its own methods may put there."""
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 
 from kern.python.classes import Attribute, Class, Field, Method, mangled
@@ -63,26 +63,44 @@ def _stores(owner: Class | None, code: ast.AST) -> set[str]:
     return {mangled(owner, each.attr) for each in stored}
 
 
-def _externally_set(cx: Context, kind: Class) -> set[str]:
-    """The class's constants that code may hide on one object, other than a method through its `self`."""
-    shared = {n for owner in kind.lineage() for n, e in owner.members.items() if isinstance(e, Attribute)}
-    if not (shared := shared - kind.fields.keys()):
-        return shared
-    found = set()
-    for module in {cx.frames[0].module, *(each.module for each in kind.lineage())}:
-        for each in ast.walk(module.tree):
-            match each:
-                case ast.Attribute(owner, name, ast.Store()) if getattr(owner, "id", "") != "self":
-                    found.add(name)
-                case ast.Name("setattr" | "vars") | ast.Attribute(_, "__dict__" | "__setattr__"):
-                    return shared
-    return found & shared
+def _hidden_members(cx: Context, kind: Class, own: set[str]) -> set[str]:
+    """The members that an object may hide with a field of its own, in a way that `_infer` does not follow."""
+    members = {n: each for owner in reversed(list(kind.lineage())) for n, each in owner.members.items()}
+    constants = {name for name, each in members.items() if isinstance(each, Attribute)}
+    methods = {name for name, each in members.items() if getattr(each, "style", "property") != "property"}
+    found = own & constants if kind.is_frozen else set()
+    for owner, statement, member in _statements(kind):
+        found |= _stores(owner, statement) if isinstance(member, Unsupported) else set()
+    for module in {cx.frames[0].module, *(each.module for each in kind.lineage())} if members else ():
+        named, is_reflective = _set_from_outside(module)
+        found |= named | (constants if is_reflective else set())
+    return found & (constants | methods) - kind.fields.keys()
+
+
+@lru_cache(maxsize=16)
+def _set_from_outside(module: Module) -> tuple[frozenset[str], bool]:
+    """The attributes that it sets other than on a `self`, and whether it may set any by name."""
+    found, is_reflective = set(), False
+    for each in ast.walk(module.tree):
+        match each:
+            case ast.Attribute(owner, name, ast.Store()) if getattr(owner, "id", "") != "self":
+                found.add(name)
+            case ast.Name("setattr" | "vars") | ast.Attribute(_, "__dict__" | "__setattr__"):
+                is_reflective = True
+    return frozenset(found), is_reflective
+
+
+def _statements(kind: Class) -> Iterator[tuple[Class, ast.stmt, object]]:
+    """Of the class and its bases, each with the member that it defines, if it is a function."""
+    for owner in kind.lineage():
+        for each in cast(ast.ClassDef, cast(Defined, owner.definition).node).body:
+            yield owner, each, owner.members.get(mangled(owner, getattr(each, "name", "")))
 
 
 def other_fields(cx: Context, kind: Class) -> dict[str, tuple[Declared | None, Value]]:
     """Each with the annotation that an assignment gives it, if any, and the type of what is put there."""
     declared, own = _assigned(kind)
-    if own and kind not in cx.layouts:
+    if own and not kind.is_frozen and kind not in cx.layouts:
         has_constructor = kind.find("__post_init__" if kind.style == "dataclass" else "__init__")
         cx.layouts[kind] = dict.fromkeys(sorted(own), NOTHING if has_constructor else UNBOUND)
         cx.unsettled.append(kind)
@@ -90,8 +108,8 @@ def other_fields(cx: Context, kind: Class) -> dict[str, tuple[Declared | None, V
             _infer(cx)
         cx.assumptions.add(f"the fields of `{kind.name}` hold only the types that its own methods put there")
     found = {name: (declared.get(name), like) for name, like in cx.layouts.get(kind, {}).items()}
-    for name in sorted(_externally_set(cx, kind)):
-        found[name] = None, Opaque(f"`{kind.name}.{name}`, which an object may hide; annotate it")
+    for name in sorted(_hidden_members(cx, kind, own)):
+        found[name] = None, Opaque(f"`{kind.name}.{name}`, which an object may hide with a field")
     return found
 
 
@@ -151,16 +169,15 @@ def _give_up(cx: Context, kind: Class, names: set[str]) -> None:
 def _run_all(cx: Context, kind: Class) -> set[str]:
     """Gives the fields that code which could not be read may change."""
     methods, likes, unknown = _methods(kind), cx.layouts[kind], set[str]()
-    entries = [each for each in methods if _is_entry(kind, each)]
+    mentioned = {e.attr for each in methods for e in ast.walk(each.node) if isinstance(e, ast.Attribute)}
+    entries = [each for each in methods if _is_entry(kind, each, mentioned)]
     entries.sort(key=lambda each: not is_constructor(getattr(each.node, "name", "")))
-    for owner in kind.lineage():
-        for each in cast(ast.ClassDef, cast(Defined, owner.definition).node).body:
-            member = owner.members.get(mangled(owner, getattr(each, "name", "")))
-            function = Function(owner.module, cast(ast.FunctionDef, each), owner)
-            if isinstance(member, Unsupported):
-                unknown |= _touched(each, function, methods, likes)
-            elif isinstance(member, Method) and function not in methods and _stores(owner, each):
-                entries.append(function)
+    for owner, statement, member in _statements(kind):
+        function = Function(owner.module, cast(ast.FunctionDef, statement), owner)
+        if isinstance(member, Unsupported):
+            unknown |= _touched(statement, function, methods, likes)
+        elif isinstance(member, Method) and function not in methods and _stores(owner, statement):
+            entries.append(function)
     for method in entries:
         cx.obstacles = []
         with cx.afresh(checks=False, checks_requires=False), cx.handling(Boundary(lambda _: cx.f.false)):
@@ -183,11 +200,12 @@ def _is_never_filled(cx: Context, atom: Value) -> bool:
     return items is not None and is_changeable(atoms(atom)[0]) and not atoms(shapes.any_item(cx.f, items))
 
 
-def _is_entry(kind: Class, method: Function) -> bool:
+def _is_entry(kind: Class, method: Function, mentioned: set[str]) -> bool:
+    """Whether code outside the class calls it. Some does, if it is private and no method does."""
     name = getattr(method.node, "name", "")
     if is_constructor(name):
         return next(each for each in kind.lineage() if name in each.members) is method.owner
-    return is_public(name)
+    return is_public(name) or name not in mentioned
 
 
 def _touched(code: ast.AST, method: Function, methods: list[Function], likes: dict[str, Value]) -> set[str]:

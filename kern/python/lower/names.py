@@ -6,15 +6,14 @@ from typing import cast
 
 from kern.python import library
 from kern.python.classes import mangled
-from kern.python.errors import Unsupported, excerpt
+from kern.python.errors import Unsupported
 from kern.python.lower import built_ins, expressions, heap, objects, shapes
 from kern.python.lower.context import Context, Function
 from kern.python.lower.flow import Boundary, DeadEnd, Frame
 from kern.python.lower.values import (
     UNBOUND,
     Either,
-    Listed,
-    Mapped,
+    Record,
     Scalar,
     Static,
     Value,
@@ -110,19 +109,20 @@ def _defined(cx: Context, node: ast.expr) -> Value:
             return Static(objects.class_of(cx, found))
         case Defined(home, ast.expr() as expression):
             is_own = isinstance(node, ast.Name) and home is module
-            return constant(cx, home, expression, is_table=is_own and home.only_reads(ast.unparse(node)))
+            value = constant(cx, home, expression, is_table=is_own and home.only_reads(ast.unparse(node)))
+            # A method of an instance could do anything, though its name is that of one that only reads.
+            has_instance = any(isinstance(each, Record) for each in atoms(value))
+            return constant(cx, home, expression) if has_instance else value
     raise Unsupported(node)
 
 
 def constant(cx: Context, module: Module, expression: ast.expr, is_table: bool = False) -> Value:
     """A value worked out once, when its module was imported. It must not have changed since.
 
-    If it `is_table`, no code changes the list, dict or set that it makes.
+    If it `is_table`, no code changes the object that it makes.
     """
     limits = (*cx.mode.imported_up_to, (module, expression))
     if limits not in cx.constants:
-        if len(set(limits)) < len(limits):
-            raise Unsupported(expression, f"`{excerpt(expression)}`, which is defined by itself")
         with (
             cx.afresh(
                 in_marker=True, checks_requires=False, imported_up_to=limits, oldest_cell=next(cx.numbers)
@@ -135,8 +135,6 @@ def constant(cx: Context, module: Module, expression: ast.expr, is_table: bool =
     cx.statements += body
     if value is None:
         raise DeadEnd
-    # A method of an instance could do anything, though its name is that of one that only reads.
-    is_table &= all(isinstance(each, Listed | Mapped) for each in atoms(value))
     inner = [each for atom in atoms(value) for _, each in children(atom)] if is_table else [value]
     if any(is_changeable(atom) for each in inner for atom in descendants(each)):
         cx.refuse(", a global value that can be changed")

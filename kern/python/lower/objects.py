@@ -38,17 +38,20 @@ def class_of(cx: Context, found: Defined) -> Class:
             for each in kind.fields.values():
                 if each.default and not each.is_made_afresh:
                     require_inert(cx, each.owner, each.default)
-            values = [value_of(cx, kind, place) for place in range(len(kind.values))]
+            if kind.style == "enum":
+                _require_plain_enum(cx, kind, found.node)
         except Unsupported:
             cx.checked_classes.remove(kind)
             raise
-        codes = [_constant_key(each) for each in values]
-        if kind.style == "enum" and (None in codes or len(set(codes)) < len(codes) or not codes):
-            cx.checked_classes.remove(kind)
-            raise Unsupported(
-                found.node, f"the enum `{kind.name}`, whose values are not distinct ints or strings"
-            )
     return kind
+
+
+def _require_plain_enum(cx: Context, enum: Class, node: ast.AST) -> None:
+    codes = [_constant_key(each) for each in _values(cx, enum)]
+    if None in codes or len(set(codes)) < len(codes) or not codes:
+        raise Unsupported(node, f"the enum `{enum.name}`, whose values are not distinct ints or strings")
+    if enum.invariants():
+        raise Unsupported(node, f"the enum `{enum.name}`, which has an invariant")
 
 
 def _constant_key(value: Value) -> object:

@@ -38,6 +38,7 @@ def why(definitions, body="C", parameters=""):
         ("@dataclass\nclass C:\n a: int = field(compare=False)", "in a dataclass"),
         ("@dataclass\nclass C:\n a: int = 0\n b: int", "no default follows"),
         ("@dataclass\nclass C:\n def name(self): pass\n def __init__(self): pass", "its own `__init__`"),
+        ("# @kern:invariant False\nclass C(Enum):\n A = 1", "has an invariant"),
         ("C = D\nD = C", "uses before it defines it"),
         ("def g(): return C\nC = g()", "uses before it defines it"),
     ],

@@ -11,6 +11,7 @@ from types import ModuleType
 
 import pytest
 
+from kern.python.lower.inputs import arguments_of
 from tests.support.lowering import judge, refusal, translate
 from tests.support.oracle import decide_obligation
 
@@ -18,7 +19,7 @@ IMPORTS = """\
 import os, sys, typing
 from dataclasses import InitVar, dataclass, field, replace
 from enum import Enum, IntEnum, StrEnum, auto, unique
-from typing import Annotated, ClassVar, Literal, NamedTuple, NewType, Optional, TypedDict, Union
+from typing import Annotated, ClassVar, Literal, NamedTuple, NewType, NotRequired, Optional, TypedDict, Union
 """
 
 
@@ -50,3 +51,18 @@ def test_a_claim_has_its_stated_outcome(text, outcome, monkeypatch):
         assert must_end_but_may_not(source)
     else:
         assert judge(source) == outcome
+
+
+@pytest.mark.parametrize(("depth", "answer"), [(2, "sat"), (9, "unsat")])
+def test_an_unrolled_recursion_finds_only_shallow_faults(depth, answer):
+    source = f"""
+        def g(n): return 0 if n <= 0 else g(n - 1) + 1
+        # @kern:ensures result != {depth}
+        def f(n: int): return g(n)
+    """
+    assert decide_obligation(translate(source, unrolling=3).correctness()) == answer
+
+
+def test_only_the_wanted_arguments_are_made():
+    claim = translate("# @kern:requires True\ndef f(a: int, b: int): pass").claim
+    assert list(arguments_of(claim.cx, claim.function, only={"b"})) == ["b"]
