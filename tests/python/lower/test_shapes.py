@@ -1,0 +1,121 @@
+"""Values of each kind, where they are merged, held in a container, left by a loop or given to a function."""
+
+import pytest
+
+from kern.il.formulas import Formulas
+from kern.python.lower import shapes
+from tests.support.lowering import judge
+
+PRELUDE = """
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum
+class Colour(Enum):
+    RED = 1
+    BLUE = 2
+@dataclass(frozen=True)
+class Pair:
+    left: int
+    right: Colour
+@dataclass
+class Cart:
+    n: int
+class Short(Exception):
+    def __init__(self, by):
+        self.by = by
+"""
+
+
+def claim(ensures, signature, body, before=""):
+    return f"{PRELUDE}{before}\n# @kern:ensures {ensures}\ndef f({signature}):\n    {body}"
+
+
+@pytest.mark.parametrize(
+    ("signature", "body", "true", "false"),
+    [
+        (
+            "p: bool",
+            "return Colour.RED if p else Colour.BLUE",
+            "(result is Colour.RED) == p",
+            "result is Colour.RED",
+        ),
+        (
+            "xs: list[Pair]",
+            "return [e.right for e in xs]",
+            "not xs or result[0] is xs[0].right",
+            "not xs or result[0] is Colour.RED",
+        ),
+        (
+            "xs: list[dict[int, int]]",
+            "return [1 in e for e in xs]",
+            "not xs or result[0] == (1 in xs[0])",
+            "not xs or result[0]",
+        ),
+        (
+            "c: Colour, d: date",
+            "return c in {Colour.RED} and d in {d}",
+            "result == (c is Colour.RED)",
+            "result",
+        ),
+        ("p: bool", "return list(Colour)[p]", "(result is Colour.BLUE) == p", "result is Colour.BLUE"),
+        ("xs: list[float]", "return 0.5 in [0.5, *xs]", "result", "not result"),
+        (
+            "xs: list[int]",
+            "c = Colour.RED\n    for x in xs:\n        c = Colour.BLUE\n    return c",
+            "result in (Colour.RED, Colour.BLUE)",
+            "result is Colour.RED",
+        ),
+        (
+            "xs: list[int]",
+            "for x in xs:\n        return x\n    return None",
+            "(result is None) == (not xs)",
+            "result is None",
+        ),
+    ],
+)
+def test_the_true_claim_holds_and_the_false_one_does_not(signature, body, true, false):
+    assert [judge(claim(each, signature, body)) for each in (true, false)] == ["holds", "fault"]
+
+
+RECURSIVE = """
+def down(n: int, given):
+    if n < 0:
+        raise Short(n)
+    return down(n - 1, given) if n else 0
+"""
+
+
+@pytest.mark.parametrize("kind", ["dict[int, int]", "Pair", "int | None", "Cart", "list[str]"])
+def test_a_recursive_function_gives_one_result_for_the_same_arguments(kind):
+    body = "return down(abs(n), a) == down(abs(n), {})"
+    sources = [
+        claim("result", f"n: int, a: {kind}, b: {kind}", body.format(each), RECURSIVE) for each in "ab"
+    ]
+    sources = [each.replace("# @kern", "# @kern:raises Short\n# @kern") for each in sources]
+    sources = [each.replace("raise Short(n)", "return 1") for each in sources]
+    assert list(map(judge, sources)) == ["holds", "fault"]
+
+
+def test_an_exception_keeps_its_fields_across_a_join():
+    body = """try:
+        for k in (1, 2):
+            if n == k:
+                raise Short([k])
+    except Short as problem:
+        return problem.by[0]
+    return n"""
+    assert [judge(claim(each, "n: int", body)) for each in ("result == n", "result != 2")] == [
+        "holds",
+        "fault",
+    ]
+
+
+def test_an_exception_leaves_a_recursive_function_with_any_fields():
+    body = "try:\n        return down(n, None) * 0\n    except Short as problem:\n        return problem.by"
+    assert judge(claim("result == 0", "n: int", body, RECURSIVE)) == "fault"
+
+
+def test_only_the_code_of_a_literal_gives_one():
+    f = Formulas()
+    codes = [shapes.text(f, each).code.params[0] for each in ("", "é\ud800")]
+    assert [shapes.literal_of(each) for each in (*codes, 0xFEFF, 7, -1)] == ["", "é\ud800", None, None, None]
