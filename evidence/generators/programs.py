@@ -230,35 +230,56 @@ _PROMISES = [
 ]
 
 
+# A bug often needs several statements of one kind, so most programs keep to those that match a theme.
+_THEMES = [
+    "",
+    r"^(<held>.* = (<place>|<list>|\[)|<place>.append|<cart>|mine|both|<rows>|grid)"
+    r"|for .*(<held>|range)|^if ",
+    r"^(<name> \+?= <int>|[xo] =|del x|<place>.append|return|raise|assert|try|if |break|cont)|for .*\n|while",
+    r"\b(d|e|s|seen|names)\b|<dict>|^if |^try|for <name>",
+    r"^(<name> = <int>|<held> = <list>|v = |ts = |return <|if <bool>)",
+]
+
+
+class _Place(NamedTuple):
+    blocks: int = 0  # How many more may nest.
+    operations: int = 0  # Likewise.
+    in_loop: bool = False
+    theme: str = ""
+
+
 @st.composite
-def _filled(draw, template: str, depth: int, in_loop: bool = False) -> str:
-    return re.sub(r"<([a-z]+)>", lambda found: draw(_part(found[1], depth, in_loop)), template)
+def _filled(draw, template: str, place: _Place) -> str:
+    return re.sub(r"<([a-z]+)>", lambda found: draw(_part(found[1], place)), template)
 
 
-def _one_of(templates: list[str], depth: int, in_loop: bool = False) -> st.SearchStrategy[str]:
-    return st.sampled_from(templates).flatmap(lambda each: _filled(each, depth, in_loop))
+def _one_of(templates: list[str], place: _Place) -> st.SearchStrategy[str]:
+    options = [_filled(each, place) if re.search("<[a-z]", each) else st.just(each) for each in templates]
+    return st.sampled_from(options).flatmap(lambda each: each)
 
 
 @cache
-def _part(kind: str, depth: int, in_loop: bool) -> st.SearchStrategy[str]:
-    """`depth` is how many blocks may nest, and then, below zero, how many operations already do."""
+def _part(kind: str, place: _Place) -> st.SearchStrategy[str]:
     if kind in ("block", "body"):
-        inner = _statement(depth - 1, in_loop or kind == "body")
+        inner = _statement(place._replace(blocks=place.blocks - 1, in_loop=place.in_loop or kind == "body"))
         return st.lists(inner, min_size=1, max_size=3).map(lambda lines: indent("\n".join(lines), "    "))
     if kind == "else":
-        return _one_of(["", "", "\nelse:\n<block>"], 1, in_loop)
+        return _one_of(["", "", "\nelse:\n<block>"], place._replace(blocks=1))
     if kind not in _EXPRESSIONS:
-        return _one_of(_PROMISES if kind == "promise" else _WORDS[kind], -2)
-    leaf = _one_of(_LEAVES[kind], -2)
-    if depth <= -2:
+        return _one_of(_PROMISES if kind == "promise" else _WORDS[kind], _Place())
+    leaf = _one_of(_LEAVES[kind], _Place())
+    if not place.operations:
         return leaf
-    return leaf | _one_of(_EXPRESSIONS[kind], min(depth, 0) - 1).map("({})".format)
+    return leaf | _one_of(_EXPRESSIONS[kind], _Place(operations=place.operations - 1)).map("({})".format)
 
 
 @cache
-def _statement(depth: int, in_loop: bool) -> st.SearchStrategy[str]:
-    simple = _one_of(_STEPS + _EXITS + _JUMPS * 3 * in_loop, 0)
-    return simple | _one_of(_COMPOUNDS, depth, in_loop) if depth > 0 else simple
+def _statement(place: _Place) -> st.SearchStrategy[str]:
+    def among(templates: list[str]) -> st.SearchStrategy[str]:
+        return _one_of([each for each in templates if re.search(place.theme, each)], place)
+
+    simple = among(_STEPS + _EXITS + _JUMPS * 2 * place.in_loop)
+    return simple | among(_COMPOUNDS) if place.blocks else simple
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -315,14 +336,16 @@ def _calls(draw, source: str) -> str:
 
 @st.composite
 def programs(draw, calls: int = 3) -> Program:
-    body = "\n".join(draw(st.lists(_statement(2, False), min_size=1, max_size=3)))
-    end = draw(st.sampled_from(list(_LEAVES)[:10]).flatmap(lambda kind: _part(kind, 0, False)))
+    theme = draw(st.sampled_from(_THEMES))
+    place = _Place(blocks=2, operations=draw(st.integers(0, 2)), theme=theme)
+    body = "\n".join(draw(st.lists(_statement(place), min_size=1, max_size=4)))
+    end = draw(st.sampled_from(list(_LEAVES)[:10]).flatmap(lambda kind: _part(kind, place)))
     starts = ""
     for name, options in _LOCALS.items():
         if _mentions(starts + body + " " + end, name):
             starts = f"{name} = {draw(st.sampled_from(options))}\n{starts}"
     shown = [name for name in _LOCALS | _PARAMETERS if _mentions(starts + body, name)]
-    chosen = draw(st.lists(_one_of(_MARKERS, -2), min_size=1, max_size=2))
+    chosen = draw(st.lists(_one_of(_MARKERS, _Place()), min_size=1, max_size=2))
     markers = "".join(f"# @kern:{each}\n" for each in chosen)
     source = around(f"{starts}{body}\nreturn {', '.join([end, *shown])}", markers, draw(st.booleans()))
     return Program(source, draw(st.lists(_calls(source), min_size=calls, max_size=calls)))

@@ -1,18 +1,17 @@
 """Whatever CPython does for some arguments, the translator's conditions must allow."""
 
 from collections import Counter
-from dataclasses import is_dataclass
+from contextlib import closing
 from typing import Any
-
-import z3
 
 from evidence.generators.programs import Program
 from evidence.soundness.executions import Execution, execute
-from evidence.soundness.translation import Translation as Text
 from kern.il.conditions import Conditions, obligation
 from kern.il.formulas import Formulas
 from kern.logic.sorts import BOOL
 from kern.logic.terms import Term
+from kern.prover.deadline import Deadline
+from kern.prover.z3.solver import Configuration, Solver
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.lower import shapes, values
@@ -21,6 +20,7 @@ from kern.python.modules import Module
 
 ALLOWED, UNDECIDED, REFUSED, PASSED_OVER = "allowed", "undecided", "refused", "passed over"
 UNROLLING = 3
+_SECONDS = 60  # Z3 does not count all of its work.
 _EFFORT = 400_000  # In Z3's own steps, so that the answer does not depend on the machine.
 
 
@@ -58,7 +58,7 @@ class _Matcher:
                 return self._items(items, thing)
             case values.Mapped(kind) if type(thing).__name__ == kind:
                 return self._table(atom, thing)
-            case values.Record(kind, fields) if is_dataclass(thing) and type(thing).__name__ == kind.name:
+            case values.Record(kind, fields) if type(thing).__name__ == kind.name:
                 return f.both(*(self.matches(each, getattr(thing, name)) for name, each in fields.items()))
         return f.false
 
@@ -80,16 +80,10 @@ class _Matcher:
         return f.both(members, self._items(table.keys, thing), *held)
 
 
-def decide(f: Formulas, *formulas: Term) -> str:
+def _decide(f: Formulas, *formulas: Term) -> str:
     stated = obligation(f, formulas)
-    declarations = [
-        f"(declare-fun |{name}| ({' '.join(map(str, each.domain))}) {each.range})"
-        for name, each in stated.signature.functions.items()
-    ]
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=_EFFORT)
-    solver.from_string("".join(declarations) + Text().denial([-each for each in stated.assertions]))
-    return str(solver.check())
+    with closing(Solver(stated, Configuration("simple_solver", proofs=False, settings={}))) as solver:
+        return solver.check(stated.assertions, Deadline(_SECONDS, _EFFORT))
 
 
 class Comparison:
@@ -110,7 +104,7 @@ class Comparison:
     def _possible(self, run: Execution, outcome: Term) -> str:
         matches = _Matcher(self._f, self._claim.inputs).matches
         given = [matches(self._claim.arguments[name], thing) for name, thing in run.arguments.items()]
-        return decide(self._f, *given, self.translation.allowed, outcome)
+        return _decide(self._f, *given, self.translation.allowed, outcome)
 
     def allows(self, call: str) -> str:
         """Raises `Lost` if the conditions do not."""

@@ -59,7 +59,7 @@ class Translation:
         params = term.params
         match term.op:
             case "function":
-                return f"|{params[0].name}|" if "#" in params[0].name else params[0].name
+                return params[0].name
             case "constructor":
                 return f"(as {params[0].name} {term.sort})"
             case "selector":

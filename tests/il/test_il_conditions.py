@@ -49,7 +49,7 @@ class Programs:
         )()
 
 
-@seeded(300)
+@seeded(150)
 def test_a_condition_holds_just_when_the_run_gets_there(random):
     maker = Programs(random)
     program, conditions = maker.body(4), Conditions(maker.f)

@@ -10,8 +10,14 @@ from tests.support.interpreter import Interpreter
 from tests.support.seeds import seeded
 
 NUMERIC = {
-    "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "largest": max,
-    "smallest": min, "equal": operator.eq, "at_most": operator.le, "less": operator.lt,
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "largest": max,
+    "smallest": min,
+    "equal": operator.eq,
+    "at_most": operator.le,
+    "less": operator.lt,
 }
 # A builder, the sorts of its operands, and what it means.
 BUILDERS = [
@@ -46,16 +52,11 @@ def test_a_built_term_has_the_value_of_its_operation_also_after_substitution(ran
             assert run.value(f.substitute(built, {variable: constant})) == meaning(*values), name
 
 
-def test_a_number_too_long_to_store_is_left_as_a_sum():
+def test_a_number_too_long_to_store_is_not_worked_out(monkeypatch):
+    monkeypatch.setattr("kern.il.formulas.is_oversized", lambda number: number > 100)
     f = Formulas()
-    number = f.integer(3)
-    while (square := f.multiply(number, number)).op == "int":
-        number = square
-    while (double := f.multiply(f.integer(2**64), number)).op == "int":
-        number = double
-    while (total := f.add(number, number)).op == "int":
-        number = total
-    assert (total.op, total.args) == ("+", (number, number))
+    number = f.integer(60)
+    assert [each(number, number).op for each in (f.add, f.multiply, f.subtract)] == ["+", "*", "int"]
 
 
 def test_only_sums_and_choices_of_constants_have_an_upper_bound():

@@ -20,6 +20,7 @@ from kern.python.lower.values import NONE, UNBOUND, Atom, Either, Opaque, Origin
 from kern.python.modules import Module
 
 MOST_STEPS = 200_000
+_MOST_TERMS = 500_000  # One step can double them.
 Result = TypeVar("Result")
 
 
@@ -140,7 +141,7 @@ class Flow:
 
     def step(self) -> None:
         self.steps_left -= 1
-        if self.steps_left < 0:
+        if self.steps_left < 0 or len(self.f.terms) > _MOST_TERMS:
             raise TooLarge
 
     def refuse(self, why: str = "") -> NoReturn:
@@ -211,11 +212,15 @@ class Flow:
                 parts += each.args if each.op == "and" else [-arg for arg in each.atom.args]
         self.state = self.state._replace(known=self.state.known.union(parts))
 
+    def stop(self) -> NoReturn:
+        self.statements.append(il.Assume(self.f.false))
+        raise DeadEnd
+
     def assume(self, condition: Term) -> None:
-        if (condition := self.decided(condition)) is not self.f.true:
+        if (condition := self.decided(condition)) is self.f.false:
+            self.stop()
+        if condition is not self.f.true:
             self.statements.append(il.Assume(condition))
-            if condition is self.f.false:
-                raise DeadEnd
             self._learn(condition)
 
     def fact(self, condition: Term) -> None:
@@ -238,30 +243,37 @@ class Flow:
         self.check(condition, label)
         self.assume(condition)
 
+    def _built_in(self, kind: type[BaseException], what: str) -> Thrown:
+        return Thrown(Record(self.classes.built_in(kind), {}), Origin(self.node, what))
+
     def raise_unless(self, condition: Term, kind: type[BaseException], what: str) -> None:
         if self.decided(condition) is not self.f.true:
-            exception = Record(self.classes.built_in(kind), {})
-            self.throw_unless(condition, Thrown(exception, Origin(self.node, what)))
+            self.throw_unless(condition, self._built_in(kind, what))
 
     def fail(self, kind: type[BaseException], what: str) -> NoReturn:
-        self.raise_unless(self.f.false, kind, what)
-        raise DeadEnd
+        self.throw(self._built_in(kind, what))
 
     def throw(self, thrown: Thrown) -> NoReturn:
-        self.throw_unless(self.f.false, thrown)
-        raise DeadEnd
+        handler = self._handler_of(thrown.exception.kind, len(self.handlers) - 1)
+        if isinstance(handler, Catch):
+            self.excused += 1
+            self.leave(handler.target, thrown)
+        self._check_at(handler, self.f.false, thrown)
+        self.stop()
 
     def throw_unless(self, condition: Term, thrown: Thrown) -> None:
         handler = self._handler_of(thrown.exception.kind, len(self.handlers) - 1)
         if isinstance(handler, Catch):
-            self.excused += 1
-            self.branch(condition, lambda: NONE, lambda: self.leave(handler.target, thrown))
+            self.branch(condition, lambda: NONE, lambda: self.throw(thrown))
         else:
-            allowed, origin = handler.allows(thrown), thrown.origin
-            self.excused += allowed is not self.f.false
-            label = handler.label(thrown) if handler.label else self.label(origin.what, origin.node)
-            self.check(self.f.either(condition, allowed), label)
+            self._check_at(handler, condition, thrown)
             self.assume(condition)
+
+    def _check_at(self, boundary: Boundary, is_avoided: Term, thrown: Thrown) -> None:
+        allowed, origin = boundary.allows(thrown), thrown.origin
+        self.excused += allowed is not self.f.false
+        label = boundary.label(thrown) if boundary.label else self.label(origin.what, origin.node)
+        self.check(self.f.either(is_avoided, allowed), label)
 
     def _handler_of(self, kind: Class, place: int) -> Catch | Boundary:
         """The outermost is always a boundary."""
@@ -310,9 +322,7 @@ class Flow:
                 raise Unsupported(self.node, atom.why)
             return self.branch(guard, lambda: use(atom), lambda: first_of(others)) if others else use(atom)
 
-        if not options:
-            self.assume(self.f.false)
-        return first_of(options)
+        return first_of(options) if options else self.stop()
 
     def block(self, lower: Callable[[Target], Value]) -> Value:
         start, first = self.state, len(self.arrivals)

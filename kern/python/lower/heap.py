@@ -5,7 +5,7 @@ changed. Two cells are rivals if they may be one object. Writing either makes th
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from typing import cast
 
 from kern.logic.terms import Term
 from kern.python.errors import Unsupported
@@ -19,7 +19,6 @@ from kern.python.lower.values import (
     Opaque,
     Record,
     Ref,
-    Thrown,
     Value,
     atoms,
     descendants,
@@ -94,8 +93,6 @@ def rewritten(cx: Flow, value: Value, change: Callable[[Atom, Path], Value], pat
                 return change(each, path)
             case Record():
                 return record(each)
-            case Thrown(exception):
-                return replace(each, exception=record(exception))
             case Listed("tuple", tuple(items)):
                 places = [(*path, (len(items), place)) for place in range(len(items))]
                 return Listed(
@@ -133,12 +130,11 @@ def boxed(
     """With a `Box` for each reference at a path that `moves`. `cells` gets the cells at every path."""
 
     def box(atom: Atom, place: Path) -> Value:
-        if not isinstance(atom, Ref):
-            return atom
-        cells.setdefault(place, set()).add(atom.cell)
+        cell = cast(Ref, atom).cell
+        cells.setdefault(place, set()).add(cell)
         if not moves(place):
             return atom
-        return Box(boxed(cx, cx.state.heap[atom.cell], cells, lambda _: True, (*place, Box)))
+        return Box(boxed(cx, cx.state.heap[cell], cells, lambda _: True, (*place, Box)))
 
     return rewritten(cx, value, box, path)
 

@@ -34,11 +34,10 @@ def loop(cx: Context, node: Loop) -> None:
             course = _Course(cx, node, stream, broken, ended)
             if rounds is None:
                 course.cut()
-            else:
-                for each in range(rounds + 1):
-                    course.round(cx.f.integer(each))
-                cx.assume(cx.f.false)
-            raise DeadEnd
+                raise DeadEnd
+            for each in range(rounds + 1):
+                course.round(cx.f.integer(each))
+            cx.stop()
 
         cx.block(until_it_ends)
         return statements.block(cx, node.orelse)

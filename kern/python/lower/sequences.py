@@ -5,6 +5,7 @@ from collections.abc import Callable
 from kern.il.formulas import whole
 from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
+from kern.logic.walk import postorder
 from kern.python.lower import heap, models, objects, operators, shapes, tables
 from kern.python.lower.context import Context
 from kern.python.lower.flow import Target
@@ -19,16 +20,28 @@ from kern.python.lower.values import (
     Text,
     Value,
     View,
-    atoms,
 )
 
 FEW_ITEMS = 64  # So many are written out, which spares a quantifier or an invariant.
+_LARGEST_ITEM = 400  # In terms.
 _MOST_CODE_POINTS = 0x110000
 _LONGEST_SEQUENCE = 2**63
 
 
 def new_list(cx: Context, items: Items) -> Value:
-    return heap.allocate(cx, Listed("list", held(cx, items)))
+    return heap.allocate(cx, Listed("list", abridged(cx, held(cx, items))))
+
+
+def abridged(cx: Context, items: Items) -> Items:
+    """With a name for a large item. Else each `pop` or `insert` would double it."""
+    if not (isinstance(items, View) and isinstance(items.item, Scalar)):
+        return items
+    f, term = cx.f, items.item.term
+    if len(list(postorder([term], lambda each: each.args if each.has_free else ()))) < _LARGEST_ITEM:
+        return items
+    name = cx.symbol("item", term.sort, (items.hole,))
+    cx.fact(f.forall(items.hole, f.equal(name, term)))
+    return View(items.length, items.hole, Scalar(name))
 
 
 def held(cx: Context, items: Items) -> Items:
@@ -223,8 +236,6 @@ def text_of(cx: Context, characters: Items) -> Text:
         points = [whole(operators.term_of(each)) for each in characters]
         if all(each is not None and 0 <= each < _MOST_CODE_POINTS for each in points):
             return shapes.text(f, "".join(chr(each or 0) for each in points))
-    elif not atoms(characters.item):
-        return shapes.text(f, "")
     code = shapes.function_of(f, "text", "text", [Listed("list", characters)], Scalar(f.zero))
     return Text(operators.term_of(code), characters)
 

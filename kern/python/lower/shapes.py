@@ -93,7 +93,8 @@ def characters(f: Formulas, string: Text) -> Items:
 
 def view(f: Formulas, size: Term, item: Callable[[Term], Value]) -> Items:
     hole = f.variable()
-    return () if size is f.zero else View(size, hole, item(hole))
+    found = NOTHING if size is f.zero else item(hole)
+    return View(size, hole, found) if atoms(found) else ()
 
 
 def length(f: Formulas, items: Items | str) -> Term:

@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import suppress
+from typing import cast
 
 from kern.python.errors import Forbidden, Unsupported
 from kern.python.library import is_model
@@ -119,21 +120,20 @@ def _leave(cx: Context, target: Target, value: Value, cleanups: int) -> None:
 
 def assign(cx: Context, target: ast.expr, value: Value) -> None:
     match target:
-        case ast.Name(name) if name in cx.frame.names:
+        case ast.Name(name):
             cx.bind(name, value)
         case ast.Attribute(owner, name):
             objects.set_attribute(cx, expressions.value(cx, owner), name, value)
         case ast.Subscript(owner, index):
             subscripts.put(cx, expressions.value(cx, owner), subscripts.key(cx, index), value)
-        case ast.Tuple(parts) | ast.List(parts):
+        case _:
+            parts = cast(ast.Tuple | ast.List, target).elts
             starred = [place for place, each in enumerate(parts) if isinstance(each, ast.Starred)]
             items = sequences.unpack(
                 cx, iteration.of_value(cx, value), len(parts), starred[0] if starred else None
             )
             for part, each in zip(parts, items, strict=True):
                 assign(cx, part.value if isinstance(part, ast.Starred) else part, each)
-        case _:
-            cx.refuse()
 
 
 def _update(cx: Context, node: ast.AugAssign) -> None:

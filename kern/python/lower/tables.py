@@ -148,7 +148,8 @@ def without(cx: Context, table: Mapped, key: Value) -> Mapped:
         f.subtract(shapes.length(f, table.keys), f.one),
         lambda i: shapes.at(f, table.keys, f.choose(f.less(i, place), i, f.add(i, f.one))),
     )
-    return replace(table, keys=keys, has=f.both(table.has, -f.equal(table.hole, code)))
+    has_it = f.both(table.has, -f.equal(table.hole, code))
+    return replace(table, keys=sequences.abridged(cx, keys), has=has_it)
 
 
 def _position(cx: Context, keys: Items, code: Term) -> Term:
@@ -165,8 +166,6 @@ def keys_of(cx: Context, table: Mapped) -> Items:
     f, keys = cx.f, table.keys
     if isinstance(keys, tuple) and (table.kind == "dict" or len(keys) < 2):
         return keys
-    if not atoms(shapes.any_item(f, keys)):
-        return ()
     size = shapes.length(f, keys)
     if table.kind != "dict":
         cx.arbitrary_choices += 1
@@ -221,11 +220,7 @@ def of_pairs(cx: Context, kind: Kind, pairs: Items) -> Mapped:
             cx.step()
             table = put(cx, table, *parts(pair))
         return table
-    return (
-        _of_view(cx, kind, *(replace(pairs, item=each) for each in parts(pairs.item)))
-        if atoms(pairs.item)
-        else table
-    )
+    return _of_view(cx, kind, *(replace(pairs, item=each) for each in parts(pairs.item)))
 
 
 def _of_view(cx: Context, kind: Kind, keys: View, values: View) -> Mapped:

@@ -50,6 +50,9 @@ TABLES = ["d = {}; a = 1", "d = {2: 5, 1: 0}; a = 1", "d = {2: 5}; a = 3"]
             ["xs = []; p = True", "xs = []; p = False"],
         ),
         ("x = None\nx[0] = 1", ["pass"]),
+        ("return ''[a:], len(set([][a:])), xs is a, len({k + a for k in PAIR})", LISTS),
+        ("if a > 1:\n    d[2] += a", TABLES),
+        ("return ['a' if k else 'b' for k in range(a)][0]", ["a = 1"]),
         ("zs = []\nzs.extend(k + a for k in xs)\nreturn zs", LISTS),
     ],
 )
@@ -62,6 +65,7 @@ def test_it_means_what_it_does_in_cpython(body, calls):
     [
         ("xs.append(1)\nreturn xs is ys", ["xs = []; ys = [2]", "xs = []; ys = xs"]),
         ("return [k for k in xs if k > a], sum(xs), sum(xs[1:])", LISTS),
+        ("return [sum(k) for k in rows]", ["rows = [[1, 2], []]"]),
         ("return list(s), {k: a for k in s}", ["s = {1, 2}; a = 1"]),
         ("return {k: 1 for k in [*xs, True]}", ["xs = [1]", "xs = []"]),
         (
@@ -168,3 +172,14 @@ def test_a_class_may_act_as_a_container(requires, body, answer):
 )
 def test_what_is_refused_of_such_a_class(body, why):
     assert why in refusal(SHELF.format("True", body))
+
+
+def test_terms_do_not_double_with_each_change_of_a_list(monkeypatch):
+    monkeypatch.setattr("kern.python.lower.sequences._LARGEST_ITEM", 20)
+    means("xs.pop(a)\n" * 3, "a = 1; xs = [1, 2, 3, 4, 5]")
+    assert len(allows("xs.pop(a)\n" * 20).translation.f.terms) < 20_000
+
+
+def test_where_terms_do_double_lowering_gives_up(monkeypatch):
+    monkeypatch.setattr("kern.python.lower.flow._MOST_TERMS", 2000)
+    assert "unfold into more than" in obstacle("w = w[a:] + w[b:]\n" * 30)

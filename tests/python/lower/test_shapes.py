@@ -67,9 +67,10 @@ def claim(ensures, signature, body, before=""):
         ),
         (
             "xs: list[int]",
-            "for x in xs:\n        return x\n    return None",
-            "(result is None) == (not xs)",
-            "result is None",
+            "return [Colour['RED' if k else 'BLUE'] for k in xs], "
+            "['a' if k else 'b' for k in range(len(xs))]",
+            "not xs or (result[0][0] is Colour.RED) == bool(xs[0]) and result[1][0] == 'b'",
+            "not xs or result[0][0] is Colour.RED",
         ),
     ],
 )
@@ -78,6 +79,7 @@ def test_the_true_claim_holds_and_the_false_one_does_not(signature, body, true, 
 
 
 RECURSIVE = """
+# @kern:raises Short if n < 0
 def down(n: int, given):
     if n < 0:
         raise Short(n)
@@ -88,12 +90,16 @@ def down(n: int, given):
 @pytest.mark.parametrize("kind", ["dict[int, int]", "Pair", "int | None", "Cart", "list[str]"])
 def test_a_recursive_function_gives_one_result_for_the_same_arguments(kind):
     body = "return down(abs(n), a) == down(abs(n), {})"
-    sources = [
-        claim("result", f"n: int, a: {kind}, b: {kind}", body.format(each), RECURSIVE) for each in "ab"
-    ]
-    sources = [each.replace("# @kern", "# @kern:raises Short\n# @kern") for each in sources]
-    sources = [each.replace("raise Short(n)", "return 1") for each in sources]
-    assert list(map(judge, sources)) == ["holds", "fault"]
+    assert [
+        judge(claim("result", f"n: int, a: {kind}, b: {kind}", body.format(each), RECURSIVE)) for each in "ab"
+    ] == ["holds", "fault"]
+
+
+def test_an_argument_of_an_unknown_type_is_like_no_other():
+    assert (
+        judge(claim("result", "n: int, a: bytes", "return down(abs(n), a) == down(abs(n), a)", RECURSIVE))
+        == "fault"
+    )
 
 
 def test_an_exception_keeps_its_fields_across_a_join():

@@ -2,6 +2,8 @@
 
 import pytest
 
+from evidence.generators.programs import around
+from evidence.soundness.behaviours import Comparison
 from tests.support.bodies import allows, means, obstacle
 from tests.support.lowering import judge, refusal
 
@@ -10,6 +12,8 @@ from tests.support.lowering import judge, refusal
     ("body", "calls"),
     [
         ("x: int\ni: int = a\n'text'\nreturn x if p else i", ["a = 1; p = True", "a = 1; p = False"]),
+        ("match a:\n    case 1:\n        return 2", ["a = 1", "a = 0"]),
+        ("# @kern:invariant True\nfor x in []:\n    return x + 1", ["pass"]),
         ("x = 1\nif p:\n    del x\nreturn x", ["p = True", "p = False"]),
         ("x = 1\nx += (x := 5)\nreturn x + (x := 2) + x", ["pass"]),
         ("zs = xs\nzs[0], zs = 5, []\nreturn zs", ["xs = [1]", "xs = []"]),
@@ -120,3 +124,33 @@ def test_a_constant_that_cannot_be_read_is_the_only_obstacle():
         "def made():\n    import os\n    return b''\nN = made()\n# @kern:ensures True\ndef f():\n    return N"
     )
     assert refusal(source) == "`import os`"
+
+
+@pytest.mark.parametrize(
+    ("loop", "invariant", "answer"),
+    [
+        ("for i in range(len(xs))", "n == i", "holds"),
+        ("for i in range(5, 5 - 2 * len(xs), -2)", "i == 5 - 2 * n", "holds"),
+        ("for i, x in enumerate(xs, 1)", "n == i - 1", "holds"),
+        ("for i, x in enumerate(xs, 1)", "n == i", "fault"),
+        ("for pair in enumerate(xs)", "n >= 0", "fault"),
+    ],
+)
+def test_in_an_invariant_the_counter_is_that_of_the_round_to_come(loop, invariant, answer):
+    source = f"""
+        # @kern:ensures result == len(xs)
+        def f(xs: list[int]):
+            n = 0
+            # @kern:invariant {invariant}
+            {loop}:
+                n += 1
+            return n
+    """
+    assert judge(source) == answer
+
+
+def test_an_unrolled_loop_has_no_runs_past_its_bound():
+    comparison = Comparison(around("while a > 0:\n    a -= 1"), unrolling=2)
+    assert comparison.allows("a = 2") == "allowed"
+    assert comparison.allows_nothing_else("a = 2")
+    assert not comparison.translation.has_cut_loops
