@@ -39,7 +39,8 @@ class Models(Request[str | None]):
 
     path: str
     line: int  # Of the function.
-    is_first: bool
+    is_first: bool = True
+    should_fail: bool = False  # Whether they should also break the contract, in the part that is supported.
 
 
 class ReadModel(Request[Accepted | Rejection]):

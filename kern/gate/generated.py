@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 
+from kern.checking.questions import Models
 from kern.gate.evaluated import LONGEST, VACUOUS, Meaning, described, fault, has_conditions
 from kern.gate.inventory import Function
+from kern.proving.arguments import models
 from kern.proving.pool import on_pairs
-from kern.proving.questions import models
 from kern.python.conditions import is_constructor
 from kern.python.contracted import parameters
 from kern.testing.describing import place_of
@@ -68,7 +69,9 @@ def generated_tests(
         setup.announce("asking the solver for arguments")
         seconds = min(setup.timeout, _SECONDS_FOR_SOLVING)
         inputs = on_pairs(
-            lambda pair, c: models(pair, str(functions[c].module.path), functions[c].node.lineno, seconds),
+            lambda pair, c: models(
+                pair, Models(str(functions[c].module.path), functions[c].node.lineno), seconds
+            ),
             starved,
             1,
             setup.memory,

@@ -18,15 +18,16 @@ from kern.python.conditions import conjuncts, names_in
 from kern.python.contracted import AnyFunction, parameters
 from kern.python.errors import Unsupported
 from kern.python.functions import lengths_in
-from kern.python.lower import contracts, heap, inputs
+from kern.python.lower import calls, contracts, heap, inputs
 from kern.python.lower.claims import function_at
 from kern.python.lower.context import Context, Function, Plan
-from kern.python.lower.flow import Boundary, Frame, TooLarge
+from kern.python.lower.flow import MOST_STEPS, Boundary, Frame, TooLarge
 from kern.python.lower.values import Listed, Opaque, Scalar, Value, View, descendants
 from kern.python.modules import Module
 
 _MOST_INPUTS, _MOST_TO_FILTER = 20, 50
 _SHORT_LIST, _LONG_LIST = 12, 1000
+_MOST_FAILING, _ROUNDS_TO_FAIL = 3, 3
 _ROUNDS = 12  # Of a helper's loop.
 
 
@@ -66,12 +67,7 @@ class InputSearch:
             )
             self._inputs = inputs.arguments_of(cx, function, used)
             self._heap, scope = cx.state.heap, Frame(module, frozenset(used), None, function.owner)
-            if any(
-                isinstance(e, Opaque)
-                for each in self._inputs.values()
-                for e in descendants(heap.copy(cx, each))
-            ):
-                raise Unsupported(node)
+            self._require_typed(cx)
             for each in conditions:
                 cx.assume(contracts.evaluate(cx, scope, self._inputs, each, Boundary(lambda _: cx.f.true)))
 
@@ -80,6 +76,12 @@ class InputSearch:
             self._allowed = Conditions(cx.f).add(cx.nested(lower)[0] if conditions else ())
         if cx.obstacles:
             raise cx.obstacles[0]
+
+    def _require_typed(self, cx: Context) -> None:
+        if any(
+            isinstance(e, Opaque) for each in self._inputs.values() for e in descendants(heap.copy(cx, each))
+        ):
+            raise Unsupported(self._node)
 
     def _search(self) -> Iterator[Obligation]:
         f = self._f
@@ -133,3 +135,31 @@ class InputSearch:
             raise Undetermined("a list is too long") from None
         finally:
             self._found.append(f.both(*facts))
+
+
+class FailingInputSearch(InputSearch):
+    """For a function that is unsupported. What cannot be read is passed over, so these are only guesses."""
+
+    def __init__(self, module: Module, function: AnyFunction) -> None:
+        cx = Context(module, Plan(), _ROUNDS_TO_FAIL, MOST_STEPS // 10)
+        self._node, self._f, self._most, self._found = function, cx.f, _MOST_FAILING, []
+        conditions = Conditions(cx.f)
+        with suppress(Unsupported, TooLarge, RecursionError), cx.handling(Boundary(lambda _: cx.f.false)):
+            conditions.add(cx.nested(lambda: self._lower(cx, function_at(cx, module, function)))[0])
+        self._allowed = cx.f.either(
+            *(each.condition for each in conditions.violations if not each.label.is_gap)
+        )
+        self.obligations = iter(()) if self._allowed is cx.f.false else self._search()
+
+    def _lower(self, cx: Context, function: Function) -> None:
+        self._inputs = inputs.arguments_of(cx, function)
+        self._heap = cx.state.heap
+        self._require_typed(cx)
+        with suppress(Unsupported):
+            contracts.assume_requires(cx, function, self._inputs)
+        promises = contracts.Promises(cx, function, self._inputs)
+        with cx.handling(Boundary(promises.allows, promises.label)):
+            result = calls.inline(cx, function, self._inputs)
+        with suppress(Unsupported):
+            promises.unraised()
+            promises.ensured(result)

@@ -17,8 +17,11 @@ from kern.checking.protocol import (
     Satisfied,
     Suspect,
 )
+from kern.checking.questions import Models
 from kern.inference.variants import search_variant
+from kern.project.sources import FileSource
 from kern.proving import function_wording, wording
+from kern.proving.arguments import models
 from kern.proving.contracts import NO_MODEL, ContractRun
 from kern.proving.function_wording import may_not_end, together
 from kern.proving.solve_loop import Findings
@@ -28,7 +31,7 @@ from kern.workers.solving import Answer
 
 # Rounds of each loop, and lengths of each list, within which to look for a real counterexample.
 _UNROLLINGS = (3, 12)
-_SECONDS_FOR_A_WARNING = 2.0
+_SECONDS_FOR_A_WARNING = _SECONDS_FOR_CANDIDATES = 2.0
 # Of the time that is left. One hard guess must not keep the others from being tried.
 _SHARE_OF_A_GUESS = 0.4
 
@@ -56,7 +59,7 @@ class FunctionRun(ContractRun):
         if self._options.keeps_entries:
             self._decided.imported = self._ask(protocol.ListImported())
         if isinstance(function, Refusal):
-            return function_wording.unsupported(function, self._lines)
+            return self._with_candidates(function_wording.unsupported(function, self._lines))
         # F comes before N, so faults are looked for before anything that the contract leaves unsaid.
         evidence = self._settle(function.proofs[0], function)
         for goal in function.proofs[1:]:
@@ -73,6 +76,15 @@ class FunctionRun(ContractRun):
             self._warn_of_a_constant(function.constants)
         assumptions = {"assumptions": list(function.assumptions)} if function.assumptions else {}
         return replace(evidence, details={**evidence.details, **assumptions})
+
+    def _with_candidates(self, evidence: Evidence) -> Evidence:
+        """Calls that fail in what could be read, for the search to try first."""
+        options, source = self._options, self._source
+        if not options.searches or options.survey or not isinstance(source, FileSource):
+            return evidence
+        question = Models(source.name, self._contract.claims[self._claim].line, should_fail=True)
+        found = models(self._pair, question, min(_SECONDS_FOR_CANDIDATES, self._deadline - monotonic()))
+        return replace(evidence, details={**evidence.details, "candidates": found}) if found else evidence
 
     def _settle(self, part: Goal | protocol.Case, function: Function) -> Evidence:
         """Proves it, or finds a call that breaks it."""

@@ -2,8 +2,10 @@
 
 import pytest
 
+import kern
+from kern.checking.questions import Models
+from kern.proving.arguments import models
 from kern.proving.pool import WorkerPair
-from kern.proving.questions import models
 
 PRELUDE = """from dataclasses import dataclass
 @dataclass
@@ -40,6 +42,12 @@ def test_models(pair, tmp_path, parameters, condition, unreadable, count):
     source = f"{PRELUDE}# @kern:requires {condition} and {unreadable}\ndef f({parameters}): pass\n"
     (path := tmp_path / "m.py").write_text(source)
     exec(source, names := {})
-    found = models(pair, str(path), source.count("\n"), 120)
+    found = models(pair, Models(str(path), source.count("\n")), 120)
     assert len(found) == len(set(map(str, found))) == count
     assert all(eval(condition, names | {n: eval(text, names) for n, text in each.items()}) for each in found)
+
+
+def test_the_solver_proposes_a_call_past_what_is_unsupported(tmp_path):
+    body = "if hash(n) == 0.5: raise KeyError\n    return 1 // (7 * n - 3 * 20161 * 7)"
+    (path := tmp_path / "m.py").write_text(f"# @kern:requires n > 0\ndef f(n: int):\n    {body}\n")
+    assert kern.prove(path).claims[0].evidence[0].details["call"] == "f(n=60483)"

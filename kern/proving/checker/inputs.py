@@ -9,7 +9,7 @@ from kern.checking.protocol import Accepted, Conclusion, Counterexample, Rejecti
 from kern.checking.questions import Models, ReadModel
 from kern.checking.stored import as_entry
 from kern.codec import encode
-from kern.inference.inputs import InputSearch
+from kern.inference.inputs import FailingInputSearch, InputSearch
 from kern.logic.errors import IllFormed
 from kern.logic.transport import write_obligation
 from kern.proving.checker.counterexamples import unconfirmed
@@ -29,6 +29,9 @@ def answer(request: Models | ReadModel) -> str | Accepted | Rejection | None:
             return Rejection(str(problem))
     if request.is_first:
         module = Module(Path(request.path).read_bytes(), Path(request.path))
-        _search = InputSearch(module, next(n for _, n in contracted(module) if n.lineno == request.line))
+        node = next((each for _, each in contracted(module) if each.lineno == request.line), None)
+        if node is None:  # Its contract is in decorators.
+            return None
+        _search = (FailingInputSearch if request.should_fail else InputSearch)(module, node)
     obligation = next(_search.obligations, None)
     return encode(write_obligation(obligation)) if obligation else None

@@ -1,7 +1,7 @@
 """What Python's statements mean. Loops, exceptions and `match` have files of their own."""
 
 import ast
-from contextlib import suppress
+from functools import partial
 from typing import cast
 
 from kern.python.errors import Forbidden, Unsupported
@@ -57,8 +57,7 @@ def _pass_over(cx: Context, statement: ast.stmt, problem: Unsupported) -> None:
         cx.leave(cx.frame.returns, UNREAD)
     start = cx.state
     for part in ("body", "orelse") if isinstance(statement, ast.If | ast.For | ast.While | ast.With) else ():
-        with suppress(DeadEnd):
-            block(cx, getattr(statement, part, []))
+        cx.nested(partial(block, cx, getattr(statement, part, [])))
         cx.state = start
 
 
