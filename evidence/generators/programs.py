@@ -138,7 +138,7 @@ _EXPRESSIONS = {
         *("next((k for k in <items> if <test>), <int>)", "<cart>.n", "<cart>.add(<int>)", "Box(<int>).high"),
         *("Box(high=<int>, low=<int>).low", "push(<place>, <int>)", "helper(<int>) or 0"),
         *("helper(<int>, c=<int>, b=<int>) or 0", "careful(<list>, <small>)", "triangle(<small>)"),
-        *("drain(<place>, <small>)", "(lambda k: <each>)(<int>)"),
+        *("drain(<place>, <small>)", "(lambda k: <each>)(<int>)", "sum((<each> for k in <items>), <int>)"),
     ],
     "bool": [
         *("<int> <compare> <int>", "<int> <compare> <int> <compare> <int>", "not <int>", "not <list>"),

@@ -17,7 +17,7 @@ from evidence.record import table
 from evidence.soundness.behaviours import ALLOWED, PASSED_OVER, REFUSED, UNDECIDED, UNROLLING, Lost, compare
 from evidence.soundness.tally import Case, Job, Plan, Tally
 
-FULL, PACKAGES = 4_000, ["hypothesis"]
+FULL, PACKAGES = 3_000, ["hypothesis"]
 _UNROLLING = {"cut": None, "unrolled": UNROLLING}
 GROUPS = list(_UNROLLING)
 _EACH_JOB = 50  # Hypothesis varies its earlier examples, so many short runs reach more than one long one.

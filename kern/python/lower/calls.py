@@ -52,15 +52,15 @@ def arguments_of(cx: Context, node: ast.Call, consumes: bool = False) -> tuple[l
     """If the callee `consumes` its first argument, an iterator there is taken for a tuple of its items."""
     is_lazy = consumes and node.args and iteration.is_lazy(cx, node.args[0])
     has_key = any(each.arg == "key" for each in node.keywords)
-    first = [Listed("tuple", iteration.consume(cx, node.args[0], has_key))] if is_lazy else []
+    first = [iteration.iterator(cx, node.args[0], has_key)] if is_lazy else []
     before = cx.state.heap
     rest = expressions.spread(cx, node.args[len(first) :])
     if not isinstance(rest, tuple) or any(each.arg is None for each in node.keywords):
         cx.refuse(", with a number of arguments that is not known")
     named = {each.arg or "": expressions.value(cx, each.value) for each in node.keywords}
-    if is_lazy or [type(each) for each in node.args] == [ast.Starred]:  # Python goes through it only now.
+    if [type(each) for each in node.args] == [ast.Starred]:  # Python goes through it only now.
         iteration.require_unchanged(cx, before)
-    return [*first, *rest], named
+    return [*(Listed("tuple", each()) for each in first), *rest], named
 
 
 def apply(cx: Context, callee: Value, arguments: list[Value], named: dict[str, Value]) -> Value:

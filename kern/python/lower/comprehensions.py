@@ -80,7 +80,13 @@ def every(cx: Context, node: ast.expr, wanted: bool) -> Term:
         return over(outermost, *node.generators)
 
 
-def collect(cx: Context, item: ast.expr, loops: list[ast.comprehension], is_summed: bool = False) -> Items:
+def collect(
+    cx: Context,
+    item: ast.expr,
+    loops: list[ast.comprehension],
+    outermost: Stream | None = None,
+    is_summed: bool = False,
+) -> Items:
     """If it `is_summed`, an int that is filtered out may be left in as a zero."""
 
     def over(found: Stream, loop: ast.comprehension, *inner: ast.comprehension) -> Items:
@@ -101,16 +107,13 @@ def collect(cx: Context, item: ast.expr, loops: list[ast.comprehension], is_summ
             result = sequences.concatenate(cx, result, iteration.of_value(cx, more))
         return result
 
-    outermost = iteration.stream(cx, loops[0].iter)
+    outermost = outermost or iteration.stream(cx, loops[0].iter)
     with _scope(cx, loops):
         return over(outermost, *loops)
 
 
-def mapped(cx: Context, node: ast.Call, is_filter: bool) -> Items:
+def mapped(cx: Context, function: Value, found: Stream, is_filter: bool) -> Items:
     """Of `map` or `filter`."""
-    if len(node.args) != 2 or node.keywords:
-        cx.refuse()
-    function, found = expressions.value(cx, node.args[0]), iteration.stream(cx, node.args[1])
 
     def applied(item: Value) -> Value:
         return item if is_filter and function == NONE else calls.apply(cx, function, [item], {})

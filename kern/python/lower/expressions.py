@@ -21,7 +21,7 @@ from kern.python.lower import (
     tables,
 )
 from kern.python.lower.context import Context
-from kern.python.lower.values import NONE, Items, Listed, Scalar, Value
+from kern.python.lower.values import NONE, Items, Listed, Scalar, Value, descendants, is_changeable
 
 _LONGEST_LITERAL = 20_000
 
@@ -166,6 +166,8 @@ def _chain(cx: Context, left: Value, ops: list[ast.cmpop], rights: list[ast.expr
     op = ops[0]
     if isinstance(op, ast.In | ast.NotIn) and len(ops) == 1 and iteration.is_view(cx, rights[0]):
         right: Value = Listed("tuple", iteration.consume(cx, rights[0]))
+        if not ast.unparse(rights[0]).endswith(".values()") and any(map(is_changeable, descendants(left))):
+            cx.refuse(", which looks for what may have no hash")
     else:
         right = value(cx, rights[0])
     holds = comparisons.compare(cx, type(op), left, right)

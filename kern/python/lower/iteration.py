@@ -1,8 +1,9 @@
 """What a loop or a consumer gets from an iterable. An iterator is no value: it is read where it is made."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from kern.logic.terms import Term
@@ -68,19 +69,38 @@ def is_lazy(cx: Context, node: ast.expr) -> bool:
     return isinstance(node, ast.GeneratorExp) or is_view(cx, node) or adapter(cx, node) is not None
 
 
-def consume(cx: Context, node: ast.expr, has_key: bool = False, is_summed: bool = False) -> Items:
-    """For what goes through all of it. Python lets that work on each item before the next is made."""
-    excused, before = cx.excused, cx.state.heap
+def consume(cx: Context, node: ast.expr, is_summed: bool = False) -> Items:
+    """For what goes through all of it at once."""
+    return iterator(cx, node, is_summed=is_summed)()
+
+
+def iterator(
+    cx: Context, node: ast.expr, has_key: bool = False, is_summed: bool = False
+) -> Callable[[], Items]:
+    """Works out what Python does when it makes the iterator. What this gives goes through it."""
+    make: Callable[[], Items] | None = None
     if isinstance(node, ast.GeneratorExp):
-        items = comprehensions.collect(cx, node.elt, node.generators, is_summed)
+        found = stream(cx, node.generators[0].iter)
+        make = partial(comprehensions.collect, cx, node.elt, node.generators, found, is_summed)
     elif isinstance(node, ast.Call) and (name := adapter(cx, node)) in ("map", "filter"):
-        items = comprehensions.mapped(cx, node, is_filter=name == "filter")
+        if len(node.args) != 2 or node.keywords:
+            cx.refuse()
+        function, found = expressions.value(cx, node.args[0]), stream(cx, node.args[1])
+        make = partial(comprehensions.mapped, cx, function, found, name == "filter")
     else:
-        return stream(cx, node).items
-    has_effects = cx.excused > excused or any(cx.state.heap[cell] != old for cell, old in before.items())
-    if has_effects and (has_key or not _is_inert(shapes.any_item(cx.f, items))):
-        cx.refuse(", whose generator may raise or change something while its items are being used")
-    return items
+        found = stream(cx, node)
+
+    def go_through() -> Items:
+        require_unchanged(cx, found.sources)
+        excused, before = cx.excused, cx.state.heap
+        items = make() if make else found.items
+        has_effects = cx.excused > excused or any(cx.state.heap[cell] != old for cell, old in before.items())
+        # Python lets the consumer work on each item before the next is made.
+        if has_effects and (has_key or not _is_inert(shapes.any_item(cx.f, items))):
+            cx.refuse(", whose generator may raise or change something while its items are being used")
+        return items
+
+    return go_through
 
 
 def _is_inert(item: Value) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal, cast
 
 from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
+from kern.python.errors import Unsupported
 from kern.python.lower import comparisons, heap, models, objects, operators, sequences, shapes
 from kern.python.lower.context import Context
 from kern.python.lower.values import (
@@ -16,6 +17,7 @@ from kern.python.lower.values import (
     Listed,
     Mapped,
     Member,
+    Opaque,
     Record,
     Scalar,
     Text,
@@ -44,6 +46,8 @@ def _coded(cx: Context, key: Value) -> tuple[Hashable, Term]:
 
 
 def _coded_atom(cx: Context, key: Atom) -> tuple[Hashable, Term]:
+    if isinstance(key, Opaque):
+        raise Unsupported(cx.node, key.why)
     kind = objects.class_of_atom(cx, key)
     if kind and not kind.is_model and (kind.find("__eq__") or kind.find("__hash__")):
         cx.refuse(", with a key that has its own equality")

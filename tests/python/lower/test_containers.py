@@ -100,6 +100,8 @@ def test_it_allows_what_cpython_does(body, calls):
         ("return ord(a)", "`ord(a)`"),
         ("return {1, 'a'}", "keys of several types"),
         ("return {a if p else w}", "keys of several types"),
+        ("return xs in d.keys()", "may have no hash"),
+        ("return sum((k for k in xs), xs.pop())", "may change what it is going through"),
         ("return {xs}", "a key of this type"),
         ("return dict(xs)", "`dict(xs)`"),
         ("return list(xs.keys())", "on anything but a dict"),
@@ -117,10 +119,12 @@ def test_what_is_refused(body, why):
     assert why in obstacle(body)
 
 
-@pytest.mark.parametrize("kind", ["dict[int | None, int]", "set[object]"])
-def test_none_is_not_taken_to_be_missing_from_a_table_that_could_hold_it(kind):
+@pytest.mark.parametrize(
+    ("kind", "why"), [("dict[int | None, int]", "a key of this type"), ("set[object]", "`object`")]
+)
+def test_none_is_not_taken_to_be_missing_from_a_table_that_could_hold_it(kind, why):
     source = f"# @kern:ensures not result\ndef f(d: {kind}) -> bool:\n    return None in d"
-    assert "a key of this type" in refusal(source)
+    assert why in refusal(source)
 
 
 def test_a_strict_zip_needs_equal_lengths():
