@@ -20,7 +20,7 @@ from kern.checking.protocol import (
     Unrolled,
     Verify,
 )
-from kern.il.conditions import closed
+from kern.il.conditions import Violation, closed
 from kern.inference.failing_calls import FailingCallSearch
 from kern.logic.terms import Term
 from kern.proving.checker.counterexamples import unconfirmed
@@ -54,19 +54,28 @@ def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
     search = FailingCallSearch(calls, checker.obligation(claim, part), evaluator, wants_gap)
     if failed := search.find():
         return show_failure(calls, failed)
+    translation, case = calls.translation, part.number if isinstance(part, Case) else 0
+    whole = translation.violations if isinstance(part, Unrolled) else translation.cases[case]
+    violations = translation.gaps if wants_gap else whole
     candidate = written(search.proposed) if search.proposed else None
     return replace(
-        _suspect(calls, evaluator, wants_gap), is_past_a_limit=search.is_past_a_limit, candidate=candidate
+        _suspect(calls, evaluator, violations), is_past_a_limit=search.is_past_a_limit, candidate=candidate
     )
 
 
-def _suspect(calls: Calls, evaluator: Evaluator, wants_gap: bool) -> Suspect:
-    for violation in calls.translation.gaps if wants_gap else calls.translation.violations:
-        with suppress(Undetermined):
-            if not evaluator.value(closed(calls.translation.f, violation.condition)):
-                continue
-        return Suspect(violation.label.describe(), violation.label.line, violation.label.is_invariant)
-    return Suspect("a condition may fail", calls.node.lineno, False)
+def _suspect(calls: Calls, evaluator: Evaluator, violations: list[Violation]) -> Suspect:
+    """One that the model plainly makes out, or else the last that it may."""
+    label = None
+    for violation in violations:
+        try:
+            if evaluator.value(closed(calls.translation.f, violation.condition)):
+                label = violation.label
+                break
+        except Undetermined:
+            label = violation.label
+    if label is None:
+        return Suspect("a condition may fail", calls.node.lineno, False)
+    return Suspect(label.describe(), label.line, label.is_invariant)
 
 
 def _broken_guesses(termination: Termination, loop: int, evaluator: Evaluator) -> Satisfied:
