@@ -40,7 +40,11 @@ def refusal(source, path=None):
         ("return {n: 1, 'a': 2}", "keys of several types"),
         ("return {1.5: n}", "a key of this type"),
         ("return f'{xs}'", "formats a container"),
-        ("return '{}'.format(n)", "format"),
+        *(
+            (f"return '{each}'.format(n)", "such a template")
+            for each in ("{", "{1}", "{}{0}", "{0.real}", "{:{}}", "{!x}")
+        ),
+        ("return str(n).format()", "not a constant"),
         ("return (lambda a=n: a)()", "an inner function with a default"),
         ("return (lambda a: lambda: a)(1)()", "a function that has returned"),
         ("for i in xs: xs.append(i)", "what it is going through"),

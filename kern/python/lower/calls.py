@@ -13,6 +13,7 @@ from kern.python.lower import (
     construction,
     contracts,
     expressions,
+    formatting,
     heap,
     iteration,
     models,
@@ -101,6 +102,8 @@ def _method(cx: Context, owner: Atom, name: str, node: ast.Call) -> Value:
             case Listed(sort) | Mapped(sort):
                 file = {"list": "lists", "tuple": "lists", "dict": "dicts"}.get(sort, "sets")
                 is_fixed = sort in ("tuple", "frozenset")
+            case Text() if name == "format":
+                return formatting.filled(cx, found, *arguments_of(cx, node))
             case Text() | Scalar():
                 file, is_fixed = "strings" if isinstance(found, Text) else "integers", False
             case _:

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from itertools import count
+from string import Formatter
 
 from kern.logic.sorts import BOOL
 from kern.python.lower import expressions, heap, models, objects, operators, sequences, shapes
@@ -39,6 +41,26 @@ def joined(cx: Context, parts: list[ast.expr]) -> Text:
         else:
             piece = _text(cx, expressions.value(cx, part))
         found = sequences.join_texts(cx, found, piece)
+    return found
+
+
+def filled(cx: Context, template: Text, arguments: list[Value], named: dict[str, Value]) -> Text:
+    """Of `str.format`, where each field is plainly one argument."""
+    try:
+        parts = list(Formatter().parse(operators.literal_text(cx, template)))
+    except ValueError:
+        cx.refuse(", with such a template")
+    fields = [name for _, name, _, _ in parts if name is not None]
+    is_mixed = "" in fields and any(map(str.isdigit, fields))
+    given = named | {str(place): each for place, each in enumerate(arguments)}
+    found, places = shapes.text(cx.f, ""), count()
+    for literal, name, spec, conversion in parts:
+        found = sequences.join_texts(cx, found, shapes.text(cx.f, literal))
+        if name is not None:
+            value = given.get(name or str(next(places)))
+            if value is None or is_mixed or "{" in (spec or "") or conversion not in (None, "s", "r", "a"):
+                cx.refuse(", with such a template")
+            found = sequences.join_texts(cx, found, formatted(cx, value, spec or "", conversion or ""))
     return found
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from kern.python.lower import claims
 from tests.python.test_obligations import has_model
-from tests.support.lowering import judge, refusal, translate
+from tests.support.lowering import agrees, judge, refusal, translate
 
 BIN = """
 # @kern:invariant self.size >= 0
@@ -152,3 +152,8 @@ def test_an_abstract_container_is_taken_for_a_built_in_one(parameter, claim, ver
 
 def test_the_jumps_of_an_unsupported_loop_are_no_further_obstacles():
     assert refusal("# @kern:requires True\ndef f():\n    for _ in open('a'): break") == "`open`"
+
+
+@pytest.mark.parametrize("call", ["'{}-{}.'.format(s, True)", "'{{{1}{0!s}{k}'.format(s, None, k=s)"])
+def test_format_fills_a_template_as_an_f_string_would(call):
+    agrees(f"def f(s: str): return {call}", s="'ab'")
