@@ -9,10 +9,11 @@ from typing import cast
 from kern.logic.sorts import BOOL, INT, Sort
 from kern.logic.terms import Term
 from kern.python import library, typed_dicts
-from kern.python.classes import Attribute, Class, is_named, subclasses
+from kern.python.classes import Attribute, Class, Method, is_named, subclasses
+from kern.python.conditions import names_in
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import heap, layouts, names, objects, shapes
-from kern.python.lower.context import Context, Plan, Recursion
+from kern.python.lower.context import Context, Function, Plan, Recursion
 from kern.python.lower.flow import TooLarge
 from kern.python.lower.values import (
     NONE,
@@ -166,8 +167,12 @@ class Reader:
     def of_family(self, kind: Class, make: Callable[[Class], Value]) -> Value:
         """For the class, or any subclass in its module or in the claim's."""
         cx, options = self._cx, [make(kind)]
-        is_final = kind.is_model or kind.style in ("enum", "exception")
-        for module in () if is_final else dict.fromkeys([kind.module, cx.frames[0].module]):
+        if kind.is_model or kind.style in ("enum", "exception"):
+            return options[0]
+        cx.assumptions.add(
+            "each object is of its annotated class, or of a subclass in that class's module or this one"
+        )
+        for module in dict.fromkeys([kind.module, cx.frames[0].module]):
             for node in subclasses(cast(Defined, kind.definition), module):
                 try:
                     if node not in module.tree.body:
@@ -278,10 +283,14 @@ def _is_free(atom: Text | Scalar | Member) -> bool:
     )
 
 
-def parameter(cx: Context, module: Module, node: ast.arg, default: ast.expr | None) -> Value:
+def parameter(cx: Context, function: Function, node: ast.arg, default: ast.expr | None) -> Value:
     if node.annotation is None:
         return Opaque(f"the parameter `{node.arg}`, which has no type")
-    return Reader(cx, node.arg).declared(module, node.annotation, default)
+    members = function.owner.members if function.owner else {}
+    for name in sorted(names_in(node.annotation) & members.keys()):
+        if not isinstance(members[name], Method):
+            return Opaque(f"the type `{excerpt(node.annotation)}`, which its class defines")
+    return Reader(cx, node.arg).declared(function.module, node.annotation, default)
 
 
 def may_be_none(module: Module, default: ast.expr) -> bool:

@@ -39,7 +39,7 @@ def arguments_of(cx: Context, function: Function, only: set[str] | None = None) 
     for place, (name, each) in enumerate(parameters(function.node.args).items()):
         if only is None or name in only:
             receiver = None if place else _receiver(cx, function, name)
-            likes[name] = receiver or annotations.parameter(cx, function.module, each, defaults.get(name))
+            likes[name] = receiver or annotations.parameter(cx, function, each, defaults.get(name))
     made = _Objects(cx, [item for each in likes.values() for item in _copies_in(each)])
     is_building = function.owner and is_constructor(getattr(function.node, "name", ""))
     first = next(iter(parameters(function.node.args)), None) if is_building else None

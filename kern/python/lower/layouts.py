@@ -229,8 +229,7 @@ def _run(cx: Context, kind: Class, method: Function) -> Value:
     style = getattr(cast(Class, method.owner).members.get(mangled(method.owner, name)), "style", "")
     defaults, is_made = defaults_of(signature), is_constructor(name)
     given = {
-        n: annotations.parameter(cx, method.module, e, defaults.get(n))
-        for n, e in parameters(signature).items()
+        n: annotations.parameter(cx, method, e, defaults.get(n)) for n, e in parameters(signature).items()
     }
     if given and style != "staticmethod":
         given[next(iter(given))] = Static(kind) if style == "classmethod" else _receiver(cx, kind, name)

@@ -166,10 +166,6 @@ def field_values(cx: Context, atom: Atom) -> tuple[Value, ...]:
     return tuple(record.fields[name] for name in record.kind.fields)
 
 
-def is_closure(atom: Atom) -> bool:
-    return isinstance(atom, Static) and isinstance(atom.thing, Function) and atom.thing.outer is not None
-
-
 def with_place(cx: Context, value: Value, use: Callable[[Atom, Atom], Value]) -> Value:
     """For each object that it may be, and that object's content."""
     return cx.split(value, lambda place: cx.split(heap.read(cx, place), lambda content: use(place, content)))

@@ -66,3 +66,9 @@ def test_an_unrolled_recursion_finds_only_shallow_faults(depth, answer):
 def test_only_the_wanted_arguments_are_made():
     claim = translate("# @kern:requires True\ndef f(a: int, b: int): pass").claim
     assert list(arguments_of(claim.cx, claim.function, only={"b"})) == ["b"]
+
+
+@pytest.mark.parametrize(("base", "is_assumed"), [("object", True), ("Enum", False)])
+def test_a_proof_says_which_subclasses_it_covers(base, is_assumed):
+    source = f"{IMPORTS}class C({base}):\n A = 1\n# @kern:requires True\ndef f(c: C): pass"
+    assert any("subclass" in each for each in translate(source).assumptions) == is_assumed
