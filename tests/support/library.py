@@ -105,7 +105,10 @@ def _plain(value):
         case dates.date() | dates.timedelta():
             value._assume_valid()
             return vars(value)
-        case range() | ranges.range():
+        case range():
+            return range, value.start, value.stop, value.step
+        case ranges.range():
+            value._assume_valid()
             return range, value.start, value.stop, value.step
         case dict():
             return dict, [(key, _plain(each)) for key, each in value.items()]

@@ -351,7 +351,7 @@ TABLE = {
             "d / e - e",
             "d / 8 * e",
         ),
-        *("d * nothing", "d % nothing"),
+        *("d * nothing", "d % nothing", "d.quantize(unit // 1)", "d.quantize(unit.quantize(1).copy_abs())"),
     ],
     "dates": [
         *(
@@ -390,7 +390,7 @@ TABLE = {
             "bool(range(i, j, k))",
             "key in range(i, j, k)",
         ),
-        *("junk in range(3)", "range(i, j).stop", "range(nothing)", "range(1, 2, 3, 4)"),
+        *("junk in range(3)", "range(i, j)", "range(nothing)", "range(1, 2, 3, 4)"),
     ],
     "strings": [
         *_each(
@@ -414,7 +414,7 @@ TABLE = {
             "s.split(',', limit)",
             "s.join(words)",
         ),
-        *("s.center(i, t)", "s.zfill(limit)", "s.join(xs)"),
+        *("s.center(i, t)", "s.zfill(limit)", "s.join(xs)", "s.partition('')"),
         "t in s ~> strings.contains(s, t)",
         "s < t ~> strings.precedes(s, t, True)",
         "t >= s ~> strings.precedes(s, t, False)",

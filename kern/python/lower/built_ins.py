@@ -17,6 +17,7 @@ from kern.python.lower import (
     heap,
     iteration,
     models,
+    names,
     objects,
     operators,
     sequences,
@@ -26,6 +27,18 @@ from kern.python.lower.context import Context, Function
 from kern.python.lower.values import NONE, Atom, Listed, Mapped, Member, Scalar, Static, Text, Value
 
 LOGGER, NEW_TYPE = Static("a logger"), Static("a new type")
+_NONE_TYPE = Static("types.NoneType")
+_IN_TYPES = (
+    ast.Name,
+    ast.Attribute,
+    ast.Subscript,
+    ast.Constant,
+    ast.Tuple,
+    ast.List,
+    ast.BinOp,
+    ast.BitOr,
+    ast.Load,
+)
 OF_FIXED_CONTAINERS = {
     *("count", "index", "union", "intersection", "difference", "symmetric_difference"),
     *("issubset", "issuperset", "isdisjoint"),
@@ -61,9 +74,7 @@ def consumes(callee: Value, node: ast.Call) -> bool:
     match callee:
         case Static(Function(module, ast.FunctionDef(name))) if library.is_model(module):
             return name in _CONSUMING_MODELS and (len(node.args) == 1 or name == "sum")
-        case Static(name):
-            return name in _CONSUMING
-    return False
+    return isinstance(callee, Static) and callee.thing in _CONSUMING
 
 
 def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
@@ -78,9 +89,15 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
             return comprehensions.first(cx, items, default)
         case "builtins.len", [items], [] if iteration.is_view(cx, items):
             return Scalar(sequences.size(cx, Listed("tuple", iteration.consume(cx, items))))
-        case "typing.cast", [_, inner], [] if not any(
-            isinstance(e, ast.Call) for e in ast.walk(node.args[0])
-        ):
+        case "builtins.isinstance", [one, ast.BinOp(_, ast.BitOr()) as union], []:
+            return call(
+                cx,
+                "builtins.isinstance",
+                [expressions.value(cx, one), Listed("tuple", _options(cx, union))],
+                {},
+            )
+        case "typing.cast", [kind, inner], []:
+            _require_type(cx, kind)
             return expressions.value(cx, inner)
         case "typing.NewType", [ast.Constant(), ast.Name() | ast.Attribute()], []:
             return NEW_TYPE
@@ -96,6 +113,26 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
             summed = iteration.consume(cx, items, is_summed=True)
             return calls.apply(cx, callee, [Listed("tuple", summed)], {})
     return None
+
+
+def _options(cx: Context, node: ast.expr) -> tuple[Value, ...]:
+    """Of `A | B`."""
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            found = (*_options(cx, left), *_options(cx, right))
+            return found if found.count(_NONE_TYPE) < 2 else cx.refuse()  # `None | None` raises.
+        case ast.Constant(None):
+            return (_NONE_TYPE,)
+    return (one,) if isinstance(one := expressions.value(cx, node), Static) else cx.refuse()
+
+
+def _require_type(cx: Context, node: ast.expr) -> None:
+    """Python works it out, so a name that only a type checker sees would raise."""
+    for each in ast.walk(node):
+        if not isinstance(each, _IN_TYPES) or (isinstance(each, ast.Name) and names.scope_of(cx, each.id)):
+            cx.refuse()
+        if isinstance(each, ast.Name):
+            names.resolve(cx, each)
 
 
 def shortcut(
@@ -196,7 +233,7 @@ def type_of(cx: Context, atom: Atom) -> Static:
         case Listed(name) | Mapped(name):
             return Static(f"builtins.{name}")
         case Static(None):
-            return Static("types.NoneType")
+            return _NONE_TYPE
     kind = objects.class_of_atom(cx, atom) or cx.refuse()
     return Static("builtins.float" if kind.is_model and kind.name == "Float" else kind)
 
@@ -205,6 +242,8 @@ def is_instance(cx: Context, atom: Atom, kinds: Value) -> bool:
     match kinds:
         case Listed("tuple", tuple(options)):
             return any([is_instance(cx, atom, each) for each in options])  # noqa: C419
+        case Static(_NONE_TYPE.thing):
+            return atom == NONE
         case Static(Class() as wanted):
             kind = objects.class_of_atom(cx, atom)
             return kind is not None and kind.derives_from(wanted)

@@ -71,11 +71,11 @@ def percent(cx: Context, template: Text, given: Atom) -> Text:
     fields = [each for each in _PERCENT.findall(literal) if not each[2]]
     if "%" in _PERCENT.sub("", literal) or not isinstance(values, tuple) or len(values) != len(fields):
         cx.refuse()
-    pieces = []
+    pieces: list[Value] = []
     for (_, code, _), each in zip(fields, values, strict=True):
         number = Scalar(operators.integer(cx, each)) if code == "d" else each
         piece = formatted(cx, number, "f" if code == "f" else "", code if code in "sr" else "")
-        pieces.append(number if code == "f" else piece)  # Two numbers may differ only past six places.
+        pieces += [piece, number] if code == "f" else [piece]  # Two may differ only past six places.
     return _text(cx, shapes.function_of(cx.f, "%", "text", [template, *pieces], template))
 
 

@@ -41,6 +41,7 @@ from kern.python.lower.values import (
     Value,
     View,
     atoms,
+    children,
     descendants,
 )
 from kern.python.models.primitives import TooLarge
@@ -200,9 +201,8 @@ def _lowered(cx: Context, plain: object, like: Value) -> Value:
 def primitive(cx: Context, name: str, arguments: list[Value]) -> Value:
     """`models/primitives.py` says what each does."""
     f = cx.f
-    if not library.is_model(cx.frame.module):
-        cx.refuse()
-    match name, [heap.read(cx, each) for each in arguments]:
+    # The project's code may name `Fraction` too.
+    match name if library.is_model(cx.frame.module) else None, [heap.read(cx, each) for each in arguments]:
         case "Fraction", [Scalar(term)]:
             return Scalar(f.to_real(operators.as_integer(cx, term)))
         case "Fraction", [Scalar(top), Scalar(bottom)]:
@@ -221,8 +221,7 @@ def primitive(cx: Context, name: str, arguments: list[Value]) -> Value:
         case "is_constant", [one]:
             return Scalar(f.truth(_concrete(one) is not None))
         case "is_short", [one]:
-            found = atoms(one)
-            return Scalar(f.truth(len(found) == 1 and isinstance(_items(cx, found[0]), tuple)))
+            return Scalar(f.truth(_is_short(cx, one)))
         case "item", [whole_one, Scalar(index)]:
             return cx.split(whole_one, lambda each: sequences.item(cx, sequences.items_of(cx, each), index))
         case "holds_only" | "may_hold", [items, kinds]:
@@ -237,19 +236,26 @@ def primitive(cx: Context, name: str, arguments: list[Value]) -> Value:
         case "is_ordered", [items]:
             return Scalar(f.truth(_is_ordered(cx, shapes.any_item(f, iteration.of_value(cx, items)))))
         case "total", [items]:
-            return Scalar(sequences.total(cx, iteration.of_value(cx, items)))
+            numbers = iteration.of_value(cx, items)
+            if not all(map(sequences.is_integer, atoms(shapes.any_item(f, numbers)))):
+                cx.refuse(", a sum of unknown length, of members of an enum")
+            return Scalar(sequences.total(cx, numbers))
+        case "is_uniform", [items]:
+            return Scalar(f.truth(_is_uniform(shapes.any_item(f, iteration.of_value(cx, items)))))
         case "add_key" | "remove_key", [_, _]:
             place, key = arguments
             return objects.with_place(cx, place, lambda each, table: _change(cx, name, each, table, key))
         case "become", [_, content]:
             return cx.split(arguments[0], lambda place: _become(cx, place, content))
-    cx.refuse(" on a value of this type")
+    cx.refuse()
 
 
-def _items(cx: Context, atom: Atom) -> object:
-    if isinstance(atom, Text):
-        return shapes.characters(cx.f, atom)
-    return atom.keys if isinstance(atom, Mapped) else atom.items if isinstance(atom, Listed) else None
+def _is_short(cx: Context, value: Value) -> bool:
+    if isinstance(value, Text):
+        return isinstance(shapes.characters(cx.f, value), tuple)
+    return isinstance(value, Listed | Mapped) and isinstance(
+        value.keys if isinstance(value, Mapped) else value.items, tuple
+    )
 
 
 def _become(cx: Context, place: Atom, content: Value) -> Value:
@@ -263,6 +269,11 @@ def _change(cx: Context, name: str, place: Atom, table: Atom, key: Value) -> Val
         cx, place, tables.put(cx, table, key, NONE) if name == "add_key" else tables.without(cx, table, key)
     )
     return NONE
+
+
+def _is_uniform(value: Value) -> bool:
+    found = atoms(value)
+    return len(found) < 2 and all(_is_uniform(child) for each in found for _, child in children(each))
 
 
 def _is_ordered(cx: Context, item: Value) -> bool:

@@ -112,6 +112,10 @@ def in_place(cx: Context, op: Operator, left: Value, right: Value) -> Value:
                     _has_reflected(cx, op, e) for e in atoms(heap.read(cx, right))
                 ):
                     cx.refuse(", which may run the right operand's own method")
+                case Member() if op is ast.Mult and any(
+                    isinstance(objects.underlying(cx, e), Listed | Text) for e in atoms(heap.read(cx, right))
+                ):
+                    cx.refuse(" on a member of an enum")  # CPython repeats a sequence for `*`, but not here.
                 case Listed("list") if op is ast.Add:
                     models.call(cx, "lists", "extend", target, right)
                 case Listed("list") | Mapped("set"):
@@ -210,10 +214,6 @@ def _bitwise(cx: Context, op: Operator, a: Term, b: Term) -> Term:
     if op is ast.BitAnd:
         return common
     return f.subtract(f.add(a, b), common if op is ast.BitOr else f.add(common, common))
-
-
-def number(cx: Context, known: int) -> Scalar:
-    return Scalar(cx.f.integer(known))
 
 
 def literal_text(cx: Context, value: Value) -> str:

@@ -100,7 +100,12 @@ def index(number: Any) -> int:
 
 def is_ordered(items: Iterable[object]) -> bool:
     """Whether the type of the items has a total order, NaN aside."""
-    return True
+    return not may_hold(items, (type(None), set, frozenset, dict))
+
+
+def is_uniform(items: Iterable[object]) -> bool:
+    """Whether the items are of one type, so that equal ones cannot be told apart."""
+    return len(set(map(type, items))) < 2
 
 
 def floor(number: Fraction) -> int:

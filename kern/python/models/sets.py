@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kern.python.models.primitives import add_key, become, known, remove_key
+from kern.python.models.primitives import add_key, become, is_uniform, known, remove_key, unsupported
 
 __all__ = [
     "add",
@@ -62,6 +62,8 @@ def update(self: Any, other: Any, /) -> None:
 
 def intersection(self: Any, other: Any, /) -> Any:
     other = set(other)
+    if not is_uniform((*self, *other)):  # Of 1 and True, CPython keeps the one from the smaller set.
+        unsupported(", with keys of several types")
     found = _like(self, [each for each in self if each in other])
     known(len(found) <= len(other))
     return found

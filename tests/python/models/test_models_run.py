@@ -4,12 +4,17 @@ With KERN_MODEL_EFFORT=100, it tries 100 times as many values.
 """
 
 import ast
+import decimal
 import os
+from fractions import Fraction
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kern.python.models import floats, integers
+from kern.python.models.primitives import TooLarge
 from tests.support.library import METHODS, MODELS, MODULES, model_agrees, running_models
 from tests.support.library_table import DOMAINS, TABLE, edge_cases, sides, variables
 
@@ -41,6 +46,50 @@ def test_generated_values(topic):
                 model_agrees(line, on_models, {name: values[name] for name in names})
 
     check()
+
+
+@pytest.mark.parametrize("line", ["d * e", "d / e", "d + e", "d % e", "-d"])
+def test_decimals_at_the_ends_of_their_range(line, monkeypatch):
+    """In a narrower range than the default one, whose numbers take too long to write out."""
+    sizes = ["9.999999999999999999999999999E+400", "9" * 29 + "E+372", "5E+372", "-1E+400", "1E-400", "3"]
+    for context in (decimal.DefaultContext, decimal.getcontext()):
+        monkeypatch.setattr(context, "Emax", 400)
+        monkeypatch.setattr(context, "Emin", -400)
+    with running_models(False):
+        for d, e in product(map(decimal.Decimal, sizes), repeat=2):
+            assert model_agrees(line, line, {"d": d, "e": e})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("bisect.bisect('ab', 'a')", "Decimal(1).quantize('1')", "float([])", "int([])", "math.sqrt('a')"),
+        *(
+            "sum([1.5, 'a'])",
+            "sum([1.5, 1])",
+            "divmod(Decimal(1), 1)",
+            "1.5 in range(2)",
+            "{1}.intersection({True})",
+        ),
+        *("'a'.find([])", "'a'.startswith((1,))", "'a'.zfill(10**6)", "sorted([1], reverse=1)"),
+        *("sorted([1, None])", "max([1, 2, None])", "a = [1]; a.sort(key=lambda x: a.append(x) or x)"),
+        *("integers.power(3, 10**6)", "decimals._ten_to(10**6)"),
+    ],
+)
+def test_a_model_may_give_no_answer(line):
+    with running_models(False):
+        assert not model_agrees(line, line, {})
+
+
+def test_a_literal_is_its_own_value():
+    assert floats.literal(Fraction(0.1))._value == Fraction(0.1)
+
+
+def test_a_number_in_a_message_is_written_out(monkeypatch):
+    monkeypatch.setattr(integers, "in_message", lambda: True)
+    assert integers.to_text(-12) == "-12"
+    with pytest.raises(TooLarge):
+        integers.to_text(10**4300)
 
 
 def test_every_exported_name_is_in_the_table():
