@@ -390,7 +390,7 @@ TABLE = {
             "bool(range(i, j, k))",
             "key in range(i, j, k)",
         ),
-        *("junk in range(3)", "range(i, j)", "range(nothing)", "range(1, 2, 3, 4)"),
+        *("junk in range(3)", "range(i, j).stop", "range(i, j)", "range(nothing)", "range(1, 2, 3, 4)"),
     ],
     "strings": [
         *_each(

@@ -10,7 +10,12 @@ DEFINITIONS = {
     "Word": "from enum import Enum\nclass Word(str, Enum):\n    TWELVE = '12'",
     "Colour": "from enum import Enum\nclass Colour(Enum):\n    RED = 0\n    BLUE = 1",
     "Pair": "from typing import NamedTuple\nclass Pair(NamedTuple):\n    x: int\n    y: int",
-    "Point": "from dataclasses import dataclass, replace\n@dataclass(frozen=True, order=True)\nclass Point:\n    x: int",
+    "Point": """
+from dataclasses import dataclass, replace
+@dataclass(frozen=True, order=True)
+class Point:
+    x: int
+""",
     "Measure": "from typing import NamedTuple\nclass Measure(NamedTuple):\n    x: float",
     "Plain": "class Plain:\n    pass",
     "Eager": """
@@ -72,7 +77,8 @@ def prelude_of(line):
 
 EXACT = [
     # Numbers
-    "(True & False, True | False, True ^ True, True + True, -True, +True, ~5, 7 // -2, 7 % -2, 2 ** 10, 5 ** 0)",
+    "(True & False, True | False, True ^ True, True + True, -True, +True)",
+    "(~5, 7 // -2, 7 % -2, 2 ** 10, 5 ** 0)",
     "(5 & -2, 5 | 8, -5 ^ 3, 1 << 70, -9 >> 1, 1 / 4, 2 ** -1, 1e999 > 1)",
     *(
         "1 // 0",
@@ -91,7 +97,6 @@ EXACT = [
         "None.real",
     ),
     "(1 >> 10 ** 400, 3 ** 100000 > 0)",
-    "math.prod([10 ** 4000] * 70) > 0",
     # Sequences and sets
     "('ab' * 2, 2 * [1], (1,) + (2,), Pair(1, 2) + (3,), {1} | {2}, {1, 2} - {2}, {1} & {1}, {1} ^ {2})",
     "a = b = [1]; a += (2,); a *= 2; found = b",
@@ -105,15 +110,23 @@ EXACT = [
     "(1 == Eager(), Eager() != 1, Shy() == 1, Plain() == Plain(), str(Eager()))",
     "([Skewed(1)] > [Skewed(2)], [Skewed(1)] < [Skewed(2)])",
     # Equality, order and identity
-    "(1 == True, 1 == 1.0, 1 == Decimal(1), 1 == '1', [1] == (1,), {1} == frozenset([1]), {1: 2} == {1: 2}, {} == set())",
-    "(Pair(1, 2) == (1, 2), Point(1) == Point(1), Point(1) < Point(2), Colour.RED == Colour.BLUE, Colour.RED == 0, None == None)",
-    "('a' < 'b', 'a' >= 'b', (1, 2) > (1,), {1} < {1, 2}, {1} >= {2}, 'a' in 'ba', 1 not in {1: 2}, 1.0 in [1.0])",
-    "(True is True, True is 1, True is 'a', None is 0, Colour.RED is Level.OFF, [] is [], helper is helper, int is not str)",
+    "(1 == True, 1 == 1.0, 1 == Decimal(1), 1 == '1')",
+    "([1] == (1,), {1} == frozenset([1]), {1: 2} == {1: 2}, {} == set())",
+    "(Pair(1, 2) == (1, 2), Point(1) == Point(1), Point(1) < Point(2))",
+    "(Colour.RED == Colour.BLUE, Colour.RED == 0, None == None)",
+    "('a' < 'b', 'a' >= 'b', (1, 2) > (1,), {1} < {1, 2})",
+    "({1} >= {2}, 'a' in 'ba', 1 not in {1: 2}, 1.0 in [1.0])",
+    "(True is True, True is 1, True is 'a', None is 0)",
+    "(Colour.RED is Level.OFF, [] is [], helper is helper, int is not str)",
     # Built-in functions
-    "(int(), float(), str(), bool(), int(True), int(-1.5), float(True), ord('a'), chr(97), list(), set({1: 2}))",
-    "(dict([(1, 2)]), dict({1: 2}), tuple('ab'), frozenset([1]), len({1: 2}.keys()), all([1, 0]), any([1, 0]))",
-    "(isinstance(True, int), isinstance(1, float), isinstance(1.0, (str, float)), isinstance(Word.TWELVE, str))",
-    "(isinstance(None, int | None), isinstance(1, str | None), isinstance(Pair(1, 2), tuple), isinstance(1, Pair))",
+    "(int(), float(), str(), bool(), int(True), int(-1.5))",
+    "(float(True), ord('a'), chr(97), list(), set({1: 2}))",
+    "(dict([(1, 2)]), dict({1: 2}), tuple('ab'), frozenset([1]))",
+    "(len({1: 2}.keys()), all([1, 0]), any([1, 0]))",
+    "(isinstance(True, int), isinstance(1, float))",
+    "(isinstance(1.0, (str, float)), isinstance(Word.TWELVE, str))",
+    "(isinstance(None, int | None), isinstance(1, str | None))",
+    "(isinstance(Pair(1, 2), tuple), isinstance(1, Pair))",
     "(type(1.0) is float, type(None) is int, type(Level.ON) is int, type('a') is str)",
     "(next((x for x in [1, 2] if x > 1)), next((x for x in []), 3), sum(x for x in [1, 2] if x > 1))",
     "(cast(list[int] | None, 1), Id(2), replace(Point(1), x=2).x)",
@@ -124,13 +137,15 @@ EXACT = [
     "(max(x for x in [1, 2]), list(x for x in [1]), isinstance(None, str | None))",
     "a = {1: 2}; a.clear(); b = {1, 2}; b.add(3); b.remove(1); found = a, b",
     # Text
+    "'a b'.split()",
     "(f'{1}{True}{None}{\"a\"}{2!r}', str(-12), format(3, ''))",
     *("str(10 ** 4300)", "'%d' % None", "f'{10 ** 400:.2f}'", "f'{10 ** 4300:,}'"),
     "print('a', f'{[1]}', end='')",
     "(logging.info('a'), log.error('%s', 1, exc_info=True))",
 ]
 SOUND = [
-    "(f'{1:5}', f'{255:x}', f'{1:.1f}', f'{\"a\":>3}', f'{1.5:.1%}', f'{1!r:>3}', repr('a'), f'{Decimal(1):,.2f}')",
+    "(f'{1:5}', f'{255:x}', f'{1:.1f}', f\"{'a':>3}\")",
+    "(f'{1.5:.1%}', f'{1!r:>3}', repr('a'), f'{Decimal(1):,.2f}')",
     "('%s and %5d%%' % ('a', 1), '%.1f' % 1.25, '%r' % 'a', '%s %s' % Pair(1, 2))",
     "(str(Colour.RED), str(date.min), str(ValueError('a')))",
     "[math.nan] == [math.nan]",
@@ -315,6 +330,12 @@ def test_refusals_say_why(parameters, claim, reason):
 )
 def test_assumptions_are_listed(body, assumption):
     assert any(assumption in each for each in translate(program("n: int", "True", body)).assumptions)
+
+
+def test_a_result_too_long_for_a_term_is_left_unknown(monkeypatch):
+    assert lowered("math.factorial(9)", {}) == "exact"
+    monkeypatch.setattr("kern.python.lower.models.is_oversized", lambda number: number > 1000)
+    assert lowered("math.factorial(9)", {}) == "sound"
 
 
 def test_a_sort_with_a_key_orders_any_list():
