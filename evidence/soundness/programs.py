@@ -34,6 +34,7 @@ def _smallest(is_wanted, seed: object, size: int) -> Program | None:
     chosen = settings(
         max_examples=size,
         database=None,
+        deadline=None,
         derandomize=False,
         phases=[Phase.generate, Phase.shrink],
         suppress_health_check=list(HealthCheck),
