@@ -336,6 +336,14 @@ FAULTS = {
             append("kern/checker/rules/boolean.py", "@rule\ndef assume(context, formula): return (formula,)"),
         ),
     ],
+    "make soundness ARGS='--programs 20'": [
+        Fault(
+            "a translator that leaves out changes to objects",
+            "-m evidence.soundness",
+            "FINDING .*the conditions rule out",
+            append("kern/python/lower/heap.py", "def write(cx, place, content): pass"),
+        ),
+    ],
     "make soundness ARGS='--fuzz 20 --only xml'": [
         Fault(
             "a reader that crashes",

@@ -54,7 +54,7 @@ def _tried(loops: str, program: Program) -> Tally:
     try:
         counts = compare(program, _UNROLLING[loops])
     except Lost as problem:
-        cause = f"the conditions rule out that, {problem}"
+        cause = f"the conditions rule out a behaviour: {problem}"
     except Exception as problem:
         place = traceback.extract_tb(problem.__traceback__)[-1]
         cause = f"{type(problem).__name__} in {Path(place.filename).name}, {place.name}"
