@@ -100,15 +100,28 @@ def _statement(cx: Context, node: ast.stmt) -> None:
         case ast.Delete(targets):
             for target in targets:
                 _delete(cx, target)
-        case ast.FunctionDef(name) if not any(isinstance(each, ast.Call) for each in _annotations(node)):
+        case ast.FunctionDef(name):
+            _require_harmless_annotations(cx, node)
             cx.bind(name, calls.closure(cx, node))
         case _:
             cx.refuse()
 
 
-def _annotations(node: ast.FunctionDef) -> list[ast.AST]:
-    """Python works them out when it defines the function."""
-    return [each for part in (node.args, node.returns) if part for each in ast.walk(part)]
+def _require_harmless_annotations(cx: Context, node: ast.FunctionDef) -> None:
+    """Python works them out when it defines the function, unless the module postpones that."""
+    if any(
+        isinstance(each, ast.ImportFrom)
+        and each.module == "__future__"
+        and "annotations" in bound_names([each])
+        for each in cx.frame.module.tree.body
+    ):
+        return
+    for each in (each for part in (node.args, node.returns) if part for each in ast.walk(part)):
+        match each:
+            case ast.Call() | ast.BinOp(left=ast.Constant(str())) | ast.BinOp(right=ast.Constant(str())):
+                cx.refuse(", whose annotations may raise")
+            case ast.Name(name) if names.is_global(cx, each):
+                cx.frame.module.look_up(name, each)
 
 
 def _leave(cx: Context, target: Target, value: Value, cleanups: int) -> None:

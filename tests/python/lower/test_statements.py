@@ -85,6 +85,8 @@ def test_an_exception_may_leave_a_comprehension_at_any_item():
         ("try:\n    pass\nexcept LIMIT:\n    pass", "`except LIMIT`"),
         ("del cart.n", "`del cart.n`"),
         ("import os", "`import os`"),
+        ("def inner(k: Missing): pass", "`Missing`"),
+        ("def inner(k: int) -> int | 'Refused': pass", "whose annotations may raise"),
         ("def inner(k: print()): pass", "def inner"),
         ("return b'x'", "`b'x'`"),
         ("return {**d}", "`{**d}`"),
@@ -157,3 +159,8 @@ def test_an_unrolled_loop_has_no_runs_past_its_bound():
     assert comparison.allows("a = 2") == "allowed"
     assert comparison.allows_nothing_else("a = 2")
     assert not comparison.translation.has_cut_loops
+
+
+def test_postponed_annotations_are_not_worked_out():
+    function = "# @kern:ensures result\ndef f():\n    def inner(k: Missing): return k\n    return inner(1)"
+    assert judge(f"from __future__ import annotations\n{function}") == "holds"
