@@ -155,7 +155,7 @@ class Classes:
         return kind
 
     def _is_pydantic(self, module: Module, node: ast.ClassDef) -> bool:
-        found = [module.resolve_at_import(each) for each in node.bases]
+        found = [module.resolve_at_import(each) for each in node.bases if not isinstance(each, ast.Subscript)]
         return any(e == pydantic_models.BASE or ((base := self.get(e)) and base.is_pydantic) for e in found)
 
     def _read_pydantic(self, kind: Class, node: ast.ClassDef) -> None:
@@ -175,7 +175,12 @@ class Classes:
             kind.members[name] = Unsupported(node, f"`{name}` of the pydantic model `{node.name}`")
 
     def _read_bases(self, kind: Class, node: ast.ClassDef) -> None:
-        match [kind.module.resolve_at_import(each) for each in node.bases], node.keywords:
+        bases = [
+            e
+            for e in node.bases
+            if not (isinstance(e, ast.Subscript) and _names(kind.module, e.value, "typing.Generic"))
+        ]
+        match [kind.module.resolve_at_import(each) for each in bases], node.keywords:
             case [], []:
                 return
             case [str(root)], [] if root in _ROOTS:
@@ -285,10 +290,15 @@ def _read_decorators(kind: Class, node: ast.ClassDef) -> None:
 
 def _read_body(kind: Class, node: ast.ClassDef) -> None:
     own_names = set(bound_names([each for each in node.body if getattr(each, "value", each) is not None]))
+    overloaded = set[str]()
     for statement in node.body:
         match statement:
             case ast.Expr(ast.Constant()) | ast.Pass():
                 pass
+            case ast.FunctionDef(name, decorator_list=[one]) if _names(kind.module, one, "typing.overload"):
+                if name in kind.members:  # Else a later definition takes its place.
+                    raise Unsupported(statement, f"an overload of `{name}` after its definition")
+                overloaded.add(name)
             case ast.FunctionDef():
                 _read_method(kind, statement, own_names)
             case ast.AsyncFunctionDef(name) | ast.ClassDef(name) if kind.style != "enum":
@@ -305,6 +315,8 @@ def _read_body(kind: Class, node: ast.ClassDef) -> None:
                 _read_annotated(kind, name, statement)
             case _:
                 raise Unsupported(statement, f"`{excerpt(statement)}` in a class")
+    for name in sorted(overloaded - kind.members.keys()):
+        raise Unsupported(node, f"`{node.name}`, whose `{name}` has only overloads")
     _require_plain_members(kind, node)
 
 
