@@ -380,7 +380,11 @@ TABLE = {
             "span // n",
             "timedelta(i, j, k)",
         ),
-        *("calendar.isleap(year)", "calendar.monthrange(year, month)", "today.replace(day=nothing)"),
+        *(
+            "calendar.isleap(year)",
+            "[each + 0 for each in calendar.monthrange(year, month)]",
+            "today.replace(day=nothing)",
+        ),
     ],
     "ranges": [
         *(
