@@ -178,7 +178,7 @@ class Classes:
         bases = [
             e
             for e in node.bases
-            if not (isinstance(e, ast.Subscript) and _names(kind.module, e.value, "typing.Generic"))
+            if not (isinstance(e, ast.Subscript) and is_named(kind.module, e.value, "typing.Generic"))
         ]
         match [kind.module.resolve_at_import(each) for each in bases], node.keywords:
             case [], []:
@@ -295,7 +295,7 @@ def _read_body(kind: Class, node: ast.ClassDef) -> None:
         match statement:
             case ast.Expr(ast.Constant()) | ast.Pass():
                 pass
-            case ast.FunctionDef(name, decorator_list=[one]) if _names(kind.module, one, "typing.overload"):
+            case ast.FunctionDef(name, decorator_list=[one]) if is_named(kind.module, one, "typing.overload"):
                 if name in kind.members:  # Else a later definition takes its place.
                     raise Unsupported(statement, f"an overload of `{name}` after its definition")
                 overloaded.add(name)
