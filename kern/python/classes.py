@@ -295,7 +295,9 @@ def _read_body(kind: Class, node: ast.ClassDef) -> None:
         match statement:
             case ast.Expr(ast.Constant()) | ast.Pass():
                 pass
-            case ast.FunctionDef(name, decorator_list=[one]) if is_named(kind.module, one, "typing.overload"):
+            case ast.FunctionDef(
+                name, decorator_list=[ast.Name("overload") | ast.Attribute(attr="overload") as one]
+            ) if is_named(kind.module, one, "typing.overload"):
                 if name in kind.members:  # Else a later definition takes its place.
                     raise Unsupported(statement, f"an overload of `{name}` after its definition")
                 overloaded.add(name)
