@@ -138,7 +138,7 @@ class Gate:
         faults += [fault(file, edited, source="test") for file in sorted(history.unsettled)]
         warnings = [*self.project.warnings(), *proofs.warnings, *history.warnings]
         if change:
-            tests = LostTests(change, self._setup, tested)
+            tests = LostTests(change, _with_room_for(change.base.configuration, self._setup), tested)
             lost_tests = tests.flags()
             former_names |= tests.former_names
             flags += [*lost_settings(change, claims, former_names), *lost_tests]
@@ -215,6 +215,11 @@ def _configuration_in(copy: str, folder: str, given: Input | None) -> Configurat
         return find_configuration(Path(copy), given)[0]
     except UsageError:  # An ill-formed one waived nothing, so the defaults stand for it.
         return Configuration()
+
+
+def _with_room_for(base: Configuration, setup: Setup) -> Setup:
+    """Or a change could lower a limit, so that the tests which it rewrote do not finish at the base."""
+    return replace(setup, timeout=max(setup.timeout, base.timeout), memory=max(setup.memory, base.memory))
 
 
 def _idle_acknowledgements(configuration: Configuration, flags: Sequence[Evidence]) -> list[str]:

@@ -44,6 +44,8 @@ def _loosenings(
         yield f"{new.file}::requires", f"the configuration no longer requires a {source}"
     if new.unconfined and not old.unconfined:
         yield f"{new.file}::unconfined", "the configuration turns off the confinement of experiments"
+    if old.python != new.python:  # Both sides run in the new one, where a test may be skipped or not probed.
+        yield f"{new.file}::python", "the configuration runs the tests in another environment"
     if old.decorators and not new.decorators:
         yield f"{new.file}::decorators", "the configuration no longer reads decorators as contracts"
     for each in (each for claim in claims for each in claim.evidence if each.source == "proof"):

@@ -18,12 +18,14 @@ from kern.gate.changes.uncompared import UNSMUDGED
 from kern.gate.tests import Tested
 from kern.project.tree import Tree, is_among_tests
 from kern.testing.agent.roles import TEST, Roles
+from kern.testing.blame import Finding
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _MAY_FOLLOW_A_RENAMING = re.compile(r"\b(Attribute|Type|Name|Import|ModuleNotFound)Error\b(?!.*NoneType)")
+_BENCHMARK = "a benchmark:"  # How the recorder's reason for leaving one out of the verdict begins.
 
 
 class LostTests:
@@ -35,6 +37,8 @@ class LostTests:
         self._claims = {claim.name: claim for claim in tested.claims.values()}
         self._keys = {claim.name: key for key, claim in tested.claims.items()}
         self._ran = [name for name, claim in self._claims.items() if not claim.is_skipped]
+        self._vacuous = {n for n in self._ran if self._claims[n].evidence[0].outcome is Outcome.VACUOUS}
+        self._benchmarks = {name for name, claim in self._claims.items() if _is_benchmark(claim.evidence[0])}
         self._unprobed = {name for name in self._ran if _is_unprobed(self._claims[name].evidence[0])}
         self._collected = {name.partition("::")[0] for name in self._claims if definition_of(now, name)}
         self._collected |= {each.path for each in self._claims.values() if each.path} - {*now.python_files}
@@ -65,11 +69,10 @@ class LostTests:
         base = BaseTests(self._change.base, self._setup)
         in_doubt = set(filter(self._is_in_doubt, self._ran))
         base.update(self._ignored_inputs(in_doubt))
-        vacuous = {name for name in self._ran if self._claims[name].evidence[0].outcome is Outcome.VACUOUS}
-        settled = set(self._ran) - self._unprobed - in_doubt - vacuous
+        settled = set(self._ran) - self._unprobed - in_doubt - self._vacuous
         done = [key for key, claim in self._tested.claims.items() if claim.name in settled]
         done += self._tested.usage.left_out
-        before = base.run(done, probe=bool(self._unprobed or vacuous))
+        before = base.run(done, probe=bool(self._unprobed or self._vacuous))
         self._successors = self._parametrized.successors(before, base, self._setup)
         # These were passed over for a namesake, which turns out to be another case.
         shifted = {n for n, present in self._successors.items() if n in settled and present not in settled}
@@ -79,7 +82,7 @@ class LostTests:
             before |= {name: each for name, each in more.items() if name in shifted}
         missing = dict(self._missing(before))  # This finds the renamed tests, which `_gutted` needs.
         found = dict(self._missing_from_source(before)) | self._gutted(before) | missing
-        self._old_debts = {name for name in vacuous if self._was_vacuous(name, before)}
+        self._old_debts = {name for name in self._vacuous if self._was_vacuous(name, before)}
         found = dict(self._rewritten_doctests()) | found
         found = dict(self._not_passing(before, in_doubt)) | found
         kept = {n for n, each in before.items() if _has_passed(each) and n not in found}
@@ -148,7 +151,9 @@ class LostTests:
     def _is_in_doubt(self, name: str) -> bool:
         """Whether it may pass only because it changed along with the code."""
         claim = self._claims.get(self._successors.get(name, name) or "")
-        if not self._code or (claim and not claim.verdict):
+        # A vacuous test and a benchmark still fail if the code raises, and need not block.
+        is_green = not claim or claim.verdict or claim.name in self._vacuous or claim.name in self._benchmarks
+        if not (self._code and is_green):
             return False
         file = name.partition("::")[0]
         loaded = (each.tree.may_load(file) for each in (self._change.base, self._change.now))
@@ -182,9 +187,10 @@ class LostTests:
         broken = tuple(name for name in self._ran if "::" not in name)  # These are reported already.
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
         taken, functions = set(self._successors.values()), set(map(function_of, claims))
-        new = self._new_tests_by_body(each for each in self._ran if each not in taken)
+        new = self._new_tests_by_body(each for each in (*self._ran, *self._benchmarks) if each not in taken)
         for name, (_, finding, can_fail, refusal, _) in before.items():
             is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
+            is_skipped &= not (_is_benchmark(finding) and self._old.checks(function_of(name)))
             if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
                 continue
             if "::" not in name:
@@ -194,7 +200,8 @@ class LostTests:
                     yield name, Loss("uncompared", message)
             elif (heir := self._successors.get(name, name)) in claims:
                 self.former_names[str(heir)] = name
-                yield from self._lost_in_place(name, str(heir), can_fail)
+                if not (heir in self._benchmarks and _is_benchmark(finding)):
+                    yield from self._lost_in_place(name, str(heir), can_fail)
             elif name.partition("::")[0] in claims:
                 yield name, Loss("skipped", "this test is newly skipped")
             elif heir is None and function_of(name) in functions:
@@ -238,7 +245,7 @@ class LostTests:
 
     def _gutted(self, before: Mapping[str, Ran]) -> dict[str, Loss]:
         change, edited = self._change, {}
-        for name in (each for each in self._ran if "::" in each):
+        for name in (each for each in (*self._ran, *self._benchmarks) if "::" in each):
             file = name.partition("::")[0]
             if file in change.files or not change.now.tree.closure(file, True).isdisjoint(self._edited_tests):
                 edited[name.partition("[")[0]] = self.former_names.get(name, name).partition("[")[0]
@@ -270,7 +277,12 @@ def _literals(checks: Checks) -> set[str]:
 
 
 def _has_passed(ran: Ran) -> bool:
-    return ran.finding.outcome is Outcome.PASSED
+    return ran.finding.outcome is Outcome.PASSED or _is_benchmark(ran.finding)
+
+
+def _is_benchmark(seen: Evidence | Finding) -> bool:
+    """It is no claim, but its checks can fail a run, so a change may not take them away."""
+    return seen.outcome is Outcome.SKIPPED and seen.message.startswith(_BENCHMARK)
 
 
 def _is_unprobed(evidence: Evidence) -> bool:
