@@ -42,11 +42,12 @@ def _initialised(done: Mapping[str, Any]) -> Iterator[str]:
         yield f"Removed {done['removed'] or 'nothing'} from the baseline in {done['file']}. It holds {held}."
         return
     settings = ", ".join(f"`{each}`" for each in done["settings"])
-    yield f"Wrote {settings}{settings and ' and '}a baseline to {done['file']}. It holds {held}."
+    yield f"Wrote {settings}{settings and ' and '}a baseline to {done['file']}. The baseline holds {held}."
     yield "Commit that first: pull requests and agents are gated under the base's configuration."
     yield from (
         "",
-        "For pull requests, save as .github/workflows/kern.yml, with kern's repository and tag filled in:",
+        "For pull requests, save as .github/workflows/kern.yml. Fill in kern's repository and tag,",
+        "and see that the `pip install` step has all that your tests need:",
     )
     yield from ("", *(f"    {line}" for line in done["workflow"].splitlines()))
     yield from ("", "For an MCP client, with kern's `mcp` extra installed:", "", f"    {done['mcp']}")

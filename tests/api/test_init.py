@@ -33,7 +33,7 @@ def shop(tmp_path, monkeypatch):
 def test_a_project_passes_on_day_one_and_its_baseline_can_only_shrink(shop):
     done = CliRunner().invoke(main, ["init", str(shop), "--", "-k", "not gpu"])
     assert done.exit_code == 0
-    assert "Wrote `pytest` and a baseline to kern.toml. It holds 1 test vacuous." in done.stdout
+    assert "Wrote `pytest` and a baseline to kern.toml. The baseline holds 1 test vacuous." in done.stdout
     assert json.loads(done.stdout.splitlines()[-1])["mcpServers"]["kern"]["args"][-1] == str(shop)
     assert kern.test(folder=shop).details["baselined"] == ["test_shop.py::test_old"]
 

@@ -106,8 +106,9 @@ class Base:
         is_tracked = (Path(os.path.normpath(self._now.tree.root / file))).is_relative_to(self._top)
         if not is_tracked or not (self._base.tree.root / file).is_file():
             return {}, {}
-        setup = self._setup
-        proved, _ = prove_files(self._base, [file], Options(setup.timeout), setup.jobs, setup.memory)
+        setup, settings = self._setup, self._base.configuration
+        options = Options(setup.timeout, strict=settings.strict, decorators=settings.decorators)
+        proved, _ = prove_files(self._base, [file], options, setup.jobs, setup.memory)
         earlier, terms = {_local_name(c.name): c.evidence[0] for c in proved.claims}, Terms()
         now = _statements(self._now, file, self._reported.get(file, {}), terms)
         return now, dict(_statements(self._base, file, earlier, terms).values())

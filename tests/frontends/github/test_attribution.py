@@ -9,6 +9,10 @@ from kern.frontends.github import base, runner
 from kern.frontends.github.attribution import attributed
 from kern.frontends.github.runner import Runner
 from kern.gate.changes.base_tests import Ran
+from kern.gate.inventory import Inventory
+from kern.gate.proofs import prove_files
+from kern.project.tree import Tree
+from kern.proving.contracts import Options
 from kern.testing.blame import Finding
 from kern.verdict.evidence import Outcome, Owner
 from tests.support.github import BANK, FINE, UNPROVABLE
@@ -129,3 +133,15 @@ def test_a_base_that_cannot_be_fetched_stops_no_proof_and_excuses_none(job):
     done = job.run(contract="old.py", base="gone")
     assert done.conclusion == "failure"
     assert "the base could not be read" in done.summary
+
+
+@pytest.mark.parametrize(("promise", "expected"), [("result > x", True), ("result > x + 1", False)])
+def test_the_base_is_measured_under_its_configuration(job, promise, expected):
+    code = "import icontract\n@icontract.ensure(lambda x, result: result > x)\ndef f(x: int) -> int:\n"
+    files = {"old.py": f"{code}    return hash(x)\n", "kern.toml": "decorators = true\ntimeout = 77"}
+    job.open_pull_request(files, {"old.py": "\n" + files["old.py"].replace("result > x", promise)})
+    plan = job.prepare(python=sys.executable)
+    assert plan.setup().timeout == 77
+    inventory = Inventory(Tree(plan.folder), plan.settings())
+    proved, _ = prove_files(inventory, ["old.py"], Options(77, decorators=True), 1, 4096)
+    assert [each.is_excused for each in attributed(proved, plan, Runner())] == [expected]
