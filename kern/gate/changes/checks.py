@@ -48,6 +48,8 @@ class CheckReader:
     def __init__(self, tree: Tree, is_test_code: Callable[[str], bool]) -> None:
         self._tree, self._definitions = tree, Definitions(tree, is_test_code)
         self._own = cache(lambda function: checks_in(function.body))
+        # Hundreds of inherited tests may share one class, which is walked only once.
+        self._functions, self._numbers = cache(_functions_within), cache(_numbers_within)
         self.code = cache(self._code_of)
 
     def checks(self, test: str) -> Checks:
@@ -59,8 +61,7 @@ class CheckReader:
     def numbers(self, test: str) -> set[str]:
         """Those written in the test, its decorators, and the constants and helpers that it names."""
         code = (each for each in self.code(test) if not isinstance(each, ast.ClassDef))
-        values = (node.value for each in code for node in ast.walk(each) if isinstance(node, ast.Constant))
-        return {repr(each) for each in values if type(each) in (int, float)}
+        return {number for each in code for number in self._numbers(each)}
 
     def _code_of(self, test: str) -> list[ast.AST]:
         """The test's function, and the definitions among the tests that it reaches."""
@@ -69,12 +70,21 @@ class CheckReader:
         if not (node := definition_of(self._tree, test)):  # It may be inherited or imported.
             use = ast.Attribute(owners[0], name) if owners else ast.Name(name)
             reached = self._definitions.reached(file, [use]) if file.endswith(".py") else []
-            nodes = ((each.file, inner) for each in reached for inner in ast.walk(each.node))
-            if not (found := [(f, n) for f, n in nodes if isinstance(n, AnyFunction) and n.name == name]):
+            nodes = ((each.file, inner) for each in reached for inner in self._functions(each.node))
+            if not (found := [(f, n) for f, n in nodes if n.name == name]):
                 return []
             file, node = found[0]
         reached = self._definitions.reached(file, [*node.body, *node.decorator_list], owners)
         return list(dict.fromkeys([node, *(each.node for each in reached)]))
+
+
+def _functions_within(code: ast.AST) -> list[AnyFunction]:
+    return [each for each in ast.walk(code) if isinstance(each, AnyFunction)]
+
+
+def _numbers_within(code: ast.AST) -> set[str]:
+    values = (each.value for each in ast.walk(code) if isinstance(each, ast.Constant))
+    return {repr(each) for each in values if type(each) in (int, float)}
 
 
 def doctest_of(tree: Tree, test: str) -> list[tuple[str, str]]:

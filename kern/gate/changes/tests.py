@@ -72,7 +72,7 @@ class LostTests:
         settled = set(self._ran) - self._unprobed - in_doubt - self._vacuous
         done = [key for key, claim in self._tested.claims.items() if claim.name in settled]
         done += self._tested.usage.left_out
-        before = base.run(done, probe=bool(self._unprobed or self._vacuous))
+        before = self._at_the_base(base, done, in_doubt)
         self._successors = self._parametrized.successors(before, base, self._setup)
         # These were passed over for a namesake, which turns out to be another case.
         shifted = {n for n, present in self._successors.items() if n in settled and present not in settled}
@@ -98,6 +98,15 @@ class LostTests:
             n: Owner.HARNESS for n, loss in found.items() if loss.change == "uncompared" and "::" not in n
         }
         return [self._change.flag(n, owners.get(n, Owner.TEST), loss) for n, loss in found.items()]
+
+    def _at_the_base(self, base: BaseTests, done: list[str], in_doubt: set[str]) -> dict[str, Ran]:
+        """A test that is shown able to fail now needs no probe there, unless its id may be another case's."""
+        weak = self._unprobed | self._vacuous
+        shown = [self._keys[name] for name in in_doubt - weak if "[" not in name]
+        if not (weak and shown):
+            return base.run(done, probe=bool(weak))
+        probed = base.run([*done, *shown], probe=True)
+        return base.run([*done, *(each.key for each in probed.values())]) | probed
 
     def _was_vacuous(self, name: str, before: Mapping[str, Ran]) -> bool:
         """And has not been edited since."""
