@@ -73,6 +73,7 @@ class Vacuous(Message):
     advice: str
     functions: tuple[str, ...] = ()
     tried: tuple[str, ...] = ()
+    is_failing: bool = False  # Its check fails on the real code, unseen.
 
 
 ProbeFinding = Union[Noticed, Undecided, Flaky, Vacuous]

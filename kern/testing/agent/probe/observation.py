@@ -41,6 +41,7 @@ class Observer:
         self.unguarded: dict[
             Statement, ast.AST | None
         ] = {}  # The outermost function that its failure reaches.
+        self.failed: set[Statement] = set()  # An `AssertionError` came out of these.
         self.slips: dict[Statement, str] = {}
         self.stand_ins: dict[ast.AST, bool] = {}
         self.uses_other_process = False
@@ -104,6 +105,8 @@ class Observer:
 
     def _test_event(self, frame: FrameType, event: str, argument: Any) -> Any:
         file, line = frame.f_globals["__file__"], frame.f_lineno
+        if event == "exception" and isinstance(argument[1], AssertionError):
+            self.failed.update(statements_at(file, line))
         if event == "exception" and argument[2] and not argument[2].tb_next:
             for each in self.executed:
                 if each.path == file and each.lines.start <= line <= getattr(each.node, "end_lineno", 0):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+from dataclasses import replace
 from typing import Any, Optional
 
 import pytest
@@ -93,6 +94,9 @@ def suspicion(item: Any, seen: Observer, roles: Roles) -> Suspicion:
         return Suspicion()
     reason = "a failure is swallowed: the test passes when its check is made to fail"
     finding = _vacuous(reason, [*live, *traps][0], "let the failure reach pytest")
+    if failing := [each for each in live if each in seen.failed]:
+        reason = "a failure is swallowed: its check fails now, and the test passes"
+        finding = replace(_vacuous(reason, failing[0], finding.advice), is_failing=True)
     return Suspicion(finding, tuple(filter(None, forcings)))
 
 
