@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kern.project.configuration import Configuration, Debt
-from kern.testing.strength import strength
+from kern.testing.strength import is_failing_unseen, strength
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
@@ -85,7 +85,8 @@ def _gaps(claim: Claim) -> list[Evidence]:
 
 
 def _may_be_excused(evidence: Evidence) -> bool:
-    return bool(evidence.part) and "change" not in evidence.details and not _is_breakdown(evidence)
+    may_hide_a_failure = _is_breakdown(evidence) or is_failing_unseen(evidence)
+    return bool(evidence.part) and "change" not in evidence.details and not may_hide_a_failure
 
 
 def _is_breakdown(evidence: Evidence) -> bool:

@@ -45,3 +45,8 @@ def strictly(claims: Sequence[Claim]) -> list[Claim]:
         for key, each in weak.items()
     }
     return [replace(c, evidence=tuple(doubts.get(id(e), e) for e in c.evidence)) for c in claims]
+
+
+def is_failing_unseen(evidence: Evidence) -> bool:
+    """Of a vacuous test: the check whose failure it swallows fails on the real code."""
+    return bool(evidence.details.get("probe", {}).get("is_failing"))

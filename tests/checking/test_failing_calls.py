@@ -34,6 +34,7 @@ class Cart:
     items: list[int] = field(default_factory=list)
     def __repr__(self): raise SystemExit
 class Base:
+    _size: int
     def __init__(self, size: int):
         self._size = size
     @property

@@ -5,10 +5,11 @@ import pytest
 import kern
 from kern.python.contracted import contracted
 from kern.python.decorators import first_line
+from kern.python.errors import SourceError
 from kern.python.modules import Module
 from tests.support.projects import write
 
-IMPORTS = "import deal, icontract as ic\nfrom icontract import ensure as after\nLIMIT = b = 1\n"
+IMPORTS = "import deal, os, icontract as ic\nfrom icontract import ensure as after\nLIMIT = b = 1\n"
 
 
 def read(decorators, below="def f(a, b=0): pass"):
@@ -31,6 +32,7 @@ def read(decorators, below="def f(a, b=0): pass"):
         ),
         ("@deal.pre(lambda b, a: b < a)", ["requires a < b"]),
         ("@deal.pre(lambda _: _.a > 0 or 'It is not.')", ["requires a > 0"]),
+        ("@deal.pre(lambda a, b: a and (b or 'No.'))", ["requires a and b"]),
         ("@deal.post(lambda r: True if r else f'{r}')", ["ensures True if result else False"]),
         ("@deal.ensure(lambda x, y, result: result > y)", ["ensures result > b"]),
         ("@deal.ensure(lambda _: _.result > _.a)", ["ensures result > a"]),
@@ -55,6 +57,8 @@ def test_a_class_keeps_its_other_decorators(decorator):
     "decorator",
     [
         "ic.require(is_positive)",
+        "ic.require",
+        "ic.snapshot(lambda a, b: a)",
         "ic.require(lambda _ARGS: _ARGS)",
         "ic.require(lambda a: a < b)",
         "ic.require(lambda a: (a, 1))",
@@ -94,3 +98,15 @@ def test_a_project_opts_in_and_is_told_how(tmp_path, monkeypatch):
     assert [each.verdict for each in kern.check("out.zip").claims] == ["T", "F"]
     write(tmp_path, {"kern.toml": "decorators = true"})
     assert kern.prove("a.py").verdict == "T"
+
+
+def test_a_function_with_starred_parameters_keeps_its_decorators():
+    node, found = read("@deal.post(lambda r: r)", "def f(*a): pass")
+    assert (found, len(node.decorator_list)) == (["requires True"], 1)
+
+
+def test_a_name_that_python_spells_otherwise_is_placed_at_its_line():
+    source = f"{IMPORTS}@deal.safe\n@deal.pre(lambda _: _.a > 𝐦)\ndef f(a): pass"
+    with pytest.raises(SourceError, match="nothing defines `m`") as caught:
+        contracted(Module(source.encode(), None, decorators=True))
+    assert (caught.value.line, caught.value.column) == (5, 1)

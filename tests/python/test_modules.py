@@ -3,6 +3,7 @@ import ast
 import pytest
 
 from kern.python import files
+from kern.python.contracted import contracted
 from kern.python.errors import Unsupported
 from kern.python.files import Disk, Sealed
 from kern.python.functions import Translation
@@ -72,3 +73,15 @@ def test_the_files_that_were_read_stand_in_for_a_disk_that_has_changed(tmp_path)
     assert rate(disk) == ("shop.main", 7)
     write(tmp_path, {"shop/tax/rates.py": "RATE = 8", "shop/__init__.py": None})
     assert (rate(Sealed(disk.found)), rate(Disk())) == (("shop.main", 7), ("main", 8))
+
+
+def test_a_survey_is_of_each_function_and_method_that_does_something():
+    source = b"import os\ndef f(): return 1\ndef stub(): 'Later.'\n"
+    source += b"class C:\n  def m(self): g()\n  def n(self): pass"
+    assert [each.name for each in contracted(Module(source, None, survey=True))] == ["f", "C.m"]
+
+
+def test_only_a_module_has_names_to_resolve():
+    module = Module(b"class C: pass", None)
+    with pytest.raises(Unsupported, match=r"C\.x"):
+        module.resolve(ast.parse("C.x", mode="eval").body)

@@ -128,6 +128,7 @@ def test_whether_any_call_is_allowed_and_whether_any_returns(requires, is_callab
         ("", "return n", "result is not None", []),
         ("-> int | None", "return n", "result is not None", [None]),
         ("-> float", "return n", "result is not None", []),
+        ("-> bytes | None", "return n", "result is not None", []),
     ],
 )
 def test_which_results_an_ensures_rules_out(returns, body, ensures, ruled_out):

@@ -14,6 +14,7 @@ from kern.testing.blame import Classifier, Finding
 from kern.testing.protocol.records import Noticed
 from kern.testing.runner.cases import Cases, claim_name, collected_cases
 from kern.testing.runner.launch import Setup
+from kern.testing.runner.suite import hides_a_failure
 from kern.testing.runner.supervisor import WHOLE_RUN, PytestRefused, observe
 from kern.verdict.evidence import Outcome, Owner
 from kern.workers.confinement.refusals import UNHEARD
@@ -26,6 +27,7 @@ class Ran(NamedTuple):
     can_fail: bool  # As shown by a probe.
     refusal: str = ""  # What confinement kept it from doing. If anything, the finding shows nothing.
     is_vacuous: bool = False  # As shown by a probe.
+    is_failing_unseen: bool = False
 
 
 class BaseTests:
@@ -62,7 +64,9 @@ class BaseTests:
             if finding.outcome is Outcome.SKIPPED:  # Perhaps by a `skipif` that tried to reach a server.
                 refusal = refusal or in_collection
             probed = classifier._replace(expects_probes=probe).classify(record)
-            found[name] = Ran(key, finding, can_fail, refusal, probed.outcome is Outcome.VACUOUS)
+            found[name] = Ran(
+                key, finding, can_fail, refusal, probed.outcome is Outcome.VACUOUS, hides_a_failure(record)
+            )
         return found
 
     def cases(self, files: Collection[str]) -> Cases:

@@ -21,6 +21,7 @@ from kern.testing.agent.roles import TEST, Roles
 from kern.testing.blame import Finding
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.supervisor import WHOLE_RUN
+from kern.testing.strength import is_failing_unseen
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
@@ -112,6 +113,8 @@ class LostTests:
         """And has not been edited since."""
         was = self.former_names.get(name, name)
         if was not in before or not before[was].is_vacuous or before[was].refusal:
+            return False
+        if is_failing_unseen(self._claims[name].evidence[0]) and not before[was].is_failing_unseen:
             return False
         if text := debts.text_of(self._new, function_of(name)):
             return text == debts.text_of(self._old, function_of(was))
@@ -274,7 +277,7 @@ def _rewritten(
     """`after` is how the base's `tests` fare on the new code."""
     for name in sorted(tests - after.keys() - same_literals):
         yield name, Loss("rewritten", "this test expects other values, and as it was it cannot be collected")
-    for name, (_, (outcome, _, message), _, refusal, _) in after.items():
+    for name, (_, (outcome, _, message), _, refusal, *_) in after.items():
         is_renaming = name in same_literals and _MAY_FOLLOW_A_RENAMING.search(message)
         has_crashed = outcome in (Outcome.ERRORED, Outcome.TIMEOUT) and name in tests and not is_renaming
         if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not refusal:

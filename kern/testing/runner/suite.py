@@ -65,6 +65,10 @@ def run_suite(setup: Setup, retries: int, max_discarded: float) -> SuiteRun:
     return SuiteRun(made, seen, classifier)
 
 
+def hides_a_failure(record: Record) -> bool:
+    return isinstance(record.probe, Vacuous) and record.probe.is_failing
+
+
 def _probe_in_copy(setup: Setup, records: dict[str, Record]) -> None:
     """For tests that could not be probed in the original. One that is not reached keeps its finding."""
     pending = {
@@ -123,7 +127,7 @@ class _Claims:
             "output": "" if finding.outcome in _GREEN else excerpt(record.output),
             "seed": record.seed,
             "inputs": dict(zip(("reached", "generated"), record.inputs or (), strict=False)),
-            "probe": self._probe(record),
+            "probe": self._probe(record) | ({"is_failing": True} if hides_a_failure(record) else {}),
             "earlier_attempts": earlier,
         }
         message = finding.message + (f" (attempt {len(earlier) + 1})" if earlier else "")

@@ -55,3 +55,14 @@ def test_the_base_runs_under_the_larger_limits(tmp_path, now, expected):
     setup = prepare((), tmp_path, None, (), *now, None, None)
     roomy = _with_room_for(Configuration(timeout=60, memory=4096), setup)
     assert (roomy.timeout, roomy.memory) == expected
+
+
+def test_a_swallowed_check_is_excused_only_while_it_fails_no_more_than_it_did(tmp_path):
+    swallow = "def test_{}():\n    try: assert share(1) {}\n    except AssertionError: pass\n"
+    cases = {"holds": "> 0", "starts_to_fail": "== 1", "failed_before": "== 0", "in_the_baseline": "< 2"}
+    tests = "from fees import share\n" + "".join(swallow.format(*each) for each in cases.items())
+    baseline = BASELINE.replace("old_debt", "in_the_baseline")
+    commit(write(tmp_path, {"fees.py": FEES.format("n"), "test_fees.py": tests, "kern.toml": baseline}))
+    report = kern.gate(write(tmp_path, {"fees.py": FEES.format("n + 1")}), since="HEAD")
+    blocking = {each.name.partition("::test_")[2] for each in report.claims if not each.waiver}
+    assert blocking == {"starts_to_fail", "in_the_baseline"}
