@@ -200,7 +200,7 @@ class LostTests:
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
         taken, functions = set(self._successors.values()), set(map(function_of, claims))
         new = self._new_tests_by_body(each for each in (*self._ran, *self._benchmarks) if each not in taken)
-        for name, (_, finding, can_fail, refusal, _) in before.items():
+        for name, (_, finding, can_fail, refusal, *_) in before.items():
             is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
             is_skipped &= not (_is_benchmark(finding) and self._old.checks(function_of(name)))
             if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
