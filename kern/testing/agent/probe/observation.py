@@ -90,9 +90,9 @@ class Observer:
         if caller:
             here = statements_at(caller.f_globals.get("__file__", ""), caller.f_lineno)
             is_subtest = any(name_in(call.func) == "subTest" for each in here for call in called_by(each))
-            self.checking.update(
-                each for each in here if not (is_subtest or isinstance(each.node, DEFINITIONS))
-            )
+            # A `try:` may share its line with the caller, but calls nothing itself.
+            callers = (each for each in here if not isinstance(each.node, (ast.Try, *DEFINITIONS)))
+            self.checking.update(() if is_subtest else callers)
         elif not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
             self.has_outside_check = True
 
