@@ -1,3 +1,4 @@
+import sys
 from functools import cache, partial
 
 import pytest
@@ -49,3 +50,15 @@ def _one_self_test_for_each_interpreter():
 def _default_z3_settings():
     """They are global. With those that kern's prover leaves behind, Z3 as an oracle can take a minute."""
     z3.reset_params()
+
+
+def _restoring_limits():
+    """A `FunctionChecker` raises them for its whole process."""
+    depth, digits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
+    yield
+    sys.setrecursionlimit(depth)
+    sys.set_int_max_str_digits(digits)
+
+
+_limits_of_a_module = pytest.fixture(scope="module", autouse=True, name="_module_limits")(_restoring_limits)
+_limits_of_a_test = pytest.fixture(autouse=True, name="_test_limits")(_restoring_limits)

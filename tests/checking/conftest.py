@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -7,15 +6,6 @@ from kern.checker.certificate import TRANSLATOR
 from kern.checking.protocol import Verify
 from kern.prover.service import handle
 from kern.workers.solving import Result, Solve
-
-
-@pytest.fixture(autouse=True)
-def interpreter_limits():
-    """A `FunctionChecker` raises them for its whole process."""
-    depth, digits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
-    yield
-    sys.setrecursionlimit(depth)
-    sys.set_int_max_str_digits(digits)
 
 
 @pytest.fixture(scope="session")

@@ -40,7 +40,7 @@ class _NoProcesses:
         sys.addaudithook(self._audit)
 
     def _audit(self, event, _):
-        if event in _STARTS and self._is_testing:
+        if self._is_testing and event in _STARTS:
             self._attempts += 1
             pytest.skip(_REASON)
 

@@ -338,6 +338,11 @@ def sum_of_floats(values: Any, start: Any) -> Any:
         return start
     if not holds_only(values, Float):
         unsupported(", a sum of floats and ints")
+    # Such a start turns compensation off.
+    if isinstance(start, bool):
+        unsupported(", a sum of floats that starts from a bool")
+    if isinstance(start, int) and abs(start) > 2**53:
+        unmodelled("may add floats to an int that no float holds")
     first = as_float(start)
     variant = 2 * python_version() + isinstance(start, int)  # An int is added before compensation starts.
     found = natively("sum", False, first, values=values, variant=variant)
