@@ -22,7 +22,7 @@ from kern.mutation.mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "evidence" / "survivors.toml"
-TRUSTED = ("verdict", "checker", "logic", "smtlib", "checking", "python")
+TRUSTED = ("verdict", "checker", "logic", "smtlib", "checking", "il", "python")
 NOTICED, MISSED = ("caught", "crashed", "looped"), ("survived", "unreached")
 HEADING = ("Folder", "Bugs", "Caught", "Crashed", "Looped", "Survived, with a reason", "Unexplained")
 COLUMNS = (*NOTICED, "explained", "unexplained")
@@ -60,7 +60,12 @@ TESTS = {
     "logic": ["logic/test_*", "smtlib/test_*"],
     "smtlib": ["smtlib/test_*"],
     "checking": ["checking/test_*"],
+    "il/formulas": ["il/test_il_formulas", "il/test_il_conditions"],
+    "il/integers": ["il/test_il_integers"],
+    "il": ["il/test_il_conditions"],
     "python": ["python/test_*"],
+    "python/lower": ["python/lower/test_*"],
+    "python/models": ["python/models/test_*"],
 }
 
 Bug = list[str]  # Its fate, then the function and line as it leaves them.

@@ -22,7 +22,7 @@ _PROJECT = {
 
         # @kern:ensures result == 0
         def rounded(x: int) -> int:
-            return int(x * 0.0)
+            return round(complex(0).real)
     """,
     "test_bank.py": """
         import pytest
