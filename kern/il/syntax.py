@@ -15,8 +15,8 @@ from kern.logic.terms import Term
 class Label(NamedTuple):
     line: int
     describe: Callable[[], str]  # What may go wrong. Few are ever shown, so the text is made on demand.
-    is_invariant: bool = False
-    is_gap: bool = False  # The contract is incomplete here, which does not make the code wrong.
+    is_invariant: bool
+    is_gap: bool  # The contract is incomplete here, which does not make the code wrong.
 
 
 class Assert(NamedTuple):

@@ -3,7 +3,7 @@
 from itertools import count
 
 from kern.il import syntax as il
-from kern.il.conditions import Conditions, obligation
+from kern.il.conditions import Conditions, closed, obligation
 from kern.il.formulas import Formulas
 from kern.logic.sorts import BOOL, INT
 from tests.support.interpreter import ENDS, Interpreter
@@ -37,7 +37,12 @@ class Programs:
             body = self.body(depth - 1, blocks if fails else (), inside)
             return il.Each(variable, guard, body, fails, random.random() < 0.5)
 
-        simple = [il.Assert(test, il.Label(number, str)), il.Assume(test), il.Fact(test), il.Mark(number)]
+        simple = [
+            il.Assert(test, il.Label(number, str, False, False)),
+            il.Assume(test),
+            il.Fact(test),
+            il.Mark(number),
+        ]
         if not depth or random.random() < 0.4:
             return random.choice([*simple, *map(il.Exit, blocks)])
         return random.choice(
@@ -72,3 +77,41 @@ def test_an_obligation_knows_that_a_monotone_function_is():
     f.monotone.add(low.params[0])
     assert decide_obligation(obligation(f, claims)) == "unsat"
     assert decide_obligation(obligation(f, [f.less(y, x), f.less(high, low)])) == "sat"
+
+
+def test_monotony_is_stated_for_closed_pairs_that_are_not_both_constant():
+    f = Formulas()
+    x, i = f.unknown("x", INT), f.variable()
+
+    def g(argument):
+        return f.apply("g", "g", [argument], INT)
+
+    def axioms(*claims):
+        return len(obligation(f, claims).assertions) - len(claims)
+
+    f.monotone.add(g(x).params[0])
+    pairs = [(f.zero, f.one), (x, f.one), (f.one, x), (x, f.add(x, x))]
+    assert [axioms(f.less(g(a), f.zero), f.less(g(b), f.zero)) for a, b in pairs] == [0, 2, 2, 2]
+    assert axioms(f.forall(i, f.less(g(i), g(x)))) == 0
+    assert axioms(*(f.less(g(f.add(x, f.integer(n))), x) for n in range(50))) == 40 * 39
+
+
+def test_a_variable_left_free_stands_for_one_arbitrary_value():
+    f = Formulas()
+    i, j, x = f.variable(), f.variable(), f.unknown("x", INT)
+    assert decide_obligation(obligation(f, [f.less(i, x), f.less(x, j)])) == "sat"
+    assert decide_obligation(obligation(f, [f.less(i, x), f.less(x, i)])) == "unsat"
+    assert not closed(f, f.less(i, x)).has_free
+
+
+def test_loops_are_ranked_as_they_begin():
+    conditions = Conditions(Formulas())
+    conditions.add((il.Loop(7, (il.Loop(8, ()),)), il.Loop(9, ())))
+    assert [each[:3] for each in conditions.rounds] == [(8, 2, 2), (7, 1, 2), (9, 3, 3)]
+
+
+def test_a_block_that_only_chooses_where_to_leave_adds_no_condition():
+    f = Formulas()
+    p, q, r = (f.unknown(name, BOOL) for name in "pqr")
+    block = il.Block(1, (il.If(p, (il.If(q, (il.Exit(1),), ()),), ()),))
+    assert Conditions(f).add((il.Assume(r), block)) is r

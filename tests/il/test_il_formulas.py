@@ -64,3 +64,69 @@ def test_only_sums_and_choices_of_constants_have_an_upper_bound():
     choice = f.choose(f.unknown("p", BOOL), f.integer(2), f.integer(5))
     assert upper_bound(f.add(f.add(choice, choice), f.one)) == 11
     assert upper_bound(f.add(choice, f.unknown("x", INT))) is None
+
+
+def test_constants_are_folded():
+    """Lengths, masks and ranges are recognised by their form, so the form is part of the meaning."""
+    f = Formulas()
+    n, x, p, q = f.integer, f.unknown("x", INT), f.unknown("p", BOOL), f.unknown("q", BOOL)
+    folded = [
+        (f.both(p, f.false), f.false),
+        (f.both(p, q, -p), f.false),
+        (f.either(p, f.true), f.true),
+        (f.either(p, q, -p), f.true),
+        (f.choose(f.true, x, f.one), x),
+        (f.choose(p, x, x), x),
+        (f.choose(p, f.true, q), f.either(p, q)),
+        (f.choose(p, q, f.false), f.both(p, q)),
+        (f.choose(p, f.false, q), f.both(-p, q)),
+        (f.equal(p, f.false), -p),
+        (f.equal(p, q), f.terms.equal(p, q)),
+        (f.less(x, f.add(x, n(2))), f.true),
+        (f.add(f.add(x, n(2)), n(-2)), x),
+        (f.multiply(n(2), n(3)), n(6)),
+        (f.multiply(x, n(2)), f.terms.apply("*", n(2), x)),
+        (f.multiply(x, f.one), x),
+        (f.multiply(f.real(2), f.real(3)), f.real(6)),
+        (f.floor(f.to_real(x)), x),
+    ]
+    for name in ("div", "mod"):
+        folded += [(getattr(f, name)(a, b), f.terms.apply(name, a, b)) for a, b in ((x, n(2)), (n(7), n(0)))]
+    assert [place for place, (built, expected) in enumerate(folded) if built is not expected] == []
+
+
+def test_substitution_folds_again_and_remembers_its_work():
+    f = Formulas()
+    i, x, p = f.variable(), f.unknown("x", INT), f.variable(BOOL)
+    seven, q = f.integer(7), f.unknown("q", BOOL)
+    expected = {
+        f.both(p, q): q,
+        f.either(p, q): f.true,
+        f.choose(p, x, f.one): x,
+        f.equal(i, f.one): f.false,
+        f.at_most(f.one, i): f.true,
+        f.add(f.multiply(i, i), f.one): f.integer(50),
+        f.div(i, f.integer(2)): f.integer(3),
+        f.mod(i, f.integer(2)): f.one,
+        f.to_real(i): f.real(7),
+        f.apply("g", "g", [i], INT): f.apply("g", "g", [seven], INT),
+    }
+    assert {term: f.substitute(term, {i: seven, p: f.true}) for term in expected} == expected
+    square, done = f.multiply(i, i), {i: seven}
+    assert f.replace(x, done) is x
+    assert done == {i: seven}
+    assert f.replace(f.add(square, f.one), done) is f.integer(50)
+    assert done[square] is f.integer(49)
+
+
+def test_a_new_variable_is_no_canonical_one():
+    f = Formulas()
+    assert f.canonical_variable(3) is f.canonical_variable(3)
+    assert f.canonical_variable(3).sort is INT
+    assert f.canonical_variable(999_999) not in {f.variable(), f.variable()}
+
+
+def test_a_claim_about_each_index_covers_just_those_below_the_length():
+    f, run = Formulas(), Interpreter(0)
+    avoids = [f.for_each_index(f.integer(2), lambda i, n=n: -f.equal(i, f.integer(n))) for n in range(-1, 3)]
+    assert [run.value(each) for each in avoids] == [True, False, False, True]

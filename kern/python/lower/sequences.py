@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from kern.il.formulas import whole
+from kern.il.formulas import Formulas, whole
 from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
-from kern.logic.walk import postorder
+from kern.logic.walk import postorder, subterms
 from kern.python.lower import heap, models, objects, operators, shapes, tables
 from kern.python.lower.context import Context
 from kern.python.lower.flow import Target
@@ -220,6 +220,8 @@ def total(cx: Context, items: Items) -> Term:
     cx.fact(f.implies(f.less(f.zero, count), f.equal(result, f.add(up_to(items, last), number(items, last)))))
     cx.fact(implied(lambda i: f.at_most(f.zero, number(items, i)), count, f.at_most(f.zero, result)))
     cx.fact(implied(lambda i: f.at_most(number(items, i), f.one), count, f.at_most(result, count)))
+    if _is_worked_out(number(items, index := f.variable()), index):
+        cx.fact(_two_runs(f, lambda i: number(items, i), count, result))
     for other, other_count in cx.sums[-4:]:
         stop = f.smallest(count, other_count)
         same = f.equal(up_to(items, stop), up_to(other, stop))
@@ -228,6 +230,26 @@ def total(cx: Context, items: Items) -> Term:
     if not cx.indexes:
         cx.sums.append((items, count))
     return result
+
+
+def _is_worked_out(item: Term, index: Term) -> bool:
+    """Rather than read from an unknown sequence."""
+    return not any(each.op == "function" and index in subterms(each) for each in subterms(item))
+
+
+def _two_runs(f: Formulas, item: Callable[[Term], Term], count: Term, result: Term) -> Term:
+    """The sum of copies of one number and then of another, as when a remainder is shared out."""
+    endless = Listed("list", shapes.view(f, f.one, lambda i: Scalar(item(i))))
+    run = operators.term_of(shapes.function_of(f, "run", "run", [endless, Scalar(count)], Scalar(f.zero)))
+    first, last = item(f.zero), item(f.subtract(count, f.one))
+    is_first_run = f.both(
+        f.within(run, f.add(count, f.one)),
+        f.for_each_index(run, lambda i: f.equal(item(i), first)),
+        f.implies(f.less(run, count), -f.equal(item(run), first)),
+    )
+    has_two = f.for_each_index(count, lambda i: f.implies(f.at_most(run, i), f.equal(item(i), last)))
+    both = f.add(f.multiply(run, first), f.multiply(f.subtract(count, run), last))
+    return f.implies(f.less(f.zero, count), f.both(is_first_run, f.implies(has_two, f.equal(result, both))))
 
 
 def text_of(cx: Context, characters: Items) -> Text:

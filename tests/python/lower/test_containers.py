@@ -65,6 +65,10 @@ def test_it_means_what_it_does_in_cpython(body, calls):
     [
         ("xs.append(1)\nreturn xs is ys", ["xs = []; ys = [2]", "xs = []; ys = xs"]),
         ("return [k for k in xs if k > a], sum(xs), sum(xs[1:])", LISTS),
+        *(
+            (f"return sum({item} for k in range(a))", [f"a = {n}; b = 2" for n in (-1, 1, 2, 3, 5)])
+            for item in ("b", "7 if k < b else -1", "k", "k == b")
+        ),
         ("return [sum(k) for k in rows]", ["rows = [[1, 2], []]"]),
         ("return list(s), {k: a for k in s}", ["s = {1, 2}; a = 1"]),
         ("return {k: 1 for k in [*xs, True]}", ["xs = [1]", "xs = []"]),

@@ -293,6 +293,12 @@ def program(parameters, claim, body="pass"):
         ("x: float", "x == x", "fault"),
         ("xs: list[int]", "any(x < 0 for x in xs) or sum(xs) >= 0", "holds"),
         ("xs: list[int]", "sum(xs) >= 0", "fault"),
+        (
+            "n: int, k: int",
+            "not 0 <= k <= n or sum(3 if i < k else 2 for i in range(n)) == 2 * n + k",
+            "holds",
+        ),
+        ("n: int", "sum(7 for i in range(n)) == 7 * max(n, 0)", "holds"),
         ("m: Measure", "not m.x > 1e308 * 10", "holds"),
         ("x: tuple[float, int] | None", "x is None or not x[0] > 1e308 * 10", "holds"),
         ("x: float, y: float", "f'{x:f}' != f'{y:f}' or '%.9f' % x == '%.9f' % y", "fault"),
