@@ -67,6 +67,8 @@ def test_decimals_at_the_ends_of_their_range(line, monkeypatch):
         *(
             "sum([1.5, 'a'])",
             "sum([1.5, 1])",
+            "sum([1.5], True)",
+            "sum([1.5], 2**53 + 1)",
             "divmod(Decimal(1), 1)",
             "1.5 in range(2)",
             "{1}.intersection({True})",
