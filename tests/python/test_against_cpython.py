@@ -9,6 +9,8 @@ from evidence.soundness.tally import Tally
 from kern.python.lower import carried, flow, heap
 from tests.support.bodies import allows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("loops", programs.GROUPS)
 def test_the_conditions_allow_what_cpython_does(loops):

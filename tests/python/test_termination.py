@@ -10,6 +10,8 @@ from kern.python.functions import Translation
 from kern.python.modules import Module
 from tests.python.test_obligations import has_model
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = "def drained(n):\n    while n > 0: n -= 1\n    return n\n"
 
 

@@ -9,6 +9,8 @@ from kern.python.library import model
 from tests.support.library import lowered
 from tests.support.library_table import DOMAINS, TABLE, edge_cases, sides
 
+pytestmark = pytest.mark.slow
+
 EFFORT = int(os.environ.get("KERN_MODEL_EFFORT", "1"))
 
 
