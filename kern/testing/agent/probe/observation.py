@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import ast
-import sys
-import threading
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -15,6 +12,7 @@ from ..faults import CHECKING_NAMES
 from ..interception import is_stub
 from ..roles import CODE, LIBRARY, TEST, Roles
 from ..statements import Statement, function_at, statements_at
+from ..tracing import traced_by
 from . import forms
 from .checks import DEFINITIONS, LIBRARY_CHECKING, called_by, is_guarded, may_check, name_in
 
@@ -46,16 +44,8 @@ class Observer:
         self.stand_ins: dict[ast.AST, bool] = {}
         self.uses_other_process = False
 
-    @contextmanager
-    def tracing(self) -> Iterator[None]:
-        earlier = sys.gettrace()
-        threading.settrace(self._call)
-        sys.settrace(self._call)
-        try:
-            yield
-        finally:
-            sys.settrace(earlier)
-            threading.settrace(earlier)
+    def tracing(self) -> AbstractContextManager[None]:
+        return traced_by(self._call)
 
     def _call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         role, code = self._roles.of_frame(frame), frame.f_code

@@ -6,13 +6,14 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
 from ...protocol.records import FileReach
 from ..roles import Roles
 from ..statements import name_of, statements_in
+from ..tracing import traced_by
 
 
 class Reach:
@@ -22,16 +23,8 @@ class Reach:
         self.lines: dict[str, set[int]] = defaultdict(set)
         self.codes: dict[str, set[CodeType]] = defaultdict(set)
 
-    @contextmanager
-    def tracing(self) -> Iterator[None]:
-        earlier = sys.gettrace()
-        threading.settrace(self._call)
-        sys.settrace(self._call)
-        try:
-            yield
-        finally:
-            sys.settrace(earlier)
-            threading.settrace(earlier)
+    def tracing(self) -> AbstractContextManager[None]:
+        return traced_by(self._call)
 
     def _call(self, frame: FrameType, _event: str, _argument: object) -> Any:
         if self._roles.of_frame(frame) != self._role:
