@@ -21,6 +21,7 @@ from kern.project.sources import PathLike
 from kern.project.tree import Tree
 from kern.testing.runner import preparation
 from kern.testing.runner.launch import Setup
+from kern.testing.runner.mutating import MutantRuns
 from kern.testing.runner.suite import SuiteRun
 from kern.testing.runner.supervisor import NO_TEST_FOUND
 from kern.testing.runner.usage import noting_usage
@@ -71,7 +72,9 @@ def mutate(
     if not mutants and not unread:
         where = f"what changed since {since}" if since else "the code that the tests load; see --source"
         return Report(claims=(_unmeasured(f"there is nothing to mutate in {where}", Owner.HARNESS),))
-    by_tests = MutantTests(setup, baseline, usage).run if is_green else _untested
+    by_tests = (
+        MutantTests(MutantRuns(setup, baseline), baseline.classifier, usage).run if is_green else _untested
+    )
     contracted = contracted_files(setup.folder, configuration)
     report = campaign(
         mutants, partial(with_contracts, by_tests, setup, contracted, configuration.decorators), shown

@@ -5,19 +5,17 @@ from dataclasses import replace
 
 from kern.mutation.campaign import Fate, MutantResult
 from kern.mutation.mutants import LAMBDA, Mutant
-from kern.testing.protocol.mutants import Change, Ending, Result
-from kern.testing.runner.launch import Setup
+from kern.testing.blame import Classifier
+from kern.testing.protocol.mutants import Change, Ending, Result, Splice
 from kern.testing.runner.mutating import MutantRuns
-from kern.testing.runner.suite import SuiteRun
 from kern.testing.runner.usage import Usage
 from kern.workers.confinement.refusals import Refusal
 from kern.workers.masking import mask, mask_parameters
 
 
 class MutantTests:
-    def __init__(self, setup: Setup, baseline: SuiteRun, usage: Usage) -> None:
-        self._runs = MutantRuns(setup, baseline)
-        self._classifier = baseline.classifier
+    def __init__(self, runs: MutantRuns, classifier: Classifier, usage: Usage) -> None:
+        self._runs, self._classifier = runs, classifier
         # A subprocess may run any line, and sees a mutant only if that is written to its file.
         self._starting = list(filter(usage.starts_a_process, self._runs.tests))
 
@@ -40,9 +38,8 @@ class MutantTests:
         if is_early or (tests and mutant.is_cached):
             tests = runs.tests
         others = [name for name in self._starting if name not in tests]
-        return Change(
-            number, mutant.path, mutant.start, mutant.end, mutant.old, mutant.new, tests, others, is_early
-        )
+        splice = Splice(mutant.path, mutant.start, mutant.end, mutant.old, mutant.new)
+        return Change(number, [splice], tests, others, is_early)
 
     def _run(self, changes: dict[int, Change], numbers: Collection[int], in_copy: bool) -> dict[int, Result]:
         late = [c for n in numbers if not (c := changes[n]).is_early and (c.tests or c.may_reach)]

@@ -1,14 +1,15 @@
 """Finding where in a file a fault can go, and writing each as a change to its text."""
 
 import ast
+import math
 import re
 import warnings
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from kern.mutation.operators import negated, slips
+from kern.mutation.operators import is_written_number, negated, slips
 
 LAMBDA = "<lambda>"  # The name of one that stands outside any function.
 _GUARD = re.compile(r"(.*\.)?_*(require|ensure|assert\w*|fail|abort|warn)")
@@ -18,8 +19,9 @@ _LOGGING = re.compile(
 )
 _NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list", "type_params", "pattern", "bases")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-# Outside functions a fault needs a new process, so only these are worth one.
+# Outside functions a fault needs a new process, so only these are worth one, unless their lines changed.
 _SETTINGS = (ast.Assign, ast.AnnAssign, ast.arguments)
+_MOST_OF_A_TABLE = 50
 # Where an expression of any precedence may stand without brackets.
 _LOOSE = (ast.stmt, ast.keyword, ast.List, ast.Tuple, ast.Slice)
 
@@ -50,10 +52,11 @@ class _Site(NamedTuple):
     is_in_function: bool = False
     is_cached: bool = False
     is_message: bool = False
+    is_setting: bool = False  # It is within a value that is assigned, or a default.
 
 
 def mutants_of(path: str, text: str, lines: Container[int] | None = None) -> list[Mutant]:
-    """In order, and only those on `lines`. Raises `SyntaxError`."""
+    """In order, and only those on `lines`, where tables have some too. Raises `SyntaxError`."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse(text, path)
@@ -71,7 +74,7 @@ def mutants_of(path: str, text: str, lines: Container[int] | None = None) -> lis
             _EXEMPT.search(rows[line - 1]) for line in (site.statement[0], span[0], span[-1])
         ):
             continue
-        for kind, replacement in _faults(site):
+        for kind, replacement in _faults(site, has_changed=lines is not None):
             first, last = column(span[0], node.col_offset), column(span[-1], node.end_col_offset)
             start, end = starts[span[0] - 1] + first, starts[span[-1] - 1] + last
             written = _written(replacement, site)
@@ -92,18 +95,37 @@ def mutants_of(path: str, text: str, lines: Container[int] | None = None) -> lis
                 diff=f"@@ -{span[0]},{len(span)} +{span[0]},1 @@\n{removed}{added}",
             )
             found.append(mutant)
-    return sorted(found, key=lambda each: each.start)
+    return list(_thinned(sorted(found, key=lambda each: each.start)))
 
 
-def _faults(site: _Site) -> Iterator[tuple[str, ast.AST]]:
+def _thinned(mutants: list[Mutant]) -> Iterator[Mutant]:
+    """Of a long table, some that are evenly spread."""
+    for statement, group in groupby(mutants, lambda each: None if each.function else each.statement):
+        found = list(group)
+        yield from found[:: math.ceil(len(found) / _MOST_OF_A_TABLE) if statement else 1]
+
+
+def _faults(site: _Site, has_changed: bool) -> Iterator[tuple[str, ast.AST]]:
     node, parent = site.node, site.parent
     is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    if is_text and is_written_number(parent):
+        return
     if site.is_in_function:
         yield from () if is_text and (site.is_message or _is_guards_message(site)) else slips(node)
         if isinstance(parent, ast.If | ast.While | ast.IfExp) and node is parent.test:
             yield from negated(node)
     elif isinstance(node, ast.Constant) and not is_text and isinstance(parent, _SETTINGS):
         yield from slips(node)
+    elif has_changed and site.is_setting:
+        yield from () if is_text and _is_label(site) else slips(node)
+
+
+def _is_label(site: _Site) -> bool:
+    """A key, or a text such as that of `getLogger("shop")` or `TypeVar("T")`."""
+    match site.parent:
+        case ast.Dict(keys):
+            return site.node in keys
+    return isinstance(site.parent, ast.Call | ast.keyword | ast.Subscript)
 
 
 def _is_guards_message(site: _Site) -> bool:
@@ -125,7 +147,9 @@ def _sites(tree: ast.Module) -> Iterator[_Site]:
             body = getattr(node, "body", None)
             last = max(node.lineno, body[0].lineno - 1) if body else node.end_lineno or node.lineno
             site = site._replace(
-                statement=range(node.lineno, last + 1), is_message=isinstance(node, ast.Raise)
+                statement=range(node.lineno, last + 1),
+                is_message=isinstance(node, ast.Raise),
+                is_setting=_has_settings(node),
             )
         if isinstance(node, ast.stmt | ast.expr):
             yield site
@@ -144,6 +168,14 @@ def _sites(tree: ast.Module) -> Iterator[_Site]:
             pending += [
                 inner._replace(node=each, parent=node) for each in children if isinstance(each, ast.AST)
             ]
+
+
+def _has_settings(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target):
+            is_type = "TypeAlias" in ast.unparse(getattr(statement, "annotation", ast.Pass()))
+            return not (is_type or ast.unparse(target).endswith("__"))  # Such as `__all__` and `__version__`.
+    return isinstance(statement, _FUNCTIONS)
 
 
 def _is_left_alone(node: ast.AST) -> bool:

@@ -2,7 +2,9 @@
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 _SWAPS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
@@ -47,6 +49,14 @@ def _with(node: ast.AST, **fields: Any) -> ast.AST:
     return changed
 
 
+def is_written_number(node: ast.AST) -> bool:
+    """As in `Decimal("0.20")`, where any other change to the text would only crash."""
+    match node:
+        case ast.Call(ast.Name("Decimal" | "Fraction") | ast.Attribute(attr="Decimal" | "Fraction"), [given]):
+            return bool(re.fullmatch(r"'-?[0-9]{1,20}(\.[0-9]*)?'", ast.unparse(given)))
+    return False
+
+
 def slips(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     """Each with the name of its kind."""
     match node:
@@ -69,6 +79,8 @@ def slips(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             yield "constant", ast.Constant(number + 1)
         case ast.Constant(str(text)):
             yield "text", ast.Constant(f"{text}?")
+        case ast.Call(args=[ast.Constant(str(text))]) if is_written_number(node):
+            yield "constant", _with(node, args=[ast.Constant(str(Decimal(text) + 1))])
         case ast.Call(func=ast.Name(name)) if name in _OPPOSITES:
             yield "call", _with(node, func=ast.Name(_OPPOSITES[name]))
         case ast.Call(func=ast.Attribute(attr=name) as method) if name in _OPPOSITES:

@@ -16,6 +16,10 @@ SOURCES = ("proof", "test")
 _WAIVABLE = ("N", "F", "B")
 _UNMEASURED = [each.value for each in Outcome if each.verdict is Verdict.N]
 PATTERN_KEYS = ("code", "contracts", "tests", "reports")
+_SETTINGS = (
+    *("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined", "decorators"),
+    *("python", "timeout", "memory", "strict", "compare"),
+)
 _TOML_PLACE = re.compile(r"(.*) \(at (?:line (\d+), column (\d+)|end of document)\)", re.DOTALL)
 
 
@@ -72,6 +76,7 @@ class Configuration:
     memory: int = DEFAULT_MEMORY
     strict: bool = False
     decorators: bool = False
+    compare: bool = True
     baseline: frozenset[Debt] | None = None  # None until `kern init` has written one.
     claims: tuple[NamedClaim, ...] = ()
     waivers: tuple[Waiver, ...] = ()
@@ -135,9 +140,8 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
     if is_pyproject and not has_section:
         return None
     is_section = is_pyproject or (has_section and len(document) == 1)
-    keys = ("exclude", "pytest", "sources", "requires", "no-generated-tests", "unconfined", "decorators")
     top = _Table(text, document["tool"]["kern"] if is_section else document, "kern")
-    top.allow(*keys, "python", "timeout", "memory", "strict", "baseline", "claims", "waivers", "acknowledged")
+    top.allow(*_SETTINGS, "baseline", "claims", "waivers", "acknowledged")
     claims = tuple(map(_claim, top.tables("claims", "name", "requires", *PATTERN_KEYS)))
     names = [each.name for each in claims]
     if repeated := [name for name in names if names.count(name) > 1]:
@@ -155,6 +159,7 @@ def read_configuration(text: str, is_pyproject: bool) -> Configuration | None:
         memory=math.ceil(top.number("memory", DEFAULT_MEMORY, "a positive number of megabytes")),
         decorators=top.flag("decorators"),
         strict=top.flag("strict"),
+        compare=top.flag("compare", True),
         baseline=top.debts("baseline"),
         claims=claims,
         waivers=tuple(
@@ -229,8 +234,8 @@ class _Table:
             raise self.error(key, f"`{key}` must be a list of strings, none of them empty")
         return tuple(listed)
 
-    def flag(self, key: str) -> bool:
-        if not isinstance(value := self._content.get(key, False), bool):
+    def flag(self, key: str, default: bool = False) -> bool:
+        if not isinstance(value := self._content.get(key, default), bool):
             raise self.error(key, f"`{key}` must be true or false, with no quotes")
         return value
 

@@ -59,3 +59,25 @@ def test_each_mutant_parses_differs_and_keeps_its_lines(text):
 
 def test_only_the_given_lines_are_mutated():
     assert {each.line for each in mutants_of("f.py", AWKWARD, {4})} == {4}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("VAT = {'FR': Decimal('0.20')}", {"Decimal('1.20')"}),
+        ("BREAKS = [(100, 'big')]", {"101", "'big?'"}),
+        ("class Limits: hour = 60 * 2", {"61", "3", "60 // 2"}),
+        ("def f(unit='kg'): pass", {"'kg?'"}),
+        ("__all__ = ['f']; log = getLogger('shop'); Kind: TypeAlias = 'int'; register('a', 1)", set()),
+    ],
+)
+def test_tables_are_mutated_only_on_changed_lines(line, expected):
+    assert {each.new.strip("()") for each in mutants_of("f.py", line, {1})} == {
+        e.strip(")") for e in expected
+    }
+    assert mutants_of("f.py", line) == []
+
+
+def test_a_long_table_has_few_mutants_from_end_to_end():
+    found = [int(each.old) for each in mutants_of("f.py", f"TABLE = {list(range(1000))}", {1})]
+    assert (len(found), found[0], found[-1]) == (50, 0, 980)

@@ -4,9 +4,8 @@ import os
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from kern.gate.inventory import Inventory
 from kern.project.limits import DEFAULT_MAX_DISCARDED
@@ -21,7 +20,8 @@ from kern.workers.confinement.refusals import UNHEARD
 from kern.workers.masking import mask_parameters
 
 
-class Ran(NamedTuple):
+@dataclass(frozen=True)
+class Ran:
     key: str  # Pytest's name for it.
     finding: Finding
     can_fail: bool  # As shown by a probe.

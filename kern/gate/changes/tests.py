@@ -150,8 +150,8 @@ class LostTests:
             for file in sorted(unsmudged & self._read_by({name}))[:1]:
                 yield name, Loss("uncompared", f"{file}, which this test reads, changed, and {UNSMUDGED}")
         refused = {name for name in in_doubt & self._remarks.keys() & before.keys() if before[name].refusal}
-        for name in sorted(refused.difference(self._with_same_literals(refused))):
-            yield name, Loss("uncompared", f"this test expects other values, and {self._remarks[name]}")
+        for name in refused.difference(self._with_same_literals(refused)):
+            self._remarks[name] = f"this test expects other values, and {self._remarks[name]}"
 
     def _list_refused(self, ran: Mapping[str, Ran]) -> None:
         for name, each in ran.items() if not self._setup.obstacle else ():  # That is said once, elsewhere.
@@ -200,7 +200,8 @@ class LostTests:
         present = {each.partition("::")[0] for each in claims} | self._tested.files_left_out
         taken, functions = set(self._successors.values()), set(map(function_of, claims))
         new = self._new_tests_by_body(each for each in (*self._ran, *self._benchmarks) if each not in taken)
-        for name, (_, finding, can_fail, refusal, *_) in before.items():
+        for name, ran in before.items():
+            finding, refusal = ran.finding, ran.refusal
             is_skipped = finding.outcome is Outcome.SKIPPED and (not refusal or name in claims)
             is_skipped &= not (_is_benchmark(finding) and self._old.checks(function_of(name)))
             if is_skipped or name.startswith(broken) or (refusal and "::" not in name):
@@ -213,7 +214,7 @@ class LostTests:
             elif (heir := self._successors.get(name, name)) in claims:
                 self.former_names[str(heir)] = name
                 if not (heir in self._benchmarks and _is_benchmark(finding)):
-                    yield from self._lost_in_place(name, str(heir), can_fail)
+                    yield from self._lost_in_place(name, str(heir), ran.can_fail)
             elif name.partition("::")[0] in claims:
                 yield name, Loss("skipped", "this test is newly skipped")
             elif heir is None and function_of(name) in functions:
@@ -277,10 +278,11 @@ def _rewritten(
     """`after` is how the base's `tests` fare on the new code."""
     for name in sorted(tests - after.keys() - same_literals):
         yield name, Loss("rewritten", "this test expects other values, and as it was it cannot be collected")
-    for name, (_, (outcome, _, message), _, refusal, *_) in after.items():
+    for name, ran in after.items():
+        outcome, message = ran.finding.outcome, ran.finding.message
         is_renaming = name in same_literals and _MAY_FOLLOW_A_RENAMING.search(message)
         has_crashed = outcome in (Outcome.ERRORED, Outcome.TIMEOUT) and name in tests and not is_renaming
-        if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not refusal:
+        if "::" in name and (outcome is Outcome.FAILED or has_crashed) and not ran.refusal:
             yield name, Loss("rewritten", f"this test was changed, and as it was it fails: {message}")
 
 

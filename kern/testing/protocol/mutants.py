@@ -8,13 +8,19 @@ from ...workers.confinement.refusals import Refusal
 from .records import Signal
 
 
-class Change(Message):
-    number: int
+class Splice(Message):
+    """`new` replaces `old`, which is the characters of a file from `start` to `end`."""
+
     path: str
     start: int
     end: int
     old: str
     new: str
+
+
+class Change(Message):
+    number: int
+    splices: list[Splice]  # Each of another file. Only an early change has several, or moves a line.
     tests: list[str]  # Those that run its line.
     may_reach: list[str]  # Those that start a process.
     is_early: bool  # It acts while the code is imported.
@@ -24,6 +30,7 @@ class TryMutants(Message):
     changes: list[Change]  # Either all are early, or none is.
     budgets: dict[str, tuple[float, Optional[str]]]  # For each passing test: its seconds, and its seed.
     skipped: list[str]
+    left_out: list[str]  # Files of tests, which need not be collected.
 
 
 class Ending(str, Enum):
@@ -48,3 +55,4 @@ class Result(Message):
     cause: str = ""
     ran: tuple[str, ...] = ()  # It holds only if these pass, in this order, with no mutant.
     has_skips: bool = False
+    crashes: tuple[tuple[str, Signal], ...] = ()  # Each with its test.

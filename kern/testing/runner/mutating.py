@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from kern.testing.excerpts import last_line
@@ -19,15 +19,23 @@ _LEAST_SECONDS, _SLOWDOWN = 0.5, 10
 
 
 class MutantRuns:
-    """`baseline` was run with `Setup.reach`."""
+    """`baseline` was run with `Setup.reach`. The files that are `left_out` are not collected."""
 
-    def __init__(self, setup: Setup, baseline: SuiteRun) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        baseline: SuiteRun,
+        among: Collection[str] | None = None,
+        left_out: Collection[str] = (),
+    ) -> None:
+        """With `among`, no other of the baseline's tests is run."""
+        self._left_out = sorted(left_out)
         self._setup = replace(setup, reach=False, probe=False, usage=None, is_experiment=True)
         self._on_import = baseline.observations.import_reach
         records = {
             name: baseline.observations.records[name]
             for name, claim in baseline.claims.items()
-            if claim.evidence[0].outcome is Outcome.PASSED
+            if claim.evidence[0].outcome is Outcome.PASSED and (among is None or name in among)
         }
         self.tests = list(records)
         self._skipped = [name for name in baseline.claims if name not in records]
@@ -76,9 +84,8 @@ class MutantRuns:
         """Gives at least one result."""
         pending = dict.fromkeys(each.number for each in changes)
         is_collected, cause, refusal = False, "", None
-        with launched(
-            setup, Orders(mutants=TryMutants(changes, self._budgets, self._skipped)), stop
-        ) as guest:
+        orders = Orders(mutants=TryMutants(changes, self._budgets, self._skipped, self._left_out))
+        with launched(setup, orders, stop) as guest:
             try:
                 for event in guest.messages(Event):
                     match event:

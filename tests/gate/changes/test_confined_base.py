@@ -39,7 +39,7 @@ def test_a_refused_test_is_listed_and_not_taken_to_fail(tmp_path, elsewhere):
     assert f"at the base it tries to change {elsewhere}" in report.warnings[0]
 
 
-def test_a_refusal_excuses_neither_a_skipped_test_nor_a_changed_one(tmp_path, elsewhere):
+def test_a_refusal_excuses_no_deleted_test_and_a_changed_one_is_listed(tmp_path, elsewhere):
     guard = "import pytest\ntry:\n    open(os.environ['ELSEWHERE'], 'a').close()\n"
     guard += "except OSError:\n    pytestmark = pytest.mark.skip\n"
     base = {"test_guarded.py": KEPT + guard, "test_shop.py": KEPT + WRITING}
@@ -48,10 +48,9 @@ def test_a_refusal_excuses_neither_a_skipped_test_nor_a_changed_one(tmp_path, el
         "test_shop.py": KEPT + WRITING.replace("1", "2"),
         "shop.py": CODE.replace("1", "2"),
     }
-    assert since(tmp_path / "p", base, now)[1] == {
-        "test_guarded.py::test_kept": "deleted",
-        "test_shop.py::test_writes": "uncompared",
-    }
+    report, found = since(tmp_path / "p", base, now)
+    assert found == {"test_guarded.py::test_kept": "deleted"}
+    assert any("test_writes: since HEAD, this test expects other values" in each for each in report.warnings)
 
 
 @pytest.mark.parametrize("place", ["conftest.py", "test_shop.py", None])

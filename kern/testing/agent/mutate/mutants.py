@@ -23,7 +23,7 @@ from _pytest.assertion.rewrite import AssertionRewritingHook
 
 from ....workers.confinement.refusals import Refusal
 from ...protocol.events import Allow, Tried
-from ...protocol.mutants import Change, Ending, Result, TryMutants
+from ...protocol.mutants import Change, Ending, Result, Splice, TryMutants
 from ...protocol.records import Signal
 from ..experiment import Experiment
 from ..forks import Lost, Tell
@@ -65,6 +65,11 @@ class _MutantRunner:
         self._tell = tell
         self._reported = 0.0
         self._rerunner: Rerunner
+        self._left_out = {self._plan.in_copy(each) for each in orders.left_out}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return True if str(collection_path) in self._left_out else None
 
     def _show_life(self) -> None:
         if monotonic() > self._reported + 1:
@@ -87,6 +92,7 @@ class _MutantRunner:
     def _run_until_refused(self, tests: Sequence[str], change: Change | None) -> Result:
         """A crash in one test does not end the search for a check that notices."""
         result, place = Result(Ending.SURVIVED), 0
+        crashes: list[tuple[str, Signal]] = []
         if not tests:
             return result
 
@@ -107,13 +113,15 @@ class _MutantRunner:
                     result = ending(Ending.CAUGHT, check)
                 elif any(each.kind == "late" for each in told):
                     result = ending(Ending.LOOPED)
-                elif result.ending is Ending.SURVIVED:
-                    is_skip = told[0].kind == "skip"
-                    result = replace(result, has_skips=True) if is_skip else ending(Ending.CRASHED, told[0])
+                elif told[0].kind == "skip":
+                    result = replace(result, has_skips=result.ending is Ending.SURVIVED)
+                else:
+                    crashes.append((tests[place], told[0]))
+                    result = ending(Ending.CRASHED, told[0]) if result.ending is Ending.SURVIVED else result
         except Lost as lost:
             if result.ending in (Ending.SURVIVED, Ending.CRASHED, Ending.LOOPED):
                 return ending(Ending.LOOPED if lost.is_late else Ending.CRASHED)
-        return result
+        return replace(result, crashes=tuple(crashes))
 
     def _run_in_fork(self, tests: Sequence[str], change: Change | None, tell: Tell) -> None:
         """Tells the place of each test as it begins, and then its signals if it has any."""
@@ -139,27 +147,31 @@ class _MutantRunner:
                 self._rerunner.tear_down(items[name])
                 return
 
-    def _is_target(self, file: str, change: Change) -> bool:
-        roles, paths = self._recorder.roles, (change.path, self._plan.in_copy(change.path))
-        return roles.of_file(file) == CODE and str(roles.original(file)) in paths
+    def _splice_of(self, file: str, change: Change) -> Splice | None:
+        """With the path that its file has in this process."""
+        roles = self._recorder.roles
+        for each in change.splices if roles.of_file(file) == CODE else ():
+            if str(roles.original(file)) in (each.path, moved := self._plan.in_copy(each.path)):
+                return replace(each, path=moved)
+        return None
 
     def _change_imports(self, change: Change) -> None:
-        moved = replace(change, path=self._plan.in_copy(change.path))
-        if os.path.realpath(moved.path).startswith(os.path.join(self._experiment.scratch, "")):
-            _write(moved)  # For subprocesses.
-        on_import(lambda file, code: _compiled(file, moved) if self._is_target(file, change) else code)
+        for moved in (replace(each, path=self._plan.in_copy(each.path)) for each in change.splices):
+            if os.path.realpath(moved.path).startswith(os.path.join(self._experiment.scratch, "")):
+                _write(moved)  # For subprocesses.
+        on_import(lambda file, code: _compiled(file, at) if (at := self._splice_of(file, change)) else code)
         find_spec = AssertionRewritingHook.find_spec
 
         def find_others(*given: Any, **named: Any) -> ModuleSpec | None:
             """Pytest would load a plugin's module by itself, without the fault."""
             spec = find_spec(*given, **named)
-            return None if spec and self._is_target(str(spec.origin), change) else spec
+            return None if spec and self._splice_of(str(spec.origin), change) else spec
 
         AssertionRewritingHook.find_spec = find_others  # type: ignore[method-assign]
 
 
 class ImportedMutantRunner(_MutantRunner):
-    """For one mutant, in force from the start. It tries the `first` tests, and then all if `is_whole`."""
+    """For one mutant, in force from the start. It tries the `first` tests, and then its own if `is_whole`."""
 
     def __init__(
         self,
@@ -192,7 +204,8 @@ class ImportedMutantRunner(_MutantRunner):
 
     def _try_mutant(self, session: pytest.Session) -> Result:
         # Parameters may come from the code, so the tests' names may have changed with it.
-        items, skipped = self._recorder.items, set(self._orders.skipped)
+        items, unwanted = self._recorder.items, self._orders.budgets.keys() - self._orders.changes[0].tests
+        skipped = unwanted.union(self._orders.skipped)
         if first := [name for name in self._first if name in items]:
             result = self._run(first, None)
             if result.ending is Ending.CAUGHT or not self._is_whole:
@@ -248,7 +261,7 @@ class LoadedMutantRunner(_MutantRunner):
                 self._tell(Tried(number, Result(Ending.UNREPEATABLE)))
 
     def _try_mutant(self, change: Change) -> Result:
-        for file in (file for file in self._functions if self._is_target(file, change)):
+        for file in (file for file in self._functions if self._splice_of(file, change)):
             _original(file)  # Once here, not in each fork.
         reaching = [*change.tests, *(name for name in change.may_reach if self._passes([name]))]
         tests = list(dict.fromkeys([*self._catchers.likely(set(reaching)), *reaching]))
@@ -277,9 +290,8 @@ class LoadedMutantRunner(_MutantRunner):
     def _swap(self, change: Change) -> bool:
         """Gives loaded functions the mutant's code. False if that cannot stand in for importing it."""
         self._change_imports(change)
-        moved = replace(change, path=self._plan.in_copy(change.path))
         for file, functions in self._functions.items():
-            if not self._is_target(file, change):
+            if not (moved := self._splice_of(file, change)):
                 continue
             before, after = _original(file), dict(_by_place(_compiled(file, moved)))
             changed = {code: after.get(place) for place, code in before.items() if code != after.get(place)}
@@ -309,7 +321,7 @@ def _first_read(path: str) -> str:
     return decode_source(Path(path).read_bytes())
 
 
-def _write(mutant: Change) -> None:
+def _write(mutant: Splice) -> None:
     text = _mutated(mutant.path, mutant)
     with tokenize.open(mutant.path) as stream:
         encoding = stream.encoding
@@ -317,7 +329,7 @@ def _write(mutant: Change) -> None:
     Path(mutant.path).write_text(text, encoding)
 
 
-def _mutated(file: str, mutant: Change) -> str:
+def _mutated(file: str, mutant: Splice) -> str:
     text = _source(file)
     if text != _source(mutant.path) or text[mutant.start : mutant.end] != mutant.old:
         raise RuntimeError(f"{file} is not the source that was mutated; reinstall it, or stop editing it")
@@ -329,7 +341,7 @@ def _original(file: str) -> dict[object, CodeType]:
     return dict(_by_place(_compiled(file, None)))
 
 
-def _compiled(file: str, mutant: Change | None) -> CodeType:
+def _compiled(file: str, mutant: Splice | None) -> CodeType:
     text = _mutated(file, mutant) if mutant else _source(file)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

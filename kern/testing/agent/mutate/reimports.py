@@ -45,7 +45,11 @@ class Reimporter:
         self._last_collection = 0.0  # In seconds. 0 if the last fork never got as far as the tests.
         self._catchers = Catchers()
         self._controls: dict[tuple[str, ...], bool] = {(): True}
-        self._unchanged = replace(orders.changes[0], new=orders.changes[0].old)
+        self._unchanged = replace(
+            orders.changes[0],
+            splices=[replace(each, new=each.old) for each in orders.changes[0].splices],
+            tests=list(orders.budgets),
+        )
 
     def run(self) -> None:
         self._load_pytest()
@@ -76,7 +80,7 @@ class Reimporter:
         gc.freeze()
 
     def _try_mutant(self, change: Change) -> Result:
-        for first in (self._catchers.likely(self._orders.budgets), []):
+        for first in (self._catchers.likely(set(change.tests)), []):
             result = self._try(change, first)
             if result.ran not in self._controls:  # Out of their order, tests may fail with no fault at all.
                 self._controls[result.ran] = passed(self._try(self._unchanged, result.ran, is_whole=False))
