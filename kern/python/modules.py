@@ -234,17 +234,29 @@ class Module:
             ):
                 return Defined(self, value)
             case ast.Import(aliases):
+                return self.imported(statement, _binding(aliases, name), use)
+            case ast.ImportFrom(_, aliases):
                 alias = _binding(aliases, name)
-                top, *inside = alias.name.split(".")
-                found: Defined | Module | str = self._import(0, (top,), tuple(inside), name, use)
-                for part in inside if alias.asname else ():
-                    found = self._attribute(found, part, use)
-                return found
-            case ast.ImportFrom(_, aliases, level):
-                alias = _binding(aliases, name)
-                source = self._import(level, _source(statement), (alias.name,), name, use)
+                source = self.imported(statement, alias, use)
                 return self._attribute(source, alias.name, ast.copy_location(ast.alias(alias.name), use))
         raise Unsupported(use, f"`{name}`, which no plain statement at the top of its module defines")
+
+    def imported(
+        self, statement: ast.Import | ast.ImportFrom, alias: ast.alias, use: ast.AST
+    ) -> "Defined | Module | str":
+        """The module that an `import` binds, or that a `from` takes the name from."""
+        [name] = bound_names([alias])
+        if isinstance(statement, ast.ImportFrom):
+            return self._import(statement.level, _source(statement), (alias.name,), name, use)
+        top, *inside = alias.name.split(".")
+        found: Defined | Module | str = self._import(0, (top,), tuple(inside), name, use)
+        for part in inside if alias.asname else ():
+            found = self._attribute(found, part, use)
+        return found
+
+    def may_be_unread(self, name: str) -> bool:
+        """Whether a submodule, or code that the index could not read, may bind this global."""
+        return bool(self._index.unread) or self._index.has_submodule(self._location, name)
 
     def _imports_own_submodule(self, statement: ast.stmt, name: str) -> bool:
         """As `from . import name` does in a package."""
