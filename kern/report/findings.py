@@ -100,6 +100,10 @@ def place(claim: Claim, evidence: Evidence) -> tuple[str | None, int | None]:
     details, file = evidence.details, evidence.part.partition("::")[0]
     if "report" in details:
         return details["report"], None
+    if details.get("edits"):
+        return details["edits"][0]["name"].rpartition("::")[0], details["edits"][0]["line"]
+    if "change" in details and "line" in details:
+        return file, details["line"]
     if evidence.source != "test" and evidence.origin not in _NOT_FILES:
         path = evidence.origin
         check_sat = re.fullmatch(rf"{re.escape(path)}:(\d+)(#\d+)?", evidence.part)

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
+from kern.report.changes import counted, without_changes
 from kern.report.findings import is_reported
 from kern.testing.strength import NOT_SHOWN, SHOWN, SMOKE, strength, strengths, why_not_shown
 from kern.verdict.belnap import Verdict
@@ -26,6 +28,9 @@ def summary(report: Report) -> str:
     if "mutation" in report.details:
         has_proofs = any(each.source == "proof" for claim in report.claims for each in claim.evidence)
         return _score(report.details["mutation"], "tests and contracts" if has_proofs else "tests")
+    if report.details.get("changes"):
+        rest = replace(without_changes(report), details={**report.details, "changes": ()})
+        return "; ".join(filter(None, [counted(report), summary(rest)]))
     excused = len(report.details.get("baselined", ()))
     notes = {
         f"{'claim' if excused == 1 else 'claims'} in the baseline": excused,

@@ -6,9 +6,21 @@ from typing import Any
 
 from click import style, unstyle
 
+from kern.report.changes import (
+    Entry,
+    advice,
+    callers,
+    changes,
+    mutants_tried,
+    offered_test,
+    verdict_of,
+    what_was_found,
+    without_changes,
+    word,
+)
 from kern.report.findings import is_faulted, is_reported, worst_first
 from kern.report.summary import MEANINGS, asides, outcome_word, remarks, summary
-from kern.report.terminal import printable
+from kern.report.terminal import printable, shortened
 from kern.verdict.belnap import Verdict, severity
 from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence, Outcome
@@ -24,6 +36,8 @@ def render(report: Report) -> str:
     lines = [
         _coloured(f"{report.verdict} {MEANINGS[report.verdict]}", report.verdict) + f": {summary(report)}"
     ]
+    lines += _changes(changes(report))
+    report = without_changes(report)
     is_brief = "tests" in report.details  # Of a whole project, most of which needs no one's attention.
     for claim in worst_first(filter(_needs_acting_on if is_brief else _needs_showing, report.claims)):
         lines += ["", *_claim(claim)]
@@ -34,6 +48,43 @@ def render(report: Report) -> str:
     if "init" in report.details:
         lines += ["", *map(printable, _initialised(report.details["init"]))]
     return "\n".join(lines) + "\n"
+
+
+def _changes(entries: Sequence[Entry]) -> Iterator[str]:
+    """All that block, and some of the others."""
+    blocking = sum(verdict_of(each) in (Verdict.F, Verdict.N) for each in entries)
+    for entry in entries[: blocking + _MOST_ASIDES]:
+        yield from ("", *_change(entry))
+    if rest := entries[blocking + _MOST_ASIDES :]:
+        yield from ("", f"... and {len(rest)} more changes, with --format html or json")
+
+
+def _change(entry: Entry) -> Iterator[str]:
+    verdict = verdict_of(entry)
+    was = f", formerly {entry['was']}" if "was" in entry else ""
+    place = printable(f"{entry['name']} (line {entry['line']}{was})")
+    yield f"{_coloured(verdict, verdict) if verdict is not None else '-'} {place}"
+    yield from (f"  {_line(each['message'])}" for each in entry.get("differences", ()))
+    if said := what_was_found(entry):
+        label = word(entry) if verdict is None else _coloured(word(entry), verdict)
+        yield f"  {label}: {_line(said)}"
+    if "mutants" in entry:
+        yield f"  {mutants_tried(entry)}"
+        for each in entry["mutants"]["survivors"]:
+            yield _line(f"    line {each['line']}: `{' '.join(each['old'].split())}` as `{each['new']}`")
+    shown, more = callers(entry)
+    for each in shown:
+        yield style(_line(f"  reaches {each['name']}: {each.get('message', each['behaviour'])}"), dim=True)
+    if more:
+        yield style(f"  ... and {more} more, with --format json", dim=True)
+    test = offered_test(entry)
+    if advice(entry) or test:
+        yield f"  {advice(entry) or 'as a test'}{':' if test else ''}"
+    yield from (f"    {printable(line)}" for line in (test or "").split("\n") if line)
+
+
+def _line(text: str) -> str:
+    return shortened(printable(text), 2 * _LONGEST_VALUE)
 
 
 def _initialised(done: Mapping[str, Any]) -> Iterator[str]:

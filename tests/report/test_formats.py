@@ -17,7 +17,7 @@ from kern.report import markdown, sarif
 from kern.report.findings import findings
 from kern.report.formats import FORMATS, render
 from kern.report.html.graph import picture
-from tests.support.reports import HOSTILE, claim, many, observed, report, saying
+from tests.support.reports import HOSTILE, claim, many, observed, report, saying, with_changes
 
 
 class Page(HTMLParser):
@@ -63,6 +63,17 @@ def test_no_format_passes_on_a_control_character(format_name):
     assert not re.search(
         "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\u2028\ud800-\udfff]", render(saying(HOSTILE), format_name)
     )
+
+
+@pytest.mark.parametrize("format_name", ["text", "markdown", "html"])
+def test_reports_for_people_open_with_each_change_once(format_name):
+    shown = render(with_changes(), format_name).rpartition("</style>")[2]
+    assert "2 changes (1 unnoticed, 1 noticed); 1 proved, 1 passed" in shown
+    places = [
+        shown.index(each) for each in ("m.py::f", "no test notices", "total", "m.py::g", "test_g fails")
+    ]
+    assert places == sorted(places)
+    assert (shown.lower().count("no test notices"), shown.count("assert f(50) == 0")) == (1, 1)
 
 
 class TestFindings:

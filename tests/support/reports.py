@@ -48,7 +48,53 @@ def saying(text):
         claim(f"4 {text}", observed("proved", source="proof", proof=proof, **told)),
         claim(f"5 {text}", observed("skipped", "test", **told)),
         warnings=(text,),
-        details={"since": {"ref": text, "commit": text, "files": [text]}},
+        details={"since": {"ref": text, "commit": text, "files": [text]}, "changes": _changes_saying(text)},
+    )
+
+
+def _changes_saying(text):
+    named = {"name": text, "path": text, "was": text, "line": 1, "kind": "function"}
+    named["callers"] = [{"name": text, "behaviour": "differs", "message": text}]
+    differences = [dict.fromkeys(("call", "before", "after", "message", "pytest"), text)]
+    survivors = [{"line": 1, "old": text, "new": text, "fate": "survived"}]
+    mutants = {"total": 1, "tried": 1, "survivors": survivors}
+    return [
+        named | {"behaviour": "differs", "differences": differences},
+        named | {"behaviour": "undecided", "reason": text},
+        named | {"behaviour": "new", "standing": "unmeasured", "message": text, "waiver": text},
+        named | {"behaviour": "new", "standing": "tested", "message": text, "mutants": mutants},
+    ]
+
+
+def with_changes():
+    """A gate's report on a difference that nothing notices, and on one that a test does."""
+    shown = {
+        "call": "f(50)",
+        "before": "10",
+        "after": "0",
+        "pytest": "def test_f():\n    assert f(50) == 0\n",
+    }
+    differing = {"path": "m.py", "kind": "function", "behaviour": "differs"}
+    differing["differences"] = [{**shown, "message": "`f(50)` was 10, and is now 0"}]
+    caller = {"name": "m.py::total", "behaviour": "undecided"}
+    changes = [
+        {"name": "m.py::g", "line": 9, "standing": "noticed", "message": "test_g fails", "callers": []},
+        {
+            "name": "m.py::f",
+            "line": 4,
+            "standing": "unnoticed",
+            "message": "no test notices",
+            "callers": [caller],
+        },
+    ]
+    flag = observed("unknown", "test", origin="since", part="m.py::f", change="unnoticed", line=4, **shown)
+    return report(
+        claim("m.py::f", observed("proved", source="proof"), flag, path="m.py", line=1),
+        claim("test_g", observed("passed")),
+        details={
+            "since": {"ref": "main", "commit": "0", "files": ["m.py"]},
+            "changes": [differing | each for each in changes],
+        },
     )
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from kern.frontends.github.state import Annotation, Plan, Result
 from kern.project.errors import ContractError, UsageError
 from kern.project.outputs import write_whole
 from kern.report import markdown, sarif
+from kern.report.changes import changes, verdict_of, what_was_found, word
 from kern.report.findings import Finding, findings
 from kern.report.formats import render
 from kern.report.summary import headline, summary
@@ -24,7 +25,7 @@ from kern.verdict.claims import Report
 _SUFFIXES = {"json": "json", "sarif": "sarif", "junit": "xml", "markdown": "md", "html": "html"}
 _UNVERIFIED = "**Could not verify.** Nothing here shows that the code is right, or that it is wrong.\n\n"
 _IN_THE_LOG = "They are too many for this page, and end the job's log."
-_MOST_REASONS, _LONGEST_REASON = 10, 200
+_MOST_REASONS, _LONGEST_REASON, _LONGEST_NOTE = 10, 200, 700
 _MOST_PREFACE_BYTES = 4000  # With the report, it must fit a check run's summary.
 
 
@@ -34,6 +35,7 @@ def of_report(report: Report, plan: Plan, state: Path, attributions: Sequence[At
     found = [each for each in findings(report) if not each.claim.waiver]
     known = {id(each.finding.evidence): each for each in attributions}
     annotations = [_of_finding(each, known.get(id(each.evidence)), plan) for each in found]
+    annotations += _of_changes(report, plan)
     annotations += [_annotation("notice", "kern", printable(each), plan) for each in report.warnings]
     conclusion, title = "success" if report.verdict is Verdict.T else "failure", headline(report)
     preface, reasons = "", _reasons(attributions)
@@ -54,7 +56,7 @@ def of_report(report: Report, plan: Plan, state: Path, attributions: Sequence[At
     return Result(
         conclusion=conclusion,
         title=title,
-        markdown=preface + markdown.render(report),
+        markdown=markdown.render(report, preface) if changes(report) else preface + markdown.render(report),
         log=unstyle(render(report, "text")) + "".join(f"{each}\n" for each in (reasons, how, lines) if each),
         annotations=annotations,
         outputs=_written(report, plan, state / "reports"),
@@ -65,6 +67,22 @@ def _of_finding(finding: Finding, attribution: Attribution | None, plan: Plan) -
     level = "error" if attribution and not attribution.is_excused else finding.level
     message = f"{finding.message}\n{_ruling(attribution)}" if attribution else finding.message
     return _annotation(level, finding.title, message, plan, finding.path, finding.line)
+
+
+def _of_changes(report: Report, plan: Plan) -> Iterator[Annotation]:
+    """What a reviewer should see on a changed line, though it does not block."""
+    for entry in (each for each in changes(report) if verdict_of(each) is not Verdict.N):
+        notes = []
+        if "differences" in entry:
+            notes.append(
+                (entry["line"], [*(each["message"] for each in entry["differences"]), what_was_found(entry)])
+            )
+        for each in entry.get("mutants", {}).get("survivors", ()):
+            notes.append((each["line"], [f"no test notices if `{each['old']}` is `{each['new']}`"]))
+        title = shortened(printable(f"{word(entry)} {entry['name']}"), _LONGEST_REASON)
+        for line, said in notes:
+            message = "\n".join(shortened(printable(each), _LONGEST_NOTE) for each in said)
+            yield _annotation("notice", title, message, plan, entry["path"], line)
 
 
 def _ruling(attribution: Attribution) -> str:

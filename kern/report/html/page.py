@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from kern.report.changes import changes, heading, without_changes
 from kern.report.elements import element, serialised
 from kern.report.findings import causes, is_counted, is_faulted, worst_first
 from kern.report.grid import cell, counted, sources
 from kern.report.html.cards import badge, card, chip, has_graph
+from kern.report.html.changes import change_cards
 from kern.report.summary import MEANINGS, asides, headline, summary
 from kern.report.terminal import shortened
 from kern.verdict.belnap import Verdict
@@ -27,7 +29,7 @@ _OPEN_ROWS, _FOLDED_ROWS, _MOST_CARDS, _MOST_GRAPHS = 50, 500, 300, 50
 
 
 def render(report: Report) -> str:
-    claims = worst_first(report.claims)
+    claims = worst_first(without_changes(report).claims)
     faulted = list(filter(is_faulted, claims))
     held = [each for each in claims if each.verdict is Verdict.T and _says_more(each)]
     held.sort(key=lambda claim: not has_graph(claim))
@@ -44,10 +46,11 @@ def render(report: Report) -> str:
     main = element(
         "main",
         *_opening(report),
-        _section("Claims", *_grids(claims, anchors)),
+        _section(heading(report), *change_cards(changes(report))),
+        _section("Claims", *(_grids(claims, anchors) if claims or not changes(report) else ())),
         _section("Findings", *cards(faulted, _OPEN_ROWS)),
         _section("What holds", *cards(held, 1)),
-        _section("Also", *(_aside(heading, each) for heading, each in asides(report).items())),
+        _section("Also", *(_aside(title, each) for title, each in asides(report).items())),
     )
     page = element("html", _head(report), element("body", main), lang="en")
     return f"<!doctype html>\n{serialised(page, 'html')}\n"
@@ -97,8 +100,8 @@ def _opening(report: Report) -> Iterator[Element]:
         yield element("p", element("b", "Warning: "), warning, class_="warning N")
 
 
-def _section(heading: str, *content: Element) -> Element | None:
-    return element("section", element("h2", heading), *content) if content else None
+def _section(title: str, *content: Element) -> Element | None:
+    return element("section", element("h2", title), *content) if content else None
 
 
 def _grids(claims: Sequence[Claim], anchors: Mapping[int, str]) -> Iterator[Element]:
@@ -129,11 +132,11 @@ def _row(claim: Claim, columns: Sequence[str], anchor: str | None) -> Element:
         element("td", *(chip(v, counted(word, n)) for (v, word), n in cell(claim, source).items()))
         for source in columns
     )
-    heading = element("th", element("div", badge(claim.verdict), label), scope="row")
-    return element("tr", heading, *cells, class_=None if is_counted(claim) else "uncounted")
+    first = element("th", element("div", badge(claim.verdict), label), scope="row")
+    return element("tr", first, *cells, class_=None if is_counted(claim) else "uncounted")
 
 
-def _aside(heading: str, entries: Sequence[str]) -> Element:
-    label = element("summary", f"{heading.capitalize()} ({len(entries):,})")
+def _aside(title: str, entries: Sequence[str]) -> Element:
+    label = element("summary", f"{title.capitalize()} ({len(entries):,})")
     listed = element("ul", *(element("li", shortened(each, 1000)) for each in entries))
     return element("details", label, listed, class_="more")

@@ -9,7 +9,7 @@ from kern.frontends.github.attribution import Attribution
 from kern.report.findings import findings
 from tests.support.github import AWKWARD, CONTRACTS, TOKEN
 from tests.support.projects import write
-from tests.support.reports import HOSTILE, claim, many, observed, report, saying
+from tests.support.reports import HOSTILE, claim, many, observed, report, saying, with_changes
 
 PASS, TIMEOUT = claim("a", observed("passed")), claim("b", observed("timeout"), path="b.py", line=3)
 
@@ -168,9 +168,15 @@ def test_annotations_that_the_runner_would_drop_go_to_the_check_run(job):
     assert not any(f"line={each['start_line']}::" in done.log for each in posted)
 
 
+def test_each_difference_is_annotated_on_its_changed_line(job):
+    done = published(job, with_changes())
+    places = [(each.split()[0], each.split("::")[1].partition(",")[2]) for each in done.commands]
+    assert (done.code, places) == (1, [("::error", "file=m.py,line=4"), ("::notice", "file=m.py,line=9")])
+
+
 def test_users_text_is_never_a_command(job):
     done = published(job, saying(HOSTILE))
-    assert [each.split()[0] for each in done.commands] == ["::error", "::warning", "::notice"]
+    assert [each.split()[0] for each in done.commands] == ["::error", "::warning", *["::notice"] * 3]
     for command in done.commands:
         properties = command.split("::")[1].partition(" ")[2].split(",")
         assert {each.partition("=")[0] for each in properties} <= {"title", "file", "line"}

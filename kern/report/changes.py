@@ -1,0 +1,105 @@
+"""The changes to the code's behaviour, which reports for people show first, and each of them once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kern.verdict.belnap import Verdict
+from kern.verdict.claims import Claim, Report
+from kern.verdict.evidence import Evidence
+
+Entry = Mapping[str, Any]  # Of the report's `changes`.
+MOST_CALLERS = 5
+_FLAGS = ("unnoticed", "unmeasured")
+# The gate's standings that neither block nor vouch for a change have no verdict.
+_VERDICTS = {
+    "unnoticed": Verdict.N,
+    "unmeasured": Verdict.N,
+    "noticed": Verdict.T,
+    "same": Verdict.T,
+    "differs": Verdict.F,
+    "undecided": Verdict.N,
+}
+_PLURALS = {"differs": "differ"}
+
+
+def changes(report: Report) -> Sequence[Entry]:
+    """What needs acting on comes first."""
+    order = (Verdict.F, Verdict.N, None, Verdict.T)
+    return sorted(report.details.get("changes", ()), key=lambda each: order.index(verdict_of(each)))
+
+
+def heading(report: Report) -> str:
+    return f"changes since {since['ref']}" if (since := report.details.get("since")) else "changes"
+
+
+def word(entry: Entry) -> str:
+    return "acknowledged" if "waiver" in entry else str(entry.get("standing", entry["behaviour"]))
+
+
+def verdict_of(entry: Entry) -> Verdict | None:
+    return _VERDICTS.get(word(entry))
+
+
+def counted(report: Report) -> str:
+    words = Counter(map(word, changes(report)))
+    each = ", ".join(f"{n} {_PLURALS.get(w, w) if n > 1 else w}" for w, n in words.items())
+    return f"{words.total()} change{'s' * (words.total() > 1)} ({each.replace('same', 'proved the same')})"
+
+
+def what_was_found(entry: Entry) -> str:
+    """What was found of it, apart from its differences."""
+    if "standing" not in entry:
+        return str(entry.get("reason", "it has no old version" if entry["behaviour"] == "new" else ""))
+    state = {
+        "new": "it is new, and ",
+        "undecided": "it was neither proved the same nor shown to differ, and ",
+    }
+    waiver = f"; acknowledged: {entry['waiver']}" if "waiver" in entry else ""
+    return f"{state.get(entry['behaviour'], '')}{entry['message']}{waiver}"
+
+
+def advice(entry: Entry) -> str:
+    if word(entry) == "unnoticed":
+        test = "the test below" if offered_test(entry) else "a test of the difference"
+        return f"if that is meant, add {test}, or acknowledge the change"
+    return "add a test that runs it, or acknowledge the change" if word(entry) == "unmeasured" else ""
+
+
+def offered_test(entry: Entry) -> str | None:
+    """Unless a test notices already."""
+    tests = (each["pytest"] for each in entry.get("differences", ()) if "pytest" in each)
+    return next(tests, None) if word(entry) in ("unnoticed", "differs") else None
+
+
+def callers(entry: Entry) -> tuple[list[Entry], int]:
+    """Some, by the names that they have in its file; and how many more there are."""
+    listed = entry["callers"]
+    shown = [{**c, "name": c["name"].removeprefix(f"{entry['path']}::")} for c in listed[:MOST_CALLERS]]
+    return list(shown), len(listed) - len(shown) + entry.get("more_callers", 0)
+
+
+def mutants_tried(entry: Entry) -> str:
+    found = entry["mutants"]
+    some = f" (of {found['total']})" if found["total"] > found["tried"] else ""
+    missed = len(found["survivors"]) or "none"
+    return f"the tests miss {missed} of {found['tried']} bugs{some} put into its changed lines"
+
+
+def without_changes(report: Report) -> Report:
+    """The claims, less what its `changes` show."""
+    if "changes" not in report.details:
+        return report
+    kept = (
+        replace(c, evidence=tuple(_rest(c))) if any(map(_is_shown, c.evidence)) else c for c in report.claims
+    )
+    return replace(report, claims=tuple(each for each in kept if each.evidence))
+
+
+def _rest(claim: Claim) -> list[Evidence]:
+    return [each for each in claim.evidence if not _is_shown(each)]
+
+
+def _is_shown(evidence: Evidence) -> bool:
+    return "edits" in evidence.details or evidence.details.get("change") in _FLAGS
