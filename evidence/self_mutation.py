@@ -1,4 +1,6 @@
-"""Runs `kern mutate` on kern's trusted code: python evidence/self_mutation.py [FOLDER or MODULE...]
+"""Puts bugs into kern's trusted code: python evidence/self_mutation.py [FOLDER or MODULE...]
+
+`kern mutate` tries them, but for the translator's, which translator_mutation.py does.
 
 A bug that the tests miss needs a reason in survivors.toml. The result file counts those that have none,
 by folder, and the run fails if a count grows. A folder is recorded once all its modules are run together,
@@ -8,12 +10,16 @@ and its first such run sets its count.
 import argparse
 import hashlib
 import json
+import math
+import shutil
+import subprocess
 import sys
 import tomllib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from record import RESULTS, record, table
 
@@ -24,14 +30,18 @@ ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "evidence" / "survivors.toml"
 TRUSTED = ("verdict", "checker", "logic", "smtlib", "checking", "il", "python")
 NOTICED, MISSED = ("caught", "crashed", "looped"), ("survived", "unreached")
-HEADING = ("Folder", "Bugs", "Caught", "Crashed", "Looped", "Survived, with a reason", "Unexplained")
-COLUMNS = (*NOTICED, "explained", "unexplained")
+HEADING = (
+    *("Folder", "Bugs", "Caught", "Crashed", "Looped"),
+    *("Harmless by its form", "Survived, with a reason", "Unexplained"),
+)
+COLUMNS = (*NOTICED, "harmless", "explained", "unexplained")
 NOT_MEASURED = ["not measured", *["-"] * len(COLUMNS)]
 # A bug that no check catches costs a run of every test that reaches it, so these slow ones are left out.
 SLOW = (
     "derives_only or said_to_terminate or with_z3 or z3_agrees or garbled or the_stack or deep_expressions"
     " or width4 or for_its_own_contract or any_number_of_writes or degree_eight or 100_000_deep"
-    " or what_the_grammar_does"
+    " or what_the_grammar_does or what_cpython_does[cut] or what_cpython_does[unrolled] or generated_values"
+    " or summarized_once or are_mostly_worked_out or unknowns_may_do"
 )
 # A module's tests are the file that mirrors it, if any, and those listed here for it, else for its folder.
 # Keep the lists short: a bug in code that runs on import has pytest collect them all again.
@@ -64,9 +74,6 @@ TESTS = {
     "il/integers": ["il/test_il_integers"],
     "il/conditions": ["il/test_il_conditions"],
     "il/syntax": ["il/test_il_conditions"],
-    "python": ["python/test_*"],
-    "python/lower": ["python/lower/test_*"],
-    "python/models": ["python/models/test_*"],
 }
 
 Bug = list[str]  # Its fate, then the function and line as it leaves them.
@@ -111,6 +118,21 @@ def mutate(module: str, keep: Path | None) -> list[Bug]:
     return bugs
 
 
+def mutate_translator(chosen: list[str], keep: Path | None, patience: float) -> dict[str, list[Bug]]:
+    with TemporaryDirectory() as copy:
+        for part in ("kern", "tests", "evidence"):
+            shutil.copytree(ROOT / part, Path(copy, part), ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(ROOT / "pyproject.toml", copy)
+        kept = (keep or Path(copy)).resolve()
+        for command in (
+            ["compileall", "-q", "--invalidation-mode", "checked-hash", "."],  # A bug may keep a file's size.
+            ["evidence.translator_mutation", str(kept), str(patience), SLOW, *chosen],
+        ):
+            subprocess.run([sys.executable, "-m", *command], cwd=copy, check=True)
+        found = {each: json.loads((kept / f"{each.replace('/', '.')}.json").read_text()) for each in chosen}
+    return {each: [[bug["fate"], bug["bug"]] for bug in bugs.values()] for each, bugs in found.items()}
+
+
 def tally(bugs: list[Bug], reasons: dict[str, str]) -> Counter[str]:
     """By the columns of the table."""
     return Counter(
@@ -122,7 +144,7 @@ def tally(bugs: list[Bug], reasons: dict[str, str]) -> Counter[str]:
 def discrepancies(bugs: list[Bug], reasons: dict[str, str]) -> list[str]:
     missed = {bug for fate, bug in bugs if fate in MISSED}
     return [
-        *(f"{fate}: {bug}" for fate, bug in bugs if fate not in NOTICED + MISSED),
+        *(f"{fate}: {bug}" for fate, bug in bugs if fate not in (*COLUMNS, *MISSED)),
         *(f"has a reason, but did not survive: {bug}" for bug in reasons if bug not in missed),
     ]
 
@@ -166,14 +188,24 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="reuse a module's result while it and its tests are the same"
     )
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=math.inf,
+        metavar="SECONDS",
+        help="of tests for each bug of the translator's; with --keep, the next run goes on from there",
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - {*modules(), *map(folder_of, modules())}:
         parser.error(f"no such folder or module: {', '.join(sorted(unknown))}")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     chosen = [each for each in modules() if not options.names or {each, folder_of(each)} & {*options.names}]
+    translator = [each for each in chosen if each.startswith("python/")]
+    others = [each for each in chosen if each not in translator]
     with ProcessPoolExecutor() as pool:
-        conclude(dict(zip(chosen, pool.map(mutate, chosen, repeat(options.keep)), strict=True)))
+        results = dict(zip(others, pool.map(mutate, others, repeat(options.keep)), strict=True))
+    conclude(results | (mutate_translator(translator, options.keep, options.patience) if translator else {}))
 
 
 if __name__ == "__main__":

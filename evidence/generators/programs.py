@@ -26,6 +26,11 @@ class Refused(Exception):
 """
 # By the name that calls for it.
 _DEFINITIONS = {
+    "math": "import math",
+    "Decimal|ROUND_\\w+": "from decimal import ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Decimal",
+    "date|timedelta": "from datetime import date, timedelta",
+    "Hue": "from enum import Enum\nclass Hue(Enum):\n    RED = 1\n    GREEN = 0\n    BLUE = 3",
+    "Rank": "from enum import IntEnum\nclass Rank(IntEnum):\n    LOW = 0\n    HIGH = 2",
     "TABLE": "TABLE = {0: 3, 2: -7}",
     "Box": "@dataclass(frozen=True)\nclass Box:\n    low: int\n    high: int = LIMIT",
     "Cart": """\
@@ -77,6 +82,15 @@ _PARAMETERS = {
     "s": "set[int]",
     "cart": "Cart",
     "other": "Cart",
+    "rate": "float",
+    "rates": "list[float]",
+    "price": "Decimal",
+    "prices": "list[Decimal]",
+    "day": "date",
+    "stay": "timedelta",
+    "hue": "Hue",
+    "hues": "list[Hue]",
+    "rank": "Rank",
 }
 # What each variable of the function may start as. Those that refer to others come first.
 _LOCALS = {
@@ -88,12 +102,16 @@ _LOCALS = {
     "e": ["{}", "d", "{1: 2, a: 3}"],
     "seen": ["set()", "s", "{1, a}"],
     "v": ["''", "w", "'ab'"],
+    "ratio": ["0.0", "rate", "1.5", "a"],
+    "cost": ["Decimal(0)", "price", "Decimal('0.25')"],
+    "due": ["date(2024, 2, 28)", "day"],
+    "shade": ["Hue.RED", "hue"],
     "x": ["0", "a", "p", "1"],
     "i": ["0", "b"],
 }
 _ERRORS = [
     *("ZeroDivisionError", "IndexError", "KeyError", "ValueError", "TypeError", "Refused"),
-    *("UnboundLocalError", "StopIteration", "AttributeError"),
+    *("UnboundLocalError", "StopIteration", "AttributeError", "OverflowError", "ArithmeticError"),
 ]
 _LEAVES = {
     "int": ["0", "a", "a", "b", "x", "x", "i", "p", "1", "2", "(-1)", "LIMIT", "len(<list>)"],
@@ -106,6 +124,14 @@ _LEAVES = {
     "set": ["s", "seen"],
     "cart": ["cart", "cart", "mine", "mine", "other"],
     "rows": ["grid", "grid", "rows"],
+    "float": ["rate", "rate", "ratio", "0.5", "(-0.0)", "1e308", "math.inf"],
+    "decimal": ["price", "price", "cost", "Decimal('1.50')", "Decimal(a)"],
+    "date": ["day", "day", "due", "date.max"],
+    "span": ["stay", "timedelta(a)", "timedelta(hours=-1)"],
+    "hue": ["hue", "hue", "shade", "Hue.GREEN"],
+    "rank": ["rank", "Rank.HIGH"],
+    "whole": ["a", "a", "b", "2", "(-1)", "p"],
+    "fact": ["p", "rate > 0", "price == 0", "hue is Hue.RED"],
     "each": ["k", "k", "k + a", "6 // k"],
     "test": ["k", "k > 0", "k != a"],
     "items": ["<list>", "<list>", "<tuple>", "range(2)", "range(a)", "<dict>", "<set>"],
@@ -117,6 +143,8 @@ _WORDS = {
     "step": ["-1", "2", "-2", "3"],
     "mask": ["0", "5", "6", "-4", "255", "True"],
     "compare": ["==", "<", "<=", ">", ">=", "!="],
+    "operator": ["+", "-", "*", "/", "//", "%"],
+    "rounding": ["None", "ROUND_HALF_UP", "ROUND_DOWN", "ROUND_FLOOR"],
     "held": ["zs", "zs", "us", "us", "xs", "ys"],
     "place": ["<held>", "<held>", "<held>", "<held>", "<cart>.items", "both[0]"],
     "error": _ERRORS,
@@ -180,6 +208,52 @@ _EXPRESSIONS = {
     ],
     "cart": ["Cart(<int>, <list>)", "<cart> if <bool> else <cart>"],
     "rows": ["[<list>, <list>]", "[<list>] * <small>", "[[k] for k in <items>]", "<rows>[<bound>:<bound>]"],
+    "float": [
+        *("<float> <operator> <float>", "<float> <operator> <whole>", "<whole> <operator> <float>"),
+        *(
+            "<whole> / <whole>",
+            "-<float>",
+            "abs(<float>)",
+            "float(<whole>)",
+            "<float> ** 2",
+            "rates[<small>]",
+        ),
+        *("max(<float>, <float>)", "min(<float>, <whole>)", "round(<float>, 1)", "math.sqrt(<float>)"),
+        *("<float> if <fact> else <whole>", "<float> or <float>", "sum(rates)", "max(rates)"),
+        *("[k * <float> for k in rates][0]", "<span>.total_seconds()"),
+    ],
+    "decimal": [
+        *("<decimal> <operator> <decimal>", "<decimal> <operator> <whole>", "<whole> * <decimal>"),
+        *("<whole> - <decimal>", "-<decimal>", "abs(<decimal>)", "round(<decimal>, 1)", "prices[<small>]"),
+        *("<decimal>.quantize(Decimal('0.01'), <rounding>)", "<decimal>.to_integral_value(<rounding>)"),
+        *("min(<decimal>, <decimal>)", "<decimal> if <fact> else <decimal>", "sum(prices, <decimal>)"),
+    ],
+    "date": [
+        *("<date> + <span>", "<date> - <span>", "date(2023, <whole>, 29)", "<date>.replace(day=<whole>)"),
+        *("max(<date>, <date>)", "<date> if <fact> else <date>", "date.fromordinal(<whole>)"),
+    ],
+    "span": [
+        *("<date> - <date>", "<span> + <span>", "<span> * <whole>", "<span> // <whole>", "-<span>"),
+        *("abs(<span>)", "timedelta(seconds=<whole>)"),
+    ],
+    "hue": [
+        *("Hue(<whole>)", "Hue[<hue>.name]", "<hue> if <fact> else <hue>", "hues[<small>]"),
+        *("list(Hue)[<whole>]", "{Hue.RED: <hue>, <hue>: Hue.BLUE}[<hue>]"),
+    ],
+    "rank": ["Rank(<whole>)", "max(<rank>, <rank>)", "<rank> or <rank>"],
+    # The ints and the bools that come of the kinds above.
+    "whole": [
+        *("int(<float>)", "round(<float>)", "math.floor(<float>)", "int(<decimal>)", "round(<decimal>)"),
+        *("math.ceil(<decimal>)", "<date>.day", "<date>.month", "<date>.weekday()", "<span>.days"),
+        *("<span>.seconds", "<hue>.value", "<rank> + <whole>", "hues.count(<hue>)", "len(<hue>.name)"),
+    ],
+    "fact": [
+        *("<float> <compare> <float>", "<float> <compare> <whole>", "not <float>", "math.isnan(<float>)"),
+        *("<float> in rates", "[<float>] == [<float>]", "<decimal> <compare> <decimal>", "not <decimal>"),
+        *("<whole> <compare> <decimal>", "<date> <compare> <date>", "<date> in {due: 1}", "not <span>"),
+        *("<span> <compare> <span>", "<hue> is <hue>", "<hue> != <hue>", "<hue> in hues", "not <hue>"),
+        *("<hue> == <whole>", "<rank> <compare> <whole>", "not <rank>", "all(k < <decimal> for k in prices)"),
+    ],
     "each": [
         *("k + <int>", "<list>[k]", "<dict>[k]", "k if <test> else <int>", "careful(<list>, k)"),
         "helper(k) or 0",
@@ -205,6 +279,15 @@ _STEPS = [
     *("names[<str>] = <int>", "seen.add(<int>)", "s.discard(<int>)", "seen = <set>", "seen.remove(<int>)"),
     *("seen |= <set>", "<cart>.n += <int>", "<cart>.items = <list>", "mine = <cart>", "<cart>.add(<int>)"),
     *("<rows>.append(<list>)", "<rows>[<small>].append(<int>)", "grid = <rows>"),
+    *(
+        "ratio = <float>",
+        "ratio += <float>",
+        "rates.append(<float>)",
+        "cost = <decimal>",
+        "cost -= <decimal>",
+    ),
+    *("prices.append(<decimal>)", "due = <date>", "due += <span>", "shade = <hue>", "hues.append(<hue>)"),
+    *("x = <whole>", "x = <fact>"),
 ]
 _EXITS = [
     *("return <int>", "return <list>", "return", "raise <error>", "raise Refused(<int>)"),
@@ -219,6 +302,8 @@ _COMPOUNDS = [
     "<invariant>while <bool> and b > 0:\n    b -= 1\n<body><else>",
     *("while <held>:\n    x = <held>.pop()\n<body>", "try:\n<block>\nexcept <caught>:\n<block><else>"),
     "try:\n<block>\nfinally:\n<block>",
+    *("if <fact>:\n<block><else>", "for ratio in rates:\n<body>", "for cost in prices:\n<body>"),
+    *("for shade in Hue:\n<body>", "match <hue>:\n    case Hue.RED | Hue.BLUE:\n        x = <whole>"),
     "try:\n<block>\nexcept <caught> as x:\n<block>\n    raise\nexcept <caught>:\n<block>\nfinally:\n<block>",
 ]
 _MARKERS = [
@@ -238,6 +323,9 @@ _THEMES = [
     r"^(<name> \+?= <int>|[xo] =|del x|<place>.append|return|raise|assert|try|if |break|cont)|for .*\n|while",
     r"\b(d|e|s|seen|names)\b|<dict>|^if |^try|for <name>",
     r"^(<name> = <int>|<held> = <list>|v = |ts = |return <|if <bool>)",
+    r"<float>|rates|<whole>|<fact>|^try:\n<block>\nexcept <caught>:",
+    r"<decimal>|prices|<whole>|<fact>|for i in range",
+    r"<date>|<span>|<hue>|Hue|<whole>|<fact>",
 ]
 
 
@@ -306,6 +394,17 @@ def around(body: str, markers: str = "# @kern:ensures True\n", catches: bool = T
 
 _NUMBERS = st.sampled_from([0, 1, 2, 3, -1, -2])
 _LISTS, _STRINGS = st.lists(_NUMBERS, max_size=3).map(repr), st.sampled_from(["", "a", "ab", "ba", "é-a"])
+_FLOATS = st.sampled_from(["0", "-0.0", "1", "0.1", "2.5", "-1.5", "1e308", "inf", "-inf", "nan"]).map(
+    "float({!r})".format
+)
+_DECIMALS = st.sampled_from(["0", "1", "0.005", "2.50", "-1.5", "3E+27"]).map("Decimal({!r})".format)
+_HUES = st.sampled_from(["Hue.RED", "Hue.GREEN", "Hue.BLUE"])
+
+
+def _list_of(items: st.SearchStrategy[str]) -> st.SearchStrategy[str]:
+    return st.lists(items, max_size=3).map(lambda each: f"[{', '.join(each)}]")
+
+
 # An argument may be one that comes before it.
 _ARGUMENTS = {
     **dict.fromkeys("ab", _NUMBERS),
@@ -315,12 +414,21 @@ _ARGUMENTS = {
     "xs": _LISTS,
     "ys": _LISTS | st.just("xs"),
     "ts": _LISTS.map("tuple({})".format),
-    "rows": st.lists(_LISTS | st.just("xs"), max_size=3).map(lambda rows: f"[{', '.join(rows)}]"),
+    "rows": _list_of(_LISTS | st.just("xs")),
     "d": st.dictionaries(_NUMBERS, _NUMBERS, max_size=3),
     "names": st.dictionaries(_STRINGS, _NUMBERS, max_size=2),
     "s": _LISTS.map("set({})".format),
     "cart": st.builds("Cart({}, {})".format, _NUMBERS, _LISTS | st.just("xs")),
     "other": st.builds("Cart({}, {})".format, _NUMBERS, _LISTS) | st.just("cart"),
+    "rate": _FLOATS,
+    "rates": _list_of(_FLOATS),
+    "price": _DECIMALS,
+    "prices": _list_of(_DECIMALS),
+    "day": st.sampled_from(["date(2024, 2, 29)", "date(2023, 12, 31)", "date.min", "date.max"]),
+    "stay": st.builds("timedelta({}, {})".format, _NUMBERS, _NUMBERS),
+    "hue": _HUES,
+    "hues": _list_of(_HUES),
+    "rank": st.sampled_from(["Rank.LOW", "Rank.HIGH"]),
 }
 
 
@@ -339,7 +447,7 @@ def programs(draw, calls: int = 3) -> Program:
     theme = draw(st.sampled_from(_THEMES))
     place = _Place(blocks=2, operations=draw(st.integers(0, 2)), theme=theme)
     body = "\n".join(draw(st.lists(_statement(place), min_size=1, max_size=4)))
-    end = draw(st.sampled_from(list(_LEAVES)[:10]).flatmap(lambda kind: _part(kind, place)))
+    end = draw(st.sampled_from(list(_LEAVES)[:-3]).flatmap(lambda kind: _part(kind, place)))
     starts = ""
     for name, options in _LOCALS.items():
         if _mentions(starts + body + " " + end, name):

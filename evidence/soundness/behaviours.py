@@ -1,11 +1,16 @@
 """Whatever CPython does for some arguments, the translator's conditions must allow."""
 
+import math
 from collections import Counter
 from contextlib import closing
+from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from evidence.generators.programs import Program
 from evidence.soundness.executions import Execution, execute
+from evidence.soundness.replays import compare_replay
 from kern.il.conditions import Conditions, obligation
 from kern.il.formulas import Formulas
 from kern.logic.sorts import BOOL
@@ -20,12 +25,27 @@ from kern.python.modules import Module
 
 ALLOWED, UNDECIDED, REFUSED, PASSED_OVER = "allowed", "undecided", "refused", "passed over"
 UNROLLING = 3
+_MODELLED = {"Float": float, "Decimal": Decimal, "date": date, "timedelta": timedelta}
 _SECONDS = 60  # Z3 does not count all of its work.
 _EFFORT = 400_000  # In Z3's own steps, so that the answer does not depend on the machine.
 
 
 class Lost(AssertionError):
     """The conditions rule out something that CPython does."""
+
+
+def _fields(thing: float | Decimal | date | timedelta) -> dict[str, object]:
+    """Those of its model that its value fixes."""
+    match thing:
+        case float():
+            sign = {} if math.isnan(thing) else {"_is_negative": math.copysign(1, thing) < 0}
+            value = Fraction(thing if math.isfinite(thing) else 0)
+            return {"_value": value, "_is_infinite": math.isinf(thing), "_is_nan": math.isnan(thing), **sign}
+        case Decimal():
+            return {"_value": Fraction(thing)}
+        case date():
+            return {"_ordinal": thing.toordinal()}
+    return {"days": thing.days, "_rest": thing.seconds * 10**6 + thing.microseconds}
 
 
 class _Matcher:
@@ -58,6 +78,12 @@ class _Matcher:
                 return self._items(items, thing)
             case values.Mapped(kind) if type(thing).__name__ == kind:
                 return self._table(atom, thing)
+            case values.Member(enum, index) if type(thing).__name__ == enum.name:
+                return f.equal(index, f.integer(list(type(thing)).index(thing)))
+            case values.Scalar(term) if type(thing) is Fraction:
+                return f.equal(term, f.real(thing))
+            case values.Record(kind, fields) if kind.is_model and type(thing) is _MODELLED.get(kind.name):
+                return f.both(*(self.matches(fields[name], each) for name, each in _fields(thing).items()))
             case values.Record(kind, fields) if type(thing).__name__ == kind.name:
                 return f.both(*(self.matches(each, getattr(thing, name)) for name, each in fields.items()))
         return f.false
@@ -136,4 +162,6 @@ def compare(program: Program, unrolling: int | None = None) -> Counter[str]:
         comparison = Comparison(program.source, unrolling)
     except Unsupported:
         return Counter({REFUSED: len(calls)})
+    for call in calls:
+        compare_replay(program.source, call)
     return Counter(map(comparison.allows, calls))

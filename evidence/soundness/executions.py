@@ -17,6 +17,7 @@ class Execution(NamedTuple):
     result: Any
     breaks_contract: bool
     rounds: int  # The most that any loop went round.
+    names: dict[str, Any]  # The program's globals.
 
 
 class _Endless(BaseException):
@@ -71,7 +72,7 @@ def execute(source: str, call: str) -> Execution | None:
     raises = [text.partition(" if ") for word, text in own if word == "raises"]
     applies = {(eval(kind, names), when): _holds(when or "True", before, before) for kind, _, when in raises}
     if None in applies.values():
-        return Execution(entry, False, None, True, 0)
+        return Execution(entry, False, None, True, 0, names)
     allowed = [each for each in applies if applies[each]]
     try:
         result, problem = names["f"](**arguments), None
@@ -82,6 +83,6 @@ def execute(source: str, call: str) -> Execution | None:
     if problem is None:
         after = names | arguments | {"result": result}
         is_kept = all(_holds(text, after, before) for word, text in own if word == "ensures")
-        return Execution(entry, True, result, not is_kept or any(when for _, when in allowed), most)
+        return Execution(entry, True, result, not is_kept or any(when for _, when in allowed), most, names)
     is_allowed = type(problem) is not AssertionError and any(isinstance(problem, k) for k, _ in allowed)
-    return Execution(entry, False, None, not is_allowed, most)
+    return Execution(entry, False, None, not is_allowed, most, names)

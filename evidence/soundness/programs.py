@@ -15,6 +15,7 @@ from hypothesis.errors import NoSuchExample
 from evidence.generators.programs import Program, programs
 from evidence.record import table
 from evidence.soundness.behaviours import ALLOWED, PASSED_OVER, REFUSED, UNDECIDED, UNROLLING, Lost, compare
+from evidence.soundness.replays import Misjudged
 from evidence.soundness.tally import Case, Job, Plan, Tally
 
 FULL, PACKAGES = 3_000, ["hypothesis"]
@@ -55,6 +56,8 @@ def _tried(loops: str, program: Program) -> Tally:
         counts = compare(program, _UNROLLING[loops])
     except Lost as problem:
         cause = f"the conditions rule out a behaviour: {problem}"
+    except Misjudged as problem:
+        cause = f"a replay differs from CPython: {problem}"
     except Exception as problem:
         place = traceback.extract_tb(problem.__traceback__)[-1]
         cause = f"{type(problem).__name__} in {Path(place.filename).name}, {place.name}"

@@ -5,7 +5,9 @@ import pytest
 from evidence.generators.programs import around
 from evidence.soundness import programs
 from evidence.soundness.behaviours import ALLOWED, REFUSED, Comparison, Lost
+from evidence.soundness.replays import Misjudged, compare_replay
 from evidence.soundness.tally import Tally
+from kern.python import rebuilding
 from kern.python.lower import carried, flow, heap
 from tests.support.bodies import allows
 
@@ -40,6 +42,21 @@ def test_the_comparison_notices_a_part_that_does_nothing(monkeypatch, owner, nam
     monkeypatch.setattr(owner, name, lambda *_: None)
     with pytest.raises(Lost):
         Comparison(around(f"{body}  # {call}")).allows(call)
+
+
+@pytest.mark.parametrize(
+    ("name", "stand_in", "markers"),
+    [
+        ("_operate", lambda *_: 0, "ensures result[0] == 6"),
+        ("_affordable", lambda _: 0, "ensures result[0] != 6"),
+    ],
+)
+def test_the_comparison_notices_a_replay_that_runs_other_code(monkeypatch, name, stand_in, markers):
+    source = around("return a * (1 << 1)", f"# @kern:{markers}\n")
+    compare_replay(source, "a = 3")
+    monkeypatch.setattr(rebuilding, name, stand_in)
+    with pytest.raises(Misjudged):
+        compare_replay(source, "a = 3")
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,19 @@ import ast
 import datetime
 import decimal
 import math
+import sys
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from fractions import Fraction
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from traceback import walk_tb
 from unittest.mock import patch
 
 from kern.python import models
 from kern.python.errors import Unsupported
+from kern.python.library import model
 from kern.python.models import dates, decimals, floats, primitives, ranges
 from tests.support.lowering import translate
 from tests.support.oracle import decide_obligation
@@ -59,6 +62,18 @@ def _names(prelude):
     return names
 
 
+def _is_unread(frame):
+    """Lowering does not see what an opaque function raises, or a division of reals."""
+    module, name = frame.f_globals.get("__name__", ""), frame.f_code.co_name
+    is_opaque = module.startswith(models.__name__) and name in _opaque_in(module.rpartition(".")[2])
+    return is_opaque or (module == "fractions" and isinstance(sys.exception(), ZeroDivisionError))
+
+
+@cache
+def _opaque_in(file):
+    return {e.name for e in model(file).tree.body if isinstance(e, ast.FunctionDef) and e.decorator_list}
+
+
 def _run(code, names, arguments):
     """The result or the exception's class, then the arguments as it left them."""
     names = {**names, **arguments, "found": None}
@@ -67,6 +82,7 @@ def _run(code, names, arguments):
     except primitives.TooLarge:
         raise
     except Exception as problem:
+        primitives.known(not any(_is_unread(frame) for frame, _ in walk_tb(problem.__traceback__)))
         names["found"] = type(problem)
     return {name: names[name] for name in ("found", *arguments)}
 
@@ -185,7 +201,9 @@ def model_agrees(line, model_line, arguments):
     except (primitives.Unmodelled, primitives.TooLarge):
         return False
     except primitives.Disproved as problem:
-        raise AssertionError(f"a false `known` in {line} with {arguments}") from problem
+        raise AssertionError(
+            f"a false `known`, or an exception that lowering does not see, in {line} with {arguments}"
+        ) from problem
     expected = in_cpython(line, arguments)
     assert _plain(found) == _plain(expected), f"{line} with {arguments}"
     return True

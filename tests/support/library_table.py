@@ -215,6 +215,7 @@ _VARIABLES = {
     "m n": INT,
     "p q": _one_of("bool", False, True),
     "x y": FLOAT,
+    "v w": _one_of("float", math.nan, *_signed(0.0, 1.0, math.inf)),
     "number": _either(FLOAT, INT, _one_of("bool", True)),
     "d e": DECIMAL,
     "amount": _either(DECIMAL, INT),
@@ -224,15 +225,16 @@ _VARIABLES = {
     "year": Domain(
         "int", [-1, 0, 1, 4, 100, 1900, 2000, 2023, 2024, 9999, 10000, 2**31], st.integers(1, 9999)
     ),
-    "month": Domain("int", [0, 1, 2, 3, 4, 12, 13], st.integers(1, 12)),
+    "month": Domain("int", list(range(14)), st.integers(1, 12)),
     "day": Domain("int", [0, 1, 28, 29, 30, 31, 32], st.integers(1, 31)),
     "ordinal": Domain("int", [0, 1, 3652059, 3652060, 2**31], st.integers(1, 3652059)),
     "today then": DATE,
     "span gap": SPAN,
     "s t u": TEXT,
     "numeral": NUMERAL,
-    "limit": _one_of("int", -1, 0, 1, 2, 2**63, -(2**63) - 1),
+    "limit": _one_of("int", -1, 0, 1, 2, 2**63, -(2**63), -(2**63) - 1),
     "junk": _one_of("int | str | None", None, 1, "a"),
+    "letter": _one_of("str", *"\x08\t\r\x0e\x1b\x1c !/09:@AZ[`az{\x7f\x80\xaa"),
     "nothing": NONE,
     "xs ys": INTS,
     "flags": _lists(_one_of("bool", False, True), [True], [True, False, True]),
@@ -254,7 +256,7 @@ _VARIABLES = {
     "group other": SET,
     "table more": Domain(
         "dict[int, int]",
-        [{}, {1: 5}, {2: 0, 1: 5}, {1: 5, 2: 0}, {0: 1, 1: 2, 2: 3}],
+        [{}, {1: 5}, {1: 6}, {2: 5}, {2: 0, 1: 5}, {1: 5, 2: 0}, {0: 1, 1: 2, 2: 3}],
         st.dictionaries(KEY.strategy, KEY.strategy),
     ),
 }
@@ -496,6 +498,42 @@ TABLE = {
         "other >= group ~> sets.precedes(group, other, False)",
     ],
 }
+_LARGEST_TEXT, _ONES = repr(_LARGEST), "Decimal(1), Decimal(1)"
+# Each is at a bound that the values above may miss. The model must give an answer.
+BOUNDS = [
+    *_each("v @ w", f"{_ARITHMETIC} ** {_ORDER}"),
+    *_each("math.@(v, w)", "pow atan2"),
+    *_each("@ ** 2", "1e308 -1e308"),
+    *(f"{_LARGEST_TEXT} + 2.0 ** 970", "5e-324 / 2", "(2.0 ** 64) ** 16", "1e30 ** 15", "1e-30 ** 15"),
+    *("(-1.0) ** 3", "0.0 ** 0.0", f"round({_LARGEST_TEXT}, -308)", "round(1.5, -401)"),
+    *("sum([-1.0])", "sum([1.0], 2 ** 53)", "sum([1.0], 0.5)"),
+    *("math.isclose(1, 2, rel_tol=0.5)", "math.isclose(2, 1, rel_tol=0.5)"),
+    *("math.factorial(2 ** 63)", "math.factorial(1000)", "math.comb(1000, 0)"),
+    *("math.comb(2 ** 70, 2 ** 70 - limit)", "math.perm(2 ** 70, 2 ** 70)"),
+    *("math.comb(2 ** 64, 2 ** 63)", "math.prod([-1, 1, 1])", "math.prod([-1, -1, -1])"),
+    *("key ** i ~> integers.power(key, i)", "3 ** 32768 > 0 ~> integers.power(3, 32768) > 0"),
+    *("key & i ~> integers.common_bits(key, i, 2)", "i & key ~> integers.common_bits(i, key, 2)"),
+    *_each("str(@) ~> integers.to_text(@)", "10**4300 -10**4300 -10**4298 9 10"),
+    *("int(letter)", "round(i, -1)", "round(14, -1)"),
+    *("Decimal('x')", "Decimal('1E+300')", "round(d, 1)", "Decimal(0).quantize(Decimal('1E+300'))"),
+    *("Decimal(10 ** 28) // 1", "Decimal(1) / 11", "Decimal(1).quantize(nothing)"),
+    *_each("sum([Decimal('@')] * 3)", "0 -1 4E+15 9E+14 9E+99"),
+    *_each("sum([Decimal('9E+14')], Decimal('@'))", "4E+15 9E+99"),
+    f"sum([Decimal(-3), {_ONES}])",
+    *_each("today @ nothing", _ORDER),
+    *_each("span @ nothing", _ORDER),
+    *_each("date(@, 1, 1)", "1 -100 -2**31 -2**31-1 2**31-1"),
+    *_each("calendar.monthrange(2023, @)[1]", "month 1 12"),
+    *("key in range(2, 0, -1)", "i in range(1, 9, 3)"),
+    *_each("letter.@()", "isalnum isalpha isascii isdigit islower isspace isupper lower upper"),
+    *("(letter + 'a').islower()", "(letter + 'A').isupper()"),
+    *("'a'.split(None, limit)", "'a'.split('a', 2 ** 63 - 1)", "'a'.split('a', -100)"),
+    *("'aabb'.replace('ab', '')", "'a'.replace('', '')"),
+    *("a = [1]; a.insert(200, 0); found = a", "a = [1]; a.insert(-200, 0); found = a"),
+    *_each("@([], default=3)", "max min"),
+    *_each("@([1, -1], key=abs)", "max min"),
+    "max([math.nan] * 3)",
+]
 
 
 def sides(row):

@@ -209,8 +209,7 @@ def total(cx: Context, items: Items) -> Term:
         return operators.term_of(merged) if found else f.zero
 
     def up_to(of: Items, stop: Term) -> Term:
-        endless = Listed("list", shapes.view(f, f.one, lambda i: Scalar(number(of, i))))
-        return operators.term_of(shapes.function_of(f, "sum", "sum", [endless, Scalar(stop)], Scalar(f.zero)))
+        return _of_prefix(f, "sum", lambda i: number(of, i), stop)
 
     def implied(holds: Callable[[Term], Term], stop: Term, conclusion: Term) -> Term:
         return f.implies(f.for_each_index(stop, holds), conclusion)
@@ -232,6 +231,12 @@ def total(cx: Context, items: Items) -> Term:
     return result
 
 
+def _of_prefix(f: Formulas, name: str, item: Callable[[Term], Term], stop: Term) -> Term:
+    """An unknown int that depends only on these, and not on the length of a sequence."""
+    endless = Listed("list", shapes.view(f, f.one, lambda i: Scalar(item(i))))
+    return operators.term_of(shapes.function_of(f, name, name, [endless, Scalar(stop)], Scalar(f.zero)))
+
+
 def _is_worked_out(item: Term, index: Term) -> bool:
     """Rather than read from an unknown sequence."""
     return not any(each.op == "function" and index in subterms(each) for each in subterms(item))
@@ -239,8 +244,7 @@ def _is_worked_out(item: Term, index: Term) -> bool:
 
 def _two_runs(f: Formulas, item: Callable[[Term], Term], count: Term, result: Term) -> Term:
     """The sum of copies of one number and then of another, as when a remainder is shared out."""
-    endless = Listed("list", shapes.view(f, f.one, lambda i: Scalar(item(i))))
-    run = operators.term_of(shapes.function_of(f, "run", "run", [endless, Scalar(count)], Scalar(f.zero)))
+    run = _of_prefix(f, "run", item, count)
     first, last = item(f.zero), item(f.subtract(count, f.one))
     is_first_run = f.both(
         f.within(run, f.add(count, f.one)),

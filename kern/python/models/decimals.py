@@ -220,11 +220,8 @@ class Decimal:
         return Decimal(Fraction(_to_whole(self._value, rounding)), 0, False)
 
     def quantize(self, exp: Any, rounding: Any = None) -> "Decimal":
-        if not _is_number(exp):
-            unsupported(" to what is no Decimal")
         exp = _as_decimal(exp)
-        is_known = is_constant(exp._grain) and is_constant(exp._is_as_written)
-        if not (is_known and exp._is_as_written and abs(exp._grain) <= _ORDINARY_EXPONENT):
+        if not (exp._is_as_written and abs(exp._grain) <= _ORDINARY_EXPONENT):
             unsupported(" to an exponent that is not a constant")
         self._assume_valid()
         unit = _ten_to(exp._grain)

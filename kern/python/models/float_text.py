@@ -5,7 +5,7 @@ from typing import Any
 
 from kern.python.models.c_library import FINITE, INFINITE, NAN, kind_of
 from kern.python.models.floats import Float, as_float, is_finite
-from kern.python.models.primitives import opaque, unsupported
+from kern.python.models.primitives import opaque
 
 
 @opaque
@@ -33,6 +33,4 @@ def to_float(value: Any) -> Float:
             raise ValueError
         found._assume_valid()
         return found
-    if not isinstance(value, (int, Float)):
-        unsupported(" on a value of this type")
     return as_float(value)

@@ -332,12 +332,10 @@ def _rounded_to_digits(x: Float, digits: int) -> Float:
 
 def sum_of_floats(values: Any, start: Any) -> Any:
     """How it rounds depends on Python's version, so little is known of it."""
-    if not holds_only((start, *values), (int, Float)):
-        unsupported(", a sum of floats and other things")
     if not values:
         return start
     if not holds_only(values, Float):
-        unsupported(", a sum of floats and ints")
+        unsupported(", a sum of floats and other things")
     # Such a start turns compensation off.
     if isinstance(start, bool):
         unsupported(", a sum of floats that starts from a bool")

@@ -1,7 +1,6 @@
 """The built-in functions that need nothing but other Python."""
 
 import builtins
-from fractions import Fraction
 from typing import Any
 
 from kern.python.models.decimals import sum_of_decimals
@@ -28,7 +27,7 @@ __all__ = ["abs", "divmod", "max", "min", "pow", "round", "sorted", "sum"]
 def abs(number: Any, /) -> Any:
     if number is None:
         raise TypeError
-    if isinstance(number, (int, Fraction)):
+    if isinstance(number, int):
         return +number if number >= 0 else -number
     return number.__abs__()
 
@@ -41,7 +40,7 @@ def divmod(left: Any, right: Any, /) -> Any:
 
 @opaque
 def _modular_power(base: int, exponent: int, modulus: int) -> int:
-    return builtins.pow(base, exponent, modulus) if exponent >= 0 and modulus else 0
+    return builtins.pow(base, exponent, modulus)
 
 
 def pow(base: Any, exp: Any, mod: Any = None) -> Any:

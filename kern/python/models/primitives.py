@@ -122,6 +122,7 @@ def add_key(keys: set[T], key: T) -> None:
 
 def remove_key(keys: set[T], key: T) -> None:
     """One that is there."""
+    known(key in keys)
     keys.remove(key)
 
 

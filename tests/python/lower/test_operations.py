@@ -329,13 +329,20 @@ def test_refusals_say_why(parameters, claim, reason):
     [
         ("print(f'{n}')", "limit on digits"),
         ("print(f'{10 ** 4300}')", "limit on digits"),
+        ("print(f'{-10 ** 4300}')", "limit on digits"),
         ("print(f'{[n]}')", "limit on digits"),
         ("str(ValueError(n))", "an exception's arguments"),
         ("Decimal(n) + 1", "decimal context"),
+        ("Decimal(n).quantize(1)", "decimal context"),
     ],
 )
 def test_assumptions_are_listed(body, assumption):
     assert any(assumption in each for each in translate(program("n: int", "True", body)).assumptions)
+
+
+def test_a_decimal_argument_brings_its_assumption_and_a_short_number_brings_none():
+    [listed] = translate(program("d: Decimal", "True", "assert d == d, f'{-1}'")).assumptions
+    assert "each Decimal is finite" in listed
 
 
 def test_a_result_too_long_for_a_term_is_left_unknown(monkeypatch):

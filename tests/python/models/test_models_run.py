@@ -7,7 +7,7 @@ import ast
 import decimal
 import os
 from fractions import Fraction
-from itertools import product
+from itertools import chain, product
 
 import pytest
 from hypothesis import given, settings
@@ -16,21 +16,20 @@ from hypothesis import strategies as st
 from kern.python.models import floats, integers
 from kern.python.models.primitives import TooLarge
 from tests.support.library import METHODS, MODELS, MODULES, model_agrees, running_models
-from tests.support.library_table import DOMAINS, TABLE, edge_cases, sides, variables
+from tests.support.library_table import BOUNDS, DOMAINS, TABLE, edge_cases, sides, variables
 
 EFFORT = int(os.environ.get("KERN_MODEL_EFFORT", "1"))
 
 
-@pytest.mark.parametrize("topic", TABLE)
-def test_edge_values(topic):
-    answered = set()
+@pytest.mark.parametrize("row", [*chain(*TABLE.values()), *BOUNDS])
+def test_edge_values(row):
+    line, on_models = sides(row)
+    answers = []
     for is_symbolic in (False, True):
         with running_models(is_symbolic):
-            for row in TABLE[topic]:
-                line, on_models = sides(row)
-                for arguments in edge_cases(line, (30 if is_symbolic else 70) * EFFORT):
-                    answered |= {row} if model_agrees(line, on_models, arguments) else set()
-    assert answered == set(TABLE[topic])
+            cases = edge_cases(line, (30 if is_symbolic else 70) * EFFORT)
+            answers += [model_agrees(line, on_models, each) for each in cases]
+    assert any(answers)
 
 
 @pytest.mark.parametrize("topic", TABLE)
@@ -76,6 +75,26 @@ def test_decimals_at_the_ends_of_their_range(line, monkeypatch):
         *("'a'.find([])", "'a'.startswith((1,))", "'a'.zfill(10**6)", "sorted([1], reverse=1)"),
         *("sorted([1, None])", "max([1, 2, None])", "a = [1]; a.sort(key=lambda x: a.append(x) or x)"),
         *("integers.power(3, 10**6)", "decimals._ten_to(10**6)"),
+        *(
+            "integers.power(3, 32769)",
+            "math.factorial(2**63 - 1)",
+            "math.comb(1001, 0)",
+            "math.perm(1001, 1)",
+        ),
+        *("math.comb(2**70, 2**63 - 1)", "'a'.split(None, 0)", "Decimal('1e9999999999999999999')"),
+        *(
+            f"Decimal(1).quantize({unit})"
+            for unit in (
+                *("Decimal('1E+2').to_integral_value()", "Decimal(1) + 0", "Decimal(1) / 3"),
+                "sum([Decimal(1)] * 3)",
+            )
+        ),
+        *(
+            "sum([Decimal(1), 1, 1])",
+            "sum([Decimal(1)] * 3, None)",
+            "sum([Decimal(1)] * 3, Decimal('1E+100'))",
+        ),
+        "sum([Decimal('1E+100'), Decimal(1), Decimal(1)])",
     ],
 )
 def test_a_model_may_give_no_answer(line):
@@ -85,6 +104,7 @@ def test_a_model_may_give_no_answer(line):
 
 def test_a_literal_is_its_own_value():
     assert floats.literal(Fraction(0.1))._value == Fraction(0.1)
+    assert not floats.literal(Fraction(0))._is_negative
 
 
 def test_a_number_in_a_message_is_written_out(monkeypatch):
@@ -109,7 +129,14 @@ def test_every_exported_name_is_in_the_table():
     assert exported - used == set()
 
 
-@pytest.mark.parametrize("on_models", ["abs(i)", "i + 0.0", "1 // 0", "primitives.known(i > 0)"])
-def test_a_wrong_model_is_noticed(on_models):
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("i ~> abs(i)", "i ~> i + 0.0", "i ~> 1 // 0", "i ~> primitives.known(i > 0) or i"),
+        *("i ~> primitives.item([i], i)", "1 // 0 ~> floats.real_quotient(floats.LARGEST, 0)"),
+        "math.sqrt(i) ~> floats.natively('sqrt', False, -1.0)",
+    ],
+)
+def test_a_wrong_model_is_noticed(row):
     with running_models(False), pytest.raises(AssertionError):
-        model_agrees("i", on_models, {"i": -1})
+        model_agrees(*sides(row), {"i": -1})
