@@ -40,6 +40,11 @@ _ASK_THE_USER = (
     "If your task really calls for that change, stop and tell the user what changed and why. "
     "You cannot make it pass: the decision is theirs."
 )
+_UNMEASURED_CHANGES = {
+    "unnoticed": "Your change makes a call behave differently, and no test notices. If your task did not "
+    "call for that, fix the code. If it did, check the value in the test under `pytest`, and add that test.",
+    "unmeasured": "No test runs some code that you added or changed. Write a test that runs and checks it.",
+}
 _SURVIVED = (
     "The tests missed bugs that kern injected. Add checks that fail on each `diff`, rather than reshape "
     "the code. If one cannot change what the code does, tell the user."
@@ -99,19 +104,22 @@ def advice(report: Report) -> Iterator[str]:
     blocking = list(filter(is_blocking, report.claims))
     faults = [each for claim in blocking if not _is_outdated_baseline(claim) for each in causes(claim)]
     changes = [each for each in faults if "change" in each.details and each.owner is not Owner.HARNESS]
+    kinds = {each.details["change"] for each in changes}
+    taken = [each for each in changes if each.details["change"] not in _UNMEASURED_CHANGES]
     missed = [each for each in faults if "mutant" in each.details and each.verdict is Verdict.F]
     explained = set(map(id, changes + missed))
     owners = {each.owner for each in faults if id(each) not in explained}
-    if any(each.owner is Owner.CODE for each in changes):
+    if any(each.owner is Owner.CODE for each in taken):
         code = _changed_code(report)
         more = f" and {len(code) - _MOST_FILES} more" if len(code) > _MOST_FILES else ""
         yield _CODE_FIRST.format(files=f", in {', '.join(code[:_MOST_FILES])}{more}")
     if Owner.CODE in owners:
         yield _BY_OWNER[Owner.CODE]
-    if any(each.owner is not Owner.CODE for each in changes):
+    if any(each.owner is not Owner.CODE for each in taken):
         yield _RESTORE
-    if changes:
+    if taken:
         yield _ASK_THE_USER
+    yield from (words for kind, words in _UNMEASURED_CHANGES.items() if kind in kinds)
     if missed:
         yield _SURVIVED
     yield from (words for owner, words in _BY_OWNER.items() if owner in owners - {Owner.CODE})

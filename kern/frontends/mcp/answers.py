@@ -20,7 +20,7 @@ from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _MOST_CLAIMS, _MOST_FAULTS, _MOST_WARNINGS = 8, 3, 5
 _LONGEST_LINE, _LONGEST_TEXT = 800, 12_000
-_LAST_KEYS = ("claims", "warnings", "since", "baselined", "spared")
+_LAST_KEYS = ("claims", "changes", "warnings", "since", "baselined", "spared")
 _MEANINGS = {
     Verdict.T: "it holds",
     Verdict.F: "it fails",

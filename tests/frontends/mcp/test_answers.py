@@ -10,7 +10,7 @@ from kern.frontends.mcp.answers import answer, answer_with
 from kern.frontends.mcp.pages import Pages
 from kern.project.errors import UsageError
 from tests.frontends.mcp.test_mcp import SCHEMA
-from tests.support.reports import claim, observed, report
+from tests.support.reports import claim, observed, report, with_changes
 
 CHANGED = {"since": {"ref": "main", "commit": "0" * 40, "files": ["shop.py", "tests/test_shop.py"]}}
 ACCEPT = "since main, it changed; if that is meant, list it under `acknowledged`"
@@ -142,3 +142,11 @@ def test_only_the_latest_reports_are_kept():
     assert pages.page("1", 0, 0, "") == {"next": None, "text": "{}\n"}
     with pytest.raises(UsageError, match="keeps the last 8"):
         pages.page("0", 0, 0, "")
+
+
+def test_an_unnoticed_difference_calls_for_a_fix_or_a_test():
+    data = answer_with(with_changes()).report
+    jsonschema.validate(data, SCHEMA)
+    assert [each.partition(",")[0] for each in data["advice"]] == [
+        "Your change makes a call behave differently"
+    ]
