@@ -21,15 +21,26 @@ from kern.checking.protocol import (
     Verify,
 )
 from kern.checking.questions import Implies, Models, ReadModel, ScriptImplies
+from kern.checking.versions import Compare, Follow
 from kern.logic.errors import IllFormed
 
 if TYPE_CHECKING:
     from kern.checking.functions import FunctionChecker
+    from kern.checking.sameness import SamenessChecker
     from kern.checking.scripts import ScriptChecker
 
-Opening = Read | Implies | ScriptImplies
+Opening = Read | Implies | ScriptImplies | Compare
 Question = (
-    Opening | Models | ReadModel | State | Verify | DigestAssumptions | Describe | ListLoops | ListImported
+    Opening
+    | Models
+    | ReadModel
+    | State
+    | Verify
+    | DigestAssumptions
+    | Describe
+    | ListLoops
+    | ListImported
+    | Follow
 )
 
 _checker: Checker
@@ -38,7 +49,7 @@ _checker: Checker
 def handle(request: Question) -> Iterator[object]:
     global _checker
     match request:
-        case Read() | Implies() | ScriptImplies():
+        case Read() | Implies() | ScriptImplies() | Compare():
             _close()
             _checker = _open(request)
             yield _checker.contract
@@ -56,6 +67,8 @@ def handle(request: Question) -> Iterator[object]:
             yield cast("FunctionChecker", _checker).describe(claim)
         case ListLoops(claim):
             yield cast("FunctionChecker", _checker).loops(claim)
+        case Follow(claim, route):
+            yield cast("SamenessChecker", _checker).follow(claim, route)
         case ListImported():
             yield cast("FunctionChecker", _checker).imported()
 
@@ -75,6 +88,10 @@ def _open(request: Opening) -> Checker:
         from kern.checking.script_implications import ScriptImplication
 
         return ScriptImplication(request)
+    if isinstance(request, Compare):
+        from kern.checking.sameness import SamenessChecker
+
+        return SamenessChecker(request)
     if request.is_python:
         from kern.checking.functions import FunctionChecker
 
@@ -86,7 +103,11 @@ def _open(request: Opening) -> Checker:
 
 def _verify(request: Verify) -> Accepted | Rejection:
     try:
-        if _checker.request.is_python:
+        if hasattr(_checker, "follow"):
+            from kern.proving.checker import sameness
+
+            found = sameness.verify(cast("SamenessChecker", _checker), request)
+        elif _checker.request.is_python:
             from kern.proving.checker import functions
 
             found = functions.verify(cast("FunctionChecker", _checker), request)

@@ -1,0 +1,150 @@
+"""What can be read off the text of some code: how it is spelt, what it names, and what it may look at."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from kern.il.graphs import Value
+from kern.python.errors import Unsupported
+from kern.python.modules import Module, bound_names
+from kern.python.sameness import references, scopes
+from kern.python.sameness.references import Definitions, FunctionNode, Revision
+
+# With these, code can reach a definition without naming it.
+_REFLECTION = {"globals", "eval", "exec", "__import__"}
+_REFLECTIVE_ATTRIBUTES = {"import_module", "__globals__", "f_globals", "__subclasses__"}
+# With these, it can tell the names of its variables, or when an object is freed.
+_INTROSPECTION = {
+    *("locals", "vars", "dir", "_getframe", "currentframe", "f_locals", "getrefcount"),
+    *("weakref", "gc", "tempfile", "TemporaryDirectory", "TemporaryFile", "NamedTemporaryFile"),
+}
+_EXCEPTION_READERS = {"exc_info", "traceback", "format_exc", "print_exc", "__exit__", "__aexit__"}
+_BY_COMPUTED_NAME = {"getattr", "attrgetter", "methodcaller", "getmembers", "__dict__", "__getattribute__"}
+
+
+class Reading(NamedTuple):
+    members: frozenset[str]  # The names by which it may reach a member of a class.
+    reaches_any_member: bool
+    reads_exceptions: bool
+    is_introspective: bool
+
+
+def words(node: ast.AST) -> Iterator[str]:
+    for each in ast.walk(node):
+        yield from filter(None, (getattr(each, key, None) for key in ("id", "attr", "name")))
+
+
+@lru_cache(maxsize=4096)
+def read(node: ast.AST) -> Reading:
+    """Raises `Unsupported` for reflection."""
+    members, computes = set[str](), False
+    caught, passed_on, variables = set[str | None](), set[ast.AST | None](), list[ast.Name]()
+    for each in ast.walk(node):
+        match each:
+            case ast.Call(ast.Name("getattr") as name, [_, ast.Constant(), *_]):
+                passed_on.add(name)
+            case ast.Raise(exception, cause):
+                passed_on |= {exception, cause}
+            case ast.ExceptHandler(_, name):
+                caught.add(name)
+            case ast.Constant(str(text)):
+                members.update(text.split("."))
+            case ast.MatchClass(kwd_attrs=names):
+                members.update(names)
+            case ast.Name(word) | ast.Attribute(_, word) if each not in passed_on:
+                is_name = isinstance(each, ast.Name)
+                if word in _REFLECTIVE_ATTRIBUTES or (word in _REFLECTION if is_name else _is_modules(each)):
+                    raise Unsupported(each, f"`{word}`, which could reach any code")
+                computes |= word in _BY_COMPUTED_NAME
+                variables += [each] if isinstance(each, ast.Name) else []
+        members.update([each.attr] if isinstance(each, ast.Attribute) else [])
+    spelt = set(words(node))
+    reads_exceptions = any(each.id in caught for each in variables) or bool(spelt & _EXCEPTION_READERS)
+    return Reading(frozenset(members), computes, reads_exceptions, bool(spelt & _INTROSPECTION))
+
+
+def _is_modules(node: ast.AST) -> bool:
+    return ast.unparse(node) == "sys.modules" if getattr(node, "attr", "") == "modules" else False
+
+
+def spelling(node: object, renamed: tuple[str, str] | None = None) -> object:
+    """Equal for two pieces of code that differ only in layout, comments and docstrings."""
+    if isinstance(node, list):
+        return tuple(spelling(each, renamed) for each in scopes.without_docstring(node))
+    if isinstance(node, ast.Constant):
+        return type(node.value), node.value  # The parser gives no NaN and no negative zero.
+    if isinstance(node, ast.Name) and renamed and node.id == renamed[0]:
+        return spelling(ast.Name(renamed[1], node.ctx))
+    if isinstance(node, ast.AST):
+        return type(node), *(spelling(part, renamed) for _, part in ast.iter_fields(node))
+    return node
+
+
+def globals_in(
+    revision: Revision, module: Module, nodes: Sequence[ast.AST], local: set[str], used: Definitions
+) -> list[Value]:
+    """What each global that the code names stands for, and each import. Raises `Unsupported`."""
+    found, done = list[Value](), set[ast.AST]()
+    for node, names in (each for top in nodes for each in scopes.with_locals(top, local)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            found += [revision.value_of(references.imported(module, node, e), node, used) for e in node.names]
+        elif (
+            isinstance(node, ast.Name | ast.Attribute)
+            and node not in done
+            and (meaning := references.resolved(module, node, names.__contains__))
+        ):
+            done.update(ast.walk(node))
+            known = references.constant(module, node, names.__contains__)
+            found.append(known or revision.value_of(meaning, node, used))
+    return found
+
+
+def require_public_globals(node: FunctionNode) -> None:
+    """In a class, Python gives a global with a private name another one."""
+    for each, local in scopes.with_locals(node, set()):
+        if isinstance(each, ast.Name) and each.id not in local and is_private(each.id):
+            raise Unsupported(each, f"`{each.id}`, a private name in a class")
+
+
+def is_private(name: str) -> bool:
+    return name.startswith("__") and not name.endswith("__")
+
+
+@lru_cache(maxsize=4096)
+def statements_about(module: Module, name: str) -> list[ast.stmt]:
+    """Those at the top of the module that bind a global, or that the import runs and that may reach it."""
+    statements = [each for each in scopes.without_docstring(module.tree.body) if not _never_runs(each)]
+    reaching, size = {name, "globals", "exec", "eval", "vars", "locals"}, 0
+    while size < len(reaching):
+        size = len(reaching)
+        users = (each for each in statements if not reaching.isdisjoint(_words_of(each)[0]))
+        reaching.update([bound for each in users for bound in _words_of(each)[2]])
+    return [e for e in statements if name in _words_of(e)[2] or not reaching.isdisjoint(_words_of(e)[1])]
+
+
+def _never_runs(node: ast.stmt) -> bool:
+    tests = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
+    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) in tests
+
+
+@lru_cache(maxsize=4096)
+def _words_of(node: ast.stmt) -> tuple[set[str], set[str], set[str]]:
+    """All that it mentions, what it mentions in the parts that an import runs, and what it binds."""
+    return (
+        set(words(node)),
+        {word for each in _run_at_import(node) for word in words(each)},
+        {*bound_names([node])},
+    )
+
+
+def _run_at_import(node: ast.stmt) -> list[ast.AST]:
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            return [*node.decorator_list, *scopes.defaults(node)]
+        case ast.ClassDef():
+            inner = (part for each in node.body for part in _run_at_import(each))
+            return [*node.decorator_list, *node.bases, *node.keywords, *inner]
+        case ast.AnnAssign(target, _, given):
+            return [target, *filter(None, [given])]
+    return [] if isinstance(node, ast.Import | ast.ImportFrom) else [node]
