@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kern.api.bundle import bundle
     from kern.api.check import check
+    from kern.api.diff import diff
     from kern.api.gate import gate
     from kern.api.init import init
     from kern.api.join import join
@@ -36,6 +37,7 @@ __all__ = [
     "Verdict",
     "bundle",
     "check",
+    "diff",
     "gate",
     "init",
     "join",

@@ -19,6 +19,10 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.path}::{self.name}"
 
+    @property
+    def is_private(self) -> bool:
+        return any(each.startswith("_") and not each.endswith("__") for each in self.name.split("."))
+
 
 class Edit(NamedTuple):
     """A definition whose own text changed, came or went."""
@@ -38,6 +42,8 @@ class Pair(NamedTuple):
     old: Place
     new: Place
     edits: tuple[Edit, ...]  # That reach it, nearest first. Its own is the first, if it has one.
+    distance: int = 0  # 0 if it is edited, 1 if it names something that is, and so on.
+    is_renamed: bool = False  # Or moved.
 
     @property
     def name(self) -> str:
@@ -56,6 +62,8 @@ class Difference(NamedTuple):
     after: str
     message: str  # Such as "`discount(50)` was 10, and is now 5".
     pytest: str | None  # A file of one test, which passes on the new code and fails on the old.
+    kind: str = "result"  # Or exception, signature, argument, global, output, sharing, private.
+    is_guessed: bool = False  # Neither an annotation nor a test said what type some argument has.
 
 
 @dataclass(frozen=True)
@@ -84,3 +92,4 @@ class Compared:
     added: tuple[Place, ...] = ()  # Functions with no old version. Extracted helpers are among them.
     removed: tuple[Place, ...] = ()
     warnings: tuple[str, ...] = ()
+    unparsed: tuple[str, ...] = ()  # Changed files that are no Python in one revision.

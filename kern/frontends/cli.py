@@ -14,7 +14,13 @@ import kern
 from kern.frontends import EXIT_INTERRUPTED, EXIT_NOTHING_MEASURED, EXIT_USAGE
 from kern.frontends.delivery import echo, print_report, run, stop
 from kern.project.errors import UsageError
-from kern.project.limits import DEFAULT_MAX_DISCARDED, DEFAULT_MEMORY, DEFAULT_TIMEOUT, require_limits
+from kern.project.limits import (
+    DEFAULT_MAX_DISCARDED,
+    DEFAULT_MEMORY,
+    DEFAULT_TIMEOUT,
+    SECONDS_TO_COMPARE,
+    require_limits,
+)
 from kern.proving.services import preforked_workers
 from kern.report.formats import FORMATS
 from kern.report.terminal import printable
@@ -307,6 +313,33 @@ def gate(folder: str, **options: Any) -> None:
     """Every claim of the project: proofs, tests and history, joined."""
     _prefork(is_python=True, has_solver=not options["scheduler"])
     run(partial(kern.gate, folder), [], _files_of_project(folder, options["config"]), **options)
+
+
+@main.command(cls=_WithPytestArguments)
+@click.argument("old", required=False, type=_PATH)
+@click.argument("new", required=False, type=_PATH)
+@click.option("--since", metavar="GIT_REF", help="Compare the working tree with this, in place of two paths.")
+@_folder
+@_reporting
+@click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml.")
+@_python
+@click.option(
+    "--timeout", default=SECONDS_TO_COMPARE, show_default=True, metavar="SECONDS", help="For each function."
+)
+@click.option(
+    "--memory", type=int, metavar="MB", help="For each process." + _CONFIGURED.format(DEFAULT_MEMORY)
+)
+@_jobs
+@_unconfined
+@_decorators
+def diff(old: str | None, new: str | None, **options: Any) -> None:
+    """What a change did: each function is proved to behave as before, or shown a call that differs.
+
+    OLD and NEW are two .py files or two folders. No contract is needed.
+    """
+    _prefork(is_python=True, has_solver=True)
+    read = [old, new, *_files_of_project(options["folder"], options["config"])]
+    run(partial(kern.diff, old, new), [], read, **options)
 
 
 @main.command(cls=_WithPytestArguments)

@@ -99,7 +99,7 @@ class Definitions:
         index: dict[str, list[tuple[ast.stmt | ast.alias, _Dotted | None]]] = defaultdict(list)
         syntax = self._tree.syntax(file)
         for statement in self._statements(syntax) if syntax else ():
-            for name in dict.fromkeys(_affected(statement)):
+            for name in dict.fromkeys(affected(statement)):
                 index[name].append((statement, None))
         for node in self._tree.imports(file):
             for alias in node.names:
@@ -110,7 +110,8 @@ class Definitions:
         return dict(index)
 
 
-def _affected(statement: ast.stmt) -> Iterator[str]:
+def affected(statement: ast.stmt) -> Iterator[str]:
+    """The globals that it may bind or change."""
     is_definition = isinstance(statement, (*_FUNCTIONS, ast.ClassDef))
     for node in ast.walk(statement):
         match node:
@@ -134,7 +135,7 @@ def _members(definition: Definition) -> list[tuple[str, Definition]]:
     file, owner, node = definition
     body = node.body if isinstance(node, ast.ClassDef) else ()
     statements = (each for each in body if not isinstance(each, ast.AnnAssign))
-    return [(n, Definition(file, f"{owner}.{n}", each)) for each in statements for n in _affected(each)]
+    return [(n, Definition(file, f"{owner}.{n}", each)) for each in statements for n in affected(each)]
 
 
 def _attributes(code: ast.AST) -> set[str]:

@@ -5,6 +5,7 @@ import math
 from kern.project.errors import UsageError
 
 DEFAULT_TIMEOUT = 60.0
+SECONDS_TO_COMPARE = 20.0  # For each function, in `kern diff`.
 DEFAULT_MEMORY = 4096
 DEFAULT_MAX_DISCARDED = 90.0
 

@@ -1,16 +1,23 @@
-"""How long a call on made-up arguments may take."""
+"""How much time and memory a call on made-up arguments may take."""
 
 from __future__ import annotations
 
+import os
+import random
+import resource
 import signal
+import sys
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from time import process_time
 from types import FrameType
 
 LONGEST_SECONDS = 2.0  # For a call that waits, or seems to be stuck.
 _TICK_SECONDS = 0.04
 _IDLE_SECONDS = 0.001  # A process that used less in a tick was waiting.
+_SPARE_BYTES = 256 << 20
 
 
 class TooSlow(BaseException):
@@ -48,3 +55,15 @@ def guarded(
         signal.setitimer(signal.ITIMER_REAL, 0)
         if stops:
             raise stops[0]
+
+
+def settle_in() -> None:
+    """Makes a fork quiet, gives it random numbers of its own, and bounds what one call can take."""
+    random.seed()
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    sys.stdout = sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
+    with suppress(OSError, ValueError):
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (min(soft, used + _SPARE_BYTES), hard))

@@ -39,7 +39,7 @@ class CalleeChecks:
     """It must be made before the project is imported. A subclass may do more with a call."""
 
     def __init__(self, described: Sequence[Described], roles: Roles) -> None:
-        self.roles = roles
+        self.roles, self.has_any = roles, bool(described)
         self.is_quick = False  # As for a `Contract`.
         self._described: dict[str, dict[tuple[int, str], Described]] = {}
         classes: dict[str, dict[str, object]] = {}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .draws import Draws
-from .scalars import Listed, shorter
+from .scalars import Listed, Scalar, shorter
 from .values import Domain, Value, Writer, is_deep
 
 ABSENT = Listed([""])  # Of an argument or a key that is left out.
@@ -112,7 +112,11 @@ class Used(Domain):
         if not steps:
             return new
         name = writer.new_name(self._name)
-        return f"[{name} := {new}, {', '.join(name + each for each in steps)}][0]"
+        made = (
+            f"[{name}{text}]" if isinstance(step.domain, Repeated) else name + text
+            for step, text in zip(value.parts[1:], steps)
+        )
+        return f"[{name} := {new}, {', '.join(made)}][0]"
 
     def simpler(self, value: Value) -> Iterable[Value]:
         return (value.having([value.parts[0], *each]) for each in shorter(value.parts[1:]))
@@ -121,6 +125,17 @@ class Used(Domain):
         if not (steps := self._steps()) or len(value.parts) > 2 * _MOST_STEPS:
             return self.draw(draws, depth)
         return value.having([*value.parts, draws.pick(steps).draw(draws, depth + 1)])
+
+
+class Repeated(Record):
+    """A step of a `Used` object, taken many times, to reach a limit that it counts towards."""
+
+    def __init__(self, step: Domain) -> None:
+        times = Scalar(Draws.repeats, str, lambda count: (2, 3, count // 2, count - 1) if count > 3 else ())
+        super().__init__([step, times], lambda texts: f"{texts[0]} for _ in range({texts[1]})")
+
+    def draw(self, draws: Draws, depth: int) -> Value:
+        return Value(self, None, [each.draw(draws, depth + 1).copy() for each in self.fields])
 
 
 class Refined(Domain):

@@ -62,8 +62,8 @@ class Domains:
         """Values are written as code for the module that has these globals."""
         self._namespace, self._is_projects = namespace, is_projects
         self.name_of: Callable[[Any], str] = cache(self._name_of)
-        self._scalars = scalars(self.name_of)
-        self._any = Choice([self._scalars[int], self._scalars[str]], is_guess=True)
+        self.scalars = scalars(self.name_of)
+        self._any = Choice([self.scalars[int], self.scalars[str]], is_guess=True)
         self._known: dict[str, Domain] = {}
 
     def _name_of(self, kind: type) -> str:
@@ -146,7 +146,7 @@ class Domains:
             while isinstance(value.domain, (Choice, Refined)):
                 value = value.parts[0]
             held = value.parts if value.data is None else value.data
-            return value.domain is self._scalars[type(None)] or all(
+            return value.domain is self.scalars[type(None)] or all(
                 _LENGTHS[name](len(held), limit)
                 if name in _LENGTHS
                 else _BOUNDS.get(name, lambda number, step: number % step == 0)(held, limit)
@@ -158,14 +158,14 @@ class Domains:
         return Refined(whole, accepts, edges) if limits else whole
 
     def _library(self, kind: Any, parts: tuple[Any, ...], home: Namespace) -> Domain | None:
-        if kind in self._scalars:
-            return self._scalars[kind]
+        if kind in self.scalars:
+            return self.scalars[kind]
 
         def item(place: int = 0) -> Domain | None:
             return self._maybe(parts[place], home) if parts[place:] else self._any
 
         def built(*fields: type) -> Record:
-            domains = [self._scalars[each] for each in fields]
+            domains = [self.scalars[each] for each in fields]
             return Record(
                 domains, lambda texts: f"{self.name_of(kind)}({', '.join(texts)})", kind is bytearray
             )
@@ -184,7 +184,7 @@ class Domains:
         if kind in (abc.Iterator, abc.Generator):
             return Collection(item(), "(each for each in [...])", is_mutable=False)
         if kind in (dict, abc.Mapping, abc.MutableMapping, collections.OrderedDict, collections.Counter):
-            key, value = item(), self._scalars[int] if kind is collections.Counter else item(1)
+            key, value = item(), self.scalars[int] if kind is collections.Counter else item(1)
             pair = Record([key, value], ": ".join) if key and value else None
             is_special = kind.__module__ == "collections"
             return Collection(pair, f"{self.name_of(kind)}({{...}})" if is_special else "{...}")
@@ -207,7 +207,7 @@ class Domains:
             is_binary = kind in (typing.BinaryIO, io.BytesIO) or parts == (bytes,)
             name = f"__import__('io').{'Bytes' if is_binary else 'String'}IO"
             return Record(
-                [self._scalars[bytes if is_binary else str]], lambda texts: f"{name}({texts[0]})", True
+                [self.scalars[bytes if is_binary else str]], lambda texts: f"{name}({texts[0]})", True
             )
         if issubclass(kind, PurePath) and kind.__module__.startswith("pathlib"):
             return built(str)
@@ -262,6 +262,9 @@ class Domains:
                 with suppress(NoValues):
                     yield _step(name, self.of_function(plain, skipped=1))
 
+    def of_receiver(self, kind: type) -> Domain:
+        return self.of(kind, self._namespace)
+
     def of_constructor(self, kind: type) -> list[Parameter]:
         try:
             signature = inspect.signature(kind)
@@ -269,18 +272,26 @@ class Domains:
             raise NoValues(kind.__name__) from None
         # A dataclass inherits fields whose annotations were written in the modules of its bases.
         homes = {name: value for base in reversed(kind.__mro__) for name, value in _home(base).items()}
-        return self._parameters(list(signature.parameters.values()), {**homes, **_late_imports(_home(kind))})
+        home = {**homes, **_late_imports(_home(kind))}
+        return self._parameters(list(signature.parameters.values()), home, kind)
 
     def of_function(self, function: Any, skipped: int = 0) -> list[Parameter]:
         parameters = list(inspect.signature(function).parameters.values())[skipped:]
-        return self._parameters(parameters, function.__globals__)
+        return self._parameters(parameters, function.__globals__, function)
 
-    def _parameters(self, parameters: Sequence[inspect.Parameter], home: Namespace) -> list[Parameter]:
+    def _otherwise(self, parameter: inspect.Parameter, owner: Any) -> list[Domain]:
+        """The options for a parameter of that function or class, if its annotation gives none."""
+        return []
+
+    def _parameters(
+        self, parameters: Sequence[inspect.Parameter], home: Namespace, owner: Any
+    ) -> list[Parameter]:
         found = []
         is_starred = any(each.kind is each.VAR_POSITIONAL for each in parameters)
         for each in (each for each in parameters if each.kind is not each.VAR_KEYWORD):
             is_typed, is_optional = each.annotation is not each.empty, each.default is not each.empty
             options = [domain] if is_typed and (domain := self._maybe(each.annotation, home)) else []
+            options = options or self._otherwise(each, owner)
             if each.kind is each.VAR_POSITIONAL:
                 options = [Collection(options[0] if options else None, "(...)", is_mutable=False)]
             elif is_optional and (not options or each.kind is each.KEYWORD_ONLY or not is_starred):

@@ -78,6 +78,10 @@ class Draws:
         self.earlier[int].append(found)
         return found
 
+    def repeats(self) -> int:
+        counts = [each for each in self._ints if 2 < each < _LONGEST] or [4]
+        return self.pick(counts) + self.pick((0, 1, -1))
+
     def integer(self) -> int:
         if (earlier := self.earlier[int]) and self.chance() < 0.15:
             one, other = self.pick(earlier), self.pick(earlier)

@@ -8,20 +8,21 @@ from __future__ import annotations
 
 import math
 import signal
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from time import monotonic, process_time
 
 from ....python.rulings import BROKEN, ILL_FORMED, OUTSIDE, TOO_LARGE, TOO_SLOW, UNDECIDED, Ruling
+from ...evaluator.conditions import Condition
 from ..guards import TooSlow, guarded
-from .compounds import Record
+from .compounds import Parameter, Record
 from .constants import Constants
 from .draws import Draws
 from .trials import REFUSED, UNBUILT, Texts, Trials
 from .values import Value, Writer
 
-_EFFORT, _EFFORT_TO_SHRINK = 1500, 1000  # In calls.
+EFFORT, _EFFORT_TO_SHRINK = 1500, 1000  # In calls.
 _LINES_FOR_A_CALL = 300  # That many lines take as long as the work around a call does.
 _FEWEST_LINES, _MOST_LINES = 2_000, 1_000_000  # For one call.
 _CPU_SECONDS = 1.5  # For the whole search, if its calls are slow in ways that lines do not count.
@@ -30,41 +31,54 @@ _REPEATED = Ruling("repeated")
 
 
 class Search:
+    """A subclass makes the calls, and says which of them fail."""
+
     def __init__(
-        self, trials: Trials, constants: Callable[..., Constants], attempt: int, deadline: float
+        self,
+        parameters: Sequence[Parameter],
+        taken: Iterable[str],
+        requires: Sequence[Condition],
+        constants: Callable[..., Constants],
+        attempt: int,
+        deadline: float,
     ) -> None:
         """`constants` gives those of a condition, or with none all. Later attempts draw no huge values."""
-        self._trials, self._deadline = trials, deadline
+        self._deadline = deadline
         self._draws = Draws(attempt, constants())
         self._draws.is_tame = attempt > 0
-        self._names = [each.name for each in trials.target.parameters]
-        self._calls = Record([each.domain for each in trials.target.parameters], "".join)
-        self._taken = {*trials.namespace, *self._names, "result"}
-        requires = enumerate(trials.contract.requires)
+        self._names = [each.name for each in parameters]
+        self._calls = Record([each.domain for each in parameters], "".join)
+        self._taken = {*taken, *self._names, "result"}
         self._conditions = {
             f"requires {each.text}": (place, each.mentioned, Draws(attempt + place, constants(each)))
-            for place, each in requires
+            for place, each in enumerate(requires)
         }
         self._tried: set[tuple[str, ...]] = set()
         self._pool: list[Value] = []
+        self._edges: set[tuple[int, int]] = set()  # From one line to the next, in all calls so far.
         self._effort, self._most_lines, self._stops, self._repeats = 0.0, _FEWEST_LINES, 0, 0
         self._has_ended = False  # Whether any allowed call has.
         self._reached = 0  # Until then, the most conjuncts of `requires` that a call has met.
         self.counts: Counter[str] = Counter()  # By ending.
         self.doubt = ""  # Why the latest call that showed nothing did not.
 
-    def failures(self) -> Iterator[Texts]:
-        """Calls that seem to break the contract, each simpler than the last."""
-        draws = self._draws
-        while self._may_go_on(_EFFORT):
-            draws.begin(draws.within(1, min(_LARGEST_SIZE, 2 + len(self._tried) // 25)))
-            with suppress(ValueError, IndexError, RecursionError):  # A type whose values are hard to draw.
-                self._effort += 0.1
-                is_new = not self._pool or draws.chance() < 0.5
-                call = self._calls.draw(draws, -1) if is_new else self._varied(draws.pick(self._pool), draws)
-                if failing := self._repaired(call):
-                    yield from map(self._texts, self._shrunk(failing))
-                    return
+    def _run(self, call: Value, texts: Texts, most_lines: int) -> tuple[Ruling, int]:
+        """With the number of lines that it ran. It adds to `_edges`."""
+        raise NotImplementedError
+
+    def _cpu_seconds(self) -> float:
+        return process_time()
+
+    def _attempt(self, draws: Draws) -> Value | None:
+        """Makes one more call, and gives it if it fails."""
+        draws.is_tame = self._draws.is_tame
+        draws.begin(draws.within(1, min(_LARGEST_SIZE, 2 + len(self._tried) // 25)))
+        with suppress(ValueError, IndexError, RecursionError):  # A type whose values are hard to draw.
+            self._effort += 0.1
+            is_new = not self._pool or draws.chance() < 0.5
+            call = self._calls.draw(draws, -1) if is_new else self._varied(draws.pick(self._pool), draws)
+            return self._repaired(call)
+        return None
 
     def _may_go_on(self, effort: float) -> bool:
         return (
@@ -73,8 +87,8 @@ class Search:
             and self._repeats < _MOST_REPEATS
             and self.counts[REFUSED] < _MOST_REFUSALS
             and self.counts[ILL_FORMED] < _MOST_REFUSALS
-            and time.process_time() < _CPU_SECONDS * effort / _EFFORT
-            and time.monotonic() < self._deadline
+            and self._cpu_seconds() < _CPU_SECONDS * effort / EFFORT
+            and monotonic() < self._deadline
         )
 
     def _repaired(self, call: Value) -> Value | None:
@@ -113,15 +127,15 @@ class Search:
         )
         return call.with_each(node, new) if draws.chance() < 0.2 else call.with_at(path, new)
 
-    def _shrunk(self, call: Value) -> Iterator[Value]:
-        self._effort, self._stops, self._repeats = _EFFORT, 0, 0
+    def _shrunk(self, call: Value, effort: float = _EFFORT_TO_SHRINK) -> Iterator[Value]:
+        self._effort, self._stops, self._repeats = EFFORT, 0, 0
         found: Value | None = call
         while found:
             yield (call := found)
             found = None
             for other in _simpler(call):
                 self._repeats = 0
-                if not self._may_go_on(_EFFORT + _EFFORT_TO_SHRINK):
+                if not self._may_go_on(EFFORT + effort):
                     return
                 with suppress(ValueError):
                     if self._try(other, is_patient=True).ending == BROKEN:
@@ -133,18 +147,16 @@ class Search:
         return {name: text for name, each in zip(self._names, call.parts) if (text := writer.text(each))}
 
     def _try(self, call: Value, is_patient: bool = False) -> Ruling:
-        texts, trials = self._texts(call), self._trials
+        texts = self._texts(call)
         if (key := (*texts, *texts.values())) in self._tried:
             self._repeats += 1
             return _REPEATED
         self._tried.add(key)
-        self._repeats, edges = 0, len(trials.edges)
+        self._repeats, edges = 0, len(self._edges)
         is_patient |= len(self._tried) % 16 == 0
-        ruling = self._timed(texts, self._most_lines * (16 if is_patient else 1))
-        if ruling.ending == BROKEN and _is_a_wrong_guess(call, ruling):
-            ruling = Ruling(UNDECIDED, "its annotations do not say which types it expects")
+        ruling, lines = self._run(call, texts, self._most_lines * (16 if is_patient else 1))
         is_allowed = ruling.ending not in (OUTSIDE, UNBUILT)
-        self._effort += (1 if is_allowed else 0.7) + trials.lines / _LINES_FOR_A_CALL
+        self._effort += (1 if is_allowed else 0.7) + lines / _LINES_FOR_A_CALL
         self.counts[ruling.ending] += 1
         if ruling.ending in (UNDECIDED, REFUSED, ILL_FORMED):
             self.doubt = ruling.reason
@@ -154,11 +166,36 @@ class Search:
             self._draws.is_tame = True
         if is_allowed and ruling.ending != TOO_SLOW:
             self._has_ended = True
-            if len(trials.edges) > edges:
+            if len(self._edges) > edges:
                 self._pool += [call] * 3
-            elif len(self._pool) < 20 and trials.contract.requires:
+            elif len(self._pool) < 20 and self._conditions:
                 self._pool.append(call)
         return ruling
+
+
+class FailureSearch(Search):
+    """For a call that breaks a contract."""
+
+    def __init__(
+        self, trials: Trials, constants: Callable[..., Constants], attempt: int, deadline: float
+    ) -> None:
+        parameters, requires = trials.target.parameters, trials.contract.requires
+        super().__init__(parameters, trials.namespace, requires, constants, attempt, deadline)
+        self._trials, self._edges = trials, trials.edges
+
+    def failures(self) -> Iterator[Texts]:
+        """Calls that seem to break the contract, each simpler than the last."""
+        while self._may_go_on(EFFORT):
+            if failing := self._attempt(self._draws):
+                with suppress(ValueError, IndexError, RecursionError):
+                    yield from map(self._texts, self._shrunk(failing))
+                return
+
+    def _run(self, call: Value, texts: Texts, most_lines: int) -> tuple[Ruling, int]:
+        ruling = self._timed(texts, most_lines)
+        if ruling.ending == BROKEN and _is_a_wrong_guess(call, ruling):
+            ruling = Ruling(UNDECIDED, "its annotations do not say which types it expects")
+        return ruling, self._trials.lines
 
     def _timed(self, texts: Texts, most_lines: int) -> Ruling:
         seconds = 0.05 if self._has_ended else 1.0  # The first call may have imports to make.

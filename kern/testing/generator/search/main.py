@@ -6,44 +6,38 @@ confirmed owes nothing to earlier ones, and one that crashes or hangs costs only
 
 from __future__ import annotations
 
-import ast
 import os
-import random
-import resource
 import signal
 import sys
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any, NoReturn, Union
+from types import ModuleType
+from typing import NoReturn, Union
 
 from ....codec import decode
-from ....python.conditions import names_in
 from ....python.rulings import BROKEN, INCOMPLETE, RAISED, RETURNED
 from ...agent.channel import Channel
 from ...agent.contracts.callees import CalleeChecks
 from ...agent.experiment import Experiment
 from ...agent.forks import AgentFault, Lost, Tell, in_fork
-from ...agent.roles import KERN, LIBRARY, Roles
+from ...agent.roles import Roles
 from ...agent.startup import start
 from ...evaluator.conditions import Condition
 from ...protocol.contracts import ORDERS_FILE, Described, Failure, Generate, Searched
-from ..imports import import_module
+from ..guards import settle_in
+from ..imports import import_from_source, import_module
 from .constants import Constants, constants_in
 from .domains import NoValues
-from .loop import Search
+from .loop import FailureSearch
 from .regressions import regression_test
-from .trials import Texts, Trials
+from .trials import Texts, Trials, with_aliases
 
 _ATTEMPTS, _REPEATS, _MOST_CONFIRMED = 3, 4, 3
 _SECONDS_TO_CONFIRM, _LINES_TO_CONFIRM = 2.0, 20_000_000
-_SPARE_BYTES = 256 << 20
 
 
 def main(plan_path: str, descriptor: str, refusals: str | None = None) -> NoReturn:
@@ -59,15 +53,8 @@ def main(plan_path: str, descriptor: str, refusals: str | None = None) -> NoRetu
 
 def _findings(orders: Generate, experiment: Experiment) -> Iterator[Searched]:
     top = Path(orders.import_root, orders.module.partition(".")[0])
-    roles, get_code = Roles(Path.cwd(), [orders.path, str(top)], ()), SourceFileLoader.get_code
-
-    def from_source(loader: Any, name: str) -> CodeType | None:
-        """Python's cache of bytecode misses an edit that keeps a file's size and second."""
-        if roles.of_file(loader.path) in (LIBRARY, KERN):
-            return get_code(loader, name)
-        return SourceFileLoader.source_to_code(loader, loader.get_data(loader.path), loader.path)
-
-    SourceFileLoader.get_code = from_source  # type: ignore[method-assign, assignment]
+    roles = Roles(Path.cwd(), [orders.path, str(top)], ())
+    import_from_source(roles)
     callees = CalleeChecks(orders.callees, roles)
     cause = ""
     try:
@@ -116,7 +103,7 @@ class _Seeker:
         return finding
 
     def _search(self, attempt: int, tell: Tell) -> None:
-        _settle_in()
+        settle_in()
         try:
             trials = self._trials()
         except NoValues as problem:
@@ -133,7 +120,7 @@ class _Seeker:
             sources = [condition.code] if condition else starts
             return constants_in(sources, trials.namespace, callees.is_projects, callees.code_of)
 
-        search = Search(trials, constants, attempt, self._deadline)
+        search = FailureSearch(trials, constants, attempt, self._deadline)
         for texts in search.failures():
             tell(Failure(dict(texts)))
         calls = sum(search.counts[each] for each in (RETURNED, RAISED, INCOMPLETE))
@@ -154,33 +141,11 @@ class _Seeker:
 
     def _confirm(self, texts: Texts, tell: Tell) -> None:
         """No handler of a signal runs here, since that could fail a system call that confinement holds."""
-        _settle_in()
+        settle_in()
         signal.setitimer(signal.ITIMER_PROF, _SECONDS_TO_CONFIRM)
         trials = self._trials()
-        texts = _with_aliases({p.name: texts[p.name] for p in trials.target.parameters if p.name in texts})
+        texts = with_aliases({p.name: texts[p.name] for p in trials.target.parameters if p.name in texts})
         ruling = trials.run(texts, _LINES_TO_CONFIRM)
         if ruling.ending == BROKEN and trials.call:
             test = regression_test(trials, trials.call, texts, ruling)
             tell(Failure(texts, trials.target.text(texts), ruling.reason, ruling.line, ruling.output, test))
-
-
-def _with_aliases(texts: dict[str, str]) -> dict[str, str]:
-    """A candidate may give one argument as the name of an earlier one."""
-    trees = {name: ast.parse(text, mode="eval").body for name, text in texts.items()}
-    named = {name for name in texts if name in names_in(*(e for n, e in trees.items() if n != name))}
-    return {
-        name: f"({name} := {text})" if name in named and not isinstance(trees[name], ast.NamedExpr) else text
-        for name, text in texts.items()
-    }
-
-
-def _settle_in() -> None:
-    """Makes a fork quiet, gives it random numbers of its own, and bounds what one call can take."""
-    random.seed()
-    warnings.simplefilter("ignore")
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    sys.stdout = sys.stderr = open(os.devnull, "w", errors="backslashreplace")  # noqa: SIM115
-    with suppress(OSError, ValueError):
-        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(resource.RLIMIT_DATA, (min(soft, used + _SPARE_BYTES), hard))

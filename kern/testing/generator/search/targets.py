@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from types import ModuleType
 from typing import Any
@@ -25,8 +26,7 @@ class Target:
         for each in outer:
             self._owner = getattr(self._owner, each)
         self._prefix = "".join(f"{each}." for each in outer)
-        if outer and self.name.startswith("__") and not self.name.endswith("__"):
-            self.name = f"_{outer[-1].lstrip('_')}{self.name}"
+        self.name = _mangled(outer, self.name)
         self._member = member = inspect.getattr_static(self._owner, self.name)
         self.is_constructor = bool(outer) and is_constructor(self.name)
         self._access, self._function = _function_in(member, described["first_line"])
@@ -35,26 +35,31 @@ class Target:
         ]:  # Any wrapper is icontract's or deal's, whose work the evaluator does.
             self._function = inspect.unwrap(self._function)
         self.plain = inspect.unwrap(self._function)
-        if getattr(getattr(self.plain, "__code__", None), "co_firstlineno", 0) != described["first_line"]:
+        first_line = getattr(getattr(self.plain, "__code__", None), "co_firstlineno", 0)
+        if described["first_line"] not in (0, first_line):  # A generated constructor has none.
             raise LookupError("its name leads to something else")
         self._signature = inspect.signature(self.plain)
         self._is_on_class = isinstance(member, classmethod) or self.name == "__new__"
-        self._is_on_object = bool(outer) and not isinstance(member, (classmethod, staticmethod))
+        self.is_on_object = bool(outer) and not isinstance(member, (classmethod, staticmethod))
         self._is_async = inspect.iscoroutinefunction(self.plain)
         self._domains = domains
         if self.is_constructor:
-            self._is_on_object, self.parameters = False, domains.of_constructor(self._owner)
+            self.is_on_object, self.parameters = False, domains.of_constructor(self._owner)
         else:
-            self.parameters = domains.of_function(self.plain, self._is_on_object or self._is_on_class)
-        if self._is_on_object:
-            receiver = Parameter(
-                next(iter(self._signature.parameters)), domains.of(self._owner, vars(module))
-            )
+            self.parameters = domains.of_function(self.plain, self.is_on_object or self._is_on_class)
+        if self.is_on_object:
+            receiver = Parameter(next(iter(self._signature.parameters)), domains.of_receiver(self._owner))
             self.parameters.insert(0, receiver)
 
     @property
     def classes(self) -> list[type]:
         return list(self._owner.__mro__) if self._prefix else []
+
+    def renamed(self, name: str) -> Target:
+        """For writing calls of it under another qualified name."""
+        other, (*outer, last) = copy(self), name.split(".")
+        other._prefix, other.name = "".join(f"{each}." for each in outer), _mangled(outer, last)
+        return other
 
     def text(self, texts: Mapping[str, str], by_name: bool = True) -> str:
         """The call, given the text of each argument that is not left out."""
@@ -62,7 +67,7 @@ class Target:
         if self.is_constructor:
             by_name &= len(given) > _MOST_POSITIONAL
             return f"{self._prefix[:-1]}({argument_list(self.parameters, given, by_name)})"
-        if not self._is_on_object:
+        if not self.is_on_object:
             call = f"{self._prefix}{self.name}({argument_list(self.parameters, given, by_name)})"
         elif self._access == "get":
             call = f"{given[0]}.{self.name}"
@@ -74,7 +79,7 @@ class Target:
 
     def code(self, texts: Mapping[str, str]) -> str:
         """An expression for its positional and its named arguments, as a pair."""
-        first = [texts[self.parameters[0].name]] if self._is_on_object else []
+        first = [texts[self.parameters[0].name]] if self.is_on_object else []
         rest = self.parameters[len(first) :]
         listed = argument_list(rest, [texts.get(each.name, "") for each in rest], by_name=False)
         return f"(lambda *positional, **named: (positional, named))({', '.join([*first, listed])})"
@@ -88,9 +93,7 @@ class Target:
             positional, named = self._up_to_constructor(positional, named)
         elif self._is_on_class:
             positional = (self._owner, *positional)
-        elif (
-            self._is_on_object and inspect.getattr_static(type(positional[0]), self.name) is not self._member
-        ):
+        elif self.is_on_object and inspect.getattr_static(type(positional[0]), self.name) is not self._member:
             raise TypeError("a subclass overrides it")
         bound = self._signature.bind(*positional, **named)
         bound.apply_defaults()
@@ -117,6 +120,11 @@ class Target:
         finally:
             setattr(home, self.name, original)
         return calls[0]
+
+
+def _mangled(outer: Sequence[str], name: str) -> str:
+    is_private = outer and name.startswith("__") and not name.endswith("__")
+    return f"_{outer[-1].lstrip('_')}{name}" if is_private else name
 
 
 def _function_in(member: Any, first_line: int) -> tuple[str, Any]:

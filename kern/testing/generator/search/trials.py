@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import sys
 from collections.abc import Mapping
 from types import FrameType, ModuleType
 from typing import Any
 
+from ....python.conditions import names_in
 from ....python.rulings import BROKEN, OUTSIDE, TOO_LARGE, TOO_SLOW, UNDECIDED, Ruling
 from ...agent.contracts.callees import CalleeChecks
 from ...agent.experiment import Experiment
@@ -25,7 +27,7 @@ REFUSED, UNBUILT = (
     "unbuilt",
 )  # Further endings. The second: a constructor turned its arguments down.
 # Whatever follows one of these speaks of the machine, even if the code catches it.
-_OF_THE_MACHINE = (MemoryError, RecursionError, ImportError, OSError, EOFError)
+OF_THE_MACHINE = (MemoryError, RecursionError, ImportError, OSError, EOFError)
 # A library's other exceptions may only say that it is not set up, as with a missing database or request.
 _OF_THE_ARGUMENTS = (ValueError, TypeError, LookupError, ArithmeticError)
 
@@ -55,7 +57,7 @@ class Trials:
             if (lines := lines + 1) > most_lines:
                 raise TooSlow(False)
             edges.add((last, last := frame.f_lineno))
-            if event == "exception" and issubclass(argument[0], _OF_THE_MACHINE):
+            if event == "exception" and issubclass(argument[0], OF_THE_MACHINE):
                 troubles.append(argument[0])
             return on_line
 
@@ -129,3 +131,13 @@ class Trials:
         return library in ("icontract", "deal") or (
             library != "os" and isinstance(problem, _OF_THE_ARGUMENTS)
         )
+
+
+def with_aliases(texts: dict[str, str]) -> dict[str, str]:
+    """A candidate may give one argument as the name of an earlier one."""
+    trees = {name: ast.parse(text, mode="eval").body for name, text in texts.items()}
+    named = {name for name in texts if name in names_in(*(e for n, e in trees.items() if n != name))}
+    return {
+        name: f"({name} := {text})" if name in named and not isinstance(trees[name], ast.NamedExpr) else text
+        for name, text in texts.items()
+    }
