@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 
 from kern.il import integers
-from kern.logic.sorts import BOOL, INT, REAL
+from kern.logic.sorts import BOOL, INT
 from kern.python import library
 from kern.python.classes import Class
 from kern.python.lower import (
@@ -227,7 +227,7 @@ def _replaced(cx: Context, original: Atom, changes: dict[str, Value]) -> Value:
 def type_of(cx: Context, atom: Atom) -> Static:
     match atom:
         case Scalar(term):
-            return Static({BOOL: "builtins.bool", INT: "builtins.int", REAL: "fractions.Fraction"}[term.sort])
+            return Static({BOOL: "builtins.bool", INT: "builtins.int"}[term.sort])
         case Text():
             return Static("builtins.str")
         case Listed(name) | Mapped(name):
@@ -247,7 +247,7 @@ def is_instance(cx: Context, atom: Atom, kinds: Value) -> bool:
         case Static(Class() as wanted):
             kind = objects.class_of_atom(cx, atom)
             return kind is not None and kind.derives_from(wanted)
-        case Static(str(name)) if name.removeprefix("builtins.") in _TYPES or name == "fractions.Fraction":
+        case Static(str(name)) if name.removeprefix("builtins.") in _TYPES:
             found = type_of(cx, objects.underlying(cx, atom)).thing
             return name in (found, "builtins.object") or (found, name) == ("builtins.bool", "builtins.int")
     cx.refuse()

@@ -123,7 +123,7 @@ def equal(cx: Context, left: Value, right: Value, as_items: bool = False) -> Ter
 def _equal(cx: Context, left: Atom, right: Atom, as_items: bool) -> Term:
     f, kinds = cx.f, [objects.class_of_atom(cx, each) for each in (left, right)]
     if any(kind and not kind.is_model and (kind.find("__eq__") or kind.find("__ne__")) for kind in kinds):
-        if as_items or any(kind and (kind.find("__ne__") or _is_remade(kind, "__eq__")) for kind in kinds):
+        if as_items or any(kind and kind.find("__ne__") for kind in kinds):
             cx.refuse(", which uses a class's own equality")
         answer = objects.either_special(cx, left, "__eq__", right, "__eq__")
         return term_of(cx.split(answer, lambda each: _or_identity(cx, each, left, right)))
@@ -152,16 +152,6 @@ def _equal(cx: Context, left: Atom, right: Atom, as_items: bool) -> Term:
     if kind and kind.style == "dataclass" and kind.options.get("eq", True):
         return equal_items(cx, objects.field_values(cx, a), objects.field_values(cx, b))
     return _is(cx, a, b)
-
-
-def _is_remade(kind: Class, name: str) -> bool:
-    """Whether `dataclass` hides the method that the class inherits with one that it makes."""
-    return (
-        kind.style == "dataclass"
-        and kind.options.get("eq", True)
-        and kind.base is not None
-        and name not in kind.members
-    )
 
 
 def _or_identity(cx: Context, answer: Atom, left: Atom, right: Atom) -> Value:

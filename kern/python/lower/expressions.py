@@ -125,13 +125,8 @@ def spread(cx: Context, parts: list[ast.expr]) -> Items:
     """The items of a display, or the arguments of a call."""
     found: Items = ()
     for part in parts:
-        is_starred = isinstance(part, ast.Starred)
         more = iteration.consume(cx, part.value) if isinstance(part, ast.Starred) else (value(cx, part),)
-        found = (
-            (*found, *more)
-            if isinstance(found, tuple) and isinstance(more, tuple) and not is_starred
-            else (sequences.concatenate(cx, found, more))
-        )
+        found = sequences.concatenate(cx, found, more)
     return found
 
 

@@ -158,8 +158,6 @@ def _of_atoms(cx: Context, op: Operator, left: Atom, right: Atom) -> Value:
             return models.call(cx, "sets", _OF_SETS[op], a, b)
         case (Listed() | Text(), Scalar()) | (Scalar(), Listed() | Text()) if op in (ast.Add, ast.Sub):
             cx.fail(TypeError, "`{}` may meet values of the wrong types")
-        case (Member(), _) | (_, Member()):
-            cx.refuse(" on a member of an enum")
     mismatch(cx, left, right)
     found = objects.either_special(cx, left, f"__{_METHODS[op]}__", right, f"__r{_METHODS[op]}__")
     return cx.refuse(" on values of these types") if NOT_IMPLEMENTED in atoms(found) else found

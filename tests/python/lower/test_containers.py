@@ -54,6 +54,35 @@ TABLES = ["d = {}; a = 1", "d = {2: 5, 1: 0}; a = 1", "d = {2: 5}; a = 3"]
         ("if a > 1:\n    d[2] += a", TABLES),
         ("return ['a' if k else 'b' for k in range(a)][0]", ["a = 1"]),
         ("zs = []\nzs.extend(k + a for k in xs)\nreturn zs", LISTS),
+        (
+            "return xs[::2], xs[5::-1], ts[1:], ts + ts, xs[a]",
+            [f"xs = [3, 1, 2]; ts = (1, 2); a = {a}" for a in (-3, -4)],
+        ),
+        ("zs = xs[:]\nzs.extend(zs)\nboth = zs, xs\nboth[0].append(1)\nreturn both", ["xs = [2]"]),
+        ("for i, us in enumerate((xs, [])):\n    us.append(i)", ["xs = []"]),
+        (
+            "x, *zs = xs\n*us, x, i, y = ts\nreturn us, x, i, y",
+            ["xs = []; ts = ()", "xs = [1]; ts = (1, 2, 3, 4)"],
+        ),
+        ("return xs * a", [f"xs = [1]; a = {a}" for a in ("-2**63", "-2**63 - 1")]),
+        ("zs = [1]\n(xs if p else zs)[0] = 5\ndel (zs if p else xs)[0]\nreturn zs", ["xs = [2]; p = True"]),
+        (
+            "x = None\nreturn x[0] if a else x.pop() if b else list(x.keys())",
+            ["a = 1; b = 0", "a = 0; b = 1", "a = b = 0"],
+        ),
+        ("return ord(('a' + chr(a))[1]), ord(chr(0))", ["a = 1", "a = 0x110000"]),
+        ("return w == w[::-1], w == w + w, w[:1] + w[2:] == w[1:]", ["w = 'a'", "w = 'ab'"]),
+        (
+            "return {1: 5, 0: 6, 2: 7}[a if p else True if b else rank]",
+            [f"a = 0; p = {p}; b = {b}; rank = Rank.HIGH" for p, b in ((True, 0), (False, 1), (False, 0))],
+        ),
+        ("return {1: 2} == {1: a}, [a] in {1: [3]}.values(), a in d.keys()", ["a = 3; d = {3: 0}"]),
+        ("return list(k for k in PAIR if k > 0), 4 in {k for k in PAIR}, {k for k in (1,)}", ["pass"]),
+        (
+            "return sum(6 // k if k else True for k in (a, 0)), max(6 / k for k in (2, 3) if 6 // a)",
+            ["a = 2"],
+        ),
+        ("return [j for k in PAIR for j in (k, 0) if j]", ["pass"]),
     ],
 )
 def test_it_means_what_it_does_in_cpython(body, calls):
@@ -71,6 +100,8 @@ def test_it_means_what_it_does_in_cpython(body, calls):
         ),
         ("return [sum(k) for k in rows]", ["rows = [[1, 2], []]"]),
         ("return list(s), {k: a for k in s}", ["s = {1, 2}; a = 1"]),
+        ("return list({1, 0})", ["pass"]),
+        ("return rate == rate, rate in [rate], [rate] == [rate]", ["rate = float('nan')"]),
         ("return {k: 1 for k in [*xs, True]}", ["xs = [1]", "xs = []"]),
         (
             "zs = []\ntry:\n    zs.extend(6 // k for k in xs)\n"
@@ -111,12 +142,51 @@ def test_it_allows_what_cpython_does(body, calls):
         ("return list(xs.keys())", "on anything but a dict"),
         ("return list(reversed(s))", "reversed(s)"),
         ("return list(zip())", "zip()"),
-        ("return list(map(max, xs, ys))", "map(max, xs, ys)"),
+        ("return list(map(abs, xs, ys))", "map(abs, xs, ys)"),
+        ("return list(enumerate(xs, 1, 2))", "enumerate(xs, 1, 2)"),
+        ("return list(enumerate(xs, 1, start=2))", "enumerate(xs, 1, start=2)"),
+        ("return next((k for k in xs), 1, 2)", "`(k for k in xs)`"),
+        ("return abs(k for k in xs)", "`(k for k in xs)`"),
+        ("return max((k for k in xs), 1)", "`(k for k in xs)`"),
+        ("return cart.add(k for k in xs)", "`(k for k in xs)`"),
+        ("return list(s.keys())", "on anything but a dict"),
+        ("return list(reversed(s if p else xs))", "reversed("),
+        ("return list(rate)", "on a value of this type"),
+        ("return dict(s)", "`dict(s)`"),
+        ("del s[1]", "`del s[1]`"),
+        ("return ts.copy()", "`ts.copy()`"),
+        ("return frozenset(s).copy()", "`frozenset(s).copy()`"),
+        ("return {cart}", "a key of this type"),
+        ("return (a, xs) in d.keys()", "may have no hash"),
+        ("if p:\n    grid = [xs]\nxs.append(1)", "may be an item of a container"),
+        ("grid = [xs for k in ts]\nxs.append(1)", "may be an item of a container"),
+        ("grid = [d]\nd[1] = 1", "may be an item of a container"),
+        ("for us in (xs, []) if p else (xs,):\n    us.append(1)", "may be an item of a container"),
+        ("return [d][0] is d", "on an item of a container"),
+        ("return s is [s][0]", "on an item of a container"),
+        ("s.update(k for k in xs if k not in s)", "an iterator may have filled in part"),
+        ("return max(6 // k if p else w for k in (a, b))", "while its items are being used"),
+        (
+            "return max((xs.pop() for k in PAIR), key=lambda k: d[k], default=0)",
+            "while its items are being used",
+        ),
+        *(
+            (f"zs = {start}\nreturn {use}", "may change what it is going through")
+            for start, use in (
+                ("[1, 2]", "all(zs.reverse() is None for k in zs)"),
+                ("[1]", "all(zs.append(1) is None for k in zs)"),
+                ("[1, 2]", "[1 for k in zs if zs.pop() for j in ()]"),
+                ("[1, 2]", "[zs.pop() for k in zs]"),
+                ("[1, 2]", "next((k for k in zs), zs.pop())"),
+                ("[1, 2]", "list(enumerate(zs, zs.pop()))"),
+            )
+        ),
+        ("return [1 for k in PAIR for j in [j]]", "uses a name before its loop"),
         ("return next(j for k in xs for j in ys)", "next("),
         ("return [j for k in xs for j in ys]", "a loop inside one of unknown length"),
         ("return [k for k in PAIR for k in PAIR]", "two loops over one name"),
         ("return all(k for k in xs if k == 1 or j for j in PAIR)", "uses a name before its loop"),
-        ("return all(k async for k in xs)", "an asynchronous generator"),
+        ("return all(k for k in xs async for j in xs)", "an asynchronous generator"),
     ],
 )
 def test_what_is_refused(body, why):

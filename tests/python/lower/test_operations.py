@@ -25,6 +25,7 @@ class Eager:
     def __rmul__(self, other): return 13
     def __iadd__(self, other): return 14
     def __neg__(self): return 15
+    def __invert__(self): return 16
     def __lt__(self, other): return True
     def __eq__(self, other): return True
     def __contains__(self, other): return 2
@@ -43,6 +44,7 @@ class Odd:
     def __le__(self, other): return 1
     def __bool__(self): return 1
     def __str__(self): return 1
+    def __trunc__(self): return 1
 """,
     "Skewed": """
 from dataclasses import dataclass
@@ -97,6 +99,8 @@ EXACT = [
         "None.real",
     ),
     "(1 >> 10 ** 400, 3 ** 100000 > 0)",
+    *("Level.ON + None", "Pair(1, 2) + None", "1.5 + None", "(+1.5, ~Eager())", "chr(-100)"),
+    "(isinstance(1, object), type(Decimal(1)) is float, str('a'), Colour['RED'].value, len(__name__) >= 0)",
     # Sequences and sets
     "('ab' * 2, 2 * [1], (1,) + (2,), Pair(1, 2) + (3,), {1} | {2}, {1, 2} - {2}, {1} & {1}, {1} ^ {2})",
     "a = b = [1]; a += (2,); a *= 2; found = b",
@@ -140,7 +144,7 @@ EXACT = [
     "'a b'.split()",
     "(f'{1}{True}{None}{\"a\"}{2!r}', str(-12), format(3, ''))",
     *("str(10 ** 4300)", "'%d' % None", "f'{10 ** 400:.2f}'", "f'{10 ** 4300:,}'"),
-    "print('a', f'{[1]}', end='')",
+    "print('a', f'{[1]}', end='', sep='', flush=True)",
     "(logging.info('a'), log.error('%s', 1, exc_info=True))",
 ]
 SOUND = [
@@ -150,6 +154,7 @@ SOUND = [
     "(str(Colour.RED), str(date.min), str(ValueError('a')))",
     "[math.nan] == [math.nan]",
     "chr(2 ** 31)",
+    "chr(-(2 ** 31) - 1)",
     "sum([0.1] * 10)",
 ]
 REFUSED = [
@@ -174,6 +179,7 @@ REFUSED = [
         "~1.5",
         "Colour.RED + 1",
         "[1] + (1,)",
+        "[1] - [1]",
         "1.0 + Decimal(1)",
         "1.0 == Decimal(1)",
         "'a' < 1",
@@ -210,6 +216,7 @@ REFUSED = [
     *(
         "int(Colour.RED)",
         "int(Plain())",
+        "int(Odd())",
         "int([1])",
         "float([1])",
         "ord(1)",
@@ -293,6 +300,15 @@ def program(parameters, claim, body="pass"):
         ("x: float", "x == x", "fault"),
         ("xs: list[int]", "any(x < 0 for x in xs) or sum(xs) >= 0", "holds"),
         ("xs: list[int]", "sum(xs) >= 0", "fault"),
+        ("xs: list[int], ys: list[int]", "len(xs) != len(ys) or sum(xs) == sum(ys)", "fault"),
+        ("xs: list[int]", "sum([*xs, 1]) == sum(xs) + 1", "holds"),
+        ("xs: list[list[int]]", "len(xs) < 2 or [sum(e) for e in xs][0] == [sum(e) for e in xs][1]", "fault"),
+        (
+            "xs: list[date], d: dict[int, date]",
+            "(not xs or xs[0] <= date.max) and d.get(0, date.min) <= date.max",
+            "holds",
+        ),
+        ("n: int", "n < 0 or 1 << n > 0", "fault"),
         (
             "n: int, k: int",
             "not 0 <= k <= n or sum(3 if i < k else 2 for i in range(n)) == 2 * n + k",
@@ -316,6 +332,9 @@ def test_claims(parameters, claim, answer):
     ("parameters", "claim", "reason"),
     [
         ("levels: list[Level]", "sum(levels) == 0", "members of an enum"),
+        ("p: bool", "Colour['RED' if p else 1]", "`Colour["),
+        ("p: bool", "Colour(Colour.RED if p else 1)", "`Colour("),
+        ("p: bool", "(p := True)", "p := True"),
         ("s: str", "format(1, s) == ''", "a string that is not a constant"),
         ("xs: list[tuple[int, ...]]", "sorted(xs) == xs", "may have no order"),
     ],
@@ -331,6 +350,7 @@ def test_refusals_say_why(parameters, claim, reason):
         ("print(f'{10 ** 4300}')", "limit on digits"),
         ("print(f'{-10 ** 4300}')", "limit on digits"),
         ("print(f'{[n]}')", "limit on digits"),
+        ("print(1)", "printing and logging succeed"),
         ("str(ValueError(n))", "an exception's arguments"),
         ("Decimal(n) + 1", "decimal context"),
         ("Decimal(n).quantize(1)", "decimal context"),

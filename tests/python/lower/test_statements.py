@@ -27,6 +27,42 @@ from tests.support.lowering import judge, refusal
             "return 0 < a < 6 // a, o or a, o and a, a in d.values()",
             ["a = 0; o = None; d = {1: 0}", "a = 2; o = 3; d = {}"],
         ),
+        (
+            "if p:\n    x = 1\ndel x\nassert a, f'{xs}'",
+            ["p = False; a = 1; xs = []", "p = True; a = 0; xs = []"],
+        ),
+        ("raise KeyError from Refused(6 // a)", ["a = 0"]),
+        ("try:\n    6 // a\nfinally:\n    xs.append(1)", ["a = 0; xs = []"]),
+        (
+            "try:\n    xs[0]\nexcept IndexError:\n    try:\n        d[0]\n    except KeyError:\n"
+            "        pass\n    raise",
+            ["xs = []; d = {}"],
+        ),
+        (
+            "try:\n    try:\n        xs[0]\n    except IndexError as x:\n        pass\n    x = 1\n"
+            "    return 2\nfinally:\n    xs.append(x)",
+            ["xs = []"],
+        ),
+        ("if not (p or a > 0):\n    return 1 if p else 2 if a > 0 else 3", ["p = False; a = 0"]),
+        ("if not (p and a > 0):\n    return 1 if p else 2", ["p = True; a = 0", "p = False; a = 1"]),
+        ("def inner(*k): return k\nreturn inner(a), (x := a) + x", ["a = 1"]),
+        (
+            "def inner(): return x\ntry:\n    inner()\nexcept UnboundLocalError:\n    return 1\n"
+            "except NameError:\n    x = 2\n    return x",
+            ["pass"],
+        ),
+        (
+            "x = None if p else Cart(0, []) if a else cart\nx.n = 5\nreturn 1",
+            ["p = True; a = 0; cart = Cart(1, [])", "p = False; a = 0; cart = Cart(1, [])"],
+        ),
+        (
+            "match xs:\n    case [1, *zs]:\n        return zs\n    case [x, 2]:\n        return x",
+            ["xs = [1]", "xs = [3, 2]", "xs = [3, 3]"],
+        ),
+        (
+            "match rate:\n    case [x]:\n        return 1\n    case object():\n        return 2",
+            ["rate = 1.0"],
+        ),
         ("assert a, 6 // b\nassert b", ["a = 0; b = 0", "a = 0; b = 1", "a = 1; b = 0"]),
         (
             "for i in range(3):\n    try:\n        return 1\n    finally:\n        continue\nreturn i",
@@ -83,6 +119,17 @@ def test_an_exception_may_leave_a_comprehension_at_any_item():
         ("raise a", "raises what may be no exception"),
         ("kind = KeyError\ntry:\n    pass\nexcept kind:\n    pass", "`except kind`"),
         ("try:\n    pass\nexcept LIMIT:\n    pass", "`except LIMIT`"),
+        ("kind = KeyError\ntry:\n    pass\nexcept (KeyError, kind):\n    pass", "`except (KeyError, kind)`"),
+        ("try:\n    pass\nexcept Cart:\n    pass", "`except Cart`"),
+        ("if NotImplemented:\n    pass", "`NotImplemented` as a condition"),
+        ("return old(a)", "`old`"),
+        ("@print\ndef inner(): pass", "an inner function with a default, a decorator"),
+        ("return 1\nyield", "`(yield)`"),
+        ("match range(a):\n    case []:\n        pass", "match range(a)"),
+        *(
+            (f"match a:\n    case {pattern}:\n        pass", "`match a:`")
+            for pattern in ("int(x, y)", "object(x)", "PAIR()")
+        ),
         ("del cart.n", "`del cart.n`"),
         ("import os", "`import os`"),
         ("def inner(k: Missing): pass", "`Missing`"),
