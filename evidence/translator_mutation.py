@@ -1,4 +1,4 @@
-"""Tries each bug of the translator's modules against the tests in tests/python, for self_mutation.py.
+"""Tries each bug of the translator's modules against their own tests, for self_mutation.py.
 
 There are too many for `kern mutate`, which also cannot tell what reaches a model that is read as source.
 Here each bug gets a fork of one pytest session, the likeliest tests come first, and the first failure
@@ -37,6 +37,7 @@ _CAUGHT, _CRASHED = 10, 11
 _OPTIONS = ["-q", "--tb=line", "--assert=plain", "-p", "no:cacheprovider", "-p", "no:xdist"]
 # A test is cut off after this much, and this many times what it took with no bug.
 _LEAST_SECONDS, _SLOWDOWN = 1.0, 5
+_TESTS = ["tests/python", "tests/checking"]
 _MOST_BYTES = 3 << 30
 _ON_IMPORT = ""  # The context of what runs outside any test.
 
@@ -103,8 +104,12 @@ class _Campaign:
         self._reasons = tomllib.loads(Path("evidence/survivors.toml").read_text())
         self._old: set[str] = set()  # The tests of the last run on this module.
         self._catches: Counter[str] = Counter()
+        self._collected: set[str] = set()
         self._starting: set[str] = set()
         sys.addaudithook(lambda event, _: event == "subprocess.Popen" and self._starting.add(self._test))
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._collected.add(item.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -175,7 +180,7 @@ class _Campaign:
         print(module, fates, f"{sum(os.times()[:4]) - start:.0f} s", flush=True)
 
     def _is_settled(self, bug: dict, module: str) -> bool:
-        return bug["test"] in self._seconds if bug["test"] else bug["bug"] in self._reasons.get(module, ())
+        return bug["test"] in self._collected if bug["test"] else bug["bug"] in self._reasons.get(module, ())
 
     def _reach(self, path: str, lines: range) -> set[str]:
         return set().union(*(self._reaching.get((path, line), ()) for line in lines))
@@ -284,4 +289,4 @@ def _version(test: str) -> str:
 if __name__ == "__main__":
     _, keep, patience, left_out, *modules = sys.argv
     campaign = _Campaign(Path(keep), float(patience), modules)
-    sys.exit(pytest.main([*_OPTIONS, "--capture=no", "-k", f"not ({left_out})", "tests/python"], [campaign]))
+    sys.exit(pytest.main([*_OPTIONS, "--capture=no", "-k", f"not ({left_out})", *_TESTS], [campaign]))

@@ -518,7 +518,7 @@ BOUNDS = [
     *("Decimal('x')", "Decimal('1E+300')", "round(d, 1)", "Decimal(0).quantize(Decimal('1E+300'))"),
     *("Decimal(10 ** 28) // 1", "Decimal(1) / 11", "Decimal(1).quantize(nothing)"),
     *_each("sum([Decimal('@')] * 3)", "0 -1 4E+15 9E+14 9E+99"),
-    *_each("sum([Decimal('9E+14')], Decimal('@'))", "4E+15 9E+99"),
+    "sum([Decimal(1)] * 3, Decimal('9E+99'))",
     f"sum([Decimal(-3), {_ONES}])",
     *_each("today @ nothing", _ORDER),
     *_each("span @ nothing", _ORDER),
@@ -533,6 +533,8 @@ BOUNDS = [
     *_each("@([], default=3)", "max min"),
     *_each("@([1, -1], key=abs)", "max min"),
     "max([math.nan] * 3)",
+    *("math.pow(-1, 0.5)", "math.factorial(-1)", "'a'.find(None)", "'a'.find(1)"),
+    "sum([Decimal('9E+14')], Decimal('4.17E+15'))",
 ]
 
 

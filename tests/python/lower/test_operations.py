@@ -17,6 +17,13 @@ class Point:
     x: int
 """,
     "Measure": "from typing import NamedTuple\nclass Measure(NamedTuple):\n    x: float",
+    "Named": "from enum import Enum\nclass Named(int, Enum):\n    A = 1\n    def __str__(self): return 'a'",
+    "Key": """
+from dataclasses import dataclass
+@dataclass(frozen=True)
+class Key:
+    def __repr__(self): return 1
+""",
     "Plain": "class Plain:\n    pass",
     "Eager": """
 class Eager:
@@ -138,6 +145,7 @@ EXACT = [
     "{1: 2}.pop(3, NotImplemented) is NotImplemented",
     "bisect.bisect([(1, 'a'), (2, 'b')], (2, 'a'))",
     "sorted([Level.ON, 0, 2])",
+    "(sorted([1.5, True, 0]), sorted([Decimal(2), 1]), f'{False}')",
     "(max(x for x in [1, 2]), list(x for x in [1]), isinstance(None, str | None))",
     "a = {1: 2}; a.clear(); b = {1, 2}; b.add(3); b.remove(1); found = a, b",
     # Text
@@ -153,6 +161,7 @@ SOUND = [
     "('%s and %5d%%' % ('a', 1), '%.1f' % 1.25, '%r' % 'a', '%s %s' % Pair(1, 2))",
     "(str(Colour.RED), str(date.min), str(ValueError('a')))",
     "[math.nan] == [math.nan]",
+    "'{!r}{!a}'.format('a', 'b')",
     "chr(2 ** 31)",
     "chr(-(2 ** 31) - 1)",
     "sum([0.1] * 10)",
@@ -240,6 +249,16 @@ REFUSED = [
         "'%s %s' % (1,)",
         "'%x' % 1",
         "'%٣d' % 1",
+        "'%z' % ()",
+        "'%f' % 'a'",
+        "'{:s}'.format(1)",
+        "format('a', 'd')",
+        "f'{1.5:d}'",
+        "f'{1:5n}'",
+        "print(f'{[1]:5}')",
+        "print(f'{Shy()}')",
+        "print(f'{Named.A}')",
+        "print(f'{ {Key(): 1} }')",
         "f'{1:c}'",
         "f'{1:s}'",
         "f'{1:9999}'",
@@ -251,6 +270,9 @@ REFUSED = [
     *(
         "sorted([2, 1], reverse=1)",
         "sorted([None, 1])",
+        "sorted(['a', 1])",
+        "sorted([[1], 1])",
+        "sorted([(1, None), (1, None)])",
         "sorted([range(1)])",
         "bisect.bisect(['a'], 1)",
         "divmod(Decimal(1), 1)",
@@ -278,7 +300,8 @@ def test_on_constants(line, answer):
         ("(a & b, a | b << 8, a ^ a * b)", "sound"),
         ("a & 1 << b + 64", "sound"),
         ("a & (1 << b if a else 2 << b)", "sound"),
-        ("('x' if a else 'y').upper() + str(5 if b else 6)", "exact"),
+        ("('x' if a else 'y').title() + str(5 if b else 6)", "exact"),
+        ("pow(3 if a else 2, 2, 5)", "exact"),
         ("'x'.center(3, '-' if a else '--')", "sound"),
     ],
 )
@@ -315,6 +338,8 @@ def program(parameters, claim, body="pass"):
             "holds",
         ),
         ("n: int", "sum(7 for i in range(n)) == 7 * max(n, 0)", "holds"),
+        ("x: float", "not x <= 0.1 or x + 0 <= 0.1", "holds"),
+        ("n: int", "not 0 <= n <= 10 or n / 100 <= 0.1", "holds"),
         ("m: Measure", "not m.x > 1e308 * 10", "holds"),
         ("x: tuple[float, int] | None", "x is None or not x[0] > 1e308 * 10", "holds"),
         ("x: float, y: float", "f'{x:f}' != f'{y:f}' or '%.9f' % x == '%.9f' % y", "fault"),
@@ -331,7 +356,9 @@ def test_claims(parameters, claim, answer):
 @pytest.mark.parametrize(
     ("parameters", "claim", "reason"),
     [
-        ("levels: list[Level]", "sum(levels) == 0", "members of an enum"),
+        ("levels: list[Level | int]", "sum(levels) == 0", "members of an enum"),
+        ("x: Fraction", "x == x", "the type `Fraction`"),
+        ("x: range", "len(x) >= 0", "the type `range`"),
         ("p: bool", "Colour['RED' if p else 1]", "`Colour["),
         ("p: bool", "Colour(Colour.RED if p else 1)", "`Colour("),
         ("p: bool", "(p := True)", "p := True"),

@@ -72,3 +72,8 @@ def test_only_the_wanted_arguments_are_made():
 def test_a_proof_says_which_subclasses_it_covers(base, is_assumed):
     source = f"{IMPORTS}class C({base}):\n A = 1\n# @kern:requires True\ndef f(c: C): pass"
     assert any("subclass" in each for each in translate(source).assumptions) == is_assumed
+
+
+def test_a_proof_says_what_it_takes_undeclared_fields_to_hold():
+    source = "class C:\n def __init__(self): self.n = 1\n# @kern:requires True\ndef f(c: C): pass"
+    assert any("the fields of `C` hold only" in each for each in translate(source).assumptions)

@@ -35,6 +35,7 @@ from tests.support.lowering import judge
         "not (1 <= x <= 2**64 and 0 <= y <= 15) or x**y >= 1",
         "not 0 <= x <= 1 or round(x, 0) <= 2",
         "not -100 < n < 100 or Decimal(n) / 8 * 8 == n and Decimal(n) / 1 == n",
+        "not -100 < n < 100 or Decimal(n) / 2 + 1 == Decimal(n + 2) / 2",
     ],
 )
 def test_a_claim_about_unknown_values_is_proved(claim):

@@ -102,6 +102,13 @@ def test_a_model_may_give_no_answer(line):
         assert not model_agrees(line, line, {})
 
 
+@pytest.mark.parametrize("version", [0, 1, 2])
+def test_a_sum_of_floats_keeps_its_start_in_any_version(version, monkeypatch):
+    monkeypatch.setattr(floats, "python_version", lambda: version)
+    with running_models(False):
+        assert model_agrees("sum([1.0], 0.5)", "sum([1.0], 0.5)", {})
+
+
 def test_a_literal_is_its_own_value():
     assert floats.literal(Fraction(0.1))._value == Fraction(0.1)
     assert not floats.literal(Fraction(0))._is_negative
