@@ -11,13 +11,16 @@ from kern.checking.claims import Checker, Record
 from kern.checking.garbage import tidy
 from kern.checking.protocol import Case, Contract, Goal, Heading, Part, Read
 from kern.checking.text import encoded
-from kern.checking.versions import Compare, Followed, Obstacle, Route, Version, Versions
+from kern.checking.versions import Compare, Followed, Obstacle, Route, Slot, Version, Versions
+from kern.il import lockstep
 from kern.il.conditions import obligation
 from kern.il.formulas import Formulas
 from kern.logic.obligation import Obligation
 from kern.python.errors import SourceError, Unsupported
 from kern.python.files import Disk, Sealed
+from kern.python.functions import lengths_in
 from kern.python.modules import Module, bound_names
+from kern.python.sameness import joint
 from kern.python.sameness.definitions import Matching, Modules, match
 from kern.python.sameness.references import Function, Revision, renamed_variable
 from kern.python.sameness.signatures import Differs
@@ -46,6 +49,7 @@ class SamenessChecker(Checker):
     def _begin(self, claim: int) -> None:
         self._obligations: list[Obligation] = []
         self._route = Route()
+        self.cases: list[lockstep.Case] = []  # Of a joint program.
         tidy()
 
     def follow(self, claim: int, route: Route) -> Followed | Obstacle:
@@ -54,7 +58,7 @@ class SamenessChecker(Checker):
         self._route = route
         try:
             pair = self._question.pairs[claim]
-            return self._by_normal_form(pair, *self._revisions(pair))
+            return (self._jointly if route.is_joint else self._by_normal_form)(pair, *self._revisions(pair))
         except Differs as problem:
             return Obstacle(str(problem))
         except Unsupported as problem:
@@ -113,7 +117,38 @@ class SamenessChecker(Checker):
                 raise Differs(f"`{name}` may be {path}, which has changed, but its import was not followed")
         f = Formulas()
         self._obligations = [obligation(f, [f.false])]  # The normal forms leave nothing that could differ.
-        return Followed(1, (), matching.functions)
+        return Followed(1)
+
+    def _jointly(self, pair: Versions, old: Revision, new: Revision, edited: list[Modules]) -> Followed:
+        route = self._route
+        match(old, new, edited, Matching.signatures)
+        self.joint = made = joint.joint(old, new, dict(route.types), route.unrolling)
+        match(old, new, edited, lambda each: each.constructors(made.classes.constructors()))
+        loops, numbers = list(zip(made.loops(0), made.loops(1), strict=False)), list[object]()
+        for each in route.links:
+            slots = loops[each.loop] if 0 <= each.loop < len(loops) else ({}, {})
+            if each.old_slot not in slots[0] or each.new_slot not in slots[1]:
+                raise Differs("a link names what no loop changes")
+        self.cases = made.cases([(each.loop, each.old_slot, each.new_slot) for each in route.links])
+        f = made.cx.f
+        lengths = lengths_in(f, [*made.arguments.values(), *made.inputs.values()])
+        short = [f.at_most(each, f.integer(route.unrolling)) for each in lengths] if route.unrolling else []
+        self._obligations = [obligation(f, [*each.assertions, *short]) for each in self.cases]
+
+        def number(thing: object) -> int:
+            numbers.append(thing)
+            return numbers.index(thing)
+
+        def described(slots: dict[str, joint.Slot]) -> tuple[Slot, ...]:
+            return tuple(Slot(n, number(made.kind_of(e)), number(e.at_first)) for n, e in slots.items())
+
+        assumptions = made.cx.assumptions | ({"the stack is deep enough"} if made.is_recursive else set())
+        return Followed(
+            len(self.cases),
+            tuple(sorted(assumptions)),
+            bool(made.cx.cuts) or made.is_recursive,
+            tuple((described(a), described(b)) for a, b in loops),
+        )
 
     def obligation(self, claim: int, part: Part) -> Obligation:
         self._record(claim)

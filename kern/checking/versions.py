@@ -30,8 +30,7 @@ class Compare(Request[Contract]):
 class Link(Message):
     """At the head of two loops that go round together, an old and a new slot hold the same."""
 
-    old_loop: int
-    new_loop: int
+    loop: int  # Loops are paired in the order in which they begin.
     old_slot: str
     new_slot: str
 
@@ -51,16 +50,13 @@ class Slot(Message):
     name: str
     kind: int  # Equal for slots of one type.
     start: int  # Equal for slots that are plainly equal when their loops begin.
-    is_number: bool
 
 
 class Followed(Message):
     cases: int  # The obligations are `Case(0)` and up.
     assumptions: tuple[str, ...] = ()
-    functions: int = 0  # How many have been compared by normal form.
-    # Of each version, in the order in which they begin.
-    old_loops: tuple[tuple[Slot, ...], ...] = ()
-    new_loops: tuple[tuple[Slot, ...], ...] = ()
+    repeats: bool = False  # Whether a loop or a recursion is cut, so that a model may be of no real run.
+    loops: tuple[tuple[tuple[Slot, ...], tuple[Slot, ...]], ...] = ()  # Each old one, with its new one.
 
 
 class Obstacle(Message):

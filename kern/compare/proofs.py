@@ -2,22 +2,42 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from time import monotonic
 from typing import Any, NamedTuple, cast
 
+from kern.checker.rejection import Rejected
 from kern.checking.endorsement import endorsed
-from kern.checking.protocol import Accepted, Case, Conclusion, Proof, Rejection, State, Stated, Verify
+from kern.checking.protocol import (
+    Accepted,
+    Case,
+    Conclusion,
+    Proof,
+    Rejection,
+    Satisfied,
+    State,
+    Stated,
+    Suspect,
+    Verify,
+)
+from kern.checking.stored import as_entry
 from kern.checking.versions import Compare, Follow, Followed, Obstacle, Route, Version, Versions
+from kern.codec import Malformed, encode, reader
+from kern.compare import alignment
 from kern.compare.results import Pair
 from kern.proving import wording
 from kern.proving.contracts import Options
 from kern.proving.function_wording import together
 from kern.proving.pool import WorkerPair, on_pairs
-from kern.proving.solve_loop import Findings
+from kern.proving.solve_loop import Findings, SolveLoop
 from kern.verdict.evidence import Evidence, Outcome
 from kern.workers.process import WorkerFailed, WorkerTimedOut
+
+_UNROLLINGS = (3, 8)  # Rounds of each loop, and lengths of each list, within which to look for a difference.
+_SHARE_LEFT = 0.2
+_LONGEST_TRIVIAL = 300  # Characters of an obligation.
 
 
 class Attempt(NamedTuple):
@@ -73,29 +93,121 @@ class _Search:
         self._conclusion = Conclusion(claim)
 
     def run(self, types: Mapping[str, str], solves: bool) -> Attempt:
-        route = Route()
-        followed = self._workers.ask(Follow(self._claim, route), self.deadline)
+        """The cheapest route first."""
+        followed = self._follow(Route())
+        if isinstance(followed, Followed):
+            return self._attempt(Route(), followed, self._settle(followed))
+        if not solves:
+            return Attempt(wording.observed(Outcome.UNKNOWN, followed.reason))
+        route, mismatch = Route(is_joint=True), followed.reason
+        followed = self._follow(route)
+        if isinstance(followed, Obstacle) and types:
+            followed = self._follow(route := replace(route, types=tuple(sorted(types.items()))))
+        if isinstance(followed, Obstacle):
+            why = followed.reason + (" is not supported" if followed.is_unsupported else "")
+            outcome = Outcome.UNSUPPORTED if followed.is_unsupported else Outcome.UNKNOWN
+            return Attempt(
+                wording.observed(outcome, why if why.startswith(mismatch) else f"{mismatch}, and {why}")
+            )
+        return self._jointly(replace(route, links=alignment.links(followed)), followed)
+
+    def _jointly(self, route: Route, followed: Followed | Obstacle) -> Attempt:
+        """Drops the links that models break, as Houdini does."""
+        has_loops = isinstance(followed, Followed) and bool(followed.loops)
+        while isinstance(followed := self._follow(route) if has_loops else followed, Followed):
+            findings = self._settle(followed)
+            last = findings[-1].finding
+            if not (isinstance(last, Satisfied) and last.facts):
+                break
+            route = replace(route, links=tuple(e for n, e in enumerate(route.links) if n not in last.facts))
         if isinstance(followed, Obstacle):
             return Attempt(wording.observed(Outcome.UNKNOWN, followed.reason))
-        return self._proved(
-            route, followed, [self._solve(each, self.deadline) for each in range(followed.cases)]
-        )
+        attempt = self._attempt(route, followed, findings)
+        if attempt.evidence.outcome is Outcome.PROVED:
+            return attempt
+        unrolled = self._unrolled(route) if followed.repeats else []
+        suspects = [e.finding for e in (*unrolled, findings[-1]) if isinstance(e.finding, Suspect)]
+        return attempt._replace(candidates=tuple(each.candidate for each in suspects if each.candidate))
+
+    def _unrolled(self, route: Route) -> list[Findings]:
+        with suppress(WorkerTimedOut):
+            for rounds in _UNROLLINGS:
+                followed = self._follow(replace(route, links=(), unrolling=rounds))
+                found = self._solve(0, wants_proof=False) if isinstance(followed, Followed) else Findings()
+                if isinstance(found.finding, Suspect):
+                    return [found]
+        return []
+
+    def recheck(self, stored: object) -> Attempt:
+        """With no search."""
+        try:
+            route = reader(Route)(as_entry(stored).get("route"))
+            proofs: list[Any] = reader(list[Any])(as_entry(stored).get("proofs"))
+        except (Malformed, Rejected) as problem:
+            return Attempt(wording.rejected(str(problem)))
+        if isinstance(followed := self._follow(route), Obstacle):
+            return Attempt(wording.rejected(followed.reason))
+        if len(proofs) != followed.cases or route.unrolling is not None:
+            return Attempt(wording.rejected("it does not have one proof for each obligation"))
+        findings = [self._offer(case, json.dumps(each)) for case, each in enumerate(proofs)]
+        return self._attempt(route, followed, findings)
+
+    def _follow(self, route: Route) -> Followed | Obstacle:
+        self._conclusion = Conclusion(self._claim)
+        return self._workers.ask(Follow(self._claim, route), self.deadline)
+
+    def _settle(self, followed: Followed) -> list[Findings]:
+        """Up to the first obligation that is not proved."""
+        findings = [self._solve(0)]
+        while len(findings) < followed.cases and isinstance(findings[-1].finding, Proof):
+            findings.append(self._solve(len(findings)))
+        return findings
 
     def _verify(self, case: int, entry: str, deadline: float) -> Accepted | Rejection:
         reply = self._workers.ask(Verify(self._claim, Case(case), entry), deadline)
         self._conclusion = reply.conclusion if isinstance(reply, Accepted) else self._conclusion
         return reply
 
-    def _solve(self, case: int, deadline: float) -> Findings:
-        stated = self._workers.ask(State(self._claim, Case(case)), deadline)
-        data = json.loads(cast(Stated, stated).obligation)
-        steps = [["assume", data["assertions"]], ["resolve", [], [1]]]
-        entry = json.dumps({"proof": {"terms": data["terms"], "steps": steps}})
-        reply = self._verify(case, entry, deadline)
-        return Findings(cast(Accepted, reply).finding, entry)
+    def _offer(self, case: int, entry: str) -> Findings:
+        reply = self._verify(case, entry, self.deadline)
+        is_proof = isinstance(reply, Accepted) and isinstance(reply.finding, Proof)
+        if isinstance(reply, Accepted) and is_proof:
+            return Findings(reply.finding, entry)
+        return Findings(rejection=getattr(reply, "reason", "it holds no proof"))
 
-    def _proved(self, route: Route, followed: Followed, findings: list[Findings]) -> Attempt:
-        proofs = [wording.proved(e.finding, e.rules) for e in findings if isinstance(e.finding, Proof)]
-        evidence = reduce(together, proofs)
-        evidence = replace(evidence, message=f"it is the same up to normal forms; {evidence.message}")
-        return Attempt(endorsed(evidence, self._claim, self._conclusion, False))
+    def _solve(self, case: int, wants_proof: bool = True) -> Findings:
+        stated = cast(Stated, self._workers.ask(State(self._claim, Case(case)), self.deadline)).obligation
+        if len(stated) < _LONGEST_TRIVIAL:  # It may be plainly false, and a solver takes a while to load.
+            data = json.loads(stated)
+            steps = [["assume", data["assertions"][-1:]], ["resolve", [], [1]]]
+            if (
+                found := self._offer(case, json.dumps({"proof": {"terms": data["terms"], "steps": steps}}))
+            ).finding:
+                return found
+        # One hard obligation must leave time to look for a call that differs.
+        deadline = self.deadline - (self.deadline - monotonic()) * _SHARE_LEFT
+        loop = SolveLoop(self._workers.solver, partial(self._verify, case), deadline, lambda _: None)
+        return loop.run(stated, wants_proof, self._options.cache)
+
+    def _attempt(self, route: Route, followed: Followed, findings: list[Findings]) -> Attempt:
+        failed = next((each for each in findings if not isinstance(each.finding, Proof)), None)
+        if failed and failed.finding:
+            why = "they go round their loops or recurse in step" if followed.repeats else "they are the same"
+            return Attempt(wording.observed(Outcome.UNKNOWN, f"the solver could not show that {why}"))
+        if failed:
+            return Attempt(wording.undecided(failed, self._options.timeout, False))
+        proved = reduce(
+            together, [wording.proved(cast(Proof, each.finding), each.rules) for each in findings]
+        )
+        typed = wording.listed([f"`{name}: {each}`" for name, each in route.types])
+        how = f"it is the same for {typed}" if typed else "it is the same on every allowed call"
+        message = f"{how if route.is_joint else 'it is the same up to normal forms'}; {proved.message}"
+        further = {"assumptions": list(followed.assumptions), "types": dict(route.types)}
+        details = {**proved.details, **{key: each for key, each in further.items() if each}}
+        evidence = endorsed(
+            replace(proved, message=message, details=details), self._claim, self._conclusion, False
+        )
+        if not self._options.keeps_entries or evidence.outcome is not Outcome.PROVED:
+            return Attempt(evidence)
+        proofs = [json.loads(each.entry or "") for each in findings]
+        return Attempt(evidence, (), {"route": json.loads(encode(route)), "proofs": proofs})

@@ -254,6 +254,9 @@ class Module:
             found = self._attribute(found, part, use)
         return found
 
+    def shares_index_with(self, other: "Module") -> bool:
+        return self._closure is other._closure
+
     def may_be_unread(self, name: str) -> bool:
         """Whether a submodule, or code that the index could not read, may bind this global."""
         return bool(self._index.unread) or self._index.has_submodule(self._location, name)

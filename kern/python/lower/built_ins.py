@@ -104,7 +104,7 @@ def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
         case "primitives.known", [condition], []:
             return models.known(cx, condition)
         case "builtins.print", _, options if all(each.arg in ("sep", "end", "flush") for each in options):
-            return _shown(cx, node)
+            return cx.printed(node) or _shown(cx, node)
         case str(name), _, _ if name.startswith("logging.") and name != "logging.getLogger":
             return log(cx, name.removeprefix("logging."), node)
         case Function(module, ast.FunctionDef("sum")), [ast.GeneratorExp() as items], [] if library.is_model(

@@ -188,6 +188,8 @@ def run(cx: Context, function: Function, positional: list[Value], named: dict[st
     if (quick := built_ins.shortcut(cx, function, positional, named)) is not None:
         return quick
     arguments = _bind(cx, function, positional, named)
+    if (taken := cx.intercepted(function, arguments)) is not None:
+        return taken
     if library.is_model(module):
         return models.opaque(cx, function, arguments) or inline(cx, function, arguments)
     if (supposed := cx.supposed_calls.get(node)) and supposed[0] == arguments:

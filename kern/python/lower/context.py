@@ -84,3 +84,11 @@ class Context(Flow):
         self.unsettled: list[Class] = []  # Those whose layouts are being worked out.
         self.checked_classes: set[Class] = set()
         self.sums: list[tuple[Items, Term]] = []
+
+    def intercepted(self, function: Function, arguments: dict[str, Value]) -> Value | None:
+        """The result of a call, where a comparison of two versions needs more of it than its body gives."""
+        return None
+
+    def printed(self, call: ast.Call) -> Value | None:
+        """Likewise, for a call of `print`."""
+        return None

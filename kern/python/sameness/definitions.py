@@ -72,7 +72,6 @@ class Matching:
         self._named: set[str] = set()
         self._names_any = self._has_erased = self._reads_exceptions = False
         self.outside: set[str] = set()  # The packages that the code uses, other than the standard library's.
-        self.functions = 0  # How many were compared.
 
     def run(self, part: Callable[["Matching"], None]) -> "Matching":
         part(self)
@@ -207,7 +206,6 @@ class Matching:
             self._name(texts.words(each[0]))  # They are worked out in the class.
 
     def _functions(self, old: Function, new: Function, is_entry: bool) -> None:
-        self.functions += 1
         self._modules[old.module, new.module] = None
         self._headings(old, new, is_entry)
         for each in (old, new):
