@@ -22,6 +22,8 @@ def check(
     contract: Input,
     certificate: PathLike | None = None,
     *,
+    old: PathLike | None = None,
+    since: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     memory: int = DEFAULT_MEMORY,
     jobs: int | None = None,
@@ -32,12 +34,23 @@ def check(
 ) -> Report:
     """Check a stored certificate against `contract`, or a bundle alone. A rejection is N.
 
+    For a certificate of `diff`, `contract` is the new file or folder, with `old` or `since` as there.
     A solver is needed only for Python entries of an earlier translator, and for assumptions that the
     certificate does not show to be consistent.
     """
+    options = Options(timeout, allow_vacuous, strict, progress=progress)
+    if old is not None or since is not None:
+        if certificate is None or isinstance(contract, Source) or None not in (old, since):
+            raise UsageError("give the old and the new path, or else --since, and then the certificate")
+        from kern.api.diff import checked
+
+        require_sense(options, jobs, memory)
+        options = replace(options, decorators=reads_decorators(decorators))
+        return checked(
+            old, contract, since, read_file(certificate, MAX_CERTIFICATE_BYTES), options, jobs, memory
+        )
     if not isinstance(contract, Source) and Path(contract).is_dir():
         raise UsageError(f"{contract}: a certificate is for one contract, and this is a folder")
-    options = Options(timeout, allow_vacuous, strict, progress=progress)
     if certificate is None:
         if isinstance(contract, Source) or Path(contract).suffix.lower() in (".smt2", ".py"):
             raise UsageError("give a contract with its certificate, or a bundle alone")
@@ -49,6 +62,8 @@ def check(
         raise UsageError(f"{certificate}: the contract comes first, and then its certificate")
     options = replace(options, decorators=reads_decorators(decorators))
     stored = read_file(certificate, MAX_CERTIFICATE_BYTES)
+    if '"comparison": ' in stored.partition("\n")[0]:
+        raise UsageError(f"{certificate} is from `kern diff`; give OLD NEW before it, or else --since")
     decided = decide_all(expand([contract]), options, jobs, memory, stored)
     return report_of(_with_failing_calls(decided[0].claims, stored), decided, options)
 

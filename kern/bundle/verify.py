@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from kern.bundle.archive import Archive, Damaged
+from kern.bundle.comparisons import checked_comparisons
 from kern.bundle.format import Contract, read_recorded
 from kern.checking.text import decoded
 from kern.project.errors import ContractError, UsageError
@@ -57,17 +58,17 @@ def _checked(archive: Archive, options: Options, jobs: int | None, memory: int) 
         source = BundledSource(text, contract.name, place=f"/{contract.member}", files=modules())
         return source, decoded(archive.read(contract.certificate))
 
+    options = replace(options, decorators="decorators" in recorded.details)
     try:
-        decided = decide(
-            contracts, opened, replace(options, decorators="decorators" in recorded.details), jobs, memory
-        )
+        decided = decide(contracts, opened, options, jobs, memory)
     except ContractError as problem:
         raise Damaged((problem.path, f"line {problem.line} is ill-formed: {problem.message}")) from None
     fresh = {claim.name: claim for each in decided for claim in each.claims}
     if len(fresh) < sum(len(each.claims) for each in decided):
         raise Damaged(("", "two of its contracts have the same name"))
     outdated = {c.name: each for c, each in zip(contracts, decided, strict=True) if each.is_outdated}
-    claims = _with_fresh_proofs(recorded, fresh, outdated)
+    compared = checked_comparisons(archive, options, jobs, memory)
+    claims = _with_fresh_proofs(recorded, fresh, outdated, compared)
     warnings = [
         *(each for each in recorded.warnings if each.partition("::")[0] not in outdated),
         *(w for each in decided for w in each.warnings),
@@ -97,7 +98,10 @@ def _is_named_alike(contract: Contract) -> bool:
 
 
 def _with_fresh_proofs(
-    recorded: Report, fresh: Mapping[str, Claim], outdated: Mapping[str, Decided]
+    recorded: Report,
+    fresh: Mapping[str, Claim],
+    outdated: Mapping[str, Decided],
+    compared: Mapping[str, Evidence],
 ) -> list[Claim]:
     """What the report says of a proof gives way to what the checker says now.
 
@@ -113,13 +117,16 @@ def _with_fresh_proofs(
                 continue
             absent = _no_longer_a_claim(again) if again else wording.rejected(_NO_CONTRACT)
             found = fresh[said.part].evidence[0] if said.part in fresh else absent
+            if said.origin == "since" and not said.part:
+                found = compared.get(claim.name.removesuffix(" (same)"), absent)
             renewed[id(said)] = replace(found, origin=said.origin, part=said.part)
             if (
                 found.outcome is not said.outcome and not again
             ):  # A claim of its own, which nothing can waive.
                 faults.append(
                     _rejection(
-                        f"{said.part} as sealed", f"its report says {said.outcome}, which was not confirmed"
+                        f"{said.part or claim.name} as sealed",
+                        f"its report says {said.outcome}, which was not confirmed",
                     )
                 )
     claims = [replace(c, evidence=tuple(renewed.get(id(e), e) for e in c.evidence)) for c in recorded.claims]

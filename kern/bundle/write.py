@@ -1,27 +1,31 @@
 """Writing a report, its contracts and their certificates to a zip file."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from kern.bundle.archive import Damaged, packed
+from kern.bundle.comparisons import comparison_members
 from kern.bundle.format import MANIFEST, Contract, predicate, report_members
 from kern.checking.text import decoded, encoded
 from kern.project.errors import UsageError, fault
 from kern.project.outputs import write_whole
 from kern.project.sources import FileSource, PathLike, Source, load
+from kern.proving.comparisons import Entry
 from kern.proving.contracts import Decided
 from kern.python.files import LINK, ROOT, TOP
 from kern.verdict.claims import Report
 
 
-def write_bundle(archive: PathLike, report: Report, proofs: list[tuple[str, Decided]]) -> Report:
+def write_bundle(
+    archive: PathLike, report: Report, proofs: list[tuple[str, Decided]], same: Sequence[Entry] = ()
+) -> Report:
     """Returns the report, with a further claim if the bundle could not be written."""
     try:
         members, listed = _contract_members(proofs)
-        members |= report_members(report, listed)
+        members |= comparison_members(same) | report_members(report, listed)
         write_whole(archive, packed(members, predicate(report, members[MANIFEST])))
     except (OSError, Damaged) as problem:
         why = problem.strerror if isinstance(problem, OSError) else ": ".join(filter(None, problem.faults[0]))

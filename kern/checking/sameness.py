@@ -35,14 +35,14 @@ class SamenessChecker(Checker):
         sys.set_int_max_str_digits(0)
         self._question, self._module = question, cache(self._read)
         sealed = {Path(path): encoded(text) for path, text in (question.bundled or {}).items()}
-        self._disk = Disk() if question.bundled is None else Sealed(sealed)
-        self._roots = [self._disk.resolve(Path(each)) for each in (question.old_root, question.new_root)]
+        self._disks = [Disk() if question.bundled is None else Sealed(sealed) for _ in range(2)]
+        self._roots = [self._disks[0].resolve(Path(each)) for each in (question.old_root, question.new_root)]
         self.contract = Contract(tuple(Heading(0, 0, 0, each.new.name) for each in question.pairs))
 
     def _read(self, side: int, path: str) -> Module:
-        place = self._roots[side] / path
+        place, disk = self._roots[side] / path, self._disks[side]
         try:
-            return Module(self._disk.read(place), place, self._disk, decorators=self._question.decorators)
+            return Module(disk.read(place), place, disk, decorators=self._question.decorators)
         except (OSError, KeyError, SourceError) as problem:
             raise Differs(f"{path} cannot be read: {problem}") from None
 
@@ -55,9 +55,12 @@ class SamenessChecker(Checker):
     def follow(self, claim: int, route: Route) -> Followed | Obstacle:
         self._latest = None
         self._record(claim)
-        self._route = route
+        self._route, pair = route, self._question.pairs[claim]
         try:
-            pair = self._question.pairs[claim]
+            if any(
+                os.path.isabs(each) or ".." in Path(each).parts for each in (pair.old.path, pair.new.path)
+            ):
+                raise Differs("a version is not in its revision")
             return (self._jointly if route.is_joint else self._by_normal_form)(pair, *self._revisions(pair))
         except Differs as problem:
             return Obstacle(str(problem))
@@ -68,17 +71,21 @@ class SamenessChecker(Checker):
 
     def _revisions(self, pair: Versions) -> tuple[Revision, Revision, list[Modules]]:
         entries = [self._function(side, each) for side, each in enumerate((pair.old, pair.new))]
-        (old_root, new_root), has = self._roots, self._disk.has
+        old_root, new_root = self._roots
+
+        def has(side: int, path: str) -> bool:
+            return self._disks[side].has(self._roots[side] / path)
+
         # Else the function has moved from one file to another, and both are still there.
         is_one_file = (
             pair.old.path == pair.new.path
             or old_root == new_root
-            or not (has(old_root / pair.new.path) or has(new_root / pair.old.path))
+            or not (has(0, pair.new.path) or has(1, pair.old.path))
         )
 
         def revision(entry: Function, root: Path, renamed: tuple[str, str] | None) -> Revision:
             def key_of(module: Module) -> str:
-                place, own = (self._disk.resolve(each.path or root) for each in (module, entry.module))
+                place, own = (self._disks[0].resolve(each.path or root) for each in (module, entry.module))
                 return "" if is_one_file and place == own else os.path.relpath(place, root)
 
             return Revision(entry, key_of, renamed)
@@ -87,7 +94,7 @@ class SamenessChecker(Checker):
         edited = [
             (self._module(0, each), self._module(1, each))
             for each in pair.edited
-            if each != pair.new.path and has(old_root / each) and has(new_root / each)
+            if each != pair.new.path and has(0, each) and has(1, each)
         ]
         return revision(entries[0], old_root, renamed), revision(entries[1], new_root, None), edited
 
@@ -147,8 +154,21 @@ class SamenessChecker(Checker):
             len(self.cases),
             tuple(sorted(assumptions)),
             bool(made.cx.cuts) or made.is_recursive,
+            abs(len(made.loops(0)) - len(made.loops(1))),
             tuple((described(a), described(b)) for a, b in loops),
         )
+
+    def revisions(self) -> list[dict[str, str]]:
+        """With the text too of a file that mattered only by being there, since a bundle lists its digest."""
+        return [
+            {
+                str(path): (data or (disk.read(path) if path.suffix == ".py" else b"")).decode(
+                    errors="surrogateescape"
+                )
+                for path, data in list(disk.found.items())
+            }
+            for disk in self._disks
+        ]
 
     def obligation(self, claim: int, part: Part) -> Obligation:
         self._record(claim)

@@ -56,6 +56,7 @@ class Followed(Message):
     cases: int  # The obligations are `Case(0)` and up.
     assumptions: tuple[str, ...] = ()
     repeats: bool = False  # Whether a loop or a recursion is cut, so that a model may be of no real run.
+    unpaired: int = 0  # How many loops one version has more than the other.
     loops: tuple[tuple[tuple[Slot, ...], tuple[Slot, ...]], ...] = ()  # Each old one, with its new one.
 
 
@@ -69,3 +70,7 @@ class Follow(Request[Followed | Obstacle]):
 
     claim: int
     route: Route
+
+
+class ListRevisions(Request[tuple[dict[str, str], dict[str, str]]]):
+    """For the old and the new revision, the text of each file that has mattered so far, by path."""

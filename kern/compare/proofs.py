@@ -1,49 +1,16 @@
-"""Seeking a proof that each new version behaves as the old one. Only the checker can conclude so."""
+"""Proofs for the pairs of a comparison. Nothing here runs the project's code."""
 
-import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial, reduce
-from time import monotonic
-from typing import Any, NamedTuple, cast
 
 from kern.checker.rejection import Rejected
-from kern.checking.endorsement import endorsed
-from kern.checking.protocol import (
-    Accepted,
-    Case,
-    Conclusion,
-    Proof,
-    Rejection,
-    Satisfied,
-    State,
-    Stated,
-    Suspect,
-    Verify,
-)
-from kern.checking.stored import as_entry
-from kern.checking.versions import Compare, Follow, Followed, Obstacle, Route, Version, Versions
-from kern.codec import Malformed, encode, reader
-from kern.compare import alignment
+from kern.checking.versions import Compare, Version, Versions
 from kern.compare.results import Pair
 from kern.proving import wording
+from kern.proving.comparisons import read_comparisons
 from kern.proving.contracts import Options
-from kern.proving.function_wording import together
-from kern.proving.pool import WorkerPair, on_pairs
-from kern.proving.solve_loop import Findings, SolveLoop
-from kern.verdict.evidence import Evidence, Outcome
-from kern.workers.process import WorkerFailed, WorkerTimedOut
-
-_UNROLLINGS = (3, 8)  # Rounds of each loop, and lengths of each list, within which to look for a difference.
-_SHARE_LEFT = 0.2
-_LONGEST_TRIVIAL = 300  # Characters of an obligation.
-
-
-class Attempt(NamedTuple):
-    evidence: Evidence  # Proved, or else N with the reason.
-    candidates: tuple[dict[str, str], ...] = ()  # Arguments that may differ, as Python text. None was run.
-    entry: Any = None  # What a certificate keeps of the proof.
+from kern.proving.sameness import Attempt as Attempt
+from kern.proving.sameness import attempts, rechecked
+from kern.verdict.evidence import Evidence
 
 
 def prove_same(
@@ -57,157 +24,37 @@ def prove_same(
     solves: bool = True,
 ) -> list[Attempt]:
     """`types` has, by a pair's name, annotations for parameters with none. Unless it `solves`, it only
-    compares normal forms. It runs none of the project's code.
+    compares normal forms.
     """
-    question = Compare(str(old_root), str(new_root), tuple(map(versions_of, pairs)), options.decorators)
-    opened: set[WorkerPair] = set()
-
-    def attempt(workers: WorkerPair, claim: int) -> Attempt:
-        search = _Search(workers, claim, options)
-        if options.progress:
-            options.progress(f"{pairs[claim].name}: proving")
-        try:
-            if workers not in opened:
-                opened.add(workers)
-                workers.open(question, search.deadline)
-            return search.run(types.get(pairs[claim].name, {}), solves)
-        except WorkerTimedOut:
-            return Attempt(wording.timed_out(options.timeout, "no proof"))
-        except WorkerFailed as problem:
-            return Attempt(wording.observed(Outcome.ERRORED, f"the checker failed: {problem}"))
-
-    if options.pair:
-        return [attempt(options.pair, each) for each in range(len(pairs))]
-    return on_pairs(attempt, range(len(pairs)), jobs if solves else 1, memory)
+    question = _question(old_root, new_root, pairs, options)
+    return attempts(
+        question,
+        lambda search, claim: search.run(types.get(pairs[claim].name, {}), solves),
+        options,
+        jobs if solves else 1,
+        memory,
+    )
 
 
-def versions_of(pair: Pair) -> Versions:
-    edited = tuple(sorted({each.path for each in pair.edits}))
-    return Versions(Version(pair.old.path, pair.old.name), Version(pair.new.path, pair.new.name), edited)
+def check_same(
+    roots: tuple[str, str],
+    pairs: Sequence[Pair],
+    certificate: str,
+    options: Options,
+    jobs: int | None,
+    memory: int,
+) -> list[Evidence]:
+    """Which versions are compared is for `pairs` to say, and not the certificate."""
+    try:
+        stored, is_outdated = read_comparisons(certificate)
+    except Rejected as problem:
+        return [wording.rejected(str(problem))] * len(pairs)
+    return rechecked(_question(*roots, pairs, options), stored, is_outdated, options, jobs, memory)
 
 
-class _Search:
-    def __init__(self, workers: WorkerPair, claim: int, options: Options) -> None:
-        self._workers, self._claim, self._options = workers, claim, options
-        self.deadline = monotonic() + options.timeout
-        self._conclusion = Conclusion(claim)
+def _question(old_root: str, new_root: str, pairs: Sequence[Pair], options: Options) -> Compare:
+    def versions(pair: Pair) -> Versions:
+        old, new = (Version(each.path, each.name) for each in (pair.old, pair.new))
+        return Versions(old, new, tuple(sorted({each.path for each in pair.edits})))
 
-    def run(self, types: Mapping[str, str], solves: bool) -> Attempt:
-        """The cheapest route first."""
-        followed = self._follow(Route())
-        if isinstance(followed, Followed):
-            return self._attempt(Route(), followed, self._settle(followed))
-        if not solves:
-            return Attempt(wording.observed(Outcome.UNKNOWN, followed.reason))
-        route, mismatch = Route(is_joint=True), followed.reason
-        followed = self._follow(route)
-        if isinstance(followed, Obstacle) and types:
-            followed = self._follow(route := replace(route, types=tuple(sorted(types.items()))))
-        if isinstance(followed, Obstacle):
-            why = followed.reason + (" is not supported" if followed.is_unsupported else "")
-            outcome = Outcome.UNSUPPORTED if followed.is_unsupported else Outcome.UNKNOWN
-            return Attempt(
-                wording.observed(outcome, why if why.startswith(mismatch) else f"{mismatch}, and {why}")
-            )
-        return self._jointly(replace(route, links=alignment.links(followed)), followed)
-
-    def _jointly(self, route: Route, followed: Followed | Obstacle) -> Attempt:
-        """Drops the links that models break, as Houdini does."""
-        has_loops = isinstance(followed, Followed) and bool(followed.loops)
-        while isinstance(followed := self._follow(route) if has_loops else followed, Followed):
-            findings = self._settle(followed)
-            last = findings[-1].finding
-            if not (isinstance(last, Satisfied) and last.facts):
-                break
-            route = replace(route, links=tuple(e for n, e in enumerate(route.links) if n not in last.facts))
-        if isinstance(followed, Obstacle):
-            return Attempt(wording.observed(Outcome.UNKNOWN, followed.reason))
-        attempt = self._attempt(route, followed, findings)
-        if attempt.evidence.outcome is Outcome.PROVED:
-            return attempt
-        unrolled = self._unrolled(route) if followed.repeats else []
-        suspects = [e.finding for e in (*unrolled, findings[-1]) if isinstance(e.finding, Suspect)]
-        return attempt._replace(candidates=tuple(each.candidate for each in suspects if each.candidate))
-
-    def _unrolled(self, route: Route) -> list[Findings]:
-        with suppress(WorkerTimedOut):
-            for rounds in _UNROLLINGS:
-                followed = self._follow(replace(route, links=(), unrolling=rounds))
-                found = self._solve(0, wants_proof=False) if isinstance(followed, Followed) else Findings()
-                if isinstance(found.finding, Suspect):
-                    return [found]
-        return []
-
-    def recheck(self, stored: object) -> Attempt:
-        """With no search."""
-        try:
-            route = reader(Route)(as_entry(stored).get("route"))
-            proofs: list[Any] = reader(list[Any])(as_entry(stored).get("proofs"))
-        except (Malformed, Rejected) as problem:
-            return Attempt(wording.rejected(str(problem)))
-        if isinstance(followed := self._follow(route), Obstacle):
-            return Attempt(wording.rejected(followed.reason))
-        if len(proofs) != followed.cases or route.unrolling is not None:
-            return Attempt(wording.rejected("it does not have one proof for each obligation"))
-        findings = [self._offer(case, json.dumps(each)) for case, each in enumerate(proofs)]
-        return self._attempt(route, followed, findings)
-
-    def _follow(self, route: Route) -> Followed | Obstacle:
-        self._conclusion = Conclusion(self._claim)
-        return self._workers.ask(Follow(self._claim, route), self.deadline)
-
-    def _settle(self, followed: Followed) -> list[Findings]:
-        """Up to the first obligation that is not proved."""
-        findings = [self._solve(0)]
-        while len(findings) < followed.cases and isinstance(findings[-1].finding, Proof):
-            findings.append(self._solve(len(findings)))
-        return findings
-
-    def _verify(self, case: int, entry: str, deadline: float) -> Accepted | Rejection:
-        reply = self._workers.ask(Verify(self._claim, Case(case), entry), deadline)
-        self._conclusion = reply.conclusion if isinstance(reply, Accepted) else self._conclusion
-        return reply
-
-    def _offer(self, case: int, entry: str) -> Findings:
-        reply = self._verify(case, entry, self.deadline)
-        is_proof = isinstance(reply, Accepted) and isinstance(reply.finding, Proof)
-        if isinstance(reply, Accepted) and is_proof:
-            return Findings(reply.finding, entry)
-        return Findings(rejection=getattr(reply, "reason", "it holds no proof"))
-
-    def _solve(self, case: int, wants_proof: bool = True) -> Findings:
-        stated = cast(Stated, self._workers.ask(State(self._claim, Case(case)), self.deadline)).obligation
-        if len(stated) < _LONGEST_TRIVIAL:  # It may be plainly false, and a solver takes a while to load.
-            data = json.loads(stated)
-            steps = [["assume", data["assertions"][-1:]], ["resolve", [], [1]]]
-            if (
-                found := self._offer(case, json.dumps({"proof": {"terms": data["terms"], "steps": steps}}))
-            ).finding:
-                return found
-        # One hard obligation must leave time to look for a call that differs.
-        deadline = self.deadline - (self.deadline - monotonic()) * _SHARE_LEFT
-        loop = SolveLoop(self._workers.solver, partial(self._verify, case), deadline, lambda _: None)
-        return loop.run(stated, wants_proof, self._options.cache)
-
-    def _attempt(self, route: Route, followed: Followed, findings: list[Findings]) -> Attempt:
-        failed = next((each for each in findings if not isinstance(each.finding, Proof)), None)
-        if failed and failed.finding:
-            why = "they go round their loops or recurse in step" if followed.repeats else "they are the same"
-            return Attempt(wording.observed(Outcome.UNKNOWN, f"the solver could not show that {why}"))
-        if failed:
-            return Attempt(wording.undecided(failed, self._options.timeout, False))
-        proved = reduce(
-            together, [wording.proved(cast(Proof, each.finding), each.rules) for each in findings]
-        )
-        typed = wording.listed([f"`{name}: {each}`" for name, each in route.types])
-        how = f"it is the same for {typed}" if typed else "it is the same on every allowed call"
-        message = f"{how if route.is_joint else 'it is the same up to normal forms'}; {proved.message}"
-        further = {"assumptions": list(followed.assumptions), "types": dict(route.types)}
-        details = {**proved.details, **{key: each for key, each in further.items() if each}}
-        evidence = endorsed(
-            replace(proved, message=message, details=details), self._claim, self._conclusion, False
-        )
-        if not self._options.keeps_entries or evidence.outcome is not Outcome.PROVED:
-            return Attempt(evidence)
-        proofs = [json.loads(each.entry or "") for each in findings]
-        return Attempt(evidence, (), {"route": json.loads(encode(route)), "proofs": proofs})
+    return Compare(str(old_root), str(new_root), tuple(map(versions, pairs)), options.decorators)

@@ -226,15 +226,23 @@ def prove(paths: Sequence[str], certificate: str | None, **options: Any) -> None
 
 
 @main.command()
-@click.argument("contract", metavar="CONTRACT|BUNDLE", type=_PATH)
-@click.argument("certificate", required=False, type=_PATH)
+@click.argument("paths", nargs=-1, required=True, metavar="BUNDLE | [[OLD] PATH] CERTIFICATE", type=_PATH)
+@click.option("--since", metavar="GIT_REF", help="For a certificate of `kern diff --since`.")
 @_shared
 @_jobs
 @_decorators
-def check(contract: str, certificate: str | None, **options: Any) -> None:
-    """Check a stored certificate, or a whole bundle, again with no solver."""
+def check(paths: Sequence[str], **options: Any) -> None:
+    """Check a stored certificate, or a whole bundle, again with no solver.
+
+    PATH is the contract. For a certificate of `kern diff`, give OLD and PATH as you did there, or --since.
+    """
+    given = [".", *paths] if options["since"] is not None and len(paths) == 1 else list(paths)
+    if len(given) > 3:
+        raise click.UsageError(f"Got unexpected extra argument ({given[3]})")
+    old = given.pop(0) if len(given) == 3 else None
+    contract, certificate = given[0], given[1] if given[1:] else None
     _prefork(contract.endswith(".py"), has_solver=False)
-    run(partial(kern.check, certificate=certificate), [contract], [certificate], **options)
+    run(partial(kern.check, certificate=certificate, old=old), [contract], [certificate, old], **options)
 
 
 @main.command()
@@ -319,6 +327,7 @@ def gate(folder: str, **options: Any) -> None:
 @click.argument("old", required=False, type=_PATH)
 @click.argument("new", required=False, type=_PATH)
 @click.option("--since", metavar="GIT_REF", help="Compare the working tree with this, in place of two paths.")
+@click.option("--certificate", type=_PATH, help="Keep the proofs, for `kern check`.")
 @_folder
 @_reporting
 @click.option("--config", type=_PATH, help="In place of kern.toml or pyproject.toml.")
@@ -338,7 +347,7 @@ def diff(old: str | None, new: str | None, **options: Any) -> None:
     OLD and NEW are two .py files or two folders. No contract is needed.
     """
     _prefork(is_python=True, has_solver=True)
-    read = [old, new, *_files_of_project(options["folder"], options["config"])]
+    read = [old, new, options["certificate"], *_files_of_project(options["folder"], options["config"])]
     run(partial(kern.diff, old, new), [], read, **options)
 
 

@@ -158,6 +158,9 @@ class Index:
             return "whose definition was not found"
         return Location(root, parts)
 
+    def has_name(self, name: str) -> bool:
+        return any(name in each.definitions or name in each.variables for each in self._summaries.values())
+
     def is_replaced(self, module: Location) -> bool:
         """Whether code that uses `sys.modules` spells its name."""
         return any(".".join(module.parts[start:]) in self._replaced for start in range(len(module.parts)))

@@ -257,6 +257,10 @@ class Module:
     def shares_index_with(self, other: "Module") -> bool:
         return self._closure is other._closure
 
+    def is_defined_anywhere(self, name: str) -> bool:
+        """Whether any function, method or variable of the index has this name."""
+        return self._index.has_name(name)
+
     def may_be_unread(self, name: str) -> bool:
         """Whether a submodule, or code that the index could not read, may bind this global."""
         return bool(self._index.unread) or self._index.has_submodule(self._location, name)

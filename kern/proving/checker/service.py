@@ -21,7 +21,7 @@ from kern.checking.protocol import (
     Verify,
 )
 from kern.checking.questions import Implies, Models, ReadModel, ScriptImplies
-from kern.checking.versions import Compare, Follow
+from kern.checking.versions import Compare, Follow, ListRevisions
 from kern.logic.errors import IllFormed
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ Question = (
     | ListLoops
     | ListImported
     | Follow
+    | ListRevisions
 )
 
 _checker: Checker
@@ -69,6 +70,8 @@ def handle(request: Question) -> Iterator[object]:
             yield cast("FunctionChecker", _checker).loops(claim)
         case Follow(claim, route):
             yield cast("SamenessChecker", _checker).follow(claim, route)
+        case ListRevisions():
+            yield cast("SamenessChecker", _checker).revisions()
         case ListImported():
             yield cast("FunctionChecker", _checker).imported()
 

@@ -18,6 +18,13 @@ _ITEMS = ".0"  # The parameter of a generator expression, which no code can spel
 _CONSUMERS = {
     f"builtins.{each}" for each in ("sum", "min", "max", "sorted", "tuple", "set", "frozenset", "dict")
 }
+_PARAMETERS: dict[str, list[str | None]] = {
+    "builtins.round": ["number", "ndigits"],
+    "builtins.sum": [None, "start"],
+    "builtins.int": [None, "base"],
+    "builtins.enumerate": ["iterable", "start"],
+    "builtins.open": ["file", "mode"],
+}
 
 
 def call(b: Builder, node: ast.Call) -> Operand:
@@ -41,7 +48,26 @@ def call(b: Builder, node: ast.Call) -> Operand:
             given.append(expressions.value(b, inner))
         if forms[-1] in ("*", "**"):  # Python may take it apart here, or at the call.
             given[-1] = b.do("spread", given[-1])
+    for name in _by_position(b, found, node)[forms.count("") :] if not {"*", "**"} & {*forms} else ():
+        if name not in forms:
+            break
+        given.insert(forms.count(""), given.pop(forms.index(name)))
+        forms.remove(name)
+        forms.insert(0, "")
     return b.do(Call(tuple(forms)), callee, *given)
+
+
+def _by_position(b: Builder, found: Meaning | None, node: ast.Call) -> list[str | None]:
+    """The callee's first parameters, where they are known. One that has no keyword is None."""
+    match found, node:
+        case Function(node=ast.FunctionDef(args=signature)), _:
+            return [*(None for _ in signature.posonlyargs), *(each.arg for each in signature.args)]
+        case None, ast.Call(ast.Attribute(_, "quantize"), [unit, *_]) if not b.module.is_defined_anywhere(
+            "quantize"
+        ):
+            is_decimal = (known := b.constant(unit)) and known.op == "Decimal"
+            return ["exp", "rounding", "context"] if is_decimal else []
+    return _PARAMETERS.get(str(found), [])
 
 
 def _built_in(b: Builder, found: Meaning | None, node: ast.Call) -> Operand | None:
