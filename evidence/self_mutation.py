@@ -41,7 +41,7 @@ SLOW = (
     "derives_only or said_to_terminate or with_z3 or z3_agrees or garbled or the_stack or deep_expressions"
     " or width4 or for_its_own_contract or any_number_of_writes or degree_eight or 100_000_deep"
     " or what_the_grammar_does or what_cpython_does[cut] or what_cpython_does[unrolled] or generated_values"
-    " or summarized_once or are_mostly_worked_out or unknowns_may_do"
+    " or summarized_once or are_mostly_worked_out or unknowns_may_do or a_project_opts_in"
 )
 # A module's tests are the file that mirrors it, if any, and those listed here for it, else for its folder.
 # Keep the lists short: a bug in code that runs on import has pytest collect them all again.

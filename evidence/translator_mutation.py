@@ -19,7 +19,7 @@ import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from types import CodeType, FunctionType
 from unittest.mock import patch
@@ -103,10 +103,7 @@ class _Campaign:
         self._tracer.start()
         self._reasons = tomllib.loads(Path("evidence/survivors.toml").read_text())
         self._old: set[str] = set()  # The tests of the last run on this module.
-        self._catches: Counter[str] = Counter()
         self._collected: set[str] = set()
-        self._starting: set[str] = set()
-        sys.addaudithook(lambda event, _: event == "subprocess.Popen" and self._starting.add(self._test))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self._collected.add(item.nodeid)
@@ -139,7 +136,7 @@ class _Campaign:
                 reports = runtestprotocol(item, log=False, nextitem=following)
                 if any(each.failed for each in reports):
                     sys.exit(f"{item.nodeid} fails with no bug")
-                if all(each.passed for each in reports) and item.nodeid not in self._starting:
+                if all(each.passed for each in reports):
                     self._seconds[item.nodeid] = time.process_time() - start
         self._tracer.stop()
         data = self._tracer.get_data()
@@ -191,19 +188,24 @@ class _Campaign:
         return not mutant.function or (runs and not mutant.function.endswith(LAMBDA))
 
     def _ordered(self, mutant: Mutant, span: range, likely: list[str]) -> list[str]:
-        """The tests that reach it, new ones first. A test function's share of time grows with its catches."""
+        """The tests that reach it: new ones first, and then those most about its function and its module."""
         whole = range(1, Path(mutant.path).read_text().count("\n") + 1)
         reaching = self._reach(mutant.path, whole if self._is_early(mutant) else mutant.statement)
-        lines = [self._reaching.get((mutant.path, line), ()) for line in span]
-        by_path = defaultdict(list)
-        for test in sorted(reaching & self._seconds.keys(), key=self._seconds.__getitem__):
-            by_path[_function_of(test), *(test in each for each in lines)].append(test)
-        spent, ranks = Counter[str](), {}
-        for test in filter(None, chain.from_iterable(zip_longest(*by_path.values()))):
-            spent[function := _function_of(test)] += self._seconds[test]
-            is_old = _version(test) in self._old
-            ranks[test] = (test not in likely, is_old, spent[function] / (0.2 + self._catches[function]))
-        return sorted(ranks, key=ranks.__getitem__)
+        near, far = self._interest(mutant.path, span), self._interest(mutant.path, whole)
+
+        def rank(test: str) -> tuple[bool, bool, float]:
+            interest = (5 * near[test] + far[test]) / (self._seconds[test] + 0.02)
+            return test not in likely, _version(test) in self._old, -interest
+
+        return sorted(sorted(reaching & self._seconds.keys()), key=rank)
+
+    @cache  # noqa: B019
+    def _interest(self, path: str, lines: range) -> Counter[str]:
+        """The tests that reach a line share one point."""
+        found = Counter[str]()
+        for tests in filter(None, (self._reaching.get((path, line)) for line in lines)):
+            found.update(dict.fromkeys(tests, 1 / len(tests)))
+        return found
 
     def _try(self, mutant: Mutant, text: str, reaching: list[str], passed: list[str]) -> dict:
         tests, seconds, tried = [], 0.0, set(passed)
@@ -227,7 +229,6 @@ class _Campaign:
             if fate != "survived":
                 if not self._passes_alone(test):
                     sys.exit(f"{test} fails by itself with no bug")
-                self._catches[_function_of(test)] += fate == "caught"
                 return {"fate": fate, "test": test, "passed": []}
         passed = [each for each in map(_version, reaching) if each in tried] + list(map(_version, tests))
         return {"fate": fate, "test": None, "passed": passed, "untried": len(reaching) - len(passed)}
@@ -264,10 +265,6 @@ class _Campaign:
         del sys.modules["kern"].python
         files = dict.fromkeys(each.partition("::")[0] for each in tests)
         pytest.main([*_OPTIONS, *files], [self._trial])
-
-
-def _function_of(test: str) -> str:
-    return test.partition("[")[0]
 
 
 def _compiled(path: str, text: str) -> CodeType:

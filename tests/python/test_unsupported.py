@@ -110,7 +110,7 @@ def test_a_heading_is_refused(heading, construct):
         ("K = 1\nlocals()['K'] = 0", "K", "locals"),
         ("K = 1\nvars()['K'] = 0", "K", "vars()"),
         ("K = 1\nexec('K = 0')", "K", "exec"),
-        ("K = 1\nfrom sys import modules", "K", "sys.modules"),
+        ("K = 1\nfrom sys import argv, modules", "K", "sys.modules"),
         ("K = 1\nimport sys\nsys.modules['me']", "K", "sys.modules"),
         ("def g(): return 1\ng.__dict__.clear()", "g()", "rebound"),
         ("def g(): return 1", "g.__call__()", "g.__call__"),
@@ -130,6 +130,16 @@ def test_a_heading_is_refused(heading, construct):
         ("T = [1]\nU = T", "T[0]", "can be changed"),
         ("T = [1]\nclass C: T *= 0", "T[0]", "can be changed"),
         ("T = [1]\ndef g(len): len(T)", "T[0]", "can be changed"),
+        *(
+            (f"T = [1]\n{binding}\nlen(T)", "T[0]", "can be changed")
+            for binding in (
+                "def len(a): pass",
+                "from os import sep as len",
+                "len = 1",
+                "match 1:\n case {**len}: 0",
+            )
+        ),
+        ("T = [1]\nmax(T, []).clear()", "T[0]", "can be changed"),
         ("T = ([1],)", "T[0][0]", "can be changed"),
         ("def g(a=[1]): return a[0]", "g()", "can be changed"),
         ("def g(a): return a", "g()", "gives no `a`"),
