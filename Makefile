@@ -27,6 +27,7 @@ $(VENV)/.installed-measure: $(VENV)/.installed-dev
 	touch $@
 
 run-example: $(VENV)/.installed
+	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/shop/story.sh
 	$(BIN)/kern prove contracts/fixed/withdraw.smt2
 	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 

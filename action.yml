@@ -1,5 +1,5 @@
 name: kern
-description: Prove contracts, run the tests that can fail, and say what was really measured.
+description: Show what a change does, prove contracts, run the tests that can fail, and say what was measured.
 branding: {icon: check-square, color: purple}
 
 inputs:

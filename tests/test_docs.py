@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,13 +7,16 @@ from click.testing import CliRunner
 
 from kern.checker.rules import RULES
 from kern.frontends.cli import main
+from tests.support.projects import commit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+def block(page, language, place=0):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[
+        place
+    ]
 
 
 def test_every_rule_has_its_line():
@@ -21,9 +25,17 @@ def test_every_rule_has_its_line():
     assert listed == set(RULES), "the table in docs/internals/checker.md needs one line for each rule"
 
 
+def test_the_readme_shows_what_its_refactoring_really_gives(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command, shown = block("README.md", "console").replace("--since main", "--since HEAD").split("\n", 1)
+    commit(shutil.copytree(ROOT / "examples/shop/1-base", tmp_path, dirs_exist_ok=True))
+    shutil.copy(ROOT / "examples/shop/2-moved-boundary/shop.py", tmp_path)
+    assert CliRunner().invoke(main, command.split()[2:]).stdout == shown
+
+
 def test_the_readme_shows_what_its_contract_really_gives(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    command, shown = block("README.md", "console").split("\n", 1)
+    command, shown = block("README.md", "console", 1).split("\n", 1)
     Path("withdraw.smt2").write_text(block("README.md", "lisp"))
     assert CliRunner().invoke(main, command.split()[2:]).stdout == shown
 

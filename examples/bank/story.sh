@@ -1,21 +1,6 @@
 #!/usr/bin/env bash
-# One project in three states, each really run. Needs kern and pytest on the PATH.
-set -euo pipefail
-steps=$(cd "$(dirname "$0")" && pwd)
-project=$(mktemp -d)
-trap 'rm -rf "$project"' EXIT
-cd "$project"
-
-say() { printf '\n=== %s\n\n' "$1"; }
-
-# Runs a command, which must end with the given exit code.
-expect() {
-    local wanted=$1 got=0
-    shift
-    printf '\n$ %s\n' "$*"
-    "$@" || got=$?
-    [[ $got == "$wanted" ]] || { echo "expected exit code $wanted, not $got" >&2; exit 1; }
-}
+# A project with a contract, in three states, each really run.
+source "$(dirname "$0")/../story.bash"
 
 say "A withdrawal has lost its guard, and its test checks nothing."
 cp "$steps"/1-lost-guard/*.py .

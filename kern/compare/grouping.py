@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from kern.compare.results import Compared, Comparison, Edit, Place
+from kern.compare.results import Compared, Comparison, Difference, Edit, Place
 
 Behaviour = Literal["differs", "undecided", "new", "same"]
 _MOST_CALLERS = 50
@@ -28,6 +28,10 @@ class Group:
         return [self.place] if self.place else [each.pair.new for each in self.callers]
 
     @property
+    def differences(self) -> tuple[Difference, ...]:
+        return self.shown_by.differences if self.shown_by else ()
+
+    @property
     def behaviour(self) -> Behaviour:
         if self.shown_by:
             return "differs"
@@ -39,12 +43,11 @@ class Group:
         """An entry of a report's `changes`."""
         found: dict[str, Any] = {"name": self.name, "path": self.edit.path, "line": self.edit.line}
         found |= {"kind": self.edit.kind, "behaviour": self.behaviour}
-        if self.own and self.own.pair.old[:2] != self.own.pair.new[:2]:
+        if self.own and self.own.pair.is_renamed:
             found["was"] = str(self.own.pair.old)
         if self.shown_by:
             found["differences"] = [
-                {key: text for key in _KEYS if (text := getattr(each, key))}
-                for each in self.shown_by.differences
+                {key: text for key in _KEYS if (text := getattr(each, key))} for each in self.differences
             ]
         elif self.behaviour != "new":
             told = self.own or next((c for c in self.callers if not is_same(c)), self.callers[0])

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from kern.gate.baseline import loosenings
+from kern.gate.behaviour.run import Behaviour, behaviour_of
 from kern.gate.calls_of_tests import with_tests_calls
-from kern.gate.changes.contracts import Change, flagged, former_names_of, lost_contracts
+from kern.gate.changes.contracts import Change, flagged, former_names_of, is_due_to_code, lost_contracts
 from kern.gate.changes.functions import Loss
 from kern.gate.changes.settings import lost_settings
 from kern.gate.changes.tests import LostTests
@@ -61,6 +62,7 @@ class Gate:
             searches=True,
         )
         self.proofs: Proofs = []
+        self.behaviour = Behaviour()
 
     @property
     def _setup(self) -> Setup:
@@ -139,13 +141,25 @@ class Gate:
         warnings = [*self.project.warnings(), *proofs.warnings, *history.warnings]
         if change:
             tests = LostTests(change, _with_room_for(change.base.configuration, self._setup), tested)
+            if configuration.compare:
+                self.behaviour = behaviour_of(
+                    change, self._setup, self._options, tested, contracts, tests.is_test_code
+                )
+            flags = [
+                each for each in flags if not (each.part in self.behaviour.same and is_due_to_code(each))
+            ]
             lost_tests = tests.flags()
             former_names |= tests.former_names
-            flags += [*lost_settings(change, claims, former_names), *lost_tests]
+            flags += [*lost_settings(change, claims, former_names), *lost_tests, *self.behaviour.flags]
             for name, message in loosenings(change.base.configuration, configuration, former_names):
                 flags.append(change.flag(name, Owner.CONTRACT, Loss("loosened", message)))
             claims = tests.with_old_debts_waived(flagged(claims, flags, configuration))
-            warnings += [*tests.warnings(), *_idle_acknowledgements(configuration, flags)]
+            claims += self.behaviour.claims(claims)
+            warnings += [
+                *self.behaviour.warnings,
+                *tests.warnings(),
+                *_idle_acknowledgements(configuration, flags),
+            ]
         # A file that was not collected hides its tests' names.
         elif self.project.is_whole and all("::" in name for name in tested.claims):
             self._check_waivers(claims)
@@ -153,6 +167,7 @@ class Gate:
         claims = [*claims, *faults] or [_nothing(change is not None)]
         claims.sort(key=lambda claim: not any("counterexample" in each.details for each in claim.evidence))
         details: dict[str, object] = {"spared": sorted(spared)} if spared else {}
+        details |= {"changes": self.behaviour.changes} if self.behaviour.changes else {}
         details |= {"decorators": True} if configuration.decorators else {}
         return Report(claims=tuple(claims), warnings=tuple(warnings), details=details)
 

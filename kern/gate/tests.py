@@ -25,11 +25,11 @@ class Tested:
     def __init__(self, project: Project, tree: Tree, left_out: Collection[str]) -> None:
         """Raises `UsageError`."""
         paths = [str(tree.root / each) for each in left_out]
-        run, self.usage = noting_usage(project.run_tests, replace(project.setup, reach=True), paths)
+        self.run, self.usage = noting_usage(project.run_tests, replace(project.setup, reach=True), paths)
         self._root = tree.root
         self.files_left_out = set(left_out)
-        self.claims = dict(run.claims)
-        self.records = run.observations.records
+        self.claims = dict(self.run.claims)
+        self.records = self.run.observations.records
         cause = self.records.get(WHOLE_RUN, Record()).cause
         has_tests = any(map(looks_like_a_test, tree.files))
         is_empty = cause == NO_TEST_FOUND and (self.usage.left_out or not has_tests)

@@ -3,9 +3,8 @@
 import ast
 import shutil
 import tokenize
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
@@ -55,6 +54,7 @@ class _Contracts:
         self._loads = {
             file: {str(tree.root / each) for each in tree.closure(self._shown(file))} for file in files
         }
+        self._refuter = Refuter(tree, setup.timeout, decorators)
         self._proved: dict[str, set[str]] = {}
         definitions = Definitions(tree)
         self._reached = cache(lambda file, name: definitions.reached(file, [ast.Name(name)]))
@@ -83,45 +83,56 @@ class _Contracts:
         return any(each.lineno <= mutant.line <= (each.end_lineno or 0) for each in nodes)
 
     def refutation(self, pair: WorkerPair, mutant: Mutant, file: str, names: Collection[str]) -> str | None:
-        with self._with_fault(mutant, file) as source:
-            run = FunctionRun(
-                pair,
-                source,
-                replace(
-                    self._options, timeout=min(self._setup.timeout, _SECONDS_FOR_A_FAULT), allow_vacuous=True
-                ),
-            )
+        text = _text(mutant.path)
+        texts = {self._shown(mutant.path): text[: mutant.start] + mutant.new + text[mutant.end :]}
+        return self._refuter.refutation(pair, texts, self._shown(file), names)
+
+
+class Refuter:
+    """Tries contracts with other `texts` in the place of some files. Paths are relative to the root."""
+
+    def __init__(self, tree: Tree, timeout: float, decorators: bool) -> None:
+        self._tree = tree
+        self._options = Options(min(timeout, _SECONDS_FOR_A_FAULT), decorators=decorators, allow_vacuous=True)
+
+    def refutation(
+        self, pair: WorkerPair, texts: Mapping[str, str], file: str, names: Collection[str]
+    ) -> str | None:
+        """Of the first of these functions that is refuted. Raises `ContractError`."""
+        with self._source(texts, file) as source:
+            run = FunctionRun(pair, source, self._options)
             run.begin()
             affected = (number for number, name in enumerate(run.names) if name.rpartition("::")[2] in names)
             for [claim] in (run.claim(number).claims for number in affected):
                 if claim.evidence[0].outcome is Outcome.REFUTED:
-                    home = "" if file == mutant.path else f"{self._shown(file)}::"
-                    root = source.name.removesuffix(self._shown(file))
-                    message = claim.evidence[0].message.replace(root, "")
+                    home = "" if file in texts else f"{file}::"
+                    message = claim.evidence[0].message.replace(source.name.removesuffix(file), "")
                     return f"{home}{claim.name.rpartition('::')[2]}: {message}"
         return None
 
     @contextmanager
-    def _with_fault(self, mutant: Mutant, file: str) -> Iterator[Source]:
-        """What a file imports is read from disk, so a fault there goes into a copy."""
-        text = _text(mutant.path)
-        text = text[: mutant.start] + mutant.new + text[mutant.end :]
-        if file == mutant.path:
-            yield FileSource(text, file)
+    def _source(self, texts: Mapping[str, str], file: str) -> Iterator[Source]:
+        """What a file imports is read from disk, so another text for that goes into a copy."""
+        home = self._tree.root
+        text = texts[file] if file in texts else _text(home / file)
+        if texts.keys() == {file}:
+            yield FileSource(text, str(home / file))
             return
         with scratch_folder("kern-mutant-") as scratch:
-            root = Path(scratch, self._tree.root.name)  # The project's folder may itself be a package.
-            for each in self._loads[file]:
-                (copy := root / self._shown(each)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(each, copy)
-            (root / self._shown(mutant.path)).write_text(text, encoding=_encoding(mutant.path))
-            yield FileSource(_text(file), str(root / self._shown(file)))
+            root = Path(scratch, home.name)  # The project's folder may itself be a package.
+            for each in (each for each in self._tree.closure(file) if (home / each).is_file()):
+                (root / each).parent.mkdir(parents=True, exist_ok=True)
+                if each in texts:
+                    (root / each).write_text(texts[each], encoding=_encoding(home / each))
+                else:
+                    shutil.copyfile(home / each, root / each)
+            yield FileSource(text, str(root / file))
 
 
-def _text(file: str) -> str:
+def _text(file: str | Path) -> str:
     return decode_source(Path(file).read_bytes())
 
 
-def _encoding(file: str) -> str:
+def _encoding(file: str | Path) -> str:
     with tokenize.open(file) as stream:
         return stream.encoding

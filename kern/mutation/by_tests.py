@@ -22,7 +22,7 @@ class MutantTests:
     def run(self, mutants: Sequence[Mutant]) -> list[MutantResult]:
         changes = {number: self._change(number, each) for number, each in enumerate(mutants)}
         results = {} if self._starting else self._run(changes, changes, in_copy=False)
-        again = changes if self._starting else [n for n, each in results.items() if _needs_copy(each)]
+        again = changes if self._starting else [n for n, each in results.items() if needs_copy(each)]
         results |= self._run(changes, again, in_copy=True)
         return [_masked(self._meaning(results.get(n), each.tests)) for n, each in changes.items()]
 
@@ -56,7 +56,8 @@ class MutantTests:
                 return MutantResult(Fate.UNREACHED, "no test runs this line")
             case Result(Ending.CAUGHT, test):
                 return MutantResult(Fate.CAUGHT, f"caught by {test}", [test])
-            case Result(refusal=Refusal(action), refused_test=test):
+            case Result(refusal=Refusal(action), refused=refused):
+                test = next(iter(refused), "")
                 message = (
                     f"{test or 'the suite'} tries to {action}, which a mutant's run may not; see --unconfined"
                 )
@@ -86,7 +87,7 @@ def _masked(result: MutantResult) -> MutantResult:
     return result._replace(message=mask(result.message), tests=list(map(mask_parameters, result.tests)))
 
 
-def _needs_copy(result: Result) -> bool:
+def needs_copy(result: Result) -> bool:
     if result.refusal and result.ending is not Ending.CAUGHT:
         return result.refusal.is_local
     return result.ending is Ending.LOST  # Pytest itself may have been refused its log file.

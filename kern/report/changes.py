@@ -10,7 +10,7 @@ from kern.verdict.claims import Claim, Report
 from kern.verdict.evidence import Evidence
 
 Entry = Mapping[str, Any]  # Of the report's `changes`.
-MOST_CALLERS = 5
+_MOST_CALLERS = 5
 _FLAGS = ("unnoticed", "unmeasured")
 # The gate's standings that neither block nor vouch for a change have no verdict.
 _VERDICTS = {
@@ -54,7 +54,7 @@ def what_was_found(entry: Entry) -> str:
         return str(entry.get("reason", "it has no old version" if entry["behaviour"] == "new" else ""))
     state = {
         "new": "it is new, and ",
-        "undecided": "it was neither proved the same nor shown to differ, and ",
+        "undecided": "it is not proved the same, and ",
     }
     waiver = f"; acknowledged: {entry['waiver']}" if "waiver" in entry else ""
     return f"{state.get(entry['behaviour'], '')}{entry['message']}{waiver}"
@@ -74,10 +74,20 @@ def offered_test(entry: Entry) -> str | None:
 
 
 def callers(entry: Entry) -> tuple[list[Entry], int]:
-    """Some, by the names that they have in its file; and how many more there are."""
-    listed = entry["callers"]
-    shown = [{**c, "name": c["name"].removeprefix(f"{entry['path']}::")} for c in listed[:MOST_CALLERS]]
-    return list(shown), len(listed) - len(shown) + entry.get("more_callers", 0)
+    """Some, without their files or a call that is shown already; and how many more there are."""
+    listed, said = entry["callers"], [each["message"] for each in entry.get("differences", ())]
+    shown: list[Entry] = [
+        {key: text for key, text in each.items() if text not in said}
+        | {"name": each["name"].rpartition("::")[2]}
+        for each in listed[:_MOST_CALLERS]
+    ]
+    return shown, len(listed) - len(shown) + entry.get("more_callers", 0)
+
+
+def other_callers(shown: Sequence[Entry], more: int) -> str:
+    """Those for which no call is known to differ."""
+    names = [c["name"] + " (the same)" * (c["behaviour"] == "same") for c in shown if "message" not in c]
+    return ", ".join([*names, *([f"{more:,} more"] if more else [])])
 
 
 def mutants_tried(entry: Entry) -> str:

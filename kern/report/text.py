@@ -13,6 +13,7 @@ from kern.report.changes import (
     changes,
     mutants_tried,
     offered_test,
+    other_callers,
     verdict_of,
     what_was_found,
     without_changes,
@@ -73,10 +74,10 @@ def _change(entry: Entry) -> Iterator[str]:
         for each in entry["mutants"]["survivors"]:
             yield _line(f"    line {each['line']}: `{' '.join(each['old'].split())}` as `{each['new']}`")
     shown, more = callers(entry)
-    for each in shown:
-        yield style(_line(f"  reaches {each['name']}: {each.get('message', each['behaviour'])}"), dim=True)
-    if more:
-        yield style(f"  ... and {more} more, with --format json", dim=True)
+    for each in (each for each in shown if "message" in each):
+        yield style(_line(f"  reaches {each['name']}: {each['message']}"), dim=True)
+    if others := other_callers(shown, more):
+        yield style(_line(f"  reaches {others}"), dim=True)
     test = offered_test(entry)
     if advice(entry) or test:
         yield f"  {advice(entry) or 'as a test'}{':' if test else ''}"

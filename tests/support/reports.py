@@ -54,7 +54,7 @@ def saying(text):
 
 def _changes_saying(text):
     named = {"name": text, "path": text, "was": text, "line": 1, "kind": "function"}
-    named["callers"] = [{"name": text, "behaviour": "differs", "message": text}]
+    named["callers"] = [{"name": text, "behaviour": "differs", "message": f"1 {text}"}]
     differences = [dict.fromkeys(("call", "before", "after", "message", "pytest"), text)]
     survivors = [{"line": 1, "old": text, "new": text, "fate": "survived"}]
     mutants = {"total": 1, "tried": 1, "survivors": survivors}

@@ -4,8 +4,9 @@ import os
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from kern.gate.inventory import Inventory
 from kern.project.limits import DEFAULT_MAX_DISCARDED
@@ -20,8 +21,7 @@ from kern.workers.confinement.refusals import UNHEARD
 from kern.workers.masking import mask_parameters
 
 
-@dataclass(frozen=True)
-class Ran:
+class Ran(NamedTuple):
     key: str  # Pytest's name for it.
     finding: Finding
     can_fail: bool  # As shown by a probe.

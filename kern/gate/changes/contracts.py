@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from kern.gate.changes.contract_text import Side
-from kern.gate.changes.functions import UNDECIDED, Comparison, Loss
+from kern.gate.changes.functions import UNDECIDED, WITH_FIRST_RAISES, Comparison, Loss
 from kern.gate.changes.helpers import Helper
 from kern.gate.changes.scripts import Query, queries, script_loss
 from kern.gate.claims import functions_in, scoped_nodes
@@ -86,6 +86,13 @@ def _once_for_each_helper(change: Change, losses: Iterable[tuple[str, Loss]]) ->
         )
         flag = change.flag(helper.claim, Owner.CONTRACT, Loss("changed", message))
         yield replace(flag, details={**flag.details, "line": helper.line})
+
+
+def is_due_to_code(flag: Evidence) -> bool:
+    """Whether it says only that the code under its name was edited, so that a proof of sameness lifts it."""
+    return flag.details["change"] == "changed" and (
+        "line" in flag.details or WITH_FIRST_RAISES in flag.message
+    )
 
 
 def _removed(change: Change, name: str) -> _Question:

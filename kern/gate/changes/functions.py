@@ -16,6 +16,7 @@ from kern.python.contracted import defaults_of, parameters
 from kern.verdict.evidence import Evidence, Outcome
 
 UNDECIDED = "its contract changed, and was not shown to be as strong: "
+WITH_FIRST_RAISES = "its code changed along with its first `raises`; add the marker in a change of its own"
 _OLD, _NEW = "kern_old", "kern_new"  # The two modules, as the conditions call them.
 
 
@@ -222,9 +223,7 @@ class Comparison:
         if witness := answer.details.get("arguments"):
             yield weakened("its first `raises` covers a call that used to return", witness)
         elif answer.outcome is not Outcome.PROVED:
-            yield undecided(
-                "its code changed along with its first `raises`; add the marker in a change of its own"
-            )
+            yield undecided(WITH_FIRST_RAISES)
 
 
 def _with_other_invariants(old: Function, new: Function, before: Side, after: Side) -> Iterator[Helper]:

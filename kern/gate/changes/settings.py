@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from kern.gate.changes.contracts import Change
 from kern.gate.changes.functions import Loss
-from kern.gate.claims import waiver_of
+from kern.gate.claims import functions_in, waiver_of
 from kern.project.configuration import PATTERN_KEYS, Configuration, matches
 from kern.verdict.belnap import Verdict
 from kern.verdict.claims import Claim
@@ -48,6 +48,14 @@ def _loosenings(
         yield f"{new.file}::python", "the configuration runs the tests in another environment"
     if old.decorators and not new.decorators:
         yield f"{new.file}::decorators", "the configuration no longer reads decorators as contracts"
+    if old.compare and not new.compare:
+        yield f"{new.file}::compare", "the configuration no longer compares the code with the base's"
+    hidden = (f for f in sorted(change.files) if change.now.excludes(f) and not change.base.excludes(f))
+    if new.compare and (file := next((f for f in hidden if functions_in(change.now.tree, f)), None)):
+        yield (
+            f"{new.file}::exclude",
+            f"the configuration newly excludes {file}, whose changes were not compared",
+        )
     for each in (each for claim in claims for each in claim.evidence if each.source == "proof"):
         if (was := _former_name(each, former)) is None:
             continue

@@ -47,16 +47,16 @@ class LostTests:
             Roles(each.tree.root, [str(each.tree.root / path) for path in each.configuration.sources], ())
             for each in (change.base, change.now)
         ]
-        self._code = {each for each in change.files if not self._is_test_code(each)}
+        self._code = {each for each in change.files if not self.is_test_code(each)}
         self._edited_tests = set(change.files) - self._code
-        self._old, self._new = (CheckReader(each, self._is_test_code) for each in (base, now))
+        self._old, self._new = (CheckReader(each, self.is_test_code) for each in (base, now))
         self._parametrized = Parametrized(change, self._claims, self._edited_tests)
         self._successors: dict[str, str | None] = {}  # Of the base's cases, where that may be another name.
         self._old_debts: set[str] = set()
         self._remarks: dict[str, str] = {}
         self.former_names = {name: name for name in self._ran if definition_of(base, name)}
 
-    def _is_test_code(self, file: str) -> bool:
+    def is_test_code(self, file: str) -> bool:
         """Rather than code under test. The base decides, if it has the file."""
         base, now = self._roles
         roles = base if os.path.exists(base.root / file) else now

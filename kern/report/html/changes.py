@@ -9,6 +9,7 @@ from kern.report.changes import (
     callers,
     mutants_tried,
     offered_test,
+    other_callers,
     verdict_of,
     what_was_found,
     word,
@@ -73,16 +74,10 @@ def _mutants(entry: Entry) -> Iterator[Element | None]:
 
 def _callers(entry: Entry) -> Element | None:
     shown, more = callers(entry)
+    texts = [f"{each['name']}: {each['message'].replace('`', '')}" for each in shown if "message" in each]
+    texts += filter(None, [other_callers(shown, more)])
     items = (
-        element(
-            "li",
-            element("code", shortened(each["name"], _LONGEST_TEXT)),
-            element(
-                "small",
-                " " + shortened(each.get("message", each["behaviour"]).replace("`", ""), _LONGEST_TEXT),
-            ),
-        )
-        for each in shown
+        element("li", element("small", "reaches "), element("code", shortened(each, _LONGEST_TEXT)))
+        for each in texts
     )
-    rest = element("li", element("small", f"and {more:,} more")) if more else None
-    return element("ul", *items, rest, aria_label="Functions that it reaches") if shown else None
+    return element("ul", *items) if texts else None

@@ -1,5 +1,6 @@
 """Mutants to try, and what the tests made of each."""
 
+from dataclasses import field
 from enum import Enum
 from typing import Optional
 
@@ -50,8 +51,8 @@ class Result(Message):
     ending: Ending
     test: str = ""  # The one that settled it.
     signal: Optional[Signal] = None
-    refusal: Optional[Refusal] = None
-    refused_test: str = ""
+    refusal: Optional[Refusal] = None  # The first.
+    refused: dict[str, Refusal] = field(default_factory=dict)  # By test. Empty if an import was.
     cause: str = ""
     ran: tuple[str, ...] = ()  # It holds only if these pass, in this order, with no mutant.
     has_skips: bool = False

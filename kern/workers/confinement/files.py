@@ -43,8 +43,8 @@ CALLS = (*_OPENINGS, *_NAMINGS, *_ATTRIBUTES)
 _PLACES_OF_FLAGS = {"fchownat": 4, "utimensat": 3}
 _AT_SYMLINK_NOFOLLOW, _TWO_TIMES, _LARGEST_ATTRIBUTE = 0x100, 32, 1 << 16
 _SHARED_MEMORY = "/dev/shm"
-# Python and Hypothesis do without their caches, so a denial there changes no result.
-_CACHE = re.compile(r"/__pycache__(/[^/]*\.pyc[^/]*)?$|/\.hypothesis(/|$)")
+# Python and Hypothesis do without their caches, and `git describe` without refreshing its index.
+_CACHE = re.compile(r"/__pycache__(/[^/]*\.pyc[^/]*)?$|/\.hypothesis(/|$)|/\.git/index\.lock$")
 
 
 class Files:

@@ -82,12 +82,15 @@ class _MutantRunner:
     def _run(self, tests: Sequence[str], change: Change | None) -> Result:
         """A test that is refused something shows nothing. The rest go on, and the result says so."""
         first = result = self._run_until_refused(tests, change)
+        crashes, refused = first.crashes, {}
         while result.refusal:
             if result.refusal.is_local and not self._plan.copy:  # It is tried again, in a copy.
                 return Result(Ending.UNREPEATABLE, refusal=result.refusal)
+            refused[result.test] = result.refusal
             tests = tests[len(result.ran) :]
             result = self._run_until_refused(tests, change)
-        return replace(result, refusal=first.refusal, refused_test=first.test) if first.refusal else result
+            crashes += result.crashes
+        return replace(result, refusal=first.refusal, refused=refused, crashes=crashes)
 
     def _run_until_refused(self, tests: Sequence[str], change: Change | None) -> Result:
         """A crash in one test does not end the search for a check that notices."""

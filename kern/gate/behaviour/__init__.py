@@ -1,0 +1,1 @@
+"""What a change does to the code's behaviour, and whether anything measured that."""
