@@ -20,6 +20,7 @@ from kern.checking.protocol import (
     LoopEnds,
     Loops,
     Part,
+    Place,
     Read,
     Refusal,
     Stated,
@@ -28,14 +29,18 @@ from kern.checking.protocol import (
 )
 from kern.checking.stored import Stored
 from kern.checking.text import encoded
+from kern.il.conditions import obligation
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import BOOL
 from kern.python.contracted import Contracted, contracted
 from kern.python.errors import Forbidden, SourceError, UndefinedName, Unsupported
 from kern.python.files import PARTIAL, Disk, Sealed
 from kern.python.functions import Translation
+from kern.python.hints import Hint
+from kern.python.lower.hinting import place_of
 from kern.python.lower.values import Scalar
 from kern.python.modules import Module
+from kern.python.termination import repetitions
 from kern.verdict.evidence import Outcome
 
 # Long chains of `elif` and `and` nest, and the worker's stack has room for them.
@@ -52,6 +57,7 @@ class FunctionChecker(Checker):
         sys.setrecursionlimit(_RECURSION_LIMIT)
         sys.set_int_max_str_digits(0)
         self._disk, self._listed = self._files(request.bundled), dict[Path, bytes]()
+        self._hints: dict[int, tuple[Hint, ...]] = {}  # Only `describe` sets them, as it drops all proofs.
         self.contract = Contract(
             is_outdated=self._stored.translator < TRANSLATOR, is_partial=self._disk.is_partial
         )
@@ -96,7 +102,7 @@ class FunctionChecker(Checker):
         return self._translations[rounds]
 
     def _translate(self, claim: int, rounds: int | None) -> Translation:
-        return Translation(self._module, self._functions[claim].node, rounds)
+        return Translation(self._module, self._functions[claim].node, rounds, self._hints.get(claim, ()))
 
     def obligation(self, claim: int, part: Part) -> Obligation:
         translation = self.translation(claim, part)
@@ -110,8 +116,9 @@ class FunctionChecker(Checker):
         except Unsupported as problem:
             return self._refusal(problem)
 
-    def describe(self, claim: int) -> Function | Refusal:
-        self._latest = None
+    def describe(self, claim: int, hints: tuple[Hint, ...] | None = None) -> Function | Refusal:
+        hints = self._stored.hints(claim, len(self._functions)) if hints is None else hints
+        self._latest, self._hints = None, {claim: hints}
         try:
             translation = self.translation(claim)
         except Unsupported as problem:
@@ -127,27 +134,28 @@ class FunctionChecker(Checker):
             constants,
             translation.is_recursive,
             tuple(translation.assumptions),
+            hints,
+            tuple(self._places(translation).items()),
         )
 
-    def loops(self, claim: int) -> Loops | Refusal:
+    def _places(self, translation: Translation) -> dict[str, Place]:
+        cx = translation.claim.cx
+        return {
+            place_of(cx, frame, node): Place(
+                node.lineno, None if frame.module is self._module else str(frame.module.path)
+            )
+            for node, (*_, frame), *_ in cx.cuts.values()
+        }
+
+    def loops(self, claim: int) -> Loops:
         """Under `diverges`, only a loop with a `decreases` of its own must be shown to end."""
         translation = self.translation(claim)
         calls, may_diverge = translation.diverging_calls, translation.may_diverge
         if calls and not may_diverge:
             return Loops((), False, ast.unparse(getattr(calls[0], "func", calls[0])))
-        try:
-            whiles = translation.termination.whiles if translation.may_not_end else []
-        except Unsupported as problem:
-            return self._refusal(problem)
+        whiles = repetitions(translation.claim.cx, translation.conditions)
         must_end = tuple(
-            Loop(
-                each.line,
-                tuple(each.declared),
-                len(each.stalls),
-                len(translation.termination.facts),
-                self._stored.guesses(claim, len(self._functions), number),
-                each.function,
-            )
+            Loop(number, each.node.lineno, each.place, tuple(each.declared), getattr(each.node, "name", None))
             for number, each in enumerate(whiles)
             if each.declared or each.is_in_marker or not may_diverge
         )
@@ -189,10 +197,10 @@ class FunctionChecker(Checker):
         if not all(goal in record.proved for goal in self._proofs_needed(record.claim)):
             return False
         loops = self.loops(record.claim)
-        if isinstance(loops, Refusal) or loops.undeclared_call:
+        if loops.undeclared_call:
             return False
         ended = {part.loop for part in record.proved if isinstance(part, LoopEnds)}
-        return all(each.stored.loop in ended for each in loops.must_end)
+        return all(each.number in ended for each in loops.must_end)
 
     def _doubt(self, record: Record, is_waived: bool) -> Outcome | None:
         return Outcome.UNCHECKED if record.is_stored and not is_waived else None
@@ -217,15 +225,10 @@ def _build(translation: Translation, part: Part) -> Obligation:
         case Unrolled(goal, rounds):
             whole = translation.correctness() if goal is Goal.ANSWER else _build(translation, goal)
             return translation.with_short_lists(whole, rounds)
-        case LoopEnds(loop, variant, facts):
-            termination = translation.termination
-            is_known = (
-                0 <= loop < len(termination.whiles)
-                and 0 <= variant < len(termination.whiles[loop].stalls)
-                and all(0 <= fact < len(termination.facts) for fact in facts)
-            )
-            require(is_known, "it names a variant or a fact that this loop does not have")
-            return termination.obligation(loop, variant, facts)
+        case LoopEnds(loop, variant):
+            termination = translation.termination()
+            require(0 <= loop < len(termination.whiles), "it names a loop that this function does not have")
+            return obligation(termination.f, [termination.stalls(loop, variant)])
     raise Rejected("a function has no such obligation")
 
 

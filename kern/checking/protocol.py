@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from kern.codec import Message, Request
+from kern.python.hints import Hint
 from kern.verdict.evidence import Outcome
 
 
@@ -31,11 +32,10 @@ class Unrolled(Message):
 
 
 class LoopEnds(Message):
-    """Has no model if these guessed facts hold, and this guessed variant falls."""
+    """Has no model if this guessed variant falls, or with none, the loop's own `decreases`."""
 
     loop: int
-    variant: int
-    facts: tuple[int, ...] = ()
+    variant: str | None = None
 
 
 class WrongConstant(Message):
@@ -45,8 +45,8 @@ class WrongConstant(Message):
 
 
 Part = Goal | Case | Unrolled | LoopEnds | WrongConstant  # One obligation of a claim.
-# A certificate's other keys: the guesses chosen for each loop, and the reply to `DigestAssumptions`.
-VARIANTS, WAIVED = "variants", "vacuity_waived"
+# A certificate's other keys: the hints that its proofs are about, and the reply to `DigestAssumptions`.
+HINTS, WAIVED = "hints", "vacuity_waived"
 
 
 def certificate_key(part: Part) -> str:
@@ -55,16 +55,12 @@ def certificate_key(part: Part) -> str:
             return f"{Goal.ANSWER} {number}"
         case Unrolled(goal, rounds):
             return f"unrolled {rounds}" if goal is Goal.ANSWER else f"unrolled_{goal} {rounds}"
-        case LoopEnds(loop, variant, facts):
-            return " ".join(map(str, [loop_key(loop), variant, *facts]))
+        case LoopEnds(loop):
+            return f"termination {loop}"
         case WrongConstant(value):
             return f"{Goal.WRONG_RESULT} {value}"
         case _:
             return part.value
-
-
-def loop_key(loop: int) -> str:
-    return f"termination {loop}"
 
 
 class Conclusion(Message):
@@ -121,6 +117,13 @@ class Refusal(Message):
     others: tuple[str, ...] = ()  # The further obstacles.
 
 
+class Place(Message):
+    """What a hint can be about."""
+
+    line: int
+    path: str | None  # Unless it is in the contract's own file.
+
+
 class Function(Message):
     proofs: tuple[Goal | Case, ...]  # What must be proved, apart from termination.
     models: tuple[Goal, ...]  # What must have a model, or the claim may be vacuous.
@@ -128,12 +131,15 @@ class Function(Message):
     constants: tuple[int | bool, ...]  # Results that a weak contract might allow of every call.
     is_recursive: bool = False
     assumptions: tuple[str, ...] = ()  # What its proof takes for granted, beyond what every proof does.
+    hints: tuple[Hint, ...] = ()
+    places: tuple[tuple[str, Place], ...] = ()  # By name.
 
 
 class Describe(Request[Function | Refusal]):
     """Starts on a function afresh."""
 
     claim: int
+    hints: tuple[Hint, ...] | None = None  # With None, the certificate's.
 
 
 class ListImported(Request[dict[str, str]]):
@@ -143,11 +149,10 @@ class ListImported(Request[dict[str, str]]):
 class Loop(Message):
     """A `while` or a recursion that must be shown to end."""
 
+    number: int
     line: int
+    place: str
     declared: tuple[str, ...]  # Its `decreases` markers.
-    variants: int  # How many guesses there are.
-    facts: int
-    stored: LoopEnds  # The guesses that the certificate's proof is about, or else the first.
     function: str | None = None  # The name of the one that calls itself.
 
 
@@ -157,8 +162,15 @@ class Loops(Message):
     undeclared_call: str | None  # One that may not return, with no `diverges` here to allow it.
 
 
-class ListLoops(Request[Loops | Refusal]):
+class ListLoops(Request[Loops]):
     claim: int
+
+
+class GuessVariant(Request[str | None]):
+    """The likeliest."""
+
+    claim: int
+    loop: int
 
 
 class Stated(Message):
@@ -196,10 +208,7 @@ class Proof(Message):
 
 
 class Satisfied(Message):
-    """A model. For a loop, it comes with the guesses that it breaks."""
-
-    variants: tuple[int, ...] = ()
-    facts: tuple[int, ...] = ()
+    """A model."""
 
 
 class Counterexample(Message):
@@ -228,6 +237,7 @@ class Suspect(Message):
     is_invariant: bool
     is_past_a_limit: bool = False  # A replay was cut short, so the call may well fail.
     candidate: dict[str, str] | None = None  # The model's arguments, as Python text.
+    head: tuple[int, dict[str, str]] | None = None  # The line of the last loop on the way, and its variables.
 
 
 Finding = Proof | Satisfied | Counterexample | FailingCall | Suspect

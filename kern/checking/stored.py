@@ -1,12 +1,13 @@
 """The entries of a certificate, none of which is checked yet."""
 
-import re
 from contextlib import suppress
 from typing import Any
 
 from kern.checker.certificate import TRANSLATOR, read_with_translator
 from kern.checker.rejection import Rejected, require
-from kern.checking.protocol import VARIANTS, LoopEnds, loop_key
+from kern.checking.protocol import HINTS
+from kern.codec import Malformed, reader
+from kern.python.hints import Hint
 
 
 class Stored:
@@ -26,14 +27,11 @@ class Stored:
         require(len(self._claims) == claims, f"it covers {len(self._claims)} claims, not {claims}")
         return as_entry(self._claims[claim])
 
-    def guesses(self, claim: int, claims: int, loop: int) -> LoopEnds:
-        """Those that the proof of this loop's termination is about, or else the first."""
-        with suppress(Rejected):
-            key = as_entry(self.entries(claim, claims).get(VARIANTS)).get(loop_key(loop))
-            if found := re.fullmatch(rf"{loop_key(loop)}((?: [0-9]{{1,9}})+)", str(key)):
-                variant, *facts = map(int, found[1].split())
-                return LoopEnds(loop, variant, tuple(facts))
-        return LoopEnds(loop, 0)
+    def hints(self, claim: int, claims: int) -> tuple[Hint, ...]:
+        with suppress(Rejected, Malformed):
+            found: tuple[Hint, ...] = reader(tuple[Hint, ...])(self.entries(claim, claims).get(HINTS))
+            return found
+        return ()
 
 
 def as_entry(data: object) -> dict[str, Any]:

@@ -176,6 +176,9 @@ class Formulas:
             symbol = self._symbols[key, domain, sort] = Function(f"{hint}#{len(self._symbols)}", domain, sort)
         return self.terms.call(symbol, *args)
 
+    def functions(self) -> dict[str, Function]:
+        return {each.name: each for each in self._symbols.values()}
+
     def unknown(self, hint: str, sort: Sort, args: Sequence[Term] = ()) -> Term:
         return self.apply(object(), hint, args, sort)
 

@@ -6,7 +6,7 @@ arbitrary value, which `Assume` and `Fact` narrow, and where paths meet a value 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from kern.logic.terms import Term
@@ -17,6 +17,7 @@ class Label(NamedTuple):
     describe: Callable[[], str]  # What may go wrong. Few are ever shown, so the text is made on demand.
     is_invariant: bool
     is_gap: bool  # The contract is incomplete here, which does not make the code wrong.
+    hint: Hashable = None  # The guessed marker that it is about.
 
 
 class Assert(NamedTuple):

@@ -35,7 +35,7 @@ def handle(request: Solve | Clash) -> Iterator[object]:
     except OutOfTime:
         yield Result(Answer.TIMEOUT)
         return
-    events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt)
+    events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt, request.is_brief)
     _to_free[:] = [events]
     for event in events:
         if isinstance(event, Result) and event.entry:

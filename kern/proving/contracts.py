@@ -122,12 +122,15 @@ class ContractRun(ABC):
         self._claim, self._name, self._decided = claim, name, Decided()
         self._deadline = monotonic() + self._options.timeout - (0 if claim else self._reading_seconds)
         self._deadline -= self._options.seconds_to_search if is_python(self._source) else 0
-        self._conclusion = Conclusion(claim)
+        self._needs_waiver = self._options.allow_vacuous
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._conclusion = Conclusion(self._claim)
         self._stated: dict[Part, Stated | Refusal] = {}
         self._entries: dict[str, str] = {}
         self._accepted: list[Verify] = []
         self._accepted_by = self._pair.checker.process
-        self._needs_waiver = self._options.allow_vacuous
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -255,11 +258,11 @@ class ContractRun(ABC):
         reply = self._verify(part, None, self._deadline)
         return Findings(reply.finding) if isinstance(reply, Accepted) else Findings(rejection=reply.reason)
 
-    def _solve(self, part: Part, wants_proof: bool = True) -> Findings:
+    def _solve(self, part: Part, wants_proof: bool = True, is_brief: bool = False) -> Findings:
         if isinstance(stated := self._state(part), Refusal):
             return Findings()
         on_stage = self._stage if wants_proof else lambda _: None
-        loop = SolveLoop(self._pair.solver, partial(self._verify, part), self._deadline, on_stage)
+        loop = SolveLoop(self._pair.solver, partial(self._verify, part), self._deadline, on_stage, is_brief)
         return loop.run(stated.obligation, wants_proof, self._options.cache)
 
     def _keep(self, part: Part, findings: Findings) -> Findings:

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from kern.checking.protocol import FailingCall, Function, Loop, Refusal, Suspect
+from kern.checking.protocol import FailingCall, Function, Loop, Place, Refusal, Suspect
 from kern.proving import wording
+from kern.python.hints import Hint
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _MOST_OBSTACLES = 20  # In a message.
@@ -22,6 +24,23 @@ def together(proved: Evidence, further: Evidence) -> Evidence:
     counts = {key: first[key] + second[key] for key in ("premises", "premises_bound")}
     checked, solver = (dict(Counter(first[key]) + Counter(second[key])) for key in ("checker_rules", "rules"))
     return wording.counted(first | counts | {"rules": checked}, solver)
+
+
+def with_inferred(evidence: Evidence, hints: Sequence[Hint], places: Mapping[str, Place]) -> Evidence:
+    """Each as a marker, with the line that it would stand above."""
+    inferred = [
+        {
+            "line": place.line,
+            **({"path": place.path} if place.path else {}),
+            "marker": f"# @kern:{kind} {text}",
+        }
+        for name, kind, text in hints
+        if (place := places.get(name))
+    ]
+    if not inferred or evidence.outcome not in (Outcome.PROVED, Outcome.UNKNOWN, Outcome.VACUOUS):
+        return evidence
+    inferred.sort(key=lambda each: (each.get("path", ""), each["line"]))
+    return replace(evidence, details={**evidence.details, "inferred": inferred})
 
 
 def _to_add(exception: str) -> str:
@@ -43,9 +62,14 @@ def unsupported(refusal: Refusal, lines: Sequence[str]) -> Evidence:
     return wording.observed(Outcome.UNSUPPORTED, message, owner, line=line, obstacles=obstacles)
 
 
+def _head(suspect: Suspect) -> dict[str, Any]:
+    return {"loop_state": {"line": suspect.head[0], "variables": suspect.head[1]}} if suspect.head else {}
+
+
 def suspected(suspect: Suspect, function: Function) -> Evidence:
     doubt = f"line {suspect.line}: {suspect.what}, but no call was found that fails"
     details: dict[str, Any] = {"candidates": [suspect.candidate]} if suspect.candidate else {}
+    details |= _head(suspect)
     if suspect.is_invariant:
         advice = "correct or strengthen the invariants"
     elif suspect.is_past_a_limit:
@@ -68,7 +92,7 @@ def possibly_incomplete(suspect: Suspect, function: Function) -> Evidence:
     if raised := re.fullmatch("`raise (.*)` may be reached", suspect.what):
         message += f", and the contract has no `raises`; {_to_add(raised[1])}"
         message += "; if not, strengthen the invariants" if function.has_cut_loops else ""
-    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect.line)
+    return wording.observed(Outcome.UNKNOWN, message, Owner.CONTRACT, line=suspect.line, **_head(suspect))
 
 
 def may_not_end(message: str) -> Evidence:

@@ -7,6 +7,7 @@ from time import monotonic
 
 from kern.checking import protocol
 from kern.checking.protocol import (
+    Accepted,
     FailingCall,
     Function,
     Goal,
@@ -18,48 +19,89 @@ from kern.checking.protocol import (
     Suspect,
 )
 from kern.checking.questions import Models
-from kern.inference.variants import search_variant
 from kern.project.sources import FileSource
 from kern.proving import function_wording, wording
 from kern.proving.arguments import models
 from kern.proving.contracts import NO_MODEL, ContractRun
 from kern.proving.function_wording import may_not_end, together
+from kern.proving.hints import HintSource
 from kern.proving.solve_loop import Findings
+from kern.python.hints import Hint
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import WorkerFailed, WorkerTimedOut
 from kern.workers.solving import Answer
 
 # Rounds of each loop, and lengths of each list, within which to look for a real counterexample.
-_UNROLLINGS = (3, 12)
+_UNROLLINGS, _DEEP_UNROLLINGS = (3, 12), (48, 192)
+_LARGEST_UNROLLED = 400_000  # In characters of the obligation.
 _SECONDS_FOR_A_WARNING = _SECONDS_FOR_CANDIDATES = 2.0
-# Of the time that is left. One hard guess must not keep the others from being tried.
-_SHARE_OF_A_GUESS = 0.4
 
 
 class _ModelMissing(Exception):
     """A stored proof holds, but may be vacuous."""
 
 
+class _HintsNeeded(Exception):
+    """A brief try at a function with a loop or a recursion has not settled it."""
+
+
 class FunctionRun(ContractRun):
+    _hints: tuple[Hint, ...] = ()
+
     def _prove(self) -> Evidence:
-        return self._decide(is_stored=False)
+        source = HintSource(self._pair, self._claim, self._name, self._options)
+        self._is_stored, self._may_infer, earlier = False, True, source.recall()
+        try:
+            evidence = self._decide(earlier)
+        except _HintsNeeded:
+            self._stage("inferring")
+            found = source.infer(earlier, self._deadline)
+            self._decided.warnings += (
+                [f"{self._name}: inference failed: {found.fault}"] if found.fault else []
+            )
+            self._may_infer, self._is_late = False, found.is_late
+            evidence = self._decide(found.hints, found.failing_call)
+        if evidence.outcome is Outcome.PROVED:
+            source.remember(self._hints)
+        return evidence
 
     def _recheck(self) -> Evidence:
+        self._is_stored, self._may_infer = True, False
         try:
-            return self._decide(is_stored=True)
+            return self._decide(None)
         except _ModelMissing:
             self._turn_to(self._claim, self._name)
             return wording.proved_again(self._prove(), NO_MODEL)
 
-    def _find(self, part: Part, wants_proof: bool) -> Findings:
-        return self._look_up(part) if self._is_stored else self._keep(part, self._solve(part, wants_proof))
+    def _find(self, part: Part, wants_proof: bool, is_brief: bool = False) -> Findings:
+        if self._is_stored:
+            return self._look_up(part)
+        return self._keep(part, self._solve(part, wants_proof, is_brief))
 
-    def _decide(self, is_stored: bool) -> Evidence:
-        self._is_stored, function = is_stored, self._ask(protocol.Describe(self._claim))
+    def _decide(self, hints: tuple[Hint, ...] | None, failing_call: str | None = None) -> Evidence:
+        """With no hints at all, it takes the certificate's."""
+        self._start_afresh()
+        function = self._pair.turn(protocol.Describe(self._claim, hints), self._deadline)
         if self._options.keeps_entries:
-            self._decided.imported = self._ask(protocol.ListImported())
+            self._decided.imported |= self._ask(protocol.ListImported())
         if isinstance(function, Refusal):
+            if hints:  # They are from before an edit.
+                return self._decide(())
             return self._with_candidates(function_wording.unsupported(function, self._lines))
+        self._hints = function.hints
+        evidence = (failing_call and self._confirmed(failing_call)) or self._with_hints(function)
+        if self._hints:
+            self._entries[protocol.HINTS] = json.dumps(self._hints)
+        return function_wording.with_inferred(evidence, self._hints, dict(function.places))
+
+    def _confirmed(self, model: str) -> Evidence | None:
+        reply = self._verify(Goal.ANSWER, model, self._deadline)
+        if not (isinstance(reply, Accepted) and isinstance(reply.finding, FailingCall)):
+            return None
+        self._keep(Goal.ANSWER, Findings(reply.finding, model))
+        return function_wording.refuted(reply.finding, self._lines)
+
+    def _with_hints(self, function: Function) -> Evidence:
         # F comes before N, so faults are looked for before anything that the contract leaves unsaid.
         evidence = self._settle(function.proofs[0], function)
         for goal in function.proofs[1:]:
@@ -88,14 +130,14 @@ class FunctionRun(ContractRun):
 
     def _settle(self, part: Goal | protocol.Case, function: Function) -> Evidence:
         """Proves it, or finds a call that breaks it."""
-        findings, goal = self._find(part, True), part if isinstance(part, Goal) else Goal.ANSWER
+        is_brief = self._may_infer and (function.has_cut_loops or function.is_recursive)
+        findings, goal = self._find(part, True, is_brief), part if isinstance(part, Goal) else Goal.ANSWER
         if isinstance(found := findings.finding, Proof):
             return wording.proved(found, findings.rules)
-        for rounds in (
-            _UNROLLINGS if Answer.UNSAT not in findings.answers and monotonic() < self._deadline else ()
-        ):
-            if not isinstance(found, FailingCall):
-                found = self._find(protocol.Unrolled(goal, rounds), False).finding
+        if is_brief and not isinstance(found, FailingCall) and Answer.UNSAT not in findings.answers:
+            raise _HintsNeeded
+        if not isinstance(found, FailingCall) and Answer.UNSAT not in findings.answers:
+            found = self._unrolled(goal, function)
         if isinstance(found, FailingCall):
             return (
                 function_wording.incomplete(found)
@@ -106,6 +148,23 @@ class FunctionRun(ContractRun):
             word = function_wording.possibly_incomplete if goal is Goal.GAPS else function_wording.suspected
             return word(findings.finding, function)
         return self._undecided(findings)
+
+    def _unrolled(self, goal: Goal, function: Function) -> FailingCall | None:
+        """Past the usual depths, it goes on while that is cheap: loops within loops soon are not."""
+        sizes: list[int] = []
+        for rounds in _UNROLLINGS + (_DEEP_UNROLLINGS if function.has_cut_loops else ()):
+            part, is_deep = protocol.Unrolled(goal, rounds), rounds in _DEEP_UNROLLINGS
+            is_cheap = not is_deep or self._is_stored or sizes[-1] ** 2 < _LARGEST_UNROLLED * sizes[-2]
+            if not is_cheap or monotonic() >= self._deadline:
+                break
+            findings = self._find(part, False, is_deep)
+            if isinstance(findings.finding, FailingCall):
+                return findings.finding
+            stated = self._stated.get(part)
+            sizes.append(len(stated.obligation) if isinstance(stated, protocol.Stated) else _LARGEST_UNROLLED)
+            if is_deep and not self._is_stored and Answer.UNSAT not in findings.answers:
+                break
+        return None
 
     def _vacuity(self, function: Function) -> Evidence | None:
         undecided = None
@@ -153,47 +212,33 @@ class FunctionRun(ContractRun):
         return "none"
 
     def _with_termination(self, evidence: Evidence) -> Evidence:
-        loops, chosen = self._ask(protocol.ListLoops(self._claim)), {}
-        if isinstance(loops, Refusal):
-            return function_wording.unsupported(loops, self._lines)
+        loops = self._ask(protocol.ListLoops(self._claim))
         if call := loops.undeclared_call:
             return may_not_end(f"it calls `{call}`, which may not return; add `# @kern:diverges` here too")
         for loop in loops.must_end:
-            found = (loop.stored, self._look_up(loop.stored)) if self._is_stored else self._search(loop)
-            if found is None:
-                return may_not_end(function_wording.endless(loop, is_late=monotonic() >= self._deadline))
-            guess, findings = found
-            chosen[protocol.loop_key(guess.loop)] = protocol.certificate_key(guess)
-            evidence = together(evidence, self._ended(self._keep(guess, findings), loop))
+            evidence = together(evidence, self._ended(loop))
             if evidence.outcome is not Outcome.PROVED:
                 return evidence
-        if chosen:
-            self._entries[protocol.VARIANTS] = json.dumps(chosen)
         remark = "it terminates" if loops.terminates else "it need not return"
         details = {**evidence.details, "terminates": loops.terminates}
         return replace(evidence, message=f"{evidence.message}; {remark}", details=details)
 
-    def _ended(self, findings: Findings, loop: protocol.Loop) -> Evidence:
+    def _ended(self, loop: protocol.Loop) -> Evidence:
+        hinted = next((e.text for e in self._hints if (e.place, e.kind) == (loop.place, "decreases")), None)
+        is_guessed = self._may_infer and not (hinted or loop.declared)
+        variant = self._ask(protocol.GuessVariant(self._claim, loop.number)) if is_guessed else hinted
+        part = LoopEnds(loop.number, variant)
+        if not (variant or self._is_stored) and isinstance(stated := self._state(part), Refusal):
+            return function_wording.unsupported(stated, self._lines)
+        findings = self._find(part, True, self._may_infer)
         if isinstance(findings.finding, Proof):
+            self._hints += (Hint(loop.place, "decreases", variant),) if is_guessed and variant else ()
             return wording.proved(findings.finding, findings.rules)
-        if Answer.UNSAT not in findings.answers:
+        if self._is_stored:
             return wording.rejected(findings.rejection or "it does not prove termination")
-        doubt = self._undecided(findings)
-        return replace(doubt, message=f"that {function_wording.repetition(loop)} ends: {doubt.message}")
-
-    def _search(self, loop: protocol.Loop) -> tuple[LoopEnds, Findings] | None:
-        """Guesses that are proved, or else the first of which the solver says that they would do."""
-        deadline, tried = self._deadline, dict[LoopEnds, Findings]()
-
-        def solve(guess: LoopEnds) -> Proof | Satisfied | None:
-            if (now := monotonic()) >= deadline:
-                return None
-            self._state(guess)
-            self._deadline = min(deadline, now + max(1.0, _SHARE_OF_A_GUESS * (deadline - now)))
-            tried[guess] = findings = self._solve(guess)
-            self._deadline = deadline
-            return findings.finding if isinstance(findings.finding, Proof | Satisfied) else Satisfied()
-
-        if proved := search_variant(solve, loop):
-            return proved, tried[proved]
-        return next(((guess, each) for guess, each in tried.items() if each.answers == {Answer.UNSAT}), None)
+        if Answer.UNSAT in findings.answers:
+            doubt = self._undecided(findings)
+            return replace(doubt, message=f"that {function_wording.repetition(loop)} ends: {doubt.message}")
+        if self._may_infer:
+            raise _HintsNeeded
+        return may_not_end(function_wording.endless(loop, self._is_late))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from kern.checking.protocol import Contract
 from kern.codec import Reply, Request
-from kern.proving.services import CHECKER_SERVICE, SOLVER_SERVICE
+from kern.proving.services import CHECKER_SERVICE, INFERENCE_SERVICE, SOLVER_SERVICE
 from kern.workers.process import Service, Worker
 
 Item = TypeVar("Item")
@@ -21,28 +21,37 @@ class WorkerPair:
     def __init__(self, memory_mb: int, solver: Service | None = None) -> None:
         self.checker = Worker(CHECKER_SERVICE, memory_mb)
         self.solver = solver or Worker(SOLVER_SERVICE, memory_mb)
+        self.inference = Worker(INFERENCE_SERVICE, memory_mb)  # Few contracts need it started.
         self.is_closed = False
 
     def open(self, request: Request[Contract], deadline: float) -> Contract:
         """Has the checker read a contract, which later requests are about."""
-        self._opening = request
+        self.opening = request
+        self._setting_up: list[Request[object]] = [request]
         return self.checker.ask(request, deadline)
 
     def ask(self, request: Request[Reply], deadline: float) -> Reply:
-        if self.checker.process is None:  # It was killed over an earlier request.
-            self.checker.ask(self._opening, deadline)
+        for earlier in self._setting_up if self.checker.process is None else ():  # It was killed.
+            self.checker.ask(earlier, deadline)
         return self.checker.ask(request, deadline)
 
+    def turn(self, request: Request[Reply], deadline: float) -> Reply:
+        """For a request that those up to the next turn depend on."""
+        del self._setting_up[1:]
+        reply = self.ask(request, deadline)
+        self._setting_up.append(request)
+        return reply
+
     def interrupt(self) -> None:
-        """From any thread: ends both workers for good."""
+        """From any thread: ends the workers for good."""
         self.is_closed = True
-        self.checker.interrupt()
-        self.solver.interrupt()
+        for each in (self.checker, self.solver, self.inference):
+            each.interrupt()
 
     def close(self) -> None:
         self.interrupt()
-        self.checker.kill()
-        self.solver.kill()
+        for each in (self.checker, self.solver, self.inference):
+            each.kill()
 
 
 def on_each_pair(

@@ -1,10 +1,11 @@
-"""The modules that the two kinds of worker run."""
+"""The modules that the kinds of worker run."""
 
 from contextlib import AbstractContextManager
 from importlib import import_module
 
 CHECKER_SERVICE = "kern.proving.checker.service"
 SOLVER_SERVICE = "kern.prover.service"
+INFERENCE_SERVICE = "kern.inference.service"
 _USED_BY_BOTH = ("kern.workers.serve", "kern.logic.transport", "kern.checker.models.confirmation")
 
 

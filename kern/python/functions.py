@@ -1,7 +1,6 @@
 """The obligations of one contracted function."""
 
-import ast
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from kern.il.conditions import Conditions, Violation, obligation
@@ -10,8 +9,10 @@ from kern.logic.obligation import Obligation
 from kern.logic.terms import Term
 from kern.logic.walk import subterms
 from kern.python.contracted import AnyFunction
+from kern.python.hints import Hint
 from kern.python.lower import shapes
 from kern.python.lower.claims import ALLOWED, RETURNED, Claim, lowered
+from kern.python.lower.context import Plan
 from kern.python.lower.values import Listed, Mapped, Text, Value, View, descendants
 from kern.python.modules import Module
 from kern.python.termination import Termination
@@ -20,11 +21,17 @@ from kern.python.termination import Termination
 class Translation:
     """Raises `Unsupported`. The inputs are any that the annotations and `requires` allow."""
 
-    def __init__(self, module: Module, function: AnyFunction, unrolling: int | None = None) -> None:
+    def __init__(
+        self,
+        module: Module,
+        function: AnyFunction,
+        unrolling: int | None = None,
+        hints: tuple[Hint, ...] = (),
+    ) -> None:
         self._module, self._node = module, function
-        self.claim = claim = lowered(module, function, unrolling)
+        self.claim = claim = lowered(module, function, unrolling, Plan(hints=hints))
         cx, self.f = claim.cx, claim.cx.f
-        conditions = _conditions(claim)
+        self.conditions = conditions = _conditions(claim)
         self.allowed = conditions.marks.get(ALLOWED, self.f.false)
         (entering := Conditions(self.f)).add(claim.entry)
         self._on_entry = len(entering.violations)  # How many of the violations come before the body.
@@ -34,10 +41,8 @@ class Translation:
         self.ensures = module.markers_of(function, "ensures")
         self.may_diverge = bool(module.markers_of(function, "diverges"))
         self.diverging_calls = cx.diverging_calls
-        repeated = [cx.cuts[each.number].node for each in conditions.rounds]
-        self.has_cut_loops = bool(repeated)
+        self.has_cut_loops = bool(conditions.rounds)
         self.is_recursive = any(each.recursions for each in cx.summaries)
-        self.may_not_end = self.is_recursive or any(isinstance(each, ast.While) for each in repeated)
         self.assumptions = sorted(
             cx.assumptions | ({"the stack is deep enough"} if self.is_recursive else set())
         )
@@ -54,10 +59,10 @@ class Translation:
 
     @cached_property
     def cases(self) -> list[list[Violation]]:
-        """Where there are quantifiers, each line's violations are proved apart: that is far less work."""
-        groups: dict[int, list[Violation]] = {}
+        """Where there are quantifiers, each line and hint is proved apart: that is far less work."""
+        groups: dict[tuple[int, Hashable], list[Violation]] = {}
         for each in self.violations:
-            groups.setdefault(each.label.line, []).append(each)
+            groups.setdefault((each.label.line, each.label.hint), []).append(each)
         has_quantifier = any(
             e.op == "forall" for e in subterms(*(each.condition for each in self.violations))
         )
@@ -79,7 +84,6 @@ class Translation:
         ]
         return obligation(f, (*whole.assertions, *short))
 
-    @cached_property
     def termination(self) -> Termination:
         claim = self._again()
         return Termination(claim.cx, _conditions(claim))

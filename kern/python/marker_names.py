@@ -9,12 +9,14 @@ from difflib import get_close_matches
 
 from kern.python.conditions import OLD
 from kern.python.errors import SourceError, UndefinedName, Unsupported
+from kern.python.hints import BEFORE, ROUNDS_DONE
 from kern.python.markers import Marker
 from kern.python.modules import Module, bound_names
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _IMPLICIT = {*dir(builtins), "__file__", "__path__", "__class__"}
 _ONLY_IN = {"result": "`ensures`", OLD: "`ensures` and a loop's markers"}
+_ONLY_IN |= {BEFORE: "a loop's markers", ROUNDS_DONE: "the invariants of a `for`"}
 
 
 def require_defined(module: Module) -> None:
@@ -38,8 +40,10 @@ def _with_scopes(module: Module, node: ast.AST, local: Set[str]) -> Iterator[tup
     for marker in module.markers.get(node, ()) if isinstance(node, ast.stmt) else ():
         if isinstance(node, _FUNCTIONS):
             yield marker, (local | {"result", OLD} if marker.kind == "ensures" else local)
+        elif isinstance(node, ast.ClassDef):
+            yield marker, local | {"self"}
         else:
-            yield marker, local | {"self" if isinstance(node, ast.ClassDef) else OLD}
+            yield marker, local | {OLD, BEFORE, *([ROUNDS_DONE] if isinstance(node, ast.For) else [])}
     if isinstance(node, _FUNCTIONS):
         local = local | set(bound_names(node.body))
     for child in ast.iter_child_nodes(node):

@@ -14,6 +14,7 @@ from tokenize import TokenInfo
 from typing import NamedTuple
 
 from kern.python.errors import SourceError
+from kern.python.hints import ROUNDS_DONE, Hint
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
@@ -27,7 +28,7 @@ _OWNERS: dict[str, tuple[tuple[type[ast.stmt], ...], str]] = {
     "decreases": ((ast.While, *_FUNCTIONS), "`while` or a function"),
 }
 KINDS = tuple(_OWNERS)
-LANGUAGE = {"result", "old", *kwlist, *dir(builtins)}
+LANGUAGE = {"result", "old", ROUNDS_DONE, *kwlist, *dir(builtins)}
 _MARKER = re.compile(rf"#+\s*@kern:({'|'.join(KINDS)})\b\s*(.*)")
 # Whatever may have been meant as a marker. Passing over one would leave a contract unchecked.
 _ATTEMPTS = [
@@ -47,6 +48,7 @@ class Marker(NamedTuple):
     text: str  # All that follows the kind, on one line.
     exception: ast.expr | None = None  # The class of a `raises`.
     is_conditional: bool = False  # Whether a `raises` has an `if`.
+    hint: Hint | None = None  # If kern guessed it.
 
     @property
     def line(self) -> int:

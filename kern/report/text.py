@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from click import style, unstyle
@@ -201,6 +202,14 @@ def _details(evidence: Evidence) -> Iterator[str]:
                 yield f"    {printable(name)} = {printable(value[:_LONGEST_VALUE])}{cut}"
             if len(values) > _MOST_VALUES:
                 yield f"    ... and {len(values) - _MOST_VALUES} more, with --format json"
+    if state := details.get("loop_state"):
+        yield f"  not ruled out at the head of the loop on line {state['line']}:"
+        yield from (f"    {printable(name)} = {printable(each)}" for name, each in state["variables"].items())
+    for (path, line), hints in groupby(
+        details.get("inferred", ()), lambda each: (each.get("path"), each["line"])
+    ):
+        yield f"  inferred above line {line}{f' of {printable(path)}' if path else ''}:"
+        yield from (f"    {printable(each['marker'])}" for each in hints)
     if "pytest" in details:
         yield "  as a test:"
         yield from (

@@ -34,6 +34,7 @@ class Solve(Request[Promise | Stage | Result]):
     first_attempt: int
     is_unsat: bool  # An earlier attempt said so.
     wants_proof: bool
+    is_brief: bool = False  # Gives up early, unless Z3 soon says unsat.
 
 
 class Clash(Request[tuple[int, ...]]):

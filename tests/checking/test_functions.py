@@ -3,20 +3,22 @@ import pytest
 from kern.checker.rejection import Rejected
 from kern.checking.functions import FunctionChecker
 from kern.checking.protocol import (
-    VARIANTS,
+    HINTS,
     WAIVED,
     Goal,
     LoopEnds,
     Read,
+    Refusal,
     Unrolled,
     WrongConstant,
     certificate_key,
 )
 from kern.python.arguments import Built
+from kern.python.hints import Hint
 from tests.support.contracts import DOUBLE
 
 ANSWER, GAPS, RETURNING, WRONG_RESULT = Goal.ANSWER, Goal.GAPS, Goal.RETURNING, Goal.WRONG_RESULT
-FIRST, SECOND = LoopEnds(0, 0), LoopEnds(1, 0)
+FIRST, SECOND = LoopEnds(0, "a"), LoopEnds(1, "b")
 COUNT = "    while {0} > 0:\n        {0} -= 1\n"
 SPIN = "    while b > 0:\n        b += 1\n"
 RAISES = "    if a == 3:\n        raise ValueError\n"
@@ -60,14 +62,19 @@ CALLS_ENDLESS = "# @kern:diverges\ndef g(b: int) -> None:\n" + SPIN
             [ANSWER, Unrolled(GAPS, 3), GAPS],
             ["unknown", "unknown", "proved"],
         ),
-        (TWO_LOOPS, {}, [ANSWER, FIRST, LoopEnds(0, 1), SECOND], ["unknown", "unknown", "unknown", "proved"]),
+        (
+            TWO_LOOPS,
+            {},
+            [ANSWER, FIRST, LoopEnds(0, "a + 1"), SECOND],
+            ["unknown", "unknown", "unknown", "proved"],
+        ),
         (TWO_LOOPS, {}, [FIRST, SECOND], ["unknown"] * 2),
         (function(COUNT.format("a") + SPIN), {}, [ANSWER, FIRST, SECOND], ["unknown"] * 3),
         (function(SPIN, "diverges"), {}, [ANSWER], ["proved"]),
         (
             function(SPIN + DECREASES.format("a") + COUNT.format("a"), "diverges"),
             {},
-            [ANSWER, SECOND],
+            [ANSWER, LoopEnds(1)],
             ["unknown", "proved"],
         ),
         (function(DECREASES.format("a.nothing") + COUNT.format("a")), {}, [ANSWER], ["unknown"]),
@@ -99,12 +106,8 @@ def test_starting_afresh_forgets_what_was_checked(settle):
     "part",
     [
         Goal.ASSUMPTIONS,
-        LoopEnds(2, 0),
-        LoopEnds(-1, 0),
-        LoopEnds(0, 999),
-        LoopEnds(0, -1),
-        LoopEnds(0, 0, (999,)),
-        LoopEnds(0, 0, (-1,)),
+        LoopEnds(2, "a"),
+        LoopEnds(-1, "a"),
     ],
 )
 def test_only_the_functions_own_obligations_can_be_asked_for(part):
@@ -120,23 +123,32 @@ def test_a_stored_proof_needs_its_models_or_its_own_waiver(solve, offer, certifi
 
 
 def test_a_certificate_has_the_keys_that_were_released():
-    parts = [WRONG_RESULT, Unrolled(ANSWER, 3), Unrolled(GAPS, 12), LoopEnds(1, 2, (3, 4)), WrongConstant(0)]
-    keys = ["wrong_result", "unrolled 3", "unrolled_gaps 12", "termination 1 2 3 4", "wrong_result 0"]
+    parts = [WRONG_RESULT, Unrolled(ANSWER, 3), Unrolled(GAPS, 12), LoopEnds(1, "a"), WrongConstant(0)]
+    keys = ["wrong_result", "unrolled 3", "unrolled_gaps 12", "termination 1", "wrong_result 0"]
     assert list(map(certificate_key, parts)) == keys
 
 
 @pytest.mark.parametrize(
-    ("key", "guesses"),
+    ("stored", "hints"),
     [
-        ("termination 1 2 3 4", LoopEnds(1, 2, (3, 4))),
-        ("termination 0 2", SECOND),
-        ("termination 1 -1", SECOND),
-        (7, SECOND),
+        ([["f loop 1", "invariant", "b == b"]], (Hint("f loop 1", "invariant", "b == b"),)),
+        ([[1, 2, 3]], ()),
+        (7, ()),
     ],
 )
-def test_stored_guesses_are_for_their_own_loop(certificate, key, guesses):
-    loops = read(TWO_LOOPS, certificate=certificate({VARIANTS: {"termination 1": key}})).loops(0)
-    assert [each.stored for each in loops.must_end] == [FIRST, guesses]
+def test_a_certificates_hints_are_used_only_if_they_are_well_formed(certificate, stored, hints):
+    assert read(TWO_LOOPS, certificate=certificate({HINTS: stored})).describe(0).hints == hints
+
+
+def test_other_hints_drop_every_proof(solve, offer, settle):
+    checker = read(function(COUNT.format("a"), "requires a > 0", "diverges", ensures="result"))
+    checker.describe(0, (Hint("f loop 1", "invariant", "a >= 0"),))
+    proof = solve(checker, ANSWER)
+    assert offer(checker, ANSWER, proof) == "proved"
+    checker.describe(0, (Hint("f loop 1", "invariant", "a > 0"),))
+    assert checker.conclusion(0).outcome == "unknown"
+    with pytest.raises(Rejected):
+        offer(checker, ANSWER, proof)
 
 
 @pytest.mark.parametrize(("translator", "bundled", "is_partial"), [(1, None, False), (1, {}, True)])
@@ -238,10 +250,6 @@ def test_a_function_is_said_to_terminate_only_if_every_loop_must_end(text, termi
     assert read(text).loops(0).terminates is terminates
 
 
-def test_guesses_are_numbered_from_zero_to_just_below_their_count():
-    checker = read(function("    while a > 0:\n        a -= b\n", "requires b > 0"))
-    [loop] = checker.loops(0).must_end
-    assert checker.state(0, LoopEnds(0, loop.variants - 1, (0, loop.facts - 1))).obligation
-    for part in (LoopEnds(0, loop.variants), LoopEnds(0, 0, (loop.facts,))):
-        with pytest.raises(Rejected, match="does not have"):
-            checker.state(0, part)
+@pytest.mark.parametrize("text", ["a +", "", "\0", "(" * 500, "missing", "[a]"])
+def test_a_variant_that_is_no_int_is_refused(text):
+    assert isinstance(read(TWO_LOOPS).state(0, LoopEnds(0, text)), Refusal)

@@ -86,7 +86,7 @@ def test_a_proof_with_any_step_left_open_is_rejected(solve, offer):
         (HOLDS, 1, ANSWER, "no such claim"),
         ("(", 0, ANSWER, "no such claim"),
         (HOLDS, 0, Goal.GAPS, "no such obligation"),
-        (HOLDS, 0, LoopEnds(0, 0), "no such obligation"),
+        (HOLDS, 0, LoopEnds(0), "no such obligation"),
         ("(set-logic HORN)" + HOLDS, 0, ANSWER, "HORN"),
     ],
 )

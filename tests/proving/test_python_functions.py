@@ -139,8 +139,8 @@ def unknown_stub(n: int) -> int:
 def unknown_raise_past_a_loop(n: int) -> int:
     k = 0
     for _ in range(n):
-        k += 2
-    if k % 2:
+        k = (k * k + 1) % 1009
+    if k == 3:
         raise Refused
     return 0
 
@@ -233,12 +233,19 @@ def unobservable_broken_requires(n: int) -> int:
 
 # @kern:requires n >= 0
 # @kern:ensures result == 2 * n
-def unknown_weak_invariant(n: int) -> int:
+def proved_weak_invariant(n: int) -> int:
     total = 0
     # @kern:invariant total >= 0
     for _ in range(n):
         total += 2
     return total
+
+# @kern:ensures result != 3
+def unknown_hard_invariant(n: int) -> int:
+    k = 0
+    for _ in range(n):
+        k = (k * k + 1) % 1009
+    return k
 
 # @kern:ensures result >= 0
 def unknown_false_invariant(n: int) -> int:
@@ -318,7 +325,7 @@ def test_outcome(evidence, name):
         ("unknown_raise_past_a_loop", "contract", "add `# @kern:raises Refused`"),
         ("unknown_caller_of_a_diverging_function", "contract", "add `# @kern:diverges`"),
         ("unknown_diverging_marker", "contract", "no marker or constant may call it"),
-        ("unknown_weak_invariant", "contract", "too weak"),
+        ("unknown_hard_invariant", "contract", "too weak"),
         ("unknown_false_invariant", "contract", "does not hold when the loop starts"),
         ("unknown_endless_shift", "harness", "too large for Python"),
         ("vacuous_requires", "contract", "no arguments meet"),

@@ -148,16 +148,12 @@ DIGITS = "# @kern:requires n >= 0\ndef f(n: int):\n    while n: n //= 10\n"
     ("tamper", "verdict"),
     [
         (lambda entry: None, "T"),
-        (lambda entry: entry.pop(entry["variants"]["termination 0"]), "N"),
-        (lambda entry: entry.pop("variants"), "N"),
-        (lambda entry: entry.update({"variants": {"termination 0": "answer"}}), "N"),
-        (lambda entry: entry.update({"termination 0 0": entry["answer"], "variants": {}}), "N"),
-        (
-            lambda entry: entry.update(
-                {"termination 0 0 99": entry["answer"], "variants": {"termination 0": "termination 0 0 99"}}
-            ),
-            "N",
-        ),
+        (lambda entry: entry.pop("termination 0"), "N"),
+        (lambda entry: entry.pop("hints"), "N"),
+        (lambda entry: entry["hints"].pop(), "N"),
+        (lambda entry: entry["hints"].pop(0), "N"),
+        (lambda entry: entry.update({"termination 0": entry["answer"]}), "N"),
+        (lambda entry: entry["hints"][-1].__setitem__(2, "-n"), "N"),
     ],
 )
 def test_the_certificate_must_prove_termination(tmp_path, tamper, verdict):

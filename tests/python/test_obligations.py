@@ -1,11 +1,16 @@
 """What each of a function's obligations says, as Z3 decides it."""
 
+from contextlib import suppress
+
 import pytest
 
+from kern.inference.variants import likeliest
 from kern.logic import numerals
 from kern.logic.walk import subterms
+from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.modules import Module
+from tests.support.lowering import falls
 from tests.support.oracle import decide_obligation
 
 PRELUDE = '''\
@@ -103,8 +108,11 @@ def test_short_lists_leave_out_the_bugs_that_need_a_long_one():
     ],
 )
 def test_the_first_guess_at_a_variant_is_the_gap_in_the_test(loop, is_shown):
-    termination = translate("(a: int, b: int, xs: list[int])", loop).termination
-    assert has_model(termination.obligation(0, 0, [])) != is_shown
+    translation = translate("(a: int, b: int, xs: list[int])", loop)
+    with suppress(Unsupported):
+        assert falls(translation.termination(), 0, likeliest(translation, 0)) == is_shown
+        return
+    assert not is_shown
 
 
 @pytest.mark.parametrize(

@@ -1,49 +1,46 @@
-"""Whatever guesses are chosen, a loop that can hang is not shown to end."""
+"""Whatever variant is guessed, a loop that can hang is not shown to end."""
 
-from itertools import combinations
 from textwrap import indent
 
 import pytest
 
 from kern.python.errors import Unsupported
-from kern.python.functions import Translation
-from kern.python.modules import Module
-from tests.python.test_obligations import has_model
+from tests.support.lowering import falls, has_a_variant, translate
 
 pytestmark = pytest.mark.slow
 
 PRELUDE = "def drained(n):\n    while n > 0: n -= 1\n    return n\n"
 
 
-def termination(body, requires="True"):
+def termination(body, requires="True", hints=()):
     source = f"{PRELUDE}# @kern:requires {requires}\ndef f(a: int, b: int):\n{indent(body, '    ')}\n"
-    module = Module(source.encode(), None)
-    return Translation(module, module.tree.body[-1]).termination
+    return translate(source, hints=hints).termination()
 
 
-def is_shown(found, most_facts=1):
+def is_shown(found):
     """Of the last loop to end."""
-    choices = [each for size in range(most_facts + 1) for each in combinations(range(len(found.facts)), size)]
-    loop = len(found.whiles) - 1
-    variants = range(len(found.whiles[loop].stalls))
-    return any(not has_model(found.obligation(loop, v, facts)) for v in variants for facts in choices)
+    return has_a_variant(found, len(found.whiles) - 1)
 
 
-def test_a_fact_helps_only_if_it_holds_at_first_and_is_kept():
-    assert not is_shown(termination("while a: a //= 10", "a >= 0"), most_facts=0)
-    assert is_shown(termination("while a: a //= 10", "a >= 0"))
-    assert not is_shown(termination("while a: a -= 2", "a >= 0"))
+def test_a_variant_may_rest_on_a_hinted_invariant():
+    hints = [("f loop 1", "invariant", "a >= 0")]
+    assert not is_shown(termination("while a: a //= 10", "a >= 0"))
+    assert is_shown(termination("while a: a //= 10", "a >= 0", hints))
 
 
-def test_facts_that_contradict_each_other_do_not_vouch_for_themselves():
-    assert not is_shown(termination("while a: a //= 10", "a < 0"), most_facts=2)
+def test_a_loops_variant_may_see_where_it_began_and_a_recursions_may_not():
+    assert falls(termination("while a < 9 + b: a += 1"), 0, "before(b) - a")
+    assert not falls(termination("while a: a -= 1"), 0, "a - before(a)")
+    for variant in ("a - before(a)", "a - old(a)"):
+        with pytest.raises(Unsupported):
+            termination("if a: f(a - 1, b)").stalls(0, variant)
 
 
 @pytest.mark.parametrize(
     ("body", "ends"),
     [
         ("while not (a >= b or a == 7): a += 1", True),
-        ("while a < b:\n    a += 1\n    for _ in range(b): a += 1", True),
+        ("while a < b:\n    a += 1\n    for _ in range(b): pass", True),
         ("while a < b:\n    a += 1\n    for _ in range(b): a -= 1", False),
         ("while drained(a) < a:\n    if a <= 0: break\n    a -= 1", True),
         ("# @kern:decreases a - 9\nwhile a > 0: a -= 1", True),
@@ -61,8 +58,8 @@ def test_a_variant_must_be_defined_and_fall(body, ends):
 
 
 def test_a_variant_that_cannot_be_read_is_refused():
-    with pytest.raises(Unsupported, match="missing"):
-        termination("# @kern:decreases missing\nwhile a > 0: a -= 1")
+    with pytest.raises(Unsupported, match="real"):
+        termination("# @kern:decreases f.real\nwhile a > 0: a -= 1").stalls(0, None)
 
 
 @pytest.mark.parametrize(
@@ -78,13 +75,12 @@ def test_a_variant_that_cannot_be_read_is_refused():
     ],
 )
 def test_a_recursion_needs_a_variant_too_and_a_length_may_be_one(body, ends):
-    assert is_shown(termination(body), most_facts=0) == ends
+    assert is_shown(termination(body)) == ends
 
 
 @pytest.mark.parametrize("variant", ["deep(a)", "[x for x in {a, b}][0]"])
 def test_a_variant_must_be_a_plain_function_of_the_state(variant):
     source = "def deep(n): return deep(n)\n# @kern:requires True\ndef f(a: int, b: int):\n"
     source += f"    # @kern:decreases {variant}\n    while a > 0: a -= 1"
-    module = Module(source.encode(), None)
     with pytest.raises(Unsupported):
-        _ = Translation(module, module.tree.body[-1]).termination
+        translate(source).termination().stalls(0, None)

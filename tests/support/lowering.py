@@ -1,28 +1,48 @@
 """Small programs through the translator and Z3, in this process, with CPython as the judge."""
 
+from contextlib import suppress
 from copy import deepcopy
 from textwrap import dedent
 
+from kern.il.conditions import obligation as obligation_of
+from kern.inference.variants import variants
 from kern.python.contracted import contracted
 from kern.python.errors import Unsupported
 from kern.python.functions import Translation
+from kern.python.hints import Hint
 from kern.python.modules import Module
 from tests.support.oracle import decide_obligation
 
 
-def translate(source, unrolling=None):
+def translate(source, unrolling=None, hints=()):
     """The last function that has a contract."""
     module = Module(dedent(source).encode(), None)
-    return Translation(module, contracted(module)[-1].node, unrolling)
+    return Translation(module, contracted(module)[-1].node, unrolling, tuple(Hint(*each) for each in hints))
 
 
-def judge(source):
+def judge(source, hints=()):
     """Gives "holds", "fault" (a model, which need not be a real call), "gap" or "unknown"."""
-    translation = translate(source)
+    translation = translate(source, hints=hints)
     for obligation, word in ((translation.correctness(), "fault"), (translation.completeness(), "gap")):
         if (answer := decide_obligation(obligation)) != "unsat":
             return word if answer == "sat" else answer
     return "holds"
+
+
+def falls(termination, loop, variant):
+    stalls = obligation_of(termination.f, [termination.stalls(loop, variant)])
+    return decide_obligation(stalls) == "unsat"
+
+
+def has_a_variant(termination, loop):
+    """Its own, or one that kern would guess."""
+    if falls(termination, loop, None):
+        return True
+    for each in variants(termination.whiles[loop].node):
+        with suppress(Unsupported):
+            if falls(termination, loop, each):
+                return True
+    return False
 
 
 def refusal(source):

@@ -35,8 +35,9 @@ _PROTOTYPES = {
     "u>p": "mk_bv_sort",
     "uu>p": "mk_fpa_sort",
     "p>v": "set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
-    "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list",
-    "p>i": "get_ast_kind get_sort_kind solver_check",
+    "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list "
+    "solver_push solver_reset model_dec_ref",
+    "p>i": "get_ast_kind get_sort_kind solver_check get_bool_value",
     "p>u": "get_decl_num_parameters get_index_value get_quantifier_num_bound "
     "get_bv_sort_size fpa_get_ebits fpa_get_sbits ast_vector_size model_get_num_sorts "
     "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity stats_size",
@@ -46,6 +47,7 @@ _PROTOTYPES = {
     "pu>p": "get_quantifier_bound_sort get_decl_symbol_parameter get_decl_ast_parameter "
     "ast_vector_get model_get_sort func_interp_get_entry func_entry_get_arg get_algebraic_number_lower "
     "get_algebraic_number_upper get_datatype_sort_constructor get_datatype_sort_recognizer",
+    "pu>v": "solver_pop",
     "pu>i": "get_decl_parameter_kind get_decl_int_parameter",
     "pu>s": "get_decl_rational_parameter stats_get_key",
     "pu>b": "stats_is_uint",

@@ -12,11 +12,11 @@ from kern.prover.z3.proofs import Proof
 from kern.prover.z3.reader import Reader
 from kern.prover.z3.writer import Writer
 
-_ANSWERS = {-1: "unsat", 0: "unknown", 1: "sat"}
+ANSWERS = {-1: "unsat", 0: "unknown", 1: "sat"}
 
 
 class Configuration(NamedTuple):
-    solver: str  # "simple_solver", or "solver" with its preprocessing tactics.
+    solver: str  # "simple_solver", "solver" with its preprocessing tactics, or the name of a logic.
     proofs: bool
     settings: dict[str, str]
     pace: int = 1  # How many of its resource units make one of effort. Some engines count far faster.
@@ -27,7 +27,9 @@ class Solver:
         self._z3 = z3 = Z3(configuration.proofs, configuration.settings)
         self._writer = Writer(z3, obligation)
         self._pace = configuration.pace
-        self._solver = z3.hold("solver", z3.make(configuration.solver))
+        name = configuration.solver
+        made = z3.make("solver_for_logic", z3.symbol(name)) if name.isupper() else z3.make(name)
+        self._solver = z3.hold("solver", made)
         if not configuration.proofs:
             self._writer.define_recursive_functions()
 
@@ -40,7 +42,7 @@ class Solver:
         for formula in formulas:
             self._z3.call("solver_assert", self._solver, self._writer.term(formula))
         self._limit(deadline)
-        return _ANSWERS[self._z3.call("solver_check", self._solver)]
+        return ANSWERS[self._z3.call("solver_check", self._solver)]
 
     def clashing(self, formulas: Sequence[Term], deadline: Deadline) -> list[int]:
         """The places of formulas that are contradictory together: as few as there is time to find."""
@@ -64,14 +66,15 @@ class Solver:
                 core = core if smaller is None else smaller
         return sorted(switches[switch] for switch in core)
 
-    def _limit(self, deadline: Deadline) -> None:
+    def _limit(self, deadline: Deadline, **options: bool) -> None:
         z3 = self._z3
         parameters = z3.hold("params", z3.make("params"))
         units = self._pace * deadline.effort
         milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
         for name, value in [("timeout", milliseconds), ("rlimit", int(units) if units < 2**32 else 0)]:
             z3.call("params_set_uint", parameters, z3.symbol(name), value)
-        z3.call("params_set_bool", parameters, z3.symbol("ctrl_c"), False)
+        for name, is_on in {"ctrl_c": False, **options}.items():
+            z3.call("params_set_bool", parameters, z3.symbol(name), is_on)
         z3.call("solver_set_params", self._solver, parameters)
 
     def reason(self) -> str:

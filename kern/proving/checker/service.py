@@ -13,6 +13,7 @@ from kern.checking.protocol import (
     Accepted,
     Describe,
     DigestAssumptions,
+    GuessVariant,
     ListImported,
     ListLoops,
     Read,
@@ -30,19 +31,8 @@ if TYPE_CHECKING:
     from kern.checking.scripts import ScriptChecker
 
 Opening = Read | Implies | ScriptImplies | Compare
-Question = (
-    Opening
-    | Models
-    | ReadModel
-    | State
-    | Verify
-    | DigestAssumptions
-    | Describe
-    | ListLoops
-    | ListImported
-    | Follow
-    | ListRevisions
-)
+AboutAFunction = Describe | ListLoops | GuessVariant | ListImported | Follow | ListRevisions
+Question = Opening | Models | ReadModel | State | Verify | DigestAssumptions | AboutAFunction
 
 _checker: Checker
 
@@ -64,8 +54,12 @@ def handle(request: Question) -> Iterator[object]:
             yield _verify(request)
         case DigestAssumptions(claim):
             yield _checker.digest_of_assumptions(claim)
-        case Describe(claim):
-            yield cast("FunctionChecker", _checker).describe(claim)
+        case Describe(claim, hints):
+            yield cast("FunctionChecker", _checker).describe(claim, hints)
+        case GuessVariant(claim, loop):
+            from kern.inference.variants import likeliest
+
+            yield likeliest(cast("FunctionChecker", _checker).translation(claim), loop)
         case ListLoops(claim):
             yield cast("FunctionChecker", _checker).loops(claim)
         case Follow(claim, route):

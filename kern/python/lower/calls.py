@@ -3,7 +3,7 @@
 import ast
 from functools import cache
 
-from kern.python import library
+from kern.python import hints, library
 from kern.python.classes import Class, Method, mangled
 from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Forbidden, Unsupported, excerpt
@@ -24,7 +24,7 @@ from kern.python.lower import (
     summaries,
 )
 from kern.python.lower.context import Context, Function, Recursion
-from kern.python.lower.flow import Entry, Frame, Target
+from kern.python.lower.flow import Entry, Frame, State, Target
 from kern.python.lower.values import NONE, Atom, Listed, Mapped, Scalar, Static, Text, Value
 from kern.python.modules import bound_names
 
@@ -37,6 +37,10 @@ def call(cx: Context, node: ast.Call) -> Value:
     match node.func:
         case ast.Name("old") if not names.scope_of(cx, "old") and (frame := _knowing_old(cx)):
             return _old(cx, node, frame)
+        case ast.Name(hints.BEFORE) if (
+            (frame := _knowing_old(cx)) and frame.before and names.is_free(cx, hints.BEFORE)
+        ):
+            return _before(cx, node, frame, frame.before)
         case ast.Attribute(ast.Call(ast.Name("super") as name, [], []), method) if (
             names.is_global(cx, name) and names.resolve(cx, name) == "builtins.super"
         ):
@@ -174,6 +178,18 @@ def _old(cx: Context, node: ast.Call, frame: Frame) -> Value:
             return heap.copy(cx, expressions.value(cx, node.args[0]))
     finally:
         cx.state = cx.state._replace(heap=now)
+
+
+def _before(cx: Context, node: ast.Call, scope: Frame, before: State) -> Value:
+    match node:
+        case ast.Call(_, [ast.Name(name)], []) if scope.outer and names.scope_of(cx, name) is scope.outer:
+            now = cx.state
+            cx.state = now._replace(variables=before.variables, heap=now.heap | before.heap)
+            try:
+                return heap.copy(cx, names.variable(cx, name, scope.outer))
+            finally:
+                cx.state = cx.state._replace(variables=now.variables, heap=now.heap)
+    raise Forbidden(node, "`before` takes one variable of the function, other than the loop's counter")
 
 
 def closure(cx: Context, node: ast.Lambda | ast.FunctionDef) -> Value:

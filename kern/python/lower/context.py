@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kern.il import syntax as il
 from kern.logic.terms import Term
 from kern.python.classes import Class
+from kern.python.hints import Hint
 from kern.python.lower.flow import MOST_STEPS, Flow, Frame, State
 from kern.python.lower.heap import Path
 from kern.python.lower.values import NOTHING, Items, Value
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
     recursive: frozenset[ast.AST] = frozenset()
     by_contract: bool = False  # Whether a callee with an `ensures` is known by it, or else read in place.
     shares: bool = False  # Whether each way in which arguments may be one object is spelt out.
+    hints: tuple[Hint, ...] = ()
 
 
 class Recursion(Exception):
@@ -44,6 +46,7 @@ class Cut(NamedTuple):
     entry: State
     head: State
     end: State | None
+    counters: tuple[dict[str, Value], ...] = ({}, {}, {})  # What an invariant's own names are in each state.
 
 
 @dataclass(eq=False)

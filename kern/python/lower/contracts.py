@@ -1,7 +1,7 @@
 """A function's markers, and its class's invariants, as assumptions and assertions."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
@@ -12,7 +12,7 @@ from kern.python.conditions import is_constructor, is_public
 from kern.python.errors import Unsupported, excerpt
 from kern.python.lower import expressions, heap, sequences, shapes, tables
 from kern.python.lower.context import Context, Function
-from kern.python.lower.flow import Boundary, Entry, Frame
+from kern.python.lower.flow import Boundary, Entry, Frame, State
 from kern.python.lower.values import (
     NONE,
     Atom,
@@ -53,7 +53,7 @@ def evaluate(
 
 def demand(cx: Context, scope: Frame, known: dict[str, Value], marker: Marker, failure: str | None) -> None:
     """Asserts a condition, or without a `failure` assumes it."""
-    with cx.changed(checks=cx.mode.checks and failure is not None):
+    with cx.changed(checks=cx.mode.checks and failure is not None, hint=marker.hint):
         holds = evaluate(cx, scope, known, marker.condition, Boundary(lambda _: cx.f.false))
         if failure is None:
             cx.fact(holds)
@@ -71,9 +71,23 @@ def _scope(function: Function, known: dict[str, Value], entry: Entry | None = No
     )
 
 
-def assume_requires(cx: Context, function: Function, arguments: dict[str, Value]) -> None:
+def loop_scope(frame: Frame, counters: dict[str, Value], before: State | None) -> Frame:
+    return Frame(
+        frame.module,
+        frozenset(counters),
+        frame,
+        frame.owner,
+        entry=frame.entry,
+        knows_old=True,
+        before=before,
+    )
+
+
+def assume_requires(
+    cx: Context, function: Function, arguments: dict[str, Value], hinted: Sequence[Marker] = ()
+) -> None:
     """One that raises rules the call out. Python ignores a helper's `requires`, so that narrows nothing."""
-    for marker in function.module.markers_of(function.node, "requires"):
+    for marker in (*function.module.markers_of(function.node, "requires"), *hinted):
         with cx.changed(checks_requires=False):
             cx.assume(
                 evaluate(
@@ -87,7 +101,11 @@ def assume_requires(cx: Context, function: Function, arguments: dict[str, Value]
 
 
 def check_call(
-    cx: Context, function: Function, arguments: dict[str, Value], is_assumed: bool = False
+    cx: Context,
+    function: Function,
+    arguments: dict[str, Value],
+    is_assumed: bool = False,
+    hinted: Sequence[Marker] = (),
 ) -> None:
     """That a call meets the callee's `requires` and invariants. Python goes on even if it does not."""
     node = cx.node
@@ -98,6 +116,7 @@ def check_call(
             lambda: f"`{excerpt(node)}` may break requires {marker.text}",
             cx.mode.in_invariant,
             cx.mode.in_marker,
+            marker.hint or cx.mode.hint,
         )
         with cx.changed(checks_requires=False):
             boundary = Boundary(lambda _: cx.f.false, lambda _: label)
@@ -113,7 +132,7 @@ def check_call(
             check(each)
         return NONE
 
-    markers = function.module.markers_of(function.node, "requires")
+    markers = [*function.module.markers_of(function.node, "requires"), *hinted]
     if is_assumed:
         check_all()
     elif cx.mode.checks and (markers or _has_invariants(cx)):
@@ -152,10 +171,12 @@ def declared_class(cx: Context, function: Function, marker: Marker) -> Class:
 class Promises:
     """What one allowed call must do. It is made on entry."""
 
-    def __init__(self, cx: Context, function: Function, arguments: dict[str, Value]) -> None:
+    def __init__(
+        self, cx: Context, function: Function, arguments: dict[str, Value], hinted: Sequence[Marker] = ()
+    ) -> None:
         self._cx, self._function, self._arguments = cx, function, arguments
         self._entry = Entry(arguments, cx.state.heap)
-        self.ensures = function.module.markers_of(function.node, "ensures")
+        self.ensures = [*function.module.markers_of(function.node, "ensures"), *hinted]
         self.raises: list[tuple[Marker, Class, Term]] = []
 
         def label(thrown: Thrown) -> Label:

@@ -15,6 +15,7 @@ from kern.logic.sorts import BOOL, Sort
 from kern.logic.terms import Term
 from kern.python.classes import Class, Classes
 from kern.python.errors import Unsupported, excerpt
+from kern.python.hints import Hint
 from kern.python.lower import shapes
 from kern.python.lower.values import NONE, UNBOUND, Atom, Either, Opaque, Origin, Record, Thrown, Value
 from kern.python.modules import Module
@@ -76,6 +77,7 @@ class Frame:
     function: ast.FunctionDef | ast.Lambda | None = None
     entry: Entry | None = None
     knows_old: bool = False
+    before: State | None = None  # For a loop's marker: the state in which the loop was reached.
     returns: Target | None = None
     loops: list[tuple[Target, Target]] = field(default_factory=list)  # Where `break` and `continue` go.
     caught: list[Value] = field(default_factory=list)
@@ -106,6 +108,7 @@ class Mode(NamedTuple):
     checks_requires: bool = True  # Of the functions that it calls.
     in_marker: bool = False  # Or in a constant.
     in_invariant: bool = False
+    hint: Hint | None = None  # The guessed marker that is being read.
     in_message: bool = False  # Text is made only to be shown.
     is_gap: bool = False
     first_frame: int = 0  # Calls in the frames before it are not taken for recursion.
@@ -232,7 +235,9 @@ class Flow:
         """`what` has `{}` for the node's text."""
         node = node or self.node
         line, mode = getattr(node, "lineno", 1), self.mode
-        return il.Label(line, lambda: what.replace("{}", excerpt(node), 1), mode.in_invariant, mode.is_gap)
+        return il.Label(
+            line, lambda: what.replace("{}", excerpt(node), 1), mode.in_invariant, mode.is_gap, mode.hint
+        )
 
     def check(self, condition: Term, label: il.Label) -> None:
         """For what would not stop Python. Assuming it inside a `requires` would rule out allowed calls."""

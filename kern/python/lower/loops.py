@@ -1,17 +1,17 @@
 """A loop is cut at its invariants, or unrolled."""
 
 import ast
-from dataclasses import replace
 from functools import partial
 
 from kern.il import syntax as il
 from kern.il.formulas import upper_bound
 from kern.logic.sorts import INT
 from kern.logic.terms import Term
-from kern.python.lower import contracts, expressions, iteration, sequences, shapes, statements
+from kern.python.hints import ROUNDS_DONE
+from kern.python.lower import contracts, expressions, hinting, iteration, names, sequences, shapes, statements
 from kern.python.lower.carried import Carried
 from kern.python.lower.context import Context, Cut
-from kern.python.lower.flow import DeadEnd, Frame, State, Target
+from kern.python.lower.flow import DeadEnd, State, Target
 from kern.python.lower.iteration import Stream
 from kern.python.lower.values import NONE, UNBOUND, Scalar, Value
 from kern.python.modules import bound_names
@@ -50,6 +50,7 @@ class _Course:
 
     def __init__(self, cx: Context, node: Loop, stream: Stream | None, broken: Target, ended: Target) -> None:
         self._cx, self._node, self._stream, self._broken, self._ended = cx, node, stream, broken, ended
+        self._before = cx.state
 
     def round(self, done: Term) -> None:
         cx, node, stream = self._cx, self._node, self._stream
@@ -80,6 +81,8 @@ class _Course:
         """The invariants hold at first, and one round from any state that meets them keeps them."""
         cx, node = self._cx, self._node
         self._invariants(cx.f.zero, "does not hold when the loop starts")
+        done = cx.symbol("rounds", INT) if self._stream else cx.f.zero
+        counters = tuple(map(self._counters, (cx.f.zero, done, cx.f.add(done, cx.f.one))))
         assigned, entry, arrivals = set(bound_names(node.body)), cx.state, len(cx.arrivals)
         is_plain = isinstance(node, ast.For) and all(
             isinstance(e, _PLAIN_TARGETS) for e in ast.walk(node.target)
@@ -88,20 +91,21 @@ class _Course:
         carried = Carried(cx, assigned, remade=targets - assigned)
         for _ in range(_MOST_ATTEMPTS):
             states: list[State] = []
-            body, _ = cx.nested(partial(self._any_round, carried, states))
+            body, _ = cx.nested(partial(self._any_round, carried, done, states))
             head, end = [*states, None, None][:2]
             if not (head and end and carried.widen(head, end)):
-                cx.cuts[number := next(cx.numbers)] = Cut(node, list(cx.frames), entry, head or entry, end)
+                cx.cuts[number := next(cx.numbers)] = Cut(
+                    node, list(cx.frames), entry, head or entry, end, counters
+                )
                 cx.statements.append(il.Loop(number, body))
                 return
             del cx.arrivals[arrivals:]
         cx.refuse(", a loop whose variables keep changing type")
 
-    def _any_round(self, carried: Carried, states: list[State]) -> Value:
-        cx, f, done = self._cx, self._cx.f, self._cx.f.zero
+    def _any_round(self, carried: Carried, done: Term, states: list[State]) -> Value:
+        cx, f = self._cx, self._cx.f
         carried.forget()
         if self._stream:
-            done = cx.symbol("rounds", INT)
             cx.assume(f.both(f.at_most(f.zero, done), f.at_most(done, shapes.length(f, self._stream.items))))
             self._keep_last_item(done, carried.remade)
         self._invariants(done, None)
@@ -111,10 +115,10 @@ class _Course:
         self._invariants(f.add(done, f.one), "is not kept by the loop")
         return NONE
 
-    def _keep_last_item(self, done: Term, names: set[str]) -> None:
+    def _keep_last_item(self, done: Term, remade: set[str]) -> None:
         """Between rounds the loop's variables hold the last item, but for those that the body assigns."""
         cx, before = self._cx, self._cx.state
-        if names:
+        if remade:
             with contracts.taken_for_granted(cx):
                 cx.branch(
                     cx.f.equal(done, cx.f.zero),
@@ -122,24 +126,33 @@ class _Course:
                     lambda: self._enter(cx.f.subtract(done, cx.f.one)),
                 )
             own = before.variables[-1] | {
-                name: cx.state.variables[-1].get(name, UNBOUND) for name in sorted(names)
+                name: cx.state.variables[-1].get(name, UNBOUND) for name in sorted(remade)
             }
             cx.state = cx.state._replace(variables=(*before.variables[:-1], own))
 
-    def _invariants(self, done: Term, failure: str | None) -> None:
-        """Without a `failure`, they are assumed."""
-        cx, node, stream, frame = self._cx, self._node, self._stream, self._cx.frame
-        counter: dict[str, Value] = {}
+    def _counters(self, done: Term) -> dict[str, Value]:
+        cx, node, stream = self._cx, self._node, self._stream
+        found: dict[str, Value] = (
+            {ROUNDS_DONE: Scalar(done)} if stream and names.is_free(cx, ROUNDS_DONE) else {}
+        )
         if stream and stream.first and stream.step and isinstance(node, ast.For):
             is_pair = isinstance(node.target, ast.Tuple) and node.target.elts and not stream.range
             named = node.target.elts[0] if isinstance(node.target, ast.Tuple) and is_pair else node.target
             if isinstance(named, ast.Name) and (is_pair or stream.range):
-                counter[named.id] = Scalar(cx.f.add(stream.first, cx.f.multiply(stream.step, done)))
-        scope = Frame(frame.module, frozenset(counter), frame, frame.owner, entry=frame.entry, knows_old=True)
-        for marker in frame.module.markers_of(node, "invariant"):
+                found[named.id] = Scalar(cx.f.add(stream.first, cx.f.multiply(stream.step, done)))
+        return found
+
+    def _invariants(self, done: Term, failure: str | None) -> None:
+        """Without a `failure`, they are assumed."""
+        cx, node, frame, counters = self._cx, self._node, self._cx.frame, self._counters(done)
+        for marker in frame.module.markers_of(node, "invariant") + hinting.hinted(
+            cx, frame, node, "invariant"
+        ):
             what = failure and f"invariant {marker.text} {failure}"
             with cx.changed(in_invariant=True):
-                contracts.demand(cx, replace(scope), counter, marker, what)
+                contracts.demand(
+                    cx, contracts.loop_scope(frame, counters, self._before), counters, marker, what
+                )
 
 
 _PLAIN_TARGETS = (ast.Name, ast.Tuple, ast.List, ast.Store)

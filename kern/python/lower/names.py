@@ -32,6 +32,11 @@ def scope_of(cx: Context, name: str) -> Frame | None:
     return frame
 
 
+def is_free(cx: Context, name: str) -> bool:
+    """Whether the project gives the name no meaning here."""
+    return scope_of(cx, name) is None and not cx.frame.module.defines(name)
+
+
 def variable(cx: Context, name: str, scope: Frame) -> Value:
     if scope not in cx.frames:
         cx.refuse(", a variable of a function that has returned")

@@ -12,11 +12,12 @@ from typing import cast
 
 from kern.il import syntax as il
 from kern.logic.sorts import BOOL
-from kern.python.lower import calls, comparisons, contracts, exceptions, heap, models, shapes
+from kern.python.lower import calls, comparisons, contracts, exceptions, heap, hinting, models, shapes
 from kern.python.lower.context import Context, Cut, Function, Summary
 from kern.python.lower.flow import Boundary, DeadEnd, Frame
 from kern.python.lower.heap import Path
 from kern.python.lower.values import NONE, Atom, Box, Listed, Ref, Thrown, Value, atoms, descendants
+from kern.python.markers import Marker
 
 _MOST_ATTEMPTS = 8
 Cells = dict[Path, set[int]]
@@ -28,7 +29,7 @@ def call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:
     cells = Cells()
     given = heap.boxed(cx, Listed("tuple", tuple(arguments.values())), cells, lambda _: True)
     summary = _summary_for(cx, function, list(arguments), given)
-    contracts.check_call(cx, function, arguments, is_assumed=True)
+    contracts.check_call(cx, function, arguments, is_assumed=True, hinted=_hinted(cx, function, "requires"))
     if cx.open_summaries:
         cx.open_summaries[-1].recursions |= summary.recursions
         cx.open_summaries[-1].has_loops |= summary.has_loops
@@ -41,7 +42,7 @@ def call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:
             cx.refuse(", which has a loop and is called from a condition or a comprehension")
     cx.arbitrary_choices += not summary.is_deterministic
     with cx.changed(checks=False):
-        promises = contracts.Promises(cx, function, arguments)
+        promises = contracts.Promises(cx, function, arguments, _hinted(cx, function, "ensures"))
     result = _outcome(cx, summary, arguments, cells, promises)
     promises.unraised(is_assumed=True)
     promises.ensured(result, is_assumed=True)
@@ -50,6 +51,10 @@ def call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:
     if _can_unfold(cx, summary):
         _unfold(cx, function, arguments, result)
     return result
+
+
+def _hinted(cx: Context, function: Function, kind: str) -> list[Marker]:
+    return hinting.hinted(cx, Frame(function.module, frozenset(), None, function.owner), function.node, kind)
 
 
 def _covers(cx: Context, like: Value, value: Value) -> bool:
@@ -106,9 +111,9 @@ def _lower(cx: Context, summary: Summary, names: list[str]) -> Value:
     values = cast(tuple[Value, ...], cast(Listed, given).items)
     arguments = dict(zip(names, values, strict=True))
     contracts.keep_invariants(cx, function, list(values), None)
-    contracts.assume_requires(cx, function, arguments)
+    contracts.assume_requires(cx, function, arguments, _hinted(cx, function, "requires"))
     summary.start = cx.state._replace(variables=({}, arguments))
-    promises = contracts.Promises(cx, function, arguments)
+    promises = contracts.Promises(cx, function, arguments, _hinted(cx, function, "ensures"))
 
     def returned(result: Value) -> Value:
         _note_exit(cx, summary, own_cells)

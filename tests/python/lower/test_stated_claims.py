@@ -12,7 +12,7 @@ from types import ModuleType
 import pytest
 
 from kern.python.lower.inputs import arguments_of
-from tests.support.lowering import judge, refusal, translate
+from tests.support.lowering import has_a_variant, judge, refusal, translate
 from tests.support.oracle import decide_obligation
 
 IMPORTS = """\
@@ -31,11 +31,9 @@ def cases():
 
 
 def must_end_but_may_not(source):
-    termination = translate(source).termination
+    termination = translate(source).termination()
     return any(
-        loop.is_in_marker
-        and all(decide_obligation(termination.obligation(n, v, ())) == "sat" for v in range(len(loop.stalls)))
-        for n, loop in enumerate(termination.whiles)
+        loop.is_in_marker and not has_a_variant(termination, n) for n, loop in enumerate(termination.whiles)
     )
 
 
