@@ -208,7 +208,9 @@ class Proof(Message):
 
 
 class Satisfied(Message):
-    """A model."""
+    """A model. In a comparison of two versions, it comes with the guesses that it breaks."""
+
+    facts: tuple[int, ...] = ()
 
 
 class Counterexample(Message):
