@@ -141,8 +141,9 @@ def _last_words(expressions: Sequence[ast.expr]) -> set[str]:
     return {getattr(each, "id", None) or getattr(each, "attr", "") for each in called}
 
 
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _docstring(node: ast.AST) -> ast.stmt | None:
+    has_one = isinstance(node, Function | ast.ClassDef) and ast.get_docstring(node, clean=False) is not None
+    return vars(node)["body"][0] if has_one else None
 
 
 def _walk(top: ast.AST) -> Iterator[ast.AST]:
@@ -150,9 +151,9 @@ def _walk(top: ast.AST) -> Iterator[ast.AST]:
     pending = [top]
     while pending:
         yield (node := pending.pop())
-        members = set(node.body) if node is top and isinstance(node, ast.ClassDef) else set()
+        members = set(node.body) if node is top and isinstance(node, ast.ClassDef) else {_docstring(node)}
         children = ast.iter_child_nodes(node)
-        pending += reversed([each for each in children if not _is_docstring(each) and each not in members])
+        pending += reversed([each for each in children if each not in members])
 
 
 def _label(node: ast.AST, left_out: Sequence[str] = ()) -> str:
@@ -160,9 +161,10 @@ def _label(node: ast.AST, left_out: Sequence[str] = ()) -> str:
 
     def summary(value: object) -> object:
         if isinstance(value, list):
-            return [summary(each) for each in value if not _is_docstring(each)]
+            return [summary(each) for each in value if each is not docstring]
         return ... if isinstance(value, ast.AST) else hex(value) if type(value) is int else value
 
+    docstring = _docstring(node)
     fields = {name: value for name, value in ast.iter_fields(node) if name not in ("kind", *left_out)}
     if isinstance(node, ast.ClassDef):
         fields.pop("body", None)

@@ -89,20 +89,25 @@ class Calls:
         ]
 
     def _variables(self, listed: list[tuple[str, str]]) -> Iterator[str]:
-        """A class stands for those of its attributes that hold data."""
+        """Each through its module, since a call may rebind it. A class stands for its attributes of data."""
         for module, name in listed:
             value = vars(sys.modules.get(module, sys)).get(name, sys)
-            is_free = self.namespace.get(name, value) is value or name in self.imports
-            if isinstance(value, ModuleType) or inspect.isroutine(value) or not is_free:
+            if isinstance(value, ModuleType) or inspect.isroutine(value):
                 continue
-            if self.imports.setdefault(name, f"{module}:{name}").partition(":")[2] != name:
+            aliases = (f"{module.rpartition('.')[2]}{end}" for end in ("", "_module"))
+            free = (each for each in aliases if each.isidentifier() and each not in self.namespace)
+            if not (
+                alias := next(
+                    (e for e in free if self.imports.setdefault(e, f"{module}:") == f"{module}:"), ""
+                )
+            ):
                 continue
             if not isinstance(value, type):
-                yield name
+                yield f"{alias}.{name}"
             for key, member in vars(value).items() if isinstance(value, type) else ():
-                is_data = not (callable(member) or hasattr(member, "__get__") or isinstance(member, value))
+                is_data = not (callable(member) or hasattr(member, "__get__") or type(member) is value)
                 if is_data and not re.fullmatch(r"_\w+_|_abc_impl|_is_\w*protocol|_field\w+|model_\w+", key):
-                    yield f"{name}.{key}"
+                    yield f"{alias}.{name}.{key}"
 
     def trial(
         self, texts: Texts, watched: list[str], by_name: bool = False, again: Texts | None = None
@@ -138,9 +143,9 @@ class Calls:
     def settle_in(self) -> None:
         self._old.settle_in()
 
-    def objection(self, texts: Texts) -> tuple[Ruling | None]:
+    def objection(self, texts: Texts, imports: dict[str, str]) -> tuple[Ruling | None]:
         """Asked in a process of its own, since building arguments and checking them may leave traces."""
-        callees, scope = self._old.callees, self._old.scope(self._module, self.imports)
+        callees, scope = self._old.callees, self._old.scope(self._module, imports)
         with self._old.limited(_SECONDS_TO_ADMIT), callees.watching():
             try:
                 with callees.lawfully():

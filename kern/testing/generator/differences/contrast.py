@@ -37,10 +37,15 @@ class _Step(NamedTuple):
     is_private: bool = False
 
 
-def gaps(old: Observation, new: Observation, watched: Collection[str]) -> list[Gap] | None:
-    """None if the versions built different arguments, for which the function is not to blame."""
+def gaps(
+    old: Observation, new: Observation, watched: Collection[str], is_seeded: bool = True
+) -> list[Gap] | None:
+    """None if the versions built different arguments, for which the function is not to blame.
+
+    Unless chance `is_seeded`, they may well differ, as in an id.
+    """
     at_entry = _Walk(old.before, new.before, set())
-    unlike = {root for root, _ in at_entry.differences()}
+    unlike = {root for root, _ in at_entry.differences() if is_seeded}
     if not unlike <= set(watched):
         return None
     found = []
@@ -57,11 +62,11 @@ def gaps(old: Observation, new: Observation, watched: Collection[str]) -> list[G
     return sorted(found, key=lambda each: KINDS.index(each.kind))
 
 
-def differences(old: Observation, new: Observation, trial: Trial) -> dict[Gap, bool]:
+def differences(old: Observation, new: Observation, trial: Trial, is_seeded: bool) -> dict[Gap, bool]:
     """Each with whether it is whole, or leaves out the value that one version returns."""
     found: dict[Gap, bool] = {}
     has_ended = {old.ending, new.ending} <= {RETURNED, RAISED}
-    for gap in (gaps(old, new, trial.watched) or []) if has_ended else []:
+    for gap in (gaps(old, new, trial.watched, is_seeded) or []) if has_ended else []:
         found[gap] = True
         if coarse := _by_type(gap, old, new):
             found.setdefault(coarse, False)

@@ -55,11 +55,15 @@ def _findings(orders: Compare, experiment: Experiment) -> Iterator[Contrasted]:
             yield Contrasted(cause=f"in the {side} version, {cause}")
         elif is_spoilt:
             yield Contrasted(is_import_spoilt=True)
-        elif orders.confirms:
-            found = tuple(filter(None, (witness(subject, each, versions) for each in subject.suspects)))
-            yield Contrasted(witnesses=found, cause="" if found else UNSTEADY)
         else:
-            yield _searched(orders, subject, old, versions)
+            try:
+                yield (
+                    _confirmed(subject, versions)
+                    if orders.confirms
+                    else _searched(orders, subject, old, versions)
+                )
+            except Exception:
+                yield Contrasted(cause=f"a fault in kern: {traceback.format_exc()[-300:]}")
 
 
 def _searched(orders: Compare, subject: Subject, old: Observer, versions: Versions) -> Contrasted:
@@ -70,7 +74,9 @@ def _searched(orders: Compare, subject: Subject, old: Observer, versions: Versio
     except Exception as problem:
         return Contrasted(cause=f"it could not be called: {problem}")
     with closing(search):
-        try:
-            return search.finding()
-        except Exception:
-            return Contrasted(cause=f"a fault in kern: {traceback.format_exc()[-300:]}")
+        return search.finding()
+
+
+def _confirmed(subject: Subject, versions: Versions) -> Contrasted:
+    found = tuple(filter(None, (witness(subject, each, versions) for each in subject.suspects)))
+    return Contrasted(witnesses=found, cause="" if found else UNSTEADY)

@@ -31,9 +31,11 @@ from ..guards import TooSlow, settle_in
 from ..imports import import_from_source
 from ..search.trials import UNBUILT
 from .chance import Chance, with_sets_in_order
+from .expressions import is_small
 from .pictures import Camera, Picture, TooLarge
 
 LINES_IN_A_FILE = 1_000_000  # A line's number is added to that many times its file's.
+ENDLESS = "RecursionError"  # On small arguments, it is no matter of the size of the stack.
 _SECONDS_TO_WAIT, _LONGEST_OUTPUT = 4.0, 100_000
 _OF_THE_MACHINE = (ImportError, OSError, EOFError)
 _NOTHING = Picture({}, [])
@@ -166,6 +168,8 @@ class Observer:
             sys.settrace(tracer.on_call)
             result["result"] = eval(_compiled(expression), scope)
         except (Exception, SystemExit) as problem:
+            if isinstance(problem, RecursionError) and is_small(trial):
+                return Observation(RAISED, ENDLESS, before)
             if is_exhaustion(problem):
                 return Observation(TOO_LARGE, f"it met {type(problem).__name__}", before)
             ending, reason = RAISED, self._camera.name_of(type(problem))

@@ -62,7 +62,7 @@ class Picture(NamedTuple):
             comma = "," if node.kind == "tuple" and len(texts) == 1 else ""
             return _BRACKETS[node.kind][0] + listed + comma + _BRACKETS[node.kind][1]
         inner = f"{{{listed}}}" if node.shape in (MAPPING, SET) else f"[{listed}]"
-        return f"{node.kind}({inner if texts else ''})"
+        return f"{node.kind}({inner if texts or node.shape == ITERATOR else ''})"
 
 
 class TooLarge(Exception):

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
+import zlib
 from collections.abc import Iterator
 
 from ....python.conditions import names_in
 from ...protocol.differences import Subject, Trial
 from .contrast import EXCEPTION, OUTPUT, SIGNATURE, Gap
-from .expressions import inlined, is_reused
+from .expressions import inlined, is_reused, statements
 from .observing import Observation
 from .pictures import ITERATOR, MOST_ITEMS
-from .samples import history_of
 from .versions import Versions
 
 _SECONDS, _LONGEST_LITERAL = 5.0, 2_000
@@ -40,10 +40,18 @@ def _tests(subject: Subject, trial: Trial, gap: Gap, new: Observation, versions:
     named = {
         name: text for name, text in trial.values.items() if is_entangled or name in needed or len(text) > 60
     }
-    setup = [line for name, text in named.items() for line in _statements(name, text)]
+    setup = [line for name, text in named.items() for line in statements(name, text)]
     call = inlined(trial.new, {name: text for name, text in trial.values.items() if name not in named})
-    name = re.sub(r"\W+|_+", "_", subject.new.name).strip("_").lower() + f"_as_changed_{gap.digest[:4]}"
-    for checks in _checks(call, gap, new) if all(map(str.isidentifier, module.split("."))) else ():
+    name = "_".join(re.findall(r"[^\W_]+", subject.new.name)).lower()
+    name += f"_as_changed_{zlib.crc32(ascii((module, call, setup, gap)).encode()) % 0x10000:04x}"
+    # Earlier tests may have changed a global.
+    resets = [
+        f"{each} = {new.before.shown(new.before.roots[each])}"
+        for each in trial.watched
+        if gap.subject.startswith(each) and each in new.before.roots
+    ]
+    drafts = [[*first, *each] for first in (resets, [])[not resets :] for each in _checks(call, gap, new)]
+    for checks in drafts if all(map(str.isidentifier, module.split("."))) else ():
         body = "".join(f"    {line}\n" for line in (*setup, *checks))
         try:
             tree = ast.parse(test := f"def test_{name}():\n{body}")
@@ -54,21 +62,6 @@ def _tests(subject: Subject, trial: Trial, gap: Gap, new: Observation, versions:
         imports = {"call": "unittest.mock:call"} if ".mock_calls" in gap.subject else {}
         origins = versions.new.ask("origins", module, {**imports, **trial.imports}, sorted(free - _STANDARD))
         yield _import_lines([*(origins or ()), *((each, "", each) for each in free & _STANDARD)]) + test
-
-
-def _statements(name: str, text: str) -> Iterator[str]:
-    if not (history := history_of(ast.parse(text, mode="eval").body)):
-        yield f"{name} = {text}"
-        return
-    own, new, steps = history
-    yield f"{name} = {'' if own == name else f'{own} = '}{ast.unparse(new)}"
-    for step in steps:
-        if isinstance(step, ast.ListComp):
-            yield from (f"for _ in {ast.unparse(step.generators[0].iter)}:", f"    {ast.unparse(step.elt)}")
-        elif isinstance(step, ast.Call) and getattr(step.func, "attr", "") == "__setattr__":
-            yield f"{own}.{ast.literal_eval(step.args[0])} = {ast.unparse(step.args[1])}"
-        else:
-            yield ast.unparse(step)
 
 
 def _checks(call: str, gap: Gap, new: Observation) -> Iterator[list[str]]:
@@ -94,7 +87,7 @@ def _assertions(subject: str, shown: str) -> Iterator[list[str]]:
     if shown in ("None", "True", "False"):
         yield [f"assert {subject} is {shown}"]
     if shown.startswith(f"{ITERATOR}("):
-        items = shown[len(ITERATOR) + 1 : -1] or "[]"
+        items = shown[len(ITERATOR) + 1 : -1]
         if raised := re.search(r"raises ([\w.]+)\]$", items):
             yield [f"items = {subject}", f"with pytest.raises({raised[1]}):", "    list(items)"]
         yield from _assertions(

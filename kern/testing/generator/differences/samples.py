@@ -17,6 +17,7 @@ from ..search.compounds import Collection, Parameter, Record, Used
 from ..search.draws import Draws
 from ..search.scalars import Listed
 from ..search.values import Domain, Value
+from .expressions import history_of
 from .inputs import Inputs
 
 _MAKERS = {
@@ -105,14 +106,6 @@ class Reader:
         steps = [self._call(f".{each.func.attr}", each) for each in calls]  # type: ignore[attr-defined, arg-type]
         domain = Used(name.rstrip("0123456789"), Among([built]), lambda: [Among(steps)])
         return Value(domain, None, [built, *steps])
-
-
-def history_of(node: ast.expr) -> tuple[str, ast.expr, list[ast.expr]] | None:
-    """The name, the making and the later steps of an object that is written as `Used` writes one."""
-    listed = node.value.elts if isinstance(node, ast.Subscript) and isinstance(node.value, ast.List) else []
-    if listed and isinstance(first := listed[0], ast.NamedExpr):
-        return first.target.id, first.value, listed[1:]
-    return None
 
 
 def in_docstring(text: str, name: str, parameters: Sequence[Parameter]) -> Iterator[Sample]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
+from time import monotonic
 
 from ....python.rulings import BROKEN, RAISED, RETURNED, TOO_LARGE, TOO_SLOW, UNDECIDED, Ruling
 from ...evaluator.conditions import Condition
@@ -16,15 +17,16 @@ from ..search.trials import REFUSED, UNBUILT, Texts
 from ..search.values import Value
 from .calls import Calls
 from .contrast import SIGNATURE, Gap, differences, gaps
-from .expressions import spelt
-from .observing import LINES_IN_A_FILE, Observation, Observer
+from .expressions import is_small, spelt
+from .observing import ENDLESS, LINES_IN_A_FILE, Observation, Observer
 from .sides import Side
 from .versions import Versions
 from .ways import Found, Way, Ways
 
 _EFFORT_AFTER_A_FIND, _EFFORT_TO_SHRINK, _EFFORT_OF_A_RESTART = 350, 250, 8  # In calls.
 _SEEDS, _MOST_UNSTEADY, _MOST_REPEATED = 12, 5, 4
-_LINES_TO_CONFIRM = 5_000_000
+_FEW_LINES, _LINES_TO_END, _LINES_TO_CONFIRM = 200, 300_000, 5_000_000
+_SECONDS_TO_SHRINK = 5.0
 _OF_A_WRONG_TYPE = {"TypeError", "AttributeError"}
 UNSTEADY = "what it does changes from one run to the next"
 
@@ -62,7 +64,7 @@ class DifferenceSearch(Search):
         self._watched: list[str] = []
         self._agreed: list[Texts] = []  # Some calls that returned, each of which reached new lines.
         self._seconds, self._unsteady, self._enough = 0.0, 0, float(subject.effort)
-        self._is_sample = False
+        self._is_sample, self._stuck = False, ""
         self._wanted: Found | None = None  # While that is simplified.
         self._shown: list[Found] = []
 
@@ -82,17 +84,17 @@ class DifferenceSearch(Search):
         self._call_in_other_ways()
         suspects = tuple(islice(self._suspects(), self._subject.most))
         calls = self.counts[RETURNED] + self.counts[RAISED]
-        is_telling = not calls or self.counts[REFUSED] or "the new version" in self.doubt
-        return Contrasted(
-            suspects, (), calls, UNSTEADY if self._unsteady else self.doubt if is_telling else ""
-        )
+        doubt = self._versions.refused if self.counts[REFUSED] else "" if calls else self.doubt
+        return Contrasted(suspects, (), calls, UNSTEADY if self._unsteady else self._stuck or doubt)
 
     def _cpu_seconds(self) -> float:
         return self._seconds
 
     def _run(self, call: Value, texts: Texts, most_lines: int) -> tuple[Ruling, int]:
         if self._admission:
-            (objection,) = self._admission.ask("objection", texts) or (Ruling(TOO_SLOW),)
+            (objection,) = self._admission.ask("objection", texts, self._function.imports) or (
+                Ruling(TOO_SLOW),
+            )
             if self._versions.refusal() or objection:
                 self.doubt = (
                     self.doubt
@@ -105,7 +107,7 @@ class DifferenceSearch(Search):
         ruling, lines, found = self._contrast(
             self._function.trial(texts, self._watched), most_lines, is_guessed
         )
-        if ruling.ending == RETURNED and (len(self._edges) > edges or len(self._agreed) < 2):
+        if ruling.ending == RETURNED and (len(self._edges) > edges or len(self._agreed) < 2 * _MOST_REPEATED):
             self._agreed.append(texts)
         if self._wanted:
             is_simpler = found and self._shows(found, self._wanted)
@@ -126,6 +128,11 @@ class DifferenceSearch(Search):
             self._watched = sorted({*self._watched, *touched})
             trial = Trial(trial.values, trial.old, trial.new, trial.imports, self._watched)
             old, new = self._observe(trial, most_lines, seconds)
+        is_lagging = old.ending in (RETURNED, RAISED) and new.ending == TOO_SLOW and old.lines < _FEW_LINES
+        if is_lagging and is_small(trial) and not self._stuck:
+            old, new = self._observe(trial, _LINES_TO_END, 1.0)
+            if new.ending == TOO_SLOW:
+                self._stuck = f"the new version did not return from `{spelt(trial)}`, as the old one does"
         self._edges |= old.edges
         self._edges.update((-start, end) for start, end in new.edges)
         lines = max(old.lines, new.lines)
@@ -183,15 +190,12 @@ class DifferenceSearch(Search):
     def _obstacle(self, trial: Trial, old: Observation, new: Observation) -> Ruling | None:
         if self._versions.refusal():
             return Ruling(REFUSED, self._versions.refused)
+        if old.reason == ENDLESS:
+            return Ruling(TOO_LARGE)
         for each in (old, new):
             if each.ending == UNBUILT and not self._has_ended:
                 self.doubt = f"its arguments could not be built: {each.reason}"
             if each.ending not in (RETURNED, RAISED):
-                is_stuck = (
-                    each is new and each.ending in (TOO_SLOW, TOO_LARGE) and 100 * old.lines < new.lines
-                )
-                if is_stuck and not self._wanted and "the new version" not in self.doubt:
-                    self.doubt = f"the new version did not end on `{spelt(trial)}`, where the old one does"
                 return Ruling(each.ending, each.reason)
         return None
 
@@ -212,7 +216,10 @@ class DifferenceSearch(Search):
 
     def _call_in_other_ways(self) -> None:
         """By the names of its parameters, and twice, since a call may leave something behind for the next."""
-        function, agreed = self._function, self._agreed[-_MOST_REPEATED:]
+        function, agreed = (
+            self._function,
+            sorted(self._agreed, key=lambda each: len(str(each)))[:_MOST_REPEATED],
+        )
         trials = [
             function.trial(each, self._watched, by_name=True)
             for each in agreed
@@ -233,11 +240,10 @@ class DifferenceSearch(Search):
 
     def _suspects(self) -> Iterator[Suspect]:
         for found in self._ways.plainest_first():
-            if self._unsteady >= 2 * _MOST_UNSTEADY or any(
-                each.way.covers(found.way) for each in self._shown
-            ):
+            if self._unsteady >= 2 * _MOST_UNSTEADY or not all(map(found.adds_to, self._shown)):
                 continue
             self._wanted, self._seconds = found, 0.0
+            self._deadline = max(self._deadline, monotonic() + _SECONDS_TO_SHRINK)
             self._tried.clear()
             with suppress(ValueError, IndexError, RecursionError):
                 for _ in self._shrunk(found.call, _EFFORT_TO_SHRINK) if found.call else ():
@@ -266,7 +272,7 @@ class DifferenceSearch(Search):
             self._versions.restart()
             old, new = self._versions.observe(self._subject, found.trial, [], (_LINES_TO_CONFIRM, 3.0, seed))
             self._effort += _EFFORT_OF_A_RESTART
-            seen = {} if self._versions.refusal() else differences(old, new, found.trial)
+            seen = {} if self._versions.refusal() else differences(old, new, found.trial, True)
             steady = seen if seed == 0 else {each: steady[each] for each in steady if each in seen}
             if not steady:
                 self._unsteady += 1

@@ -22,12 +22,15 @@ class Way(NamedTuple):
     results: tuple[str, str] | None = None  # If both are constants of the code.
 
     def covers(self, other: Way) -> bool:
-        """Whether the other only goes further along the same way."""
-        return (
-            self[:2] == other[:2]
-            and self.branches <= other.branches
-            and self.results in (None, other.results)
-        )
+        """Whether the other only goes further along the same way, or is turned down by the same check."""
+        if self.exceptions[1] and self.exceptions[1] == other.exceptions[1] and self.is_followed_by(other):
+            return True
+        is_alike = self[:2] == other[:2] and self.results in (None, other.results)
+        return is_alike and self.branches <= other.branches
+
+    def is_followed_by(self, other: Way) -> bool:
+        """Whether the other takes all of its branches in the new version."""
+        return all(each in other.branches for each in self.branches if each[0])
 
 
 class Found(NamedTuple):
@@ -41,6 +44,11 @@ class Found(NamedTuple):
     def oddness(self) -> tuple[int, int]:
         code = " ".join(self.trial.values.values())
         return len(_EXOTIC.findall(code)), len(_NEGATIVE.findall(code))
+
+    def adds_to(self, shown: Found) -> bool:
+        """An exotic call must reach new code that a plainer one did not."""
+        is_idle = self.oddness[0] and shown.way.is_followed_by(self.way)
+        return not (is_idle or shown.way.covers(self.way))
 
     @property
     def rank(self) -> tuple[object, ...]:
