@@ -9,28 +9,28 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from real_changes import git
+
 import kern
 from kern.report.formats import render
 
 ROOT = Path(__file__).parent.parent
-_WINDOW = "1000,1296"
-_CONTRACT = """(declare-const staff Bool)
-(declare-const vetted Bool)
-(declare-const admitted Bool)
-(assert (or (not admitted) staff))
-(assert (or (not staff) vetted))
-(assert (! (and admitted (not vetted)) :named goal))
-(check-sat)
-"""
+_WINDOW = "1000,1290"
+_REFUND = "\n\ndef refund(cents: int, fee: int) -> int:\n    return cents + fee\n"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project, page = Path(scratch, "project"), Path(scratch, "report.html")
-        for state in ("1-lost-guard", "2-weak-test"):
-            shutil.copytree(ROOT / "examples/bank" / state, project, dirs_exist_ok=True)
-        (project / "access.smt2").write_text(_CONTRACT)
-        page.write_text(render(kern.gate(project), "html"))
+        for state in ("shop/1-base", "bank/3-fixed", "bank/2-weak-test"):
+            shutil.copytree(ROOT / "examples" / state, project, dirs_exist_ok=True)
+        for words in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "base")):
+            git(project, *words)
+        for file in ("shop/2-moved-boundary/shop.py", "bank/1-lost-guard/bank.py"):
+            shutil.copy(ROOT / "examples" / file, project)
+        with open(project / "shop.py", "a") as shop:
+            shop.write(_REFUND)
+        page.write_text(render(kern.gate(project, since="main"), "html"))
         command = [
             "chromium",
             "--headless",

@@ -25,9 +25,16 @@ _PLURALS = {"differs": "differ"}
 
 
 def changes(report: Report) -> Sequence[Entry]:
-    """What needs acting on comes first."""
-    order = (Verdict.F, Verdict.N, None, Verdict.T)
-    return sorted(report.details.get("changes", ()), key=lambda each: order.index(verdict_of(each)))
+    """What needs acting on comes first, then the other differences, and last what is proved the same."""
+
+    def rank(entry: Entry) -> tuple[bool, ...]:
+        return not is_blocking(entry), "differences" not in entry, entry["behaviour"] == "same"
+
+    return sorted(report.details.get("changes", ()), key=rank)
+
+
+def is_blocking(entry: Entry) -> bool:
+    return verdict_of(entry) in (Verdict.F, Verdict.N)
 
 
 def heading(report: Report) -> str:
@@ -92,9 +99,10 @@ def other_callers(shown: Sequence[Entry], more: int) -> str:
 
 def mutants_tried(entry: Entry) -> str:
     found = entry["mutants"]
-    some = f" (of {found['total']})" if found["total"] > found["tried"] else ""
-    missed = len(found["survivors"]) or "none"
-    return f"the tests miss {missed} of {found['tried']} bugs{some} put into its changed lines"
+    tried = f"{found['tried']} of {found['total']}" if found["total"] > found["tried"] else found["tried"]
+    return (
+        f"bugs in its changed lines: {tried} tried, {len(found['survivors']) or 'none'} missed by the tests"
+    )
 
 
 def without_changes(report: Report) -> Report:

@@ -68,7 +68,8 @@ def _rows(entry: Entry) -> Iterator[str]:
         [_code(each[key]) for key in ("call", "before", "after")] for each in entry.get("differences", ())
     ]
     first, *others = calls or [["new" if entry["behaviour"] == "new" else "", "", ""]]
-    yield _row([f"{_code(entry['name'])}, line {entry['line']}", *first, _standing(entry)])
+    place = _code(f"{entry['path']}:{entry['line']}")
+    yield _row([f"{_code(entry['name'].rpartition('::')[2])} in {place}", *first, _standing(entry)])
     yield from (_row(["", *each, ""]) for each in others)
     for each in entry.get("mutants", {}).get("survivors", ()):
         code = [_code(" ".join(each[key].split())) for key in ("old", "new")]
@@ -80,11 +81,11 @@ def _rows(entry: Entry) -> Iterator[str]:
 
 
 def _standing(entry: Entry) -> str:
-    """Only the messages of these standings have no name in them."""
+    """Only the messages of these standings have no name in them. A long name needs a place to break."""
     verdict, said = verdict_of(entry), entry.get("waiver", entry.get("message", entry.get("reason")))
     label = word(entry) if verdict is None else f"**{verdict}** {word(entry)}"
     is_plain = "standing" in entry and word(entry) in ("unnoticed", "unmeasured", "same", "exempt")
-    return f"{label}: {said if is_plain else _code(said)}" if said else label
+    return f"{label}: {said if is_plain else _code(said.replace('::', ' :: '))}" if said else label
 
 
 def block(text: str, language: str = "text") -> str:

@@ -12,6 +12,7 @@ from kern.report.changes import (
     advice,
     callers,
     changes,
+    is_blocking,
     mutants_tried,
     offered_test,
     other_callers,
@@ -54,7 +55,7 @@ def render(report: Report) -> str:
 
 def _changes(entries: Sequence[Entry]) -> Iterator[str]:
     """All that block, and some of the others."""
-    blocking = sum(verdict_of(each) in (Verdict.F, Verdict.N) for each in entries)
+    blocking = sum(map(is_blocking, entries))
     for entry in entries[: blocking + _MOST_ASIDES]:
         yield from ("", *_change(entry))
     if rest := entries[blocking + _MOST_ASIDES :]:

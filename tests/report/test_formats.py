@@ -69,9 +69,7 @@ def test_no_format_passes_on_a_control_character(format_name):
 def test_reports_for_people_open_with_each_change_once(format_name):
     shown = render(with_changes(), format_name).rpartition("</style>")[2]
     assert "2 changes (1 unnoticed, 1 noticed); 1 proved, 1 passed" in shown
-    places = [
-        shown.index(each) for each in ("m.py::f", "no test notices", "total", "m.py::g", "test_g fails")
-    ]
+    places = [shown.index(each) for each in ("f(50)", "no test notices", "total", "test_g fails")]
     assert places == sorted(places)
     assert (shown.lower().count("no test notices"), shown.count("assert f(50) == 0")) == (1, 1)
 

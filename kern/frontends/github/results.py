@@ -14,7 +14,7 @@ from kern.frontends.github.state import Annotation, Plan, Result
 from kern.project.errors import ContractError, UsageError
 from kern.project.outputs import write_whole
 from kern.report import markdown, sarif
-from kern.report.changes import changes, verdict_of, what_was_found, word
+from kern.report.changes import changes, is_blocking, what_was_found, word
 from kern.report.findings import Finding, findings
 from kern.report.formats import render
 from kern.report.summary import headline, summary
@@ -71,7 +71,7 @@ def _of_finding(finding: Finding, attribution: Attribution | None, plan: Plan) -
 
 def _of_changes(report: Report, plan: Plan) -> Iterator[Annotation]:
     """What a reviewer should see on a changed line, though it does not block."""
-    for entry in (each for each in changes(report) if verdict_of(each) is not Verdict.N):
+    for entry in (each for each in changes(report) if not is_blocking(each)):
         notes = []
         if "differences" in entry:
             notes.append(

@@ -11,7 +11,9 @@ from kern.testing.protocol.mutants import Ending, Result
 from kern.testing.protocol.records import Signal
 from kern.workers.masking import mask
 
-Kind = Literal["unnoticed", "unmeasured", "unjudged", "noticed", "tested", "covered", "exempt", "same"]
+Kind = Literal[
+    "unnoticed", "unmeasured", "failing", "unjudged", "noticed", "tested", "covered", "exempt", "same"
+]
 # Old code raises these where it does not fit the new code around it, whatever its behaviour was.
 _MISFITS = ("NameError", "ImportError", "ModuleNotFoundError", "AttributeError")
 _OTHER_SIGNATURE = re.compile(

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 from kern.compare.grouping import Group
 from kern.compare.results import Comparison
 from kern.compare.run import compare
 from kern.gate.behaviour.contracts import Contracts
-from kern.gate.behaviour.noticing import Standing
+from kern.gate.behaviour.noticing import Kind, Standing
 from kern.gate.behaviour.reverting import Reverter
 from kern.gate.behaviour.standings import Standings
 from kern.gate.behaviour.suite import Suite
@@ -20,8 +20,6 @@ from kern.proving.contracts import Options
 from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Owner
-
-_ORDER = ("unnoticed", "unmeasured", "unjudged", "noticed", "tested", "covered", "exempt", "same")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def behaviour_of(
     reverter = Reverter(base.tree, now.tree, (each.pair for each in compared.comparisons))
     suite = Suite(now, tested, setup, reverter.nodes)
     found = Standings(now, compared, reverter, suite, Contracts(now, setup, contracts)).found()
-    found.sort(key=lambda each: _ORDER.index(each[1].kind))
+    found.sort(key=lambda each: get_args(Kind).index(each[1].kind))
     mutants = survivors(change, suite, [group for group, standing in found if standing.kind == "tested"])
     changes = []
     for group, standing in found:

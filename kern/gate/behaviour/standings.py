@@ -45,10 +45,10 @@ class Standings:
         if self._has_same_callers(group):
             return Standing("covered", "its callers are proved to behave as before")
         if failing := suite.failing(group.functions):
-            return Standing("noticed", f"{failing[0]} runs it, and fails")
+            return Standing("failing", f"{failing[0]} runs it, and fails")
         for claim in (each for each in self._contracts_on(group) if each.join in (Verdict.F, Verdict.B)):
             if not any(self._now.configuration.waiver(claim.name, each) for each in (Verdict.F, Verdict.B)):
-                return Standing("noticed", f"the contract of {claim.name} fails")
+                return Standing("failing", f"the contract of {claim.name} fails")
         may_run_unseen = suite.starting_a_process and not suite.setup.obstacle
         if group.shown_by:
             return None if suite.seeing(group) or may_run_unseen else Standing("unnoticed", "no test runs it")

@@ -60,7 +60,7 @@ def _candidates(change: Change, suite: Suite, groups: Sequence[Group]) -> Iterat
     for group in groups:
         spans = [range(each.lineno, (each.end_lineno or 0) + 1) for each in suite.nodes(group.edit)]
         own = [each for each in mutants.get(group.edit.path, ()) if any(each.line in span for span in spans)]
-        if own and (tests := suite.seeing(group)):
+        if own and group.edit.kind != "class" and (tests := suite.seeing(group)):
             yield group.name, _Candidates(own, tests)
 
 

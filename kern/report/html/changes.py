@@ -28,6 +28,7 @@ def change_cards(entries: Sequence[Entry]) -> Iterator[Element]:
 
 
 def _card(entry: Entry, shows_test: bool) -> Element:
+    verdict = verdict_of(entry)
     was = f", formerly {entry['was']}" if "was" in entry else ""
     label = element(
         "p",
@@ -55,7 +56,7 @@ def _card(entry: Entry, shows_test: bool) -> Element:
             element("pre", test),
             open="" if shows_test else None,
         ),
-        class_=f"card change evidence {verdict_of(entry) or 'plain'}",
+        class_=f"card change evidence {'plain' if verdict is None else verdict}",
     )
 
 

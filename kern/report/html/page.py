@@ -76,7 +76,7 @@ def _head(report: Report) -> Element:
 
 def _opening(report: Report) -> Iterator[Element]:
     verdict, since = report.verdict, report.details.get("since")
-    scope = f", in what changed since {since['ref']}" if since else ""
+    scope = f", in what changed since {since['ref']}" if since and not changes(report) else ""
     counts = Counter(claim.verdict for claim in report.claims if is_counted(claim))
     legend = (
         element(
