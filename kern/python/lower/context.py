@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kern.il import syntax as il
+from kern.il.sums import Series
 from kern.logic.terms import Term
 from kern.python.classes import Class
 from kern.python.hints import Hint
 from kern.python.lower.flow import MOST_STEPS, Flow, Frame, State
 from kern.python.lower.heap import Path
-from kern.python.lower.values import NOTHING, Items, Value
+from kern.python.lower.values import NOTHING, Value
 from kern.python.modules import Module
 
 
@@ -86,7 +87,7 @@ class Context(Flow):
         self.layouts: dict[Class, dict[str, Value]] = {}
         self.unsettled: list[Class] = []  # Those whose layouts are being worked out.
         self.checked_classes: set[Class] = set()
-        self.sums: list[tuple[Items, Term]] = []
+        self.sums: list[tuple[Series, Term]] = []
 
     def intercepted(self, function: Function, arguments: dict[str, Value]) -> Value | None:
         """The result of a call, where a comparison of two versions needs more of it than its body gives."""

@@ -1,8 +1,11 @@
 """Lists, tuples and strings, as sequences of items."""
 
 from collections.abc import Callable
+from functools import partial
 
+from kern.il import sums
 from kern.il.formulas import Formulas, whole
+from kern.il.sums import Series
 from kern.logic.sorts import BOOL, INT
 from kern.logic.terms import Term
 from kern.logic.walk import postorder, subterms
@@ -201,34 +204,37 @@ def kept(cx: Context, items: View, keeps: Term) -> Items:
 
 def total(cx: Context, items: Items) -> Term:
     """The sum of some ints, with what follows from its recursive definition and the sums before it."""
-    f, count = cx.f, shapes.length(cx.f, items)
+    f, count, index = cx.f, shapes.length(cx.f, items), cx.f.variable()
+    found = [(g, a) for g, a in shapes.cases(f, shapes.at(f, items, index)) if isinstance(a, Scalar)]
+    merged = shapes.either(f, [(g, Scalar(operators.as_integer(cx, a.term))) for g, a in found])
+    number = operators.term_of(merged) if found else f.zero
+    # All the slices of one sequence are sums between two of its indexes.
+    place = sums.shifted_index(number, index)
+    origin = f.substitute(place, {index: f.zero})
 
-    def number(of: Items, index: Term) -> Term:
-        found = [(g, a) for g, a in shapes.cases(f, shapes.at(f, of, index)) if isinstance(a, Scalar)]
-        merged = shapes.either(f, [(g, Scalar(operators.as_integer(cx, a.term))) for g, a in found])
-        return operators.term_of(merged) if found else f.zero
+    def at(i: Term) -> Term:
+        return f.substitute(number, {place: i})
 
-    def up_to(of: Items, stop: Term) -> Term:
-        return _of_prefix(f, "sum", lambda i: number(of, i), stop)
+    def up_to(stop: Term) -> Term:
+        whole_sum = entire.up_to(f.add(origin, stop))
+        return whole_sum if origin is f.zero else f.subtract(whole_sum, entire.up_to(origin))
 
-    def implied(holds: Callable[[Term], Term], stop: Term, conclusion: Term) -> Term:
-        return f.implies(f.for_each_index(stop, holds), conclusion)
-
-    result, last = up_to(items, count), f.subtract(count, f.one)
-    cx.fact(f.equal(up_to(items, f.zero), f.zero))
-    cx.fact(f.implies(f.less(f.zero, count), f.equal(result, f.add(up_to(items, last), number(items, last)))))
-    cx.fact(implied(lambda i: f.at_most(f.zero, number(items, i)), count, f.at_most(f.zero, result)))
-    cx.fact(implied(lambda i: f.at_most(number(items, i), f.one), count, f.at_most(result, count)))
-    if _is_worked_out(number(items, index := f.variable()), index):
-        cx.fact(_two_runs(f, lambda i: number(items, i), count, result))
+    entire = Series(at, partial(_of_prefix, f, "sum", at))
+    series = Series(lambda i: f.substitute(number, {index: i}), up_to)
+    cx.fact(f.equal(entire.up_to(f.zero), f.zero))
+    cx.fact(f.implies(f.less(f.zero, count), sums.step(f, series, f.subtract(count, f.one))))
+    for each in () if origin is f.zero else (f.subtract(origin, f.one), origin):
+        cx.fact(sums.step(f, entire, each))
+    cx.fact(sums.is_never_negative(f, series, count))
+    cx.fact(sums.is_at_most_the_count(f, series, count))
+    if _is_worked_out(number, index):
+        cx.fact(_two_runs(f, series.item, count, up_to(count)))
     for other, other_count in cx.sums[-4:]:
         stop = f.smallest(count, other_count)
-        same = f.equal(up_to(items, stop), up_to(other, stop))
-        agree = implied(lambda i: f.equal(number(items, i), number(other, i)), stop, same)  # noqa: B023
-        cx.fact(f.implies(f.at_most(f.zero, stop), agree))
+        cx.fact(f.implies(f.at_most(f.zero, stop), sums.agree(f, series, other, stop)))
     if not cx.indexes:
-        cx.sums.append((items, count))
-    return result
+        cx.sums.append((series, count))
+    return up_to(count)
 
 
 def _of_prefix(f: Formulas, name: str, item: Callable[[Term], Term], stop: Term) -> Term:
