@@ -83,12 +83,16 @@ class SamenessChecker(Checker):
             or not (has(0, pair.new.path) or has(1, pair.old.path))
         )
 
-        def revision(entry: Function, root: Path, renamed: tuple[str, str] | None) -> Revision:
+        def revision(side: int, renamed: tuple[str, str] | None) -> Revision:
+            entry, root = entries[side], self._roots[side]
+
             def key_of(module: Module) -> str:
                 place, own = (self._disks[0].resolve(each.path or root) for each in (module, entry.module))
                 return "" if is_one_file and place == own else os.path.relpath(place, root)
 
-            return Revision(entry, key_of, renamed)
+            return Revision(
+                entry, key_of, [entries[1 - side].module, *(e[1 - side] for e in edited)], renamed
+            )
 
         renamed = renamed_variable(entries[0].module, entries[1].module) if is_one_file else None
         edited = [
@@ -96,7 +100,7 @@ class SamenessChecker(Checker):
             for each in pair.edited
             if each != pair.new.path and has(0, each) and has(1, each)
         ]
-        return revision(entries[0], old_root, renamed), revision(entries[1], new_root, None), edited
+        return revision(0, renamed), revision(1, None), edited
 
     def _function(self, side: int, version: Version) -> Function:
         """Its name has no other binding, but for overloads and the other parts of a property."""

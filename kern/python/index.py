@@ -158,8 +158,9 @@ class Index:
             return "whose definition was not found"
         return Location(root, parts)
 
-    def has_name(self, name: str) -> bool:
-        return any(name in each.definitions or name in each.variables for each in self._summaries.values())
+    def has_file(self, module: Location) -> bool:
+        """Whether or not anything imports it."""
+        return module in self.sources or self._finder.file(module) is not None
 
     def is_replaced(self, module: Location) -> bool:
         """Whether code that uses `sys.modules` spells its name."""

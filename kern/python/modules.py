@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -257,13 +258,13 @@ class Module:
     def shares_index_with(self, other: "Module") -> bool:
         return self._closure is other._closure
 
-    def is_defined_anywhere(self, name: str) -> bool:
-        """Whether any function, method or variable of the index has this name."""
-        return self._index.has_name(name)
+    def occurrences(self, pattern: str) -> int:
+        """Of a regular expression, in the text of all the modules of the index."""
+        return sum(len(re.findall(pattern.encode(), each)) for each in self._index.sources.values())
 
     def may_be_unread(self, name: str) -> bool:
         """Whether a submodule, or code that the index could not read, may bind this global."""
-        return bool(self._index.unread) or self._index.has_submodule(self._location, name)
+        return bool(self._index.unread) or self._index.has_file(self._location.child(name))
 
     def _imports_own_submodule(self, statement: ast.stmt, name: str) -> bool:
         """As `from . import name` does in a package."""

@@ -8,10 +8,10 @@ from kern.il.graphs import Jump, Label, Operand, value
 from kern.python.contracted import defaults_of, parameters
 from kern.python.errors import Unsupported
 from kern.python.modules import Module, bound_names
-from kern.python.sameness import expressions, messages, references, scopes, statements
+from kern.python.sameness import expressions, messages, references, scopes, signatures, statements
 from kern.python.sameness.builder import Builder, CellNeeded, Scope
 from kern.python.sameness.operations import ANY, Call, literal
-from kern.python.sameness.references import Function, FunctionNode, Meaning, is_global
+from kern.python.sameness.references import Function, FunctionNode, Meaning
 
 _ITEMS = ".0"  # The parameter of a generator expression, which no code can spell.
 # These go through their first argument at once, and call their `key` by position.
@@ -62,11 +62,10 @@ def _by_position(b: Builder, found: Meaning | None, node: ast.Call) -> list[str 
     match found, node:
         case Function(node=ast.FunctionDef(args=signature)), _:
             return [*(None for _ in signature.posonlyargs), *(each.arg for each in signature.args)]
-        case None, ast.Call(ast.Attribute(_, "quantize"), [unit, *_]) if not b.module.is_defined_anywhere(
-            "quantize"
-        ):
+        case None, ast.Call(ast.Attribute(_, "quantize"), [unit, *_]):
             is_decimal = (known := b.constant(unit)) and known.op == "Decimal"
-            return ["exp", "rounding", "context"] if is_decimal else []
+            is_only_method = not b.module.occurrences(r"def\s+quantize\b|\bquantize\s*=")
+            return ["exp", "rounding", "context"] if is_decimal and is_only_method else []
     return _PARAMETERS.get(str(found), [])
 
 
@@ -130,20 +129,31 @@ def _search(b: Builder, items: ast.GeneratorExp, wanted: bool) -> Operand:
 
 
 def _in_place(b: Builder, found: Meaning | None, node: ast.Call) -> Operand | None:
-    """Reads the callee's body, if the plan says so and the arguments are sure to fit."""
-    if not isinstance(found, Function) or found.node not in b.plan.inlined or found.node in b.calling:
-        return None
+    """Reads the callee's body, if the plan says so or only this revision has the method."""
+    if isinstance(found, Function) and found.node in b.plan.inlined:
+        return _inlined(b, found, node)
+    match node.func, b.scope_of("self"):
+        case ast.Attribute(ast.Name("self") as receiver, name), Scope(function) as scope if (
+            scope.node is function.node and scope.bindings["self"] == 1 and references.is_on_self(function)
+        ):
+            method = b.revision.own_method(function.module, cast(ast.ClassDef, function.owner), name)
+            return method and _inlined(b, method, ast.Call(node.func, [receiver, *node.args], node.keywords))
+    return None
+
+
+def _inlined(b: Builder, found: Function, node: ast.Call) -> Operand | None:
+    """None unless the arguments are sure to fit."""
     signature = found.node.args
     in_order = [each.arg for each in (*signature.posonlyargs, *signature.args)][: len(node.args)]
     by_name = {each.arg for each in (*signature.args, *signature.kwonlyargs)}.difference(in_order)
     names = [*in_order, *(each.arg or "" for each in node.keywords)]
     left_out = {name: defaults_of(signature).get(name) for name in parameters(signature) if name not in names}
-    given = {n: each and references.constant(found.module, each, is_global) for n, each in left_out.items()}
+    given = {n: each and signatures.default_of(found, each) for n, each in left_out.items()}
     fits = (
         len(in_order) == len(node.args) and by_name.issuperset(names[len(in_order) :]) and all(given.values())
     )
     is_starred = signature.vararg or signature.kwarg or any(isinstance(e, ast.Starred) for e in node.args)
-    if not fits or is_starred or scopes.is_generator(found.node):
+    if not fits or is_starred or found.node in b.calling or scopes.is_generator(found.node):
         return None
     operands = [expressions.value(b, each) for each in (*node.args, *(each.value for each in node.keywords))]
     b.read_in_place.append(found)

@@ -91,7 +91,15 @@ class Matching:
     def entries(self) -> None:
         old, new = self._old.entry, self._new.entry
         self._later(self._functions, old, new, True)
-        if old.owner and new.owner:
+        if bool(old.owner) != bool(new.owner):
+            raise Differs("one version is a method, and the other is not")
+        if not old.owner:  # The import may wrap it, or change its attributes.
+            first, second = (
+                references.meaning_of(e.module, signatures.name_of(e), e.node) for e in (old, new)
+            )
+            if isinstance(first, Variable) or isinstance(second, Variable):
+                self._pair(first, second)
+        elif new.owner:
             self._pair(
                 Variable(old.module, old.owner.name, old.owner),
                 Variable(new.module, new.owner.name, new.owner),
@@ -126,6 +134,12 @@ class Matching:
             self._modules[old.module, new.module] = None
             if _is_class(old) and _is_class(new):
                 self._later(self._classes, old.module, new.module, old.node, new.node)
+                if (
+                    is_used and old.node is not self._old.entry.owner
+                ):  # Its instances may be handed to a library.
+                    self._name(
+                        bound_names([*cast(ast.ClassDef, old.node).body, *cast(ast.ClassDef, new.node).body])
+                    )
             elif is_used:
                 self._later(self._objects)
             if is_used:
@@ -142,7 +156,7 @@ class Matching:
         reading = texts.read(node)
         self._reads_exceptions |= reading.reads_exceptions
         self._names_any |= reading.reaches_any_member
-        self._name(list(self._members) if self._names_any else sorted(reading.members - self._named))
+        self._name(list(self._members) if self._names_any else sorted(reading.members - self._named - {""}))
 
     def _name(self, members: Iterable[str]) -> None:
         for name in members:
@@ -185,6 +199,10 @@ class Matching:
             defaults = signatures.defaults_to_compare(old, new, is_entry)
         except Differs as problem:
             raise _Unmatched(str(problem), [old, new]) from None
+        if signatures.is_wrapped(old):
+            self._texts(
+                modules, scopes.annotated(old.node), scopes.annotated(new.node), f"an annotation of {name}"
+            )
         if old.is_inner:  # The function around it works out the rest.
             return
         for first, second in defaults:
@@ -195,13 +213,6 @@ class Matching:
         if texts.spelling(decorators[0]) != texts.spelling(decorators[1]):
             raise Differs(f"a decorator of {name} has changed")
         self._texts(modules, plain[0], plain[1], f"a decorator of {name}")
-        if signatures.is_wrapped(old):
-            self._texts(
-                modules,
-                scopes.annotations(old.node),
-                scopes.annotations(new.node),
-                f"an annotation of {name}",
-            )
         for each in (*defaults, *zip(*plain, strict=True)) if old.owner else ():
             self._name(texts.words(each[0]))  # They are worked out in the class.
 
@@ -217,6 +228,7 @@ class Matching:
         bodies = scopes.body_of(old.node), scopes.body_of(new.node)
         own = [{"", *scopes.inner_names(each.node), *dict(each.captured)} for each in (old, new)]
         is_alike = own[0] == own[1] and old.captured == new.captured and not old.is_called_by_position
+        is_alike &= not signatures.added_parameters(old, new)
         is_alike &= getattr(old.owner, "name", "") == getattr(new.owner, "name", "")
         if not (is_alike and self._is_same_text((old.module, new.module), bodies[0], bodies[1], own[0])):
             self._graphs(old, new, is_entry)
@@ -276,6 +288,9 @@ class Matching:
                 (old, new),
                 f"`{name}` of {what}" if name else what,
             )
+            if self._is_read_in_place(modules, (old, new), name) and not is_open:
+                self._members.setdefault("", []).append(compare)  # For code that may use any member.
+                continue
             is_special = not name or (name.startswith("__") and name.endswith("__"))
             is_hooked = any(not _is_passive(m, e) for m, own in zip(modules, pair, strict=True) for e in own)
             if is_open or is_special or is_hooked or self._names_any or name in self._named:
@@ -283,6 +298,12 @@ class Matching:
             else:
                 self._members.setdefault(name, []).append(compare)
                 self._members.setdefault(f"_{old.name.lstrip('_')}{name}", []).append(compare)
+
+    def _is_read_in_place(self, modules: Modules, classes: Classes, name: str) -> bool:
+        sides = zip((self._old, self._new), modules, classes, strict=True)
+        return not self._names_any and any(
+            each.own_method(module, node, name) for each, module, node in sides
+        )
 
     def _statements(
         self, modules: Modules, old: list[ast.stmt], new: list[ast.stmt], owners: Classes | None, what: str
@@ -302,7 +323,7 @@ class Matching:
             elif owners:
                 self._texts(modules, [first], [second], what)
                 self._name(texts.words(first))
-            elif not self._is_same_text(modules, _effects(first), _effects(second), (), self._old.renamed):
+            elif not self._is_same_text(modules, [first], [second], (), self._old.renamed):
                 raise Differs(f"{what} has changed")
 
     def _bindings(self, old: Variable, new: Variable) -> None:
@@ -326,30 +347,30 @@ class Matching:
 
     def _follow_state(self) -> None:
         for modules in self._modules:
+            self._later(self._settings, modules)
             for names in self._variables:
                 self._later(self._state, modules, names)
+
+    def _settings(self, modules: Modules) -> None:
+        old, new = map(texts.settings, modules)
+        self._texts(modules, old, new, "what the import does to a library")
 
     def _state(self, modules: Modules, names: tuple[str, str]) -> None:
         """The import of these modules does the same to the global of this name, wherever that is."""
         old, new = map(texts.statements_about, modules, names)
-        about = [[_only(each, name) for each in side] for side, name in zip((old, new), names, strict=True)]
+        about = [[_about(each, name) for each in side] for side, name in zip((old, new), names, strict=True)]
         self._statements(modules, about[0], about[1], None, f"what the import does with `{names[1]}`")
 
 
-def _only(statement: ast.stmt, name: str) -> ast.stmt:
-    """An import, without its other names."""
+def _about(statement: ast.stmt, name: str) -> ast.stmt:
+    """Without an annotation, or the other names of an import."""
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        return ast.copy_location(ast.Assign([statement.target], statement.value, None), statement)
     if not isinstance(statement, ast.Import | ast.ImportFrom):
         return statement
     fields = dict(ast.iter_fields(statement))
     fields["names"] = [each for each in statement.names if bound_names([each]) == [name]]
     return ast.copy_location(type(statement)(**fields), statement)
-
-
-def _effects(statement: ast.stmt) -> list[ast.AST]:
-    """A global's annotation has none."""
-    if isinstance(statement, ast.AnnAssign) and statement.value:
-        return [ast.Assign([statement.target], statement.value, None)]
-    return [statement]
 
 
 def _star_imports(module: Module) -> list[object]:

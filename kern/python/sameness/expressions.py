@@ -217,13 +217,12 @@ def iterator(b: Builder, node: ast.expr, is_async: bool = False) -> Advance:
             and not is_async
             and not isinstance(inner, ast.Starred)
         ):
-            advance, counter = iterator(b, inner), b.set(b.register(), ZERO)
+            advance, counter, step = iterator(b, inner), b.set(b.register(), ZERO), b.set(b.register(), ZERO)
 
             def counted(ended: Label) -> Operand:
-                item = advance(ended)
-                pair = b.do("tuple", counter, item)
-                b.set(counter, b.do("Add", counter, literal(1)))
-                return pair
+                b.set(counter, b.do("Add", counter, step))  # Between rounds, as people do it.
+                b.set(step, literal(1))
+                return b.do("tuple", counter, advance(ended))
 
             return counted
     return advancing(b, b.do("aiter" if is_async else "iter", _sequence(b, node)))

@@ -65,7 +65,12 @@ class Observing(Context):
         """Where it is not plain, it is at least a function of the operands' values and forms."""
         f, first = self.f, given[0]
         twice_the_exponent = f.multiply(f.integer(2), _term(result, "_grain"))
-        if name == "_build" and isinstance(first, Text) and "-" not in str(first.characters):
+        if (
+            name == "_build"
+            and isinstance(first, Text)
+            and isinstance(first.characters, str)
+            and "-" not in first.characters
+        ):
             return twice_the_exponent
         if name == "_build" and isinstance(first, Scalar):
             return f.zero

@@ -2,9 +2,11 @@
 
 import ast
 import builtins
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from decimal import Context, Decimal
+from functools import reduce
+from importlib import import_module
 from math import e, inf, pi, tau
 from typing import NamedTuple
 
@@ -88,10 +90,17 @@ def resolved(module: Module, node: ast.expr, is_local: IsLocal, is_called: bool 
             match resolved(module, inner, is_local):
                 case Module() as owner:
                     return meaning_of(owner, name, node)
-                case str(owner) if is_called or owner.partition(".")[0] in _UNCHANGING:
+                case str(owner) if is_called or _is_unchanging(f"{owner}.{name}"):
                     with suppress(Unsupported):
                         return str(module.resolve(node))
     return None
+
+
+def _is_unchanging(name: str) -> bool:
+    package, *parts = name.split(".")
+    with suppress(AttributeError):
+        return package in _UNCHANGING and reduce(getattr, parts, import_module(package)) is not None
+    return False
 
 
 def constant(module: Module, node: ast.expr, is_local: IsLocal, is_read: bool = False) -> Value | None:
@@ -142,6 +151,16 @@ def is_global(_: str) -> bool:
     return False
 
 
+def is_on_self(function: Function) -> bool:
+    """Whether it is a method that is given an instance, as `self`."""
+    first = [each.arg for each in (*function.node.args.posonlyargs, *function.node.args.args)][:1]
+    is_static = any(
+        "static" in ast.unparse(e) or "class" in ast.unparse(e)
+        for e in getattr(function.node, "decorator_list", ())
+    )
+    return first == ["self"] and function.owner is not None and not function.is_inner and not is_static
+
+
 def is_logger(found: Meaning | None) -> bool:
     match found:
         case Variable(module, _, ast.Call(function)):
@@ -163,13 +182,33 @@ class Revision:
     """One side of a comparison."""
 
     def __init__(
-        self, entry: Function, key_of: Callable[[Module], str], renamed: tuple[str, str] | None = None
+        self,
+        entry: Function,
+        key_of: Callable[[Module], str],
+        others: Sequence[Module],
+        renamed: tuple[str, str] | None = None,
     ) -> None:
         """Two modules, one of each revision, correspond if their keys are equal.
 
         One variable of the entry's module may have been `renamed`.
         """
         self.entry, self.key_of, self.renamed = entry, key_of, renamed
+        self.others = others  # The modules of the other revision from which all its code is reached.
+
+    def own_method(self, module: Module, owner: ast.ClassDef, name: str) -> Function | None:
+        """A plain private method that the other revision never spells, and this one only calls on `self`."""
+        defined = [each for each in owner.body if getattr(each, "name", "") == name]
+        word, is_private = rf"\b{name}\b", name.isascii() and name.startswith("_") and not name.endswith("__")
+        match defined:
+            case [ast.FunctionDef(decorator_list=[]) as node] if is_private and not self._is_spelt_elsewhere(
+                word
+            ):
+                is_only_called = module.occurrences(word) == 1 + module.occurrences(rf"\bself\.{name}\(")
+                return Function(module, node, owner) if is_only_called else None
+        return None
+
+    def _is_spelt_elsewhere(self, pattern: str) -> bool:
+        return any(each.occurrences(pattern) for each in self.others)
 
     def value_of(self, found: Meaning, use: ast.AST, used: Definitions, is_called: bool = False) -> Value:
         """A function goes by its name alone, since it may move. The one being compared may be renamed too."""

@@ -35,6 +35,11 @@ def annotations(node: FunctionNode) -> list[ast.expr]:
     )
 
 
+def annotated(node: FunctionNode) -> list[ast.AST]:
+    """Its parameters, with their annotations, and that of its result."""
+    return [*all_parameters(node), *filter(None, [getattr(node, "returns", None)])]
+
+
 def own_nodes(node: FunctionNode) -> Iterator[ast.AST]:
     """Those that run in its frame, or in a comprehension's."""
     pending: list[ast.AST] = list(body_of(node))

@@ -46,7 +46,7 @@ def is_wrapped(function: Function) -> bool:
     )
 
 
-def _default(function: Function, node: ast.expr) -> Value | None:
+def default_of(function: Function, node: ast.expr) -> Value | None:
     """If it is a constant. A method's is worked out in its class."""
     hidden = bound_names(function.owner.body) if function.owner else []
     return references.constant(function.module, node, hidden.__contains__)
@@ -75,20 +75,22 @@ def defaults_to_compare(old: Function, new: Function, is_entry: bool) -> list[tu
         cells = [is_cell for _, is_cell in function.captured]
         return names, has_default, bool(given.vararg), bool(given.kwarg), cells
 
-    if form(old) != form(new) or not all(_default(new, each) for each in added.values()):
+    if form(old) != form(new) or not all(default_of(new, each) for each in added.values()):
         raise Differs(f"the parameters of `{name}` have changed")
     kinds = [(isinstance(e.node, ast.AsyncFunctionDef), scopes.is_generator(e.node)) for e in (old, new)]
     if kinds[0] != kinds[1] or (is_wrapped(old) and name_of(old) != name):
         raise Differs(f"`{name}` is another kind of function now")
     first, second = defaults_of(a), defaults_of(b)
     pairs = [(each, second.get(parameter, each)) for parameter, each in first.items()]
-    return [(x, y) for x, y in pairs if not _default(old, x) or _default(old, x) is not _default(new, y)]
+    return [
+        (x, y) for x, y in pairs if not default_of(old, x) or default_of(old, x) is not default_of(new, y)
+    ]
 
 
 def inputs(old: Function, new: Function, is_entry: bool) -> tuple[dict[str, Value], dict[str, Value]]:
     """For each parameter, the symbol of its argument. Only the function that is being compared has types."""
     added = (
-        {name: _default(new, each) for name, each in added_parameters(old, new).items()} if is_entry else {}
+        {name: default_of(new, each) for name, each in added_parameters(old, new).items()} if is_entry else {}
     )
     first, given = scopes.all_parameters(old.node), old.node.args
     second = [each for each in scopes.all_parameters(new.node) if each.arg not in added]
@@ -104,7 +106,7 @@ def inputs(old: Function, new: Function, is_entry: bool) -> tuple[dict[str, Valu
 def _declared(function: Function, parameter: ast.arg) -> Types:
     """A default widens it."""
     default = defaults_of(function.node.args).get(parameter.arg)
-    given = _default(function, default) if default else None
+    given = default_of(function, default) if default else None
     hidden = bound_names(function.owner.body) if function.owner else []
     if (
         not parameter.annotation

@@ -1,6 +1,7 @@
 """What can be read off the text of some code: how it is spelt, what it names, and what it may look at."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -49,7 +50,7 @@ def read(node: ast.AST) -> Reading:
             case ast.ExceptHandler(_, name):
                 caught.add(name)
             case ast.Constant(str(text)):
-                members.update(text.split("."))
+                members.update(re.findall(r"\w+", text))
             case ast.MatchClass(kwd_attrs=names):
                 members.update(names)
             case ast.Name(word) | ast.Attribute(_, word) if each not in passed_on:
@@ -121,6 +122,35 @@ def statements_about(module: Module, name: str) -> list[ast.stmt]:
         users = (each for each in statements if not reaching.isdisjoint(_words_of(each)[0]))
         reaching.update([bound for each in users for bound in _words_of(each)[2]])
     return [e for e in statements if name in _words_of(e)[2] or not reaching.isdisjoint(_words_of(e)[1])]
+
+
+@lru_cache(maxsize=256)
+def settings(module: Module) -> list[ast.stmt]:
+    """The statements by which its import may change a library's state, as `getcontext().prec = 6` does."""
+    statements = (each for each in module.tree.body if not _never_runs(each))
+    return [each for each in statements if any(_is_library(module, e) for e in _changed_by(each))]
+
+
+def _changed_by(statement: ast.stmt) -> Iterator[ast.expr]:
+    for each in (node for part in _run_at_import(statement) for node in ast.walk(part)):
+        if isinstance(each, ast.Expr):
+            yield each.value
+        elif isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load):
+            yield each
+
+
+def _is_library(module: Module, node: ast.expr) -> bool:
+    """Whether it is, or comes from, something outside the project that holds a state other than a log's."""
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    match references.resolved(module, node, references.is_global):
+        case str(name):
+            return name.partition(".")[0] not in ("builtins", "logging")
+        case references.Variable(home, _, ast.Call() as made):
+            return _is_library(home, made)
+        case references.Variable(node=None):
+            return True
+    return False
 
 
 def _never_runs(node: ast.stmt) -> bool:
