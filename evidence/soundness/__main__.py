@@ -21,6 +21,7 @@ PARTS = {
     "steps": "accepted rule applications to put to Z3",
     "forgeries": "forged certificates to put to kern check",
     "programs": "Python programs to put to both the translator and CPython",
+    "sameness": "Python programs whose edits to put to both kern diff's prover and CPython",
     "fuzz": "inputs to put to kern's readers",
 }
 _SEED, _TIMEOUT = 1, 2.0

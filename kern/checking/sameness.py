@@ -191,7 +191,7 @@ class SamenessChecker(Checker):
         return ()
 
     def _doubt(self, record: Record, is_waived: bool) -> None:
-        return None
+        """There is none, since no model is needed."""
 
 
 def _role(node: ast.stmt) -> str:

@@ -43,7 +43,9 @@ def test_the_proof_of_one_edit_is_rejected_for_another(solve, offer):
         offer(wrong, Case(0), solve(right, Case(0)))
 
 
-@pytest.mark.parametrize("link", [Link(1, "t", "t"), Link(-1, "t", "t"), Link(0, "n", "t"), Link(0, "t", "n")])
+@pytest.mark.parametrize(
+    "link", [Link(1, "t", "t"), Link(-1, "t", "t"), Link(0, "n", "t"), Link(0, "t", "n")]
+)
 def test_a_link_must_name_what_a_loop_changes(link):
     found = SamenessChecker(asked(LOOP.format(0))).follow(0, Route(True, (link,)))
     assert found == Obstacle("a link names what no loop changes")
@@ -57,11 +59,12 @@ def test_a_link_must_name_what_a_loop_changes(link):
         ("def f(): pass\n#= ../new/m.py::f m.py::f", "not in its revision"),
         ("def f(): pass\n#= /new/m.py::f m.py::f", "not in its revision"),
         ("def g(a=(f := 1)): pass", "no one plain `f`"),
-        ("from lib import A\ndef f(): return A\n#: lib.py\nfrom m import A", ""),
+        ("from lib import A\ndef f(): return A\n#: lib.py\nfrom m import A", "defined by itself"),
         ("def f(): return 1\n#= f.g", "no one plain `f.g`"),
     ],
 )
-def test_what_cannot_be_compared_is_an_obstacle(text, why):
+def test_what_cannot_be_compared_is_an_obstacle(monkeypatch, text, why):
+    monkeypatch.setattr("kern.checking.sameness._RECURSION_LIMIT", 1000)
     assert why in SamenessChecker(asked(text)).follow(0, Route()).reason
 
 

@@ -40,6 +40,9 @@ def cases(table):
 
 
 def edits(heading, table):
-    """For `parametrize`. Each line is a function's body. `;;` starts a line, and `>` at its start indents it."""
-    lines = (re.sub(r" *;; *(>*)", lambda found: "\n    " + "    " * len(found[1]), e) for e in table.strip().split("\n"))
+    """For `parametrize`. Each line is a function's body. `;;` starts a line, and `>` then indents it."""
+    lines = (
+        re.sub(r" *;; *(>*)", lambda found: "\n    " + "    " * len(found[1]), e)
+        for e in table.strip().split("\n")
+    )
     return {"argvalues": [f"{heading}\n    {each}\n" for each in lines], "ids": table.strip().split("\n")}

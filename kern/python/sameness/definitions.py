@@ -18,7 +18,7 @@ from kern.python.sameness import operations, references, scopes, signatures, sta
 from kern.python.sameness.builder import Plan
 from kern.python.sameness.operations import ANY, UNSET, Outside
 from kern.python.sameness.references import Definitions, Function, Meaning, Revision, Variable, is_global
-from kern.python.sameness.signatures import Differs
+from kern.python.sameness.signatures import Differs, name_of
 
 Modules = tuple[Module, Module]
 Classes = tuple[ast.ClassDef, ast.ClassDef]
@@ -27,6 +27,7 @@ _PASSIVE = (
     *("builtins.", "abc.", "typing.", "enum.", "dataclasses.", "functools.total_ordering"),
     *("functools.cached_property", "functools.lru_cache", "functools.cache"),
 )
+_PROTOCOLS = ("keys", "read", "write", "flush", "close", "fileno", "send", "throw")  # Built-ins call these.
 
 
 class _Unmatched(Differs):
@@ -69,7 +70,7 @@ class Matching:
         self._modules: dict[Modules, None] = dict.fromkeys([(old.entry.module, new.entry.module), *edited])
         self._variables: dict[tuple[str, str], None] = {}  # Their old and new names.
         self._members: dict[str, list[Callable[[], None]]] = {}  # What is yet to compare, once one is named.
-        self._named: set[str] = set()
+        self._named = set(_PROTOCOLS)
         self._names_any = self._has_erased = self._reads_exceptions = False
         self.outside: set[str] = set()  # The packages that the code uses, other than the standard library's.
 
@@ -91,19 +92,12 @@ class Matching:
     def entries(self) -> None:
         old, new = self._old.entry, self._new.entry
         self._later(self._functions, old, new, True)
-        if bool(old.owner) != bool(new.owner):
-            raise Differs("one version is a method, and the other is not")
-        if not old.owner:  # The import may wrap it, or change its attributes.
-            first, second = (
-                references.meaning_of(e.module, signatures.name_of(e), e.node) for e in (old, new)
-            )
-            if isinstance(first, Variable) or isinstance(second, Variable):
-                self._pair(first, second)
-        elif new.owner:
-            self._pair(
-                Variable(old.module, old.owner.name, old.owner),
-                Variable(new.module, new.owner.name, new.owner),
-            )
+        first, second = (
+            Variable(e.module, e.owner.name, e.owner) if e.owner else references.meaning_of(e.module, name_of(e), e.node)
+            for e in (old, new)
+        )
+        if isinstance(first, Variable) or isinstance(second, Variable):  # The import may wrap it, or change it.
+            self._pair(first, second)
         if not signatures.has_built_in_types(old):
             self._later(self._objects)
 
@@ -130,21 +124,17 @@ class Matching:
         use = self._old.entry.node
         if self._old.value_of(old, use, {}) is not self._new.value_of(new, use, {}):
             raise Differs(f"`{getattr(old, 'name', old)}` stands for something else now")
-        if isinstance(old, Variable) and isinstance(new, Variable):
-            self._modules[old.module, new.module] = None
-            if _is_class(old) and _is_class(new):
-                self._later(self._classes, old.module, new.module, old.node, new.node)
-                if (
-                    is_used and old.node is not self._old.entry.owner
-                ):  # Its instances may be handed to a library.
-                    self._name(
-                        bound_names([*cast(ast.ClassDef, old.node).body, *cast(ast.ClassDef, new.node).body])
-                    )
-            elif is_used:
-                self._later(self._objects)
-            if is_used:
-                self._variables[old.name, new.name] = None
-                self._later(self._bindings, old, new)
+        first, second = cast(Variable, old), cast(Variable, new)
+        self._modules[first.module, second.module] = None
+        if isinstance(first.node, ast.ClassDef) and isinstance(second.node, ast.ClassDef):
+            self._later(self._classes, first.module, second.module, first.node, second.node)
+            if is_used and first.node is not self._old.entry.owner:  # A library may be handed an instance.
+                self._name(bound_names([*first.node.body, *second.node.body]))
+        else:
+            self._later(self._objects)
+        if is_used:
+            self._variables[first.name, second.name] = None
+            self._later(self._bindings, first, second)
 
     def _pair_all(self, old: Definitions, new: Definitions) -> None:
         """One that only one side uses has matched nothing, so it is in code that never runs."""
@@ -194,7 +184,7 @@ class Matching:
             raise Differs(f"{what} has changed")
 
     def _headings(self, old: Function, new: Function, is_entry: bool) -> None:
-        modules, name = (old.module, new.module), f"`{signatures.name_of(new)}`"
+        modules, name = (old.module, new.module), f"`{name_of(new)}`"
         try:
             defaults = signatures.defaults_to_compare(old, new, is_entry)
         except Differs as problem:
@@ -250,13 +240,13 @@ class Matching:
         for each in (old, new, *first.read_in_place, *second.read_in_place):
             self._note(each.node)
             if texts.read(each.node).is_introspective:
-                raise Differs(f"`{signatures.name_of(each)}` may depend on its variables' names or lifetimes")
+                raise Differs(f"`{name_of(each)}` may depend on its variables' names or lifetimes")
         try:
             Bisimulation(first.graph, second.graph, operations.meaning, ANY)
         except Mismatch as problem:
             before, after = problem.lines
             why = (
-                f"line {before} of the old `{signatures.name_of(old)}` does not match line {after} of the new"
+                f"line {before} of the old `{name_of(old)}` does not match line {after} of the new"
             )
             one_sided = first.used.keys() ^ second.used.keys()
             helpers = [each for key, each in (first.used | second.used).items() if key in one_sided]
@@ -291,7 +281,7 @@ class Matching:
             if self._is_read_in_place(modules, (old, new), name) and not is_open:
                 self._members.setdefault("", []).append(compare)  # For code that may use any member.
                 continue
-            is_special = not name or (name.startswith("__") and name.endswith("__"))
+            is_special = not name or name[0] == name[-1] == "_"
             is_hooked = any(not _is_passive(m, e) for m, own in zip(modules, pair, strict=True) for e in own)
             if is_open or is_special or is_hooked or self._names_any or name in self._named:
                 self._pending.append(compare)

@@ -258,8 +258,7 @@ class Joint:
             *(each for each in cut.entry.heap if each not in named),
         ]
         slots = {str(each): Slot(*(content(state, each) for state in states)) for each in places}
-        counted: tuple[dict[str, Value], ...] = getattr(cut, "counters", ({}, {}, {}))
-        counters = {f"#{name}": Slot(*(each[name] for each in counted)) for name in counted[0]}
+        counters = {f"#{name}": Slot(*(each[name] for each in cut.counters)) for name in cut.counters[0]}
         return {name: each for name, each in (slots | counters).items() if each.at_first != each.at_head}
 
     def cases(self, links: Sequence[Link]) -> list[lockstep.Case]:

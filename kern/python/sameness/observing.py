@@ -27,19 +27,26 @@ class Observing(Context):
             return None
         self.assumptions.add("printing succeeds, and changes nothing that the code reads")
         items, named = calls.arguments_of(self, call)
-        separator, end = (named.get(each, NONE) for each in ("sep", "end"))
+        separator, end = (self._option(named.get(key, NONE), e) for key, e in (("sep", " "), ("end", "\n")))
         for place, each in enumerate(items):
             if place:
-                self._write(separator, " ")
-            self._write(formatting.formatted(self, each, "", "s"), "")
-        self._write(end, "\n")
+                self._write(separator)
+            self._write(formatting.formatted(self, each, "", "s"))
+        self._write(end)
         return NONE
 
-    def _write(self, text: Value, default: str) -> None:
-        given, before = shapes.text(self.f, default) if text == NONE else text, self.state.heap[self.output]
-        if not isinstance(given, Text):
-            self.refuse()
-        heap.write(self, Ref(self.output), sequences.join_texts(self, cast(Text, before), given))
+    def _option(self, given: Value, default: str) -> Text:
+        return (
+            shapes.text(self.f, default)
+            if given == NONE
+            else given
+            if isinstance(given, Text)
+            else self.refuse()
+        )
+
+    def _write(self, text: Text) -> None:
+        before = cast(Text, self.state.heap[self.output])
+        heap.write(self, Ref(self.output), sequences.join_texts(self, before, text))
 
     def intercepted(self, function: Function, arguments: dict[str, Value]) -> Value | None:
         decimals = library.model("decimals")

@@ -132,6 +132,16 @@ class K:
     def __eq__(self, other): return «True¦False»
 def f(a: list[tuple[int, ...]] | None): return «a¦(t := a)»
 
+«¦class Error(Exception): pass»
+def f(a: int):
+    «¦if a is None: raise Error»
+    return a
+
+«class Error(Exception): pass¦»
+def f(a: int):
+    «if a is None: raise Error¦»
+    return a
+
 import decimal, logging
 «¦logging.basicConfig()»
 context = decimal.getcontext()
@@ -140,6 +150,43 @@ def f(a): return «a¦(t := a)»
 """
 
 DIFFERENT = """
+from «one¦two» import STATE, other
+def f(): return STATE
+#: one.py
+def g(): global STATE; STATE = 1
+#: two.py
+def g(): global STATE; STATE = 1
+
+def f():
+    import lib.g as t
+#: lib/__init__.py
+def g(): return «1¦2»
+
+try: import random
+except ImportError: random = None
+random.seed(«1¦2»)
+def f(a): return a()
+
+def g(): return «1¦2»
+def f(a): return [[g() for _ in a] for g in a], [t for t in g() if t], lambda g=g: g
+
+import enum
+class C(enum.Enum):
+    A = 1
+    def f(self, a): return type(self)(a)
+    @classmethod
+    def _missing_(cls, a): return «cls.A¦None»
+
+class C:
+    def f(self): return dict(self)
+    def keys(self): return «[]¦[1]»
+
+import abc, lib
+class C(metaclass=abc.ABCMeta):
+    def f(self): return 1
+    @lib.hook('a')
+    def g(self): return «1¦2»
+
 def f(«a¦b»): return 1
 
 def f(«a, b¦b, a»): return 1

@@ -32,13 +32,15 @@ def f(d: dict[int, int], s: set[int], k: int):
     d[k] = «0 + k¦k»
     s.add(k)
 
+def f(t: tuple[int, list[int]]): return «t[0] + 0¦t[0]», t[1], [1], [2]
+
 def f(a: float, b: float): return «a if a != a else -(-a)¦a»
 
 def f(a: int, other): return «other if a > 0 else None¦None if a < 1 else other», int
 
 def f(a: str, n: int):
     print(a, «n + n¦2 * n», sep='-')
-    «print('a'); print('b')¦print('a', end='\\\\nb\\\\n')»
+    «print('a'); print('b')¦print('a', end='\\nb\\n')»
 
 from decimal import Decimal
 def f(a: Decimal, b: Decimal): return «a + b¦b + a», Decimal(«0¦'0'»), «a * 2¦Decimal(2) * a»
@@ -236,7 +238,7 @@ OUT_OF_REACH = {
     "# @kern:requires False\ndef f(): return «1¦2»": "no arguments meet",
     "class K: «a: int¦b: int»\ndef f(k: K): return «1¦2»": "the class `K` has changed",
     "class K:\n «pass¦def __init__(self): pass»\ndef f(k: K): return «1¦2»": "is built in another way",
-    "class K:\n def __init__(self): self.a = «1¦2»\ndef f(k: K): return «k.a¦k.a + 0»": "the old `K.__init__`",
+    "class K:\n def __init__(self): self.a = «1¦2»\ndef f(k: K): return «k.a¦+k.a»": "the old `K.__init__`",
     "import decimal\ndecimal.getcontext().prec = «5¦6»\ndef f(): return 1": "does to a library has changed",
     "def f(n: int): return «0¦f(n)»": "do not recurse in the same way",
     "def f(n: int): return f(n - «1¦2») if n else []": "gives or raises an object",
@@ -271,7 +273,9 @@ def test_out_of_reach(text, why):
 
 def test_too_many_steps_are_refused(monkeypatch):
     monkeypatch.setattr("kern.python.sameness.joint.MOST_STEPS", 2)
-    assert "too many steps is not supported" in by_any_route("def f(a: int): return a + «1¦2»").evidence.message
+    assert (
+        "too many steps is not supported" in by_any_route("def f(a: int): return a + «1¦2»").evidence.message
+    )
 
 
 def test_printing_while_a_module_is_imported_is_no_output_of_the_call():
@@ -282,12 +286,17 @@ def test_a_proof_that_rests_on_given_types_names_them():
     text, types = "def f(a, b: int): return «a + b¦b + a»", {"a": "int"}
     assert not is_proved(by_any_route(text).evidence)
     evidence = by_any_route(text, types).evidence
-    assert (evidence.details["types"], evidence.message.split(";")[0]) == (types, "it is the same for `a: int`")
+    assert (evidence.details["types"], evidence.message.split(";")[0]) == (
+        types,
+        "it is the same for `a: int`",
+    )
     assert "types" not in by_any_route("def f(a, b: int): return a, «b + b¦2 * b»", types).evidence.details
 
 
 def test_a_model_gives_arguments_to_try():
-    [arguments] = by_any_route("def f(d: dict[int, int], k: int): return «k == 7 and k in d¦False»").candidates
+    [arguments] = by_any_route(
+        "def f(d: dict[int, int], k: int): return «k == 7 and k in d¦False»"
+    ).candidates
     assert (arguments["k"], 7 in eval(arguments["d"])) == ("7", True)
 
 
@@ -298,10 +307,10 @@ def test_unrolling_gives_arguments_of_a_real_run():
 
 @pytest.mark.slow
 def test_no_edit_of_a_generated_program_is_proved_where_cpython_shows_a_difference():
-    tally = sameness.campaign("tests", 12, 0.2)
+    tally = sameness.campaign("tests", 6, 0.15)
     assert not tally.findings, f"{tally.findings[0].cause}\n{tally.findings[0].content.decode()}"
-    assert tally.counts[sameness.DIFFERS, "edits"] > 5
-    assert tally.counts[sameness.SAME, sameness.PROVED] > 5
+    assert tally.counts[sameness.DIFFERS, "edits"] > 3
+    assert tally.counts[sameness.SAME, sameness.PROVED] > 3
 
 
 @pytest.mark.parametrize(

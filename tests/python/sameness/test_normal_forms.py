@@ -1,10 +1,16 @@
 """Edits within one function, which needs no model of what it calls."""
 
+import ast
+
 import pytest
 
-from tests.support.sameness import by_normal_form, cases, edits, is_proved
+from kern.python.errors import Unsupported
+from kern.python.sameness import expressions
+from tests.support.sameness import by_normal_form, edits, is_proved
 
-IMPORTS = "import logging, math, os, sys, lib\nfrom decimal import Decimal\nlog = logging.getLogger(__name__)\n"
+IMPORTS = (
+    "import logging, math, os, sys, lib\nfrom decimal import Decimal\nlog = logging.getLogger(__name__)\n"
+)
 HEADING = IMPORTS + (
     "def f(a, b, n: int, m: int, x: float, y: float, s: str, p: bool, xs: list[int], o: int | None = None):"
 )
@@ -45,7 +51,8 @@ return «not xs == []¦xs != []»
 «if s¦if len(s) > 0»: a()
 «if n % 2¦if n % 2 != 0»: a()
 «n += 1; s += 'a'¦n = n + 1; s = s + 'a'» ;; return n, s, -n, n / m, n ** m, n & m, x * y, xs + xs
-return «bool(p)¦p», «float()¦0.0», «str(s)¦s», «int(n + m)¦n + m», «tuple()¦()», s[1:], xs[1:], s.split(), «+a¦+ a»
+return «bool(p)¦p», «float()¦0.0», «str(s)¦s», «int(n + m)¦n + m»
+return «tuple()¦()», s[1:], xs[1:], s.split(), «+a¦+ a»
 «¦if not isinstance(n, int) or isinstance(s, (list, float)) or n is None: raise TypeError» ;; return 1
 return «60 * 60, -(1), 1 / 4, math.pi * 2¦3600, -1, 0.25, math.tau»
 return «xs + [a, 1]¦[*xs, a, 1]»
@@ -74,6 +81,7 @@ for «t¦u» in a: b(lambda: «t¦u»)
 return [lambda: «t¦u» for «t¦u» in a]
 «t¦u» = 0 ;; def «g¦h»(k: int = 1) -> int: ;; >nonlocal «t¦u» ;; >«t¦u» += k ;; return «g¦h»
 @a ;; def g(k: int): return «k¦(t := k)» ;; return g
+class K: t = [u for u in a if (lambda v=u: v)()] ;; return getattr(K, 't')
 return sorted(a, key=lambda «t: t¦u: u»)
 for «k¦j» in b: a(sum(t * «k¦j» for t in a if t for _ in t))
 return (a(«t) for t¦u) for u» in b)
@@ -224,7 +232,7 @@ with «a, b¦b, a»: pass
 match a: ;; >case «1¦2»: b()
 class K: t = «1¦2» ;; return K
 «t¦u» = 1; return locals()
-import tempfile ;; «t = tempfile.TemporaryDirectory(); return a(t.name)¦return a(tempfile.TemporaryDirectory().name)»
+«t = lib.TemporaryDirectory(); return a(t.name)¦return a(lib.TemporaryDirectory().name)»
 return eval('a')«¦ or 0»
 return sys.modules['m']«¦ or 0»
 «import json; ¦»return 1
@@ -259,7 +267,9 @@ def test_a_mismatch_names_both_lines():
 @pytest.mark.parametrize("statement", ["if a(n): n = n * 3 + 1", "s = s + s", "if n > m: m = n - m"])
 def test_a_long_function_does_not_take_a_step_for_each_path(statement):
     body = f"    {statement}\n" * 60
-    assert is_proved(by_normal_form(f"def f(a, n: int, m: int, s: str):\n{body}    «¦t = 1; »return n, m, s\n"))
+    assert is_proved(
+        by_normal_form(f"def f(a, n: int, m: int, s: str):\n{body}    «¦t = 1; »return n, m, s\n")
+    )
 
 
 @pytest.mark.parametrize(
@@ -269,3 +279,8 @@ def test_a_long_function_does_not_take_a_step_for_each_path(statement):
 def test_past_a_limit_nothing_is_proved(monkeypatch, module, limit):
     monkeypatch.setattr(f"{module}.{limit}", 3)
     assert not is_proved(by_normal_form("def f(a):\n    «t = a(); return t¦return a()»\n"))
+
+
+def test_an_expression_of_a_later_python_is_refused():
+    with pytest.raises(Unsupported):
+        expressions._display(None, ast.Starred(ast.Name("a")))
