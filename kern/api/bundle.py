@@ -61,9 +61,11 @@ def bundle(
         search_open_claims(found, decided, search, proving, *limits)
         report = report_of([claim for each in decided for claim in each.claims], decided, proving, warnings)
         proofs = [(each.source.name, each) for each in decided if each.source]
+        same = []
     else:
         from kern.gate.run import Gate
 
         gate = Gate(open_project(folder, pytest, options), cache, scheduler, keeps_entries=True)
         report, proofs = gate.run(since), gate.proofs
-    return write_bundle(archive, report, proofs)
+        same = [each.entry for each in gate.behaviour.same.values()]
+    return write_bundle(archive, report, proofs, same)

@@ -56,7 +56,7 @@ def checked_comparisons(
         for root, side in zip(roots, _SIDES, strict=True)
     ):
         raise Damaged((_ROOTS, "it does not lead to the two revisions"))
-    names = (each for each in archive.digests if each.startswith(tuple(f"revisions/{e}/" for e in _SIDES)))
+    names = (e for e in archive.digests if e.startswith("revisions/") and e.endswith((".py", f"/{TOP}")))
     files = {
         each.removeprefix("revisions"): archive.read(each).decode(errors="surrogateescape") for each in names
     }

@@ -93,10 +93,14 @@ class Matching:
         old, new = self._old.entry, self._new.entry
         self._later(self._functions, old, new, True)
         first, second = (
-            Variable(e.module, e.owner.name, e.owner) if e.owner else references.meaning_of(e.module, name_of(e), e.node)
+            Variable(e.module, e.owner.name, e.owner)
+            if e.owner
+            else references.meaning_of(e.module, name_of(e), e.node)
             for e in (old, new)
         )
-        if isinstance(first, Variable) or isinstance(second, Variable):  # The import may wrap it, or change it.
+        if isinstance(first, Variable) or isinstance(
+            second, Variable
+        ):  # The import may wrap it, or change it.
             self._pair(first, second)
         if not signatures.has_built_in_types(old):
             self._later(self._objects)
@@ -245,9 +249,7 @@ class Matching:
             Bisimulation(first.graph, second.graph, operations.meaning, ANY)
         except Mismatch as problem:
             before, after = problem.lines
-            why = (
-                f"line {before} of the old `{name_of(old)}` does not match line {after} of the new"
-            )
+            why = f"line {before} of the old `{name_of(old)}` does not match line {after} of the new"
             one_sided = first.used.keys() ^ second.used.keys()
             helpers = [each for key, each in (first.used | second.used).items() if key in one_sided]
             raise _Unmatched(why, helpers, [] if is_entry else [old, new]) from None

@@ -96,7 +96,11 @@ class Likeness:
         f, names = self._f, list(a.fields | b.fields)
         if is_model(a, "Decimal"):
             has_forms = all(isinstance(each.fields.get(FORM), Scalar) for each in (a, b))
-            return f.both(*(self.of(a.fields[n], b.fields[n]) for n in ("_value", FORM))) if has_forms else f.false
+            return (
+                f.both(*(self.of(a.fields[n], b.fields[n]) for n in ("_value", FORM)))
+                if has_forms
+                else f.false
+            )
         same = f.both(*(self.of(a.fields.get(n, UNBOUND), b.fields.get(n, UNBOUND)) for n in names))
         if not is_model(a, "Float"):
             return same

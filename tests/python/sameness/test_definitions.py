@@ -432,6 +432,11 @@ from decimal import getcontext
 getcontext().prec = «5¦6»
 def f(a, b): return a / b
 
+import decimal
+context = decimal.getcontext()
+«¦context.clear_traps()»
+def f(a, b): return a / b
+
 import random
 «¦random.seed(1)»
 def f(a): return a()
