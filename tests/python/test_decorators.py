@@ -30,13 +30,20 @@ def read(decorators, below="def f(a, b=0): pass"):
             "@after(lambda OLD, a: a == OLD.a * OLD.n)",
             ["ensures a == old(a[:]) * old(len(b))"],
         ),
+        (
+            "@after(lambda OLD: OLD.n)\n@ic.snapshot(lambda b: b, 'n', True)\n"
+            "@ic.snapshot(capture=lambda a: a)",
+            ["ensures old(b)"],
+        ),
+        ("@deal.pre(validator=lambda a, b: a or b or 'No.')", ["requires a or b"]),
+        ("@deal.ensure(lambda result, x, y: result > y)", ["ensures result > b"]),
         ("@deal.pre(lambda b, a: b < a)", ["requires a < b"]),
         ("@deal.pre(lambda _: _.a > 0 or 'It is not.')", ["requires a > 0"]),
         ("@deal.pre(lambda a, b: a and (b or 'No.'))", ["requires a and b"]),
         ("@deal.post(lambda r: True if r else f'{r}')", ["ensures True if result else False"]),
         ("@deal.ensure(lambda x, y, result: result > y)", ["ensures result > b"]),
         ("@deal.ensure(lambda _: _.result > _.a)", ["ensures result > a"]),
-        ("@deal.raises(KeyError, OSError)\n@deal.raises(KeyError)", ["raises KeyError"]),
+        ("@deal.raises(KeyError)\n@deal.raises(KeyError, OSError)", ["raises KeyError"]),
         ("@deal.safe", ["raises Exception if False"]),
     ],
 )
@@ -66,6 +73,8 @@ def test_a_class_keeps_its_other_decorators(decorator):
         "deal.pre(lambda *given: given)",
         "deal.pre(lambda x, y: all(a < x for a in y))",
         "deal.post(lambda r: r < b)",
+        "deal.pre(lambda x, y: all(x for x in y))",
+        "deal.pre(lambda a, b, *, c: c)",
     ],
 )
 def test_one_that_no_marker_matches_stays_on_a_claim(decorator):
@@ -73,12 +82,25 @@ def test_one_that_no_marker_matches_stays_on_a_claim(decorator):
     assert (found, len(node.decorator_list)) == (["requires True"], 2)
 
 
-def test_an_inherited_contract_is_not_left_out():
-    method = "  @ic.require(lambda n: n)\n  def f(self, n): pass\n"
-    module = Module(
-        f"{IMPORTS}class A(ic.DBC):\n{method}class B(A):\n{method}".encode(), None, decorators=True
-    )
-    assert [len(each.node.decorator_list) for each in contracted(module)] == [0, 1]
+@pytest.mark.parametrize("bases", ["ic.DBC", "object, metaclass=ic.DBCMeta"])
+@pytest.mark.parametrize(("name", "left"), [("f", [1, 2]), ("__init__", [1, 1])])
+def test_an_inherited_contract_is_not_left_out(bases, name, left):
+    method = f"  'Text.'\n  @other\n  @ic.require(lambda n: n)\n  def {name}(self, n): pass\n"
+    source = f"{IMPORTS}class A({bases}):\n{method}class B(A):\n{method}"
+    module = Module(source.encode(), None, decorators=True)
+    assert [len(each.node.decorator_list) for each in contracted(module)] == left
+
+
+@pytest.mark.parametrize(
+    "binding", ["import other as deal", "from other import deal", "def deal(): 1", "deal = 1"]
+)
+def test_a_name_that_something_else_binds_is_not_the_librarys(binding):
+    node, found = read(f"{binding}\n@deal.pre(lambda a, b: a)")
+    assert (found, len(node.decorator_list)) == ([], 1)
+
+
+def test_a_class_whose_decorator_cannot_be_read_still_has_an_invariant():
+    assert read("@deal.inv(is_valid)", "class C: pass")[1] == ["invariant True"]
 
 
 HALF = """import deal
@@ -100,8 +122,9 @@ def test_a_project_opts_in_and_is_told_how(tmp_path, monkeypatch):
     assert kern.prove("a.py").verdict == "T"
 
 
-def test_a_function_with_starred_parameters_keeps_its_decorators():
-    node, found = read("@deal.post(lambda r: r)", "def f(*a): pass")
+@pytest.mark.parametrize("function", ["def f(*a): pass", "def f(): yield", "def f(result): pass"])
+def test_a_function_that_markers_would_read_otherwise_keeps_its_decorators(function):
+    node, found = read("@deal.post(lambda r: r)", function)
     assert (found, len(node.decorator_list)) == (["requires True"], 1)
 
 

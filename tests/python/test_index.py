@@ -123,6 +123,12 @@ MISLEADING = {
         "config.py": "K = 1",
         "vendor/config.py": "K = 2",
     },
+    "a folder is put first, before a package's import of another module": {
+        "pkg/a.py": "import sys\nsys.path.insert(0, 'vendor')\nimport config" + f("config.K"),
+        "pkg/__init__.py": "",
+        "config.py": "K = 1",
+        "vendor/config.py": "K = 2",
+    },
     "a package moves its path": package("__path__ = ['vendor']", "from pkg.a import K" + f("K"), a="K = 1")
     | {"vendor/a.py": "K = 2"},
     "a module is replaced": {
@@ -228,6 +234,12 @@ MISLEADING = {
     },
     "a folder is added to the path": tuned("import sys\nsys.path.append('plugins')\nimport plug")
     | {"plugins/plug.py": "import config\nconfig.K = 2"},
+    "a folder beside the module is added to the path": tuned("import lib.setup")
+    | {
+        "lib/setup.py": "import os, sys\nsys.path.append(os.path.dirname(__file__) + '/plugins')\n"
+        "import ns.plug",
+        "lib/plugins/ns/plug.py": "import config\nconfig.K = 2",
+    },
     "a module is imported relative to a package": tuned(
         "import importlib\nimportlib.import_module('.plug', package='pkg')"
     )
@@ -277,6 +289,11 @@ ORDINARY = {
         "ns/lib/a.py": "from .b import K",
         "ns/lib/b.py": "from ..c import K",
         "ns/c.py": "K = 1",
+    },
+    "a package that imports itself, whatever is put on the path": {
+        "pkg/a.py": "import sys\nsys.path.insert(0, 'x')\nfrom pkg.b import K\nfrom .b import J" + f("K * J"),
+        "pkg/__init__.py": "",
+        "pkg/b.py": "K = 1\nJ = 1",
     },
     "a contract in a namespace package": {
         "lib/a.py": "from lib.b import K\nfrom .b import J" + f("K * J"),

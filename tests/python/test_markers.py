@@ -248,12 +248,13 @@ class A:
     def _helper(self): ...
     def __repr__(self): ...
     def __len__(self): ...
-    @overload
+    @typing.overload
     def get(self): ...
     def get(self):
         def inner(): ...
 class B(A[int]):
-    def __init__(self): ...
+    if True:
+        def __init__(self): ...
 class C:
     def free(self): ...
 """
@@ -265,6 +266,11 @@ class C:
         "B.__init__",
     ]
     assert [len(each) for each in invariants_by_method(module).values()] == [2] * 4
+
+
+def test_a_loop_with_a_marker_must_be_in_a_function():
+    found = error("if 1:\n    # @kern:invariant True\n    while 0: pass")
+    assert (str(found), found.line, found.column) == ("this loop has a marker, but is in no function", 3, 5)
 
 
 def test_a_form_feed_is_no_indentation():

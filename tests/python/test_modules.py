@@ -1,11 +1,12 @@
 import ast
+from pathlib import Path
 
 import pytest
 
 from kern.python import files
 from kern.python.contracted import contracted
 from kern.python.errors import Unsupported
-from kern.python.files import Disk, Sealed
+from kern.python.files import LINK, ROOT, Disk, Sealed
 from kern.python.functions import Translation
 from kern.python.lower.context import Function
 from kern.python.modules import Module
@@ -73,6 +74,31 @@ def test_the_files_that_were_read_stand_in_for_a_disk_that_has_changed(tmp_path)
     assert rate(disk) == ("shop.main", 7)
     write(tmp_path, {"shop/tax/rates.py": "RATE = 8", "shop/__init__.py": None})
     assert (rate(Sealed(disk.found)), rate(Disk())) == (("shop.main", 7), ("main", 8))
+
+
+def test_a_folder_in_a_home_or_a_shared_folder_is_the_top_of_its_project(tmp_path, monkeypatch):
+    write(tmp_path, {f"{each}/shop/a.py": "" for each in ("home", "shared", "other")})
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "shared").chmod(0o1777)
+    assert [Disk().is_top(tmp_path / each / "shop") for each in ("home", "shared", "other")] == [
+        True,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(("imports", "root"), [("import shop.tax", "."), ("from .tax import rates", "shop")])
+def test_the_folder_that_an_import_starts_from_is_noted(tmp_path, imports, root):
+    path, disk = write(tmp_path.resolve(), FILES) / "shop/main.py", Disk()
+    Module(imports.encode(), path, disk=disk).look_up("abs", ast.Pass())
+    assert [each for each in disk.found if each.name == ROOT] == [tmp_path.resolve() / root / ROOT]
+
+
+def test_a_sealed_link_leads_to_its_file():
+    sealed = Sealed(
+        {Path(f"/a.py{LINK}"): b"lib/b.py", Path("/lib/b.py"): b"K = 1", Path(f"/c.py{LINK}"): b"\xff"}
+    )
+    assert (sealed.read(Path("/a.py")), sealed.has(Path("/c.py"))) == (b"K = 1", False)
 
 
 def test_a_survey_is_of_each_function_and_method_that_does_something():

@@ -115,6 +115,8 @@ def test_a_class_attribute_that_hides_the_method_is_refused():
         ("return x + 1", "== x + 2**4", "fault"),
         ("if x < 0: return 0\n    return x", ">= 0", "holds"),
         ("if x < 0: return 0\n    return x", "> 0", "fault"),
+        ("assert x\n    return x", "== x", "fault"),
+        ("if x < 0: return 0\n    assert x\n    return x", ">= 0", "fault"),
         ("if x < 9: assert x\n    return x", "== x", "fault"),
         ("return (lambda: x)() + len(str([x][0] > 0)) * 0", "== x", "holds"),
     ],

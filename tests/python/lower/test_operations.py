@@ -189,6 +189,7 @@ REFUSED = [
         "Colour.RED + 1",
         "[1] + (1,)",
         "[1] - [1]",
+        "Point(1) < Child(2, 3)",
         "1.0 + Decimal(1)",
         "1.0 == Decimal(1)",
         "'a' < 1",

@@ -39,6 +39,26 @@ def why(definitions, body="C", parameters=""):
         ("@dataclass\nclass C:\n a: int = 0\n b: int", "no default follows"),
         ("@dataclass\nclass C:\n def name(self): pass\n def __init__(self): pass", "its own `__init__`"),
         ("# @kern:invariant False\nclass C(Enum):\n A = 1", "has an invariant"),
+        ("class B: pass\n@dataclass\nclass C(B): pass", "the decorator `dataclass`"),
+        *(
+            (f"@dataclass({each}=True)\nclass B: pass\n@dataclass\nclass C(B): pass", "other options")
+            for each in ("order", "kw_only")
+        ),
+        *(
+            (f"@dataclass\nclass B: pass\nclass C(B):\n pass\n {each}", "without being one")
+            for each in ("a: int = 1", "def __post_init__(self): pass")
+        ),
+        *((f"class C(Enum):\n A = 1\n {each}", "in a class") for each in ("class B: pass", "B: int = 2")),
+        *(
+            (f"class C(Enum):\n A = 1\n def {each}(self): pass", f"its own `{each}`")
+            for each in ("__hash__", "name", "value")
+        ),
+        ("@dataclass\nclass C:\n __match_args__ = ()", "its own `__match_args__`"),
+        ("class C(NamedTuple):\n def __add__(self, other): pass", "its own `__add__`"),
+        ("from dataclasses import KW_ONLY\n@dataclass\nclass C:\n _: KW_ONLY", "in a class"),
+        ("@dataclass\nclass C:\n __a: int", "in a class"),
+        ("@dataclass\nclass C:\n a: 'dataclasses.InitVar[int]'", "in a class"),
+        ("@dataclass\nclass C:\n a: int\n a: 'ClassVar[int]'", "in a class"),
         ("C = D\nD = C", "uses before it defines it"),
         ("def g(): return C\nC = g()", "uses before it defines it"),
     ],
@@ -60,6 +80,8 @@ class Plain:
     def hidden(self, n=LIMIT): pass
     @property
     def size(self): return 1
+    @size.setter
+    def resize(self, size): pass
     @staticmethod
     def __neg__(): pass
 class Returns:
@@ -100,6 +122,7 @@ def test_a_use_is_refused(use):
     [
         ("Plain.Inner", "class Inner"),
         ("Plain().wrapped_up()", "the decorator `wrapped`"),
+        ("Plain().resize", "the decorator `size.setter`"),
         ("Plain().hidden()", "a name that its class binds"),
         ("decorated()", "the decorator `wrapped`"),
     ],
