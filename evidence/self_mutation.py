@@ -29,12 +29,12 @@ from kern.mutation.mutants import mutants_of
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "evidence" / "survivors.toml"
 TRUSTED = ("verdict", "checker", "logic", "smtlib", "checking", "il", "python")
-NOTICED, MISSED = ("caught", "crashed", "looped"), ("survived", "unreached")
+NOTICED, MISSED = ("caught", "crashed", "looped"), ("survived", "unreached", "unfinished")
 HEADING = (
     *("Folder", "Bugs", "Caught", "Crashed", "Looped"),
-    *("Harmless by its form", "Survived, with a reason", "Unexplained"),
+    *("Harmless by its form", "Survived, with a reason", "Tests left to try", "Unexplained"),
 )
-COLUMNS = (*NOTICED, "harmless", "explained", "unexplained")
+COLUMNS = (*NOTICED, "harmless", "explained", "unfinished", "unexplained")
 NOT_MEASURED = ["not measured", *["-"] * len(COLUMNS)]
 # A bug that no check catches costs a run of every test that reaches it, so these slow ones are left out.
 SLOW = (
@@ -136,7 +136,7 @@ def mutate_translator(chosen: list[str], keep: Path | None, patience: float) -> 
 def tally(bugs: list[Bug], reasons: dict[str, str]) -> Counter[str]:
     """By the columns of the table."""
     return Counter(
-        fate if fate not in MISSED else "explained" if reasons.get(bug) else "unexplained"
+        "explained" if fate in MISSED and reasons.get(bug) else fate if fate in COLUMNS else "unexplained"
         for fate, bug in bugs
     )
 
@@ -169,9 +169,10 @@ def conclude(results: dict[str, list[Bug]]) -> None:
             if fate in MISSED and not known.get(bug):
                 print(f"{module}: {fate} with no reason: {bug}")
     for folder, count in counts.items():
-        print(f"{folder}: {count['unexplained']} of {count.total()} bugs were missed with no reason")
-        if folder in rows and count["unexplained"] > int(rows[folder][-1]):
-            problems.append(f"{folder}: {count['unexplained']} unexplained, up from {rows[folder][-1]}")
+        missed = count["unfinished"] + count["unexplained"]
+        print(f"{folder}: {missed} of {count.total()} bugs were missed with no reason")
+        if folder in rows and missed > (before := sum(map(int, rows[folder][-2:]))):
+            problems.append(f"{folder}: {missed} with no reason, up from {before}")
     if problems:
         sys.exit("\n".join(problems))
     if whole := counts.keys() - {folder_of(module) for module in modules() if module not in results}:

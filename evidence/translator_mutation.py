@@ -231,7 +231,7 @@ class _Campaign:
                     sys.exit(f"{test} fails by itself with no bug")
                 return {"fate": fate, "test": test, "passed": []}
         passed = [each for each in map(_version, reaching) if each in tried] + list(map(_version, tests))
-        return {"fate": fate, "test": None, "passed": passed, "untried": len(reaching) - len(passed)}
+        return {"fate": "unfinished" if len(passed) < len(reaching) else fate, "test": None, "passed": passed}
 
     @cache  # noqa: B019
     def _passes_alone(self, test: str) -> bool:

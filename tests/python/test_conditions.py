@@ -24,21 +24,12 @@ def test_only_old_of_one_expression_is_dropped_and_from_a_copy():
 
 
 def test_a_method_is_a_constructor_public_or_neither_by_its_name():
-    names = [
-        "__init__",
-        "__post_init__",
-        "model_post_init",
-        "get",
-        "get_",
-        "get__",
-        "__len__",
-        "__repr__",
-        "_get",
-        "__get",
-        "_get__",
-    ]
-    assert list(filter(is_constructor, names)) == names[:3]
-    assert list(filter(is_public, names)) == ["get", "get_", "get__", "__len__"]
+    constructors, public = (
+        ["__init__", "__post_init__", "model_post_init"],
+        ["get", "get_", "get__", "__len__"],
+    )
+    names = [*constructors, *public, "__repr__", "_get", "__get", "_get__"]
+    assert (list(filter(is_constructor, names)), list(filter(is_public, names))) == (constructors, public)
 
 
 @pytest.mark.parametrize("owner", ["C", "_C", "__"])

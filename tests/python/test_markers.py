@@ -27,7 +27,7 @@ def error(source):
         ("# @kern:require n", "`# @kern:requires`"),
         ("# @kern:invariants n", "`# @kern:invariant`"),
         ("# @kern:Ensures n", "not a marker"),
-        ("# @kern:post n", "not a marker"),
+        ("# @kern:post n", "`# @kern:ensures`"),
         ("# @kern:ensures n < 5 and (n > 0, n > 1)", "has a tuple"),
         ("# @kern:ensures [n > 0, n > 1]", "has a list"),
         ("# @kern:ensures n if n else not {n > 0}", "has a set"),
@@ -45,6 +45,11 @@ def error(source):
         ("# - @kern:ensures n", "not a marker"),
         ("# noqa  # @kern:ensures n", "on a line of its own"),
         ("# @kern:requires n  # @kern:ensures n", "on a line of its own"),
+        ("# @kern:: ensures n", "not a marker"),
+        ("# kren:ensures missing", "not a marker"),
+        ("# kern : ensures missing", "not a marker"),
+        ("# @kern ensures: missing > 0", "not a marker"),
+        ("# @kern diverges", "not a marker"),
         ("# @kern:ensures", "one Python expression"),
         ("# @kern:ensures: n", "one Python expression"),
         ("# @kern:ensures result = n", "one Python expression"),
@@ -86,6 +91,8 @@ def test_an_ill_formed_marker_is_an_error(comment, cause, tmp_path):
         ("# @kern:ensures n\nclass C: pass\n", 1),
         ("def f(n):  # @kern:ensures n\n    pass\n", 1),
         ("def f(\n    # @kern:requires n\n    n,\n):\n    pass\n", 2),
+        ("def f(n):\n    'Text.'\n    n += 1\n    # @kern:requires n\n    return n\n", 4),
+        ("for n in ():\n    # @kern:requires n\n    pass\n", 2),
         ("def f(n):\n    n += 1\n    # @kern:requires n\n    return n\n", 3),
         ("def f(n):\n    while n:\n        n -= 1\n        # @kern:invariant n\n    return n\n", 4),
         ("def f(n):\n    while n: pass\n    else:\n        # @kern:invariant n\n        pass\n", 4),
@@ -124,6 +131,13 @@ def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
         "# kern_decreases = 1",
         "# kernel: raises on overflow",
         "# kern: release notes",
+        "# kern requires n",
+        "# kernel: requires n",
+        "# kernels: requires n",
+        "# kern.requires(n)",
+        "# @kern.requires_ n",
+        "# kern - requires patience",
+        "# kren : requires patience",
         "# in cents",
         "# - rounded",
         "# --- f ---",
@@ -142,6 +156,21 @@ def test_prose_is_not_a_marker(text, tmp_path):
     (file := tmp_path / "m.py").write_text(f"{text}\n{FUNCTION}")
     assert may_have_markers(file) == ("@kern:ensures" in text or "@kern:invariant" in text)
     assert owners(f"# @kern:ensures n\n{text if text[0] == '#' else ''}\n{FUNCTION}{text}\n") == {"n": 3}
+
+
+@pytest.mark.parametrize(
+    ("comments", "pointed_at"),
+    [
+        ("# @kern:post n", "# @kern:post n"),
+        ("# @kern:ensures n > 0 ? 1", "? 1"),
+        ("# @kern:raises KeyError if n ? 1", "? 1"),
+        ("# @kern:ensures (n, n)", "(n, n)"),
+        ("# @kern:ensures n\n    #     ? 1", "n"),
+    ],
+)
+def test_an_error_points_at_its_cause(comments, pointed_at):
+    problem = error(source := f"class C:\n    {comments}\n    def f(n): pass")
+    assert source.splitlines()[problem.line - 1][problem.column - 1 :] == pointed_at
 
 
 def test_each_marker_finds_its_function_or_loop():
@@ -185,6 +214,7 @@ def marker(comments):
         ("ensures\n#  0 < n\n#\t< 9\n# Prose.\n#     More prose.", "ensures 0 < n < 9"),
         ("ensures n  # Why.\n#    # And why.\n#    or n == '#' \\\n#    + n", "ensures n or n == '#' + n"),
         ("raises errors.Bad\n#     if n < 0\n#     or n > 9", "raises errors.Bad if n < 0 or n > 9"),
+        ("ensures n \\ \n#     + 1", "ensures n + 1"),
         ("decreases n,\n#     -n", "decreases n, -n"),
         ("diverges  # Nobody knows.", "diverges"),
     ],
@@ -203,6 +233,8 @@ def test_a_marker_goes_on_over_indented_comments(comments, one_line):
         ("ensures n\n# or (n <", 2),
         ("ensures result == n\n# + 1", 2),
         ("ensures result\n# in (1, n)", 2),
+        ("ensures result\n# == limit", 2),
+        ("ensures result\n# + 'two words'.count(n)", 2),
         ("ensures n\n#\n#     and n < 9", 3),
         ("ensures n\n\n#     <= limit", 3),
         ("ensures n\n#     and n\n# Prose.\n#     and n < 9", 4),
