@@ -37,7 +37,16 @@ class Group:
             return "differs"
         if self.place and not self.own:
             return "new"
-        return "same" if all(map(is_same, [self.own] if self.own else self.callers)) else "undecided"
+        return "same" if all(map(is_same, self.deciding)) else "undecided"
+
+    @property
+    def deciding(self) -> list[Comparison]:
+        """Its own comparison, or else those of the functions that name it. Any other goes through these."""
+        return (
+            [self.own]
+            if self.own
+            else [each for each in self.callers if each.pair.distance <= 1] or self.callers
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """An entry of a report's `changes`."""
@@ -50,7 +59,7 @@ class Group:
                 {key: text for key in _KEYS if (text := getattr(each, key))} for each in self.differences
             ]
         elif self.behaviour != "new":
-            told = self.own or next((c for c in self.callers if not is_same(c)), self.callers[0])
+            told = min(self.deciding, key=is_same)
             found["reason"] = told.evidence[0].message
         callers = [{"name": each.pair.name, **_of_caller(each)} for each in self.callers[:_MOST_CALLERS]]
         more = {"more_callers": len(self.callers) - _MOST_CALLERS} if self.callers[_MOST_CALLERS:] else {}
@@ -95,6 +104,7 @@ def _home_of(caller: Comparison, groups: dict[str, Group]) -> Group:
     reached = [groups[str(edit)] for edit in caller.pair.edits if str(edit) in groups]
     leading = (each for group in reached for each in (group.own, group.shown_by) if each)
     explained = {str(edit) for each in leading for edit in each.pair.edits} | {each.name for each in reached}
-    if unexplained := [edit for edit in caller.pair.edits if str(edit) not in explained]:
+    moved = {each.own.pair.old.name for each in reached if each.own and each.own.pair.is_renamed}
+    if unexplained := [e for e in caller.pair.edits if str(e) not in explained and e.name not in moved]:
         return Group(unexplained[0])
     return min(reached, key=lambda each: (not each.shown_by, each.behaviour == "same"))

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import PurePosixPath
 
 from kern.compare.grouping import Group
@@ -30,6 +32,21 @@ def exemption(tree: Tree, file: str, function: AnyFunction | None) -> str | None
 def is_about_the_release(edit: Edit) -> bool:
     """Such as `__version__`, whose every change a test would have to follow."""
     return edit.kind == "constant" and bool(_METADATA.fullmatch(edit.name))
+
+
+def has_same_code(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> bool:
+    """Whether two versions of a function differ only in name, place, docstring and annotations."""
+
+    def code(node: ast.AST) -> object:
+        if not isinstance(node, AnyFunction):
+            return node
+        parts = [*node.decorator_list, *node.body[ast.get_docstring(node) is not None :]]
+        bare = deepcopy(node.args)
+        for each in (each for each in ast.walk(bare) if isinstance(each, ast.arg)):
+            each.annotation = None
+        return type(node), list(map(ast.dump, [bare, *parts]))
+
+    return bool(new) and list(map(code, old)) == list(map(code, new))
 
 
 def shows_only_internals(group: Group) -> bool:

@@ -49,7 +49,8 @@ def with_an_exit(result: Result, suite: Suite) -> Standing:
 
 def on_old_code(result: Result, group: Group, suite: Suite) -> Standing:
     """`result` is how the tests fared on the old code."""
-    noticing = [test for test, signal in result.crashes if _is_due_to(signal, group.differences)]
+    crashes = () if result.ending is Ending.UNREPEATABLE else result.crashes
+    noticing = [test for test, signal in crashes if _is_due_to(signal, group.differences)]
     if noticing := [result.test] if result.ending is Ending.CAUGHT else noticing:
         return Standing("noticed", f"{suite.shown(noticing[0])} fails on the old code")
     refused = result.refused or ({"": result.refusal} if result.refusal else {})
@@ -58,7 +59,7 @@ def on_old_code(result: Result, group: Group, suite: Suite) -> Standing:
         return Standing(
             "unjudged", mask(f"on the old code, {who} tries to {refused[test].action}, and may not")
         )
-    for test, signal in (each for each in result.crashes if not _is_of_a_new_parameter(each[1])):
+    for test, signal in (each for each in crashes if not _is_of_a_new_parameter(each[1])):
         how = f"{suite.shown(test)} ends in {signal.exception or 'an error'}"
         return Standing("unjudged", f"the old code does not fit the new around it: {how}")
     if result.ending is Ending.SURVIVED or (result.ending is Ending.CRASHED and result.signal):

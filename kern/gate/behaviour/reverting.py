@@ -53,6 +53,10 @@ class Reverter:
         unit = self._units(self._now, place.path).get(place.name)
         return unit.nodes if unit else []
 
+    def old_nodes(self, place: Place) -> list[ast.stmt | ast.alias]:
+        unit = self._units(self._base, place.path).get(place.name)
+        return unit.nodes if unit else []
+
     def _file(self, path: str) -> "_File":
         return _File(self._now, path, self._units(self._now, path))
 
@@ -153,7 +157,10 @@ class _File:
     def _written(self, code: Sequence[ast.stmt], beside: ast.stmt | None) -> str:
         row = self._rows[beside.lineno - 1] if beside else ""
         margin = row.removesuffix(row.lstrip())
-        return "\n".join(margin + line for each in code for line in ast.unparse(each).split("\n"))
+        try:
+            return "\n".join(margin + line for each in code for line in ast.unparse(each).split("\n"))
+        except (RecursionError, ValueError):  # Too deep, or too long a number. The trial is then unjudged.
+            return f"{margin}raise ImportError"
 
     def _offset(self, line: int, byte: int) -> int:
         return self._starts[line - 1] + len(self._rows[line - 1].encode()[:byte].decode())

@@ -21,6 +21,8 @@ from kern.testing.runner.launch import Setup
 from kern.verdict.claims import Claim
 from kern.verdict.evidence import Evidence, Owner
 
+_UNPARSED = "one of its versions is not valid Python"
+
 
 @dataclass(frozen=True)
 class Behaviour:
@@ -70,14 +72,12 @@ def behaviour_of(
         if standing.is_flagged and (accepted := now.configuration.acknowledgement(group.name)):
             entry["waiver"] = accepted[1]
         changes.append(entry | ({"mutants": mutants[group.name]} if group.name in mutants else {}))
-    same = (
-        [group.own] if group.own else group.callers for group, standing in found if standing.kind == "same"
-    )
+    same = (group.deciding for group, standing in found if standing.kind == "same")
     return Behaviour(
         changes,
         [_flag(change, group, standing) for group, standing in found if standing.is_flagged],
         {each.pair.name: each for proved in same for each in proved},
-        compared.warnings,
+        [*compared.warnings, *(f"{each} was not compared: {_UNPARSED}" for each in compared.unparsed)],
     )
 
 

@@ -7,7 +7,7 @@ from kern.compare.grouping import Group, grouped, is_same
 from kern.compare.results import Compared
 from kern.compare.units import Function
 from kern.gate.behaviour.contracts import Contracts
-from kern.gate.behaviour.exempt import exemption, is_about_the_release, shows_only_internals
+from kern.gate.behaviour.exempt import exemption, has_same_code, is_about_the_release, shows_only_internals
 from kern.gate.behaviour.noticing import Standing, on_old_code, with_an_exit
 from kern.gate.behaviour.reverting import Reverter
 from kern.gate.behaviour.suite import Suite, Trial
@@ -61,6 +61,13 @@ class Standings:
         nodes = [each for each in self._reverter.nodes(group.edit) if isinstance(each, Function)]
         if what := exemption(self._now.tree, group.edit.path, nodes[-1] if nodes else None):
             return Standing("exempt", f"no test runs it, and it is {what}")
+        # One that uses another edit stands for that too.
+        if (
+            group.own
+            and len(group.own.pair.edits) <= 1
+            and has_same_code(self._reverter.old_nodes(group.own.pair.old), nodes)
+        ):
+            return Standing("exempt", "no test runs it, and only its name, place or annotations changed")
         return None if may_run_unseen else Standing("unmeasured", "no test runs it")
 
     def _has_same_callers(self, group: Group) -> bool:

@@ -13,15 +13,16 @@ from kern.gate.behaviour.reverting import text_of
 from kern.gate.inventory import Inventory
 from kern.gate.tests import Tested
 from kern.mutation.by_tests import needs_copy
-from kern.testing.protocol.mutants import Change, Result, Splice
+from kern.testing.protocol.mutants import Change, Ending, Result, Splice
 from kern.testing.runner.launch import Setup
-from kern.testing.runner.mutating import MutantRuns
+from kern.testing.runner.mutating import LEAST_SECONDS, MutantRuns
 from kern.testing.runner.supervisor import WHOLE_RUN
 from kern.verdict.belnap import Verdict
 from kern.verdict.evidence import Outcome
 from kern.workers.masking import mask_parameters
 
 _ON_IMPORT = ""
+_SECONDS_FOR_A_TEST = 10.0  # A test that a busy machine cuts off would let a difference pass.
 
 
 class Trial(NamedTuple):
@@ -129,15 +130,26 @@ class Suite:
         claims = (self.tested.claims[n] for n, each in self._outcomes.items() if each in gaps and may_run(n))
         return [each.name for each in claims]
 
-    def runs_of(self, tests: Collection[str]) -> MutantRuns:
+    def runs_of(self, tests: Collection[str], least_seconds: float = LEAST_SECONDS) -> MutantRuns:
         needed = {self.tested.claims[name].path for name in tests}
         others = [str(self._tree.root / each) for each in self._tree.test_files if each not in needed]
-        return MutantRuns(self.setup, self.tested.run, tests, others)
+        return MutantRuns(self.setup, self.tested.run, tests, others, least_seconds)
 
     def run(self, trials: Sequence[Trial]) -> list[Result]:
-        """Confined. Each trial needs a test."""
-        if not trials:
-            return []
+        """Confined. Each trial needs a test. Tests that do not pass alone are run again with their files."""
+        results = self._run(trials)
+        failed = (
+            n for n, each in enumerate(results) if each.ending is Ending.UNREPEATABLE and not each.refusal
+        )
+        again = {number: self._with_whole_files(trials[number]) for number in failed}
+        retried = dict(zip(again, self._run(list(again.values())), strict=True))
+        return [retried.get(number, each) for number, each in enumerate(results)]
+
+    def _with_whole_files(self, trial: Trial) -> Trial:
+        files = {self.tested.claims[name].path for name in trial.tests}
+        return trial._replace(tests=[name for name in self.passed if self.tested.claims[name].path in files])
+
+    def _run(self, trials: Sequence[Trial]) -> list[Result]:
         changes = [
             Change(number, list(map(self._splice, each.texts.items())), list(each.tests), [], is_early=True)
             for number, each in enumerate(trials)
@@ -148,7 +160,7 @@ class Suite:
             due = [each for each in changes if in_copy or starting.isdisjoint(each.tests)]
             due = [each for each in due if each.number not in results or needs_copy(results[each.number])]
             if due:
-                runs = self.runs_of({name for each in due for name in each.tests})
+                runs = self.runs_of({name for each in due for name in each.tests}, _SECONDS_FOR_A_TEST)
                 results |= runs.run(due, in_copy, len(changes))
         return [results[each.number] for each in changes]
 

@@ -15,7 +15,7 @@ from kern.testing.runner.suite import SuiteRun
 from kern.verdict.evidence import Outcome
 
 # A test is cut off after this much, and this many times what it took in the baseline.
-_LEAST_SECONDS, _SLOWDOWN = 0.5, 10
+LEAST_SECONDS, _SLOWDOWN = 0.5, 10
 
 
 class MutantRuns:
@@ -27,6 +27,7 @@ class MutantRuns:
         baseline: SuiteRun,
         among: Collection[str] | None = None,
         left_out: Collection[str] = (),
+        least_seconds: float = LEAST_SECONDS,
     ) -> None:
         """With `among`, no other of the baseline's tests is run."""
         self._left_out = sorted(left_out)
@@ -42,7 +43,7 @@ class MutantRuns:
         # Any test may be the first to run, and so pay for the fixtures that tests share.
         shared = max(each.steps[0].seconds + each.steps[-1].seconds for each in records.values())
         self._budgets = {
-            name: (min(setup.timeout, _LEAST_SECONDS + _SLOWDOWN * each.seconds + 2 * shared), each.seed)
+            name: (min(setup.timeout, least_seconds + _SLOWDOWN * each.seconds + 2 * shared), each.seed)
             for name, each in records.items()
         }
         self._order = {name: place for place, name in enumerate(records)}

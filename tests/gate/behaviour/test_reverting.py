@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from kern.compare.reach import reached
-from kern.gate.behaviour.exempt import exemption
+from kern.gate.behaviour.exempt import exemption, has_same_code
 from kern.gate.behaviour.reverting import Reverter
 from kern.project.tree import Tree
 from tests.support.projects import write
@@ -104,3 +104,16 @@ GUARD = "\nif __name__ == '__main__':\n    main()"
 def test_what_needs_no_test(tmp_path, file, text, expected):
     write(tmp_path, {"test_shop.py": "import shop", "app/__init__.py": "", file: text})
     assert exemption(Tree(str(tmp_path)), file, ast.parse(textwrap.dedent(text)).body[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("def g(n: int = 1) -> int: 'Docs.'; return n", True),
+        ("def f(n=2): return n", False),
+        ("def f(n=1): return -n", False),
+        ("async def f(n=1): return n", False),
+    ],
+)
+def test_a_name_and_annotations_are_no_code(new, expected):
+    assert has_same_code(ast.parse("def f(n=1): return n").body, ast.parse(new).body) is expected

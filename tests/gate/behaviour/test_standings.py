@@ -119,6 +119,20 @@ def test_the_offered_tests_clear_their_changes(project):
     assert flags(kern.gate(folder, since="HEAD", probe=False, jobs=1)) == {"shop.py::refund": "unmeasured"}
 
 
+def test_a_moved_function_is_one_change_and_a_test_that_needs_another_does_not_notice_it(tmp_path):
+    user = "def user(n: int) -> int:\n    return moved(n)\n"
+    tests = """
+        from shop import user
+        ready = []
+        def test_first(): ready.append(70)
+        def test_second(): assert user(ready[0]) == 10
+    """
+    commit(write(tmp_path, {"shop.py": tier("moved", ">= 50") + user, "test_shop.py": tests}))
+    write(tmp_path, {"shop.py": f"from tiers import moved\n{user}", "tiers.py": tier("moved", "> 50")})
+    report = kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)
+    assert flags(report) == {"tiers.py::moved": "unnoticed"}
+
+
 def test_what_a_subprocess_runs_is_measured(tmp_path):
     test = """
         import subprocess, sys

@@ -213,9 +213,11 @@ class ImportedMutantRunner(_MutantRunner):
             result = self._run(first, None)
             if result.ending is Ending.CAUGHT or not self._is_whole:
                 return result
-        result = self._run([name for name in items if name not in skipped], None)
+        result = self._run(tests := [name for name in items if name not in skipped], None)
         if result.ending is Ending.SURVIVED and session.testsfailed:
             return Result(Ending.UNIMPORTABLE)
+        if unwanted and result.ending in (Ending.CAUGHT, Ending.CRASHED) and not result.refusal:
+            return replace(result, ran=tuple(tests))  # They may fail for want of the others.
         # Only after a refusal did it run without the tests before it.
         return result if result.ending is Ending.CAUGHT and result.refusal else replace(result, ran=())
 
