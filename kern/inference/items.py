@@ -26,6 +26,7 @@ class Items:
         self._changing = site.changing_names(site.vocabulary)
         self._k, self._j = next(fresh := fresh_names({*site.names})), next(fresh)
         self._guards = [each for each in site.vocabulary.guards() if not seen.holds(each)]
+        self._flags = [each for each in self._guards if " == " not in each]
         self._places = [e.text for loop in (site, *site.outer) for e in loop.counters if e.text in site.names]
 
     def from_the_body(self) -> Iterator[str]:
@@ -42,7 +43,7 @@ class Items:
                 for rounds in filter(self._is_ever_filled, spans):
                     for text in (f"all({each} for {k} in {rounds})" for each in (f"({item})", negated(item))):
                         yield from self._seen.ways(text, self._guards)
-                        yield from (e for e in self._seen.ways(text, self._guards, True) if " or " in e)
+                        yield from self._seen.ways(text, self._flags, is_denied=True) if self._flags else ()
             for other in self._vocabulary.total_numbers():  # It may be where the condition last held.
                 if other.changes and other.text.isidentifier() and other is not counter:
                     for part in map(ast.unparse, conjuncts([phrases.parsed(condition)])):

@@ -67,7 +67,7 @@ def _folded(node: ast.AST) -> ast.AST:
                 return _folded(ast.Compare(right, ops, rights)) if holds and ops else ast.Constant(holds)
         case ast.BinOp(_, ast.Add() | ast.Sub(), ast.Constant(int())):
             return parsed(plus(ast.unparse(node), 0))
-        case ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), ast.Compare() as inner)):
+        case ast.UnaryOp(ast.Not(), ast.UnaryOp(ast.Not(), inner)):
             return inner
         case ast.UnaryOp(ast.Not(), ast.Constant(bool(truth))):
             return ast.Constant(not truth)

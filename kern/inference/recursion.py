@@ -55,7 +55,8 @@ def _of_one(cx: Context, summary: Summary, runs: Runs) -> Iterator[Hint]:
         if kind == "ensures":
             texts = [*arithmetic.equations(numbers, seen, 3 if len(numbers) < 4 else 2), *texts]
             texts = [*_closed_forms(node), *filter(seen.holds, _of_items(vocabulary)), *texts]
-        for text in islice(dict.fromkeys(texts), _MOST_CANDIDATES) if seen else ():
+        is_wanted = seen and (kind == "ensures" or not module.markers_of(node, kind))
+        for text in islice(dict.fromkeys(texts), _MOST_CANDIDATES) if is_wanted else ():
             yield Hint(place, kind, phrases.as_written(text))
 
 

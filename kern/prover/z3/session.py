@@ -8,7 +8,8 @@ from kern.prover.deadline import Deadline
 from kern.prover.z3.api import Pointer, Z3Error, pointers
 from kern.prover.z3.solver import ANSWERS, Configuration, Solver
 
-_CONFIGURATION = Configuration("simple_solver", False, {})
+# Else a quantifier whose variable stands only in an inner one gets no pattern.
+_CONFIGURATION = Configuration("simple_solver", False, {"smt.pull_nested_quantifiers": "true"})
 
 
 class Session(Solver):
