@@ -53,6 +53,12 @@ class Translation:
         args = [self._text(arg, bound) for arg in term.args]
         if term.op == "bit":
             return f"(= ((_ extract {term.params[0]} {term.params[0]}) {args[0]}) #b1)"
+        if term.op == "str.code_at":
+            return f"(str.to_code (str.at {' '.join(args)}))"
+        if term.op == "str.count":
+            word, letter = args
+            rest = f"(seq.replace_all {word} {letter} (as seq.empty {term.args[0].sort}))"
+            return f"(ite (= (seq.len {letter}) 1) (- (seq.len {word}) (seq.len {rest})) 0)"
         return _applied(self._head(term), args)
 
     def _head(self, term: Term) -> str:
@@ -66,8 +72,8 @@ class Translation:
                 return params[0].selectors[params[1]]
             case "tester":
                 return f"(_ is ({params[0].name} ({' '.join(map(str, params[0].fields))}) {params[0].sort}))"
-            case "const":
-                return f"(as const {term.sort})"
+            case "const" | "seq.empty":
+                return f"(as {term.op} {term.sort})"
             case "int":
                 return f"(- {-params[0]})" if params[0] < 0 else str(params[0])
             case "real":
@@ -79,6 +85,8 @@ class Translation:
                 return f"(_ bv{params[0]} {params[1]})"
             case "string":
                 return '"' + "".join(f"\\u{{{ord(character):x}}}" for character in params[0]) + '"'
+            case op if op.startswith("str.") and term.args[0].sort.kind == "Seq":
+                return "seq.extract" if op == "str.substr" else f"seq{op[3:]}"
             case "free":
                 self._commands[f"(declare-const {_variable(term)} {term.sort})"] = None
                 return _variable(term)

@@ -295,6 +295,14 @@ def _character(terms: Terms, code: int) -> Term:
     return terms.make("string", (), (chr(code),))
 
 
+# The operators that strings share with sequences, and what Z3 and cvc5 call them there.
+SEQUENCE_NAMES = {"str.substr": "seq.extract"} | {
+    f"str.{name}": f"seq.{name}"
+    for name in ("++", "len", "at", "prefixof", "suffixof", "contains", "indexof", "replace", "replace_all")
+}
+
+_as_core("seq.unit", 1)
+_as_core("seq.nth", 2)
 _as_core("re.none re.all re.allchar", 0)
 _as_core("str.len str.to_code str.to_int str.is_digit str.from_code str.from_int str.to_re", 1)
 _as_core("re.* re.+ re.opt re.comp re.loop", 1)

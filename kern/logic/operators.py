@@ -19,6 +19,7 @@ from kern.logic.sorts import (
     array,
     bit_vector,
     floating_point,
+    sequence,
 )
 
 Sorts = tuple[Sort, ...]
@@ -211,14 +212,39 @@ def _string_value(sorts: Sorts, params: Params) -> Sort:
     return _exactly((), sorts, STRING)
 
 
+def _on_sequences(*rank: Sort) -> SortRule:
+    """An operator on strings that takes sequences too, of one sort, wherever `rank` has String."""
+
+    def rule(sorts: Sorts, _: Params) -> Sort:
+        own = sorts[0] if sorts and sorts[0].kind == "Seq" else STRING
+        *domain, result = (own if sort is STRING else sort for sort in rank)
+        return _exactly(tuple(domain), sorts, result)
+
+    return rule
+
+
+def _nth(sorts: Sorts, _: Params) -> Sort:
+    if not sorts or sorts[0].kind != "Seq":
+        raise _mismatch("a Seq and an index", sorts)
+    return _exactly((sorts[0], INT), sorts, sorts[0].args[0])
+
+
 _define("string", _string_value, "text")
-_define("str.++", _uniform("String", None))
-_define("str.len str.to_code str.to_int", _fixed(STRING, INT))
-_define("str.< str.<= str.prefixof str.suffixof str.contains", _fixed(STRING, STRING, BOOL))
-_define("str.at", _fixed(STRING, INT, STRING))
-_define("str.substr", _fixed(STRING, INT, INT, STRING))
-_define("str.indexof", _fixed(STRING, STRING, INT, INT))
-_define("str.replace str.replace_all", _fixed(STRING, STRING, STRING, STRING))
+_define("seq.empty", lambda sorts, params: _exactly((), sorts, sequence(params[0])), "sort")
+_define("seq.unit", lambda sorts, _: sequence(_common(sorts, "", 1)))
+_define("seq.nth", _nth)
+_define("str.++", _uniform("String Seq", None))
+_define("str.len", _on_sequences(STRING, INT))
+_define("str.prefixof str.suffixof str.contains", _on_sequences(STRING, STRING, BOOL))
+_define("str.at", _on_sequences(STRING, INT, STRING))
+_define("str.substr", _on_sequences(STRING, INT, INT, STRING))
+_define("str.indexof", _on_sequences(STRING, STRING, INT, INT))
+_define("str.replace str.replace_all", _on_sequences(STRING, STRING, STRING, STRING))
+# Only in proofs: to_code(at(s, i)) as one term, and the number of positions i in s with at(s, i) = t.
+_define("str.code_at", _fixed(STRING, INT, INT))
+_define("str.count", _on_sequences(STRING, STRING, INT))
+_define("str.to_code str.to_int", _fixed(STRING, INT))
+_define("str.< str.<=", _fixed(STRING, STRING, BOOL))
 _define("str.replace_re str.replace_re_all", _fixed(STRING, REGEX, STRING, STRING))
 _define("str.is_digit", _fixed(STRING, BOOL))
 _define("str.from_code str.from_int", _fixed(INT, STRING))

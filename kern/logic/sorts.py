@@ -78,6 +78,10 @@ def array(index: Sort, element: Sort) -> Sort:
     return _intern("Array", "Array", (), (index, element))
 
 
+def sequence(item: Sort) -> Sort:
+    return _intern("Seq", "Seq", (), (item,))
+
+
 def user_sort(kind: str, name: str, args: tuple[Sort, ...] = ()) -> Sort:
     return _intern(kind, name, (), args)
 

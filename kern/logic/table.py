@@ -59,6 +59,8 @@ def read_sort(data: object, signature: Signature | None, depth: int = 0) -> Sort
             return sorts.array(
                 read_sort(index, signature, depth + 1), read_sort(element, signature, depth + 1)
             )
+        case ["Seq", item]:
+            return sorts.sequence(read_sort(item, signature, depth + 1))
         case [str(kind), str(name), *args] if signature is None or _arity(signature, kind, name) == len(args):
             return sorts.user_sort(kind, name, tuple(read_sort(arg, signature, depth + 1) for arg in args))
     raise IllFormed(f"the contract has no sort {reprlib.repr(data)}")

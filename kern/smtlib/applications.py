@@ -88,11 +88,20 @@ class Applications:
             if sort.kind != "Array":
                 raise error(written, "expected an array sort")
             term = self._terms.make("const", tuple(self.coercion.to_each(sort.args[1:], args)), sort.args[:1])
+        elif symbol(named) == "seq.empty" and "seq.empty" not in self._scope.symbols:
+            term = self._empty_sequence(written, sort, args)
         else:
             term = self._named(named, args, sort)
         if term.sort is not sort:
             raise error(written, f"this term has sort {term.sort}, not {sort}")
         return term
+
+    def _empty_sequence(self, written: Node, sort: Sort, args: list[Term]) -> Term:
+        if sort.kind == "String":
+            return self._terms.make("string", tuple(args), ("",))
+        if sort.kind != "Seq":
+            raise error(written, "expected a sequence sort")
+        return self._terms.make("seq.empty", tuple(args), sort.args)
 
     def _indexed(self, head: Group, args: list[Term]) -> Term:
         if not head.starts_with("_"):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+from kern.logic.derived import SEQUENCE_NAMES
 from kern.logic.numerals import show_rational
 from kern.logic.sorts import Sort
 from kern.logic.terms import Term
@@ -94,14 +95,16 @@ def _head(term: Term) -> str:
             return show_symbol(params[0].selectors[params[1]])
         case "tester":
             return f"(_ is {show_symbol(params[0].name)})"
-        case "const":
-            return f"(as const {show_sort(term.sort)})"
+        case "const" | "seq.empty":
+            return f"(as {term.op} {show_sort(term.sort)})"
         case "int" | "real":
             return _number(term)
         case "bv":
             return f"(_ bv{show_rational(params[0])} {params[1]})"
         case "string":
             return show_string(params[0])
+        case op if op in SEQUENCE_NAMES and term.args[0].sort.kind == "Seq":
+            return SEQUENCE_NAMES[op]
         case "element":
             return f"{show_symbol(term.sort.name)}!{params[0]}"
         case "free":

@@ -16,7 +16,11 @@ def parameters(count: int) -> tuple[Sort, ...]:
     return tuple(sorts.user_sort(sorts.PARAMETER, str(place)) for place in range(count))
 
 
-_ARRAY = SortName(parameters(2), sorts.array(*parameters(2)))
+_WITH_PARAMETERS = {
+    "Array": SortName(parameters(2), sorts.array(*parameters(2))),
+    "Seq": SortName(parameters(1), sorts.sequence(*parameters(1))),
+    "RegEx": SortName(parameters(1), sorts.REGEX),
+}
 
 
 def read_sort(scope: Scope, node: Node, local: Mapping[str, Sort] | None = None, depth: int = 0) -> Sort:
@@ -36,6 +40,8 @@ def read_sort(scope: Scope, node: Node, local: Mapping[str, Sort] | None = None,
         if len(args) != len(known.parameters):
             raise IllFormed(f"the sort `{name}` takes {len(known.parameters)} arguments, but got {len(args)}")
         actual = [read_sort(scope, arg, local, depth + 1) for arg in args]
+        if known is _WITH_PARAMETERS["RegEx"] and actual != [sorts.STRING]:
+            raise IllFormed("kern reads regular expressions over strings only: (RegEx String)")
         return sorts.specialise(known.body, dict(zip(known.parameters, actual, strict=True)))
     except IllFormed as problem:
         raise error(node, str(problem)) from None
@@ -47,10 +53,10 @@ def _look_up(scope: Scope, node: Node, name: str) -> SortName:
         return entry.meaning
     if name == "BitVec":
         raise error(node, "write a bit-vector sort as (_ BitVec 32)")
-    if name != "Array" and name not in NAMED_SORTS:
-        raise scope.missing(node, "sort", name, [*scope.sorts, *NAMED_SORTS, "Array"])
+    if name not in _WITH_PARAMETERS and name not in NAMED_SORTS:
+        raise scope.missing(node, "sort", name, [*scope.sorts, *NAMED_SORTS, *_WITH_PARAMETERS])
     scope.use_standard_sort(name)
-    return _ARRAY if name == "Array" else SortName((), NAMED_SORTS[name])
+    return _WITH_PARAMETERS.get(name) or SortName((), NAMED_SORTS[name])
 
 
 def _indexed(node: Group) -> Sort:

@@ -2,7 +2,7 @@
 
 import re
 
-from kern.logic.derived import STANDARD
+from kern.logic.derived import SEQUENCE_NAMES, STANDARD
 from kern.logic.operators import ROUNDING_MODES
 from kern.logic.sorts import SIMPLE_SORTS, floating_point
 
@@ -25,6 +25,9 @@ _HABITS = {
     "str.to.int": "str.to_int",
     "int.to.str": "str.from_int",
     "re.nostr": "re.none",
+    "seq.unit": "seq.unit",
+    "seq.nth": "seq.nth",
+    **{spelling: name for name, spelling in SEQUENCE_NAMES.items()},
 }
 OPERATOR_NAMES = {name: name for name in STANDARD} | _LONG_ROUNDING_MODES | _HABITS
 
@@ -43,7 +46,7 @@ _OWNERS = [
     (r"to_real|to_int|is_int", r"IRA"),
     (r"[-+*]|[<>]=?", r"[IR](A|DL)"),
     (r"BitVec|bv.*|concat|[us]bv_to_int", r"BV|FP"),
-    (r"String|RegLan|(str|re)\..*", r"S"),
+    (r"String|RegLan|RegEx|Seq|(str|re)\..*", r"S"),
     (rf"Float.*|RoundingMode|fp|fp\..*|round.*|{'|'.join(ROUNDING_MODES)}", r"FP"),
 ]
 

@@ -21,7 +21,8 @@ DEFINITIONS = [
 
 @pytest.mark.parametrize("definition", DEFINITIONS)
 def test_no_command_redefines_an_operator(definition):
-    for name in [*(name for name, standard in STANDARD.items() if not standard.indices), "|and|"]:
+    names = [name for name, standard in STANDARD.items() if not standard.indices]
+    for name in [*(name for name in names if not name.startswith("seq.")), "|and|"]:
         assert "cannot be redefined" in located_error(definition.format(name))
 
 

@@ -26,7 +26,7 @@ class Domains:
     def components(self, sort: Sort) -> tuple[Sort, ...]:
         if sort.kind == DATATYPE:
             return tuple(field for each in self._signature.constructors(sort) for field in each.fields)
-        return sort.args if sort.kind == "Array" else ()
+        return sort.args if sort.kind in ("Array", "Seq") else ()
 
     def size(self, sort: Sort) -> int:
         if sort not in self._sizes:
@@ -83,6 +83,8 @@ class Domains:
                 return terms.bit_vector(0, sort.width)
             case "FloatingPoint":
                 return build(terms, "+zero", [], sort.indices)
+            case "Seq":
+                return terms.make("seq.empty", (), sort.args)
             case "String":
                 return terms.make("string", (), ("",))
         return build(terms, {"Bool": "false", "RegLan": "re.none", "RoundingMode": "RNE"}[sort.kind], [])

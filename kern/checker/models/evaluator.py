@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from math import prod
 
-from kern.checker.models import algebraic, floats, numbers, regexes, strings  # noqa: F401 (they fill OPERATIONS)
+from kern.checker.models import algebraic, floats, numbers, regexes, sequences  # noqa: F401 (they fill OPERATIONS)
 from kern.checker.models.containers import Array, Record
 from kern.checker.models.domains import Domains
 from kern.checker.models.operations import OPERATIONS, Undetermined, Unspecified, Value

@@ -8,7 +8,7 @@ from kern.logic.limits import MAX_NUMBER_BITS
 # A value is hashable, and `==` on two values of one sort is SMT-LIB's `=`:
 #   Bool: bool    Int: int    Real: int, Fraction or Algebraic    BitVec: int, unsigned
 #   String: str   RegLan: Regex    FloatingPoint: Float    RoundingMode: its short name
-#   Array: Array  a datatype: Record    a declared sort: int, the element's number
+#   Seq: tuple    Array: Array  a datatype: Record    a declared sort: int, the element's number
 Value = Any
 
 # Takes the term, for its parameters and sorts, and then the values of its arguments.

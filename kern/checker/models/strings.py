@@ -77,6 +77,8 @@ OPERATIONS.update(
         "str.suffixof": lambda _, suffix, word: word.endswith(suffix),
         "str.contains": lambda _, word, part: part in word,
         "str.is_digit": lambda _, word: len(word) == 1 and _all_digits(word),
+        "str.code_at": lambda _, word, position: ord(word[position]) if 0 <= position < len(word) else -1,
+        "str.count": lambda _, word, letter: word.count(letter) if len(letter) == 1 else 0,
         "str.to_code": lambda _, word: ord(word) if len(word) == 1 else -1,
         "str.from_code": lambda _, code: chr(code) if 0 <= code <= MAX_CODE_POINT else "",
         "str.from_int": lambda _, number: show_rational(number) if number >= 0 else "",

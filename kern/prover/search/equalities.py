@@ -183,4 +183,4 @@ def _needs_congruence(term: Term) -> bool:
 
 
 def is_text_or_float(term: Term) -> bool:
-    return term.op.startswith(("str.", "re.", "fp", "to_fp"))
+    return term.op.startswith(("str.", "seq.", "re.", "fp", "to_fp"))

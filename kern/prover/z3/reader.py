@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from kern.logic import sorts
-from kern.logic.derived import STANDARD, build
+from kern.logic.derived import SEQUENCE_NAMES, STANDARD, build
 from kern.logic.errors import IllFormed
 from kern.logic.numerals import parse_rational
 from kern.logic.sorts import INT, REAL, Sort
@@ -30,6 +30,7 @@ _RENAMED = {
     "roundTowardNegative": "RTN",
     "roundTowardZero": "RTZ",
 } | {f"{name}_i": name for name in ("bvudiv", "bvurem", "bvsdiv", "bvsrem", "bvsmod")}
+_RENAMED |= {spelling: name for name, spelling in SEQUENCE_NAMES.items()}
 _SPECIAL_FLOATS = ("+zero", "-zero", "+oo", "-oo", "NaN")
 
 
@@ -251,7 +252,7 @@ class Reader:
             return lambda args: build(terms, "to_real", [_power(terms, *args)])
         if name in _INTERNAL:
             return lambda args: _INTERNAL[name](terms, *args)
-        if name == "const":
+        if name in ("const", "seq.empty"):
             return partial(_make, terms, name, self.sort_of(ast).args[:1])
         if name == "bit2bool":
             return partial(_make, terms, "bit", tuple(self.parameters(declaration)))

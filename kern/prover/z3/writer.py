@@ -27,7 +27,7 @@ _FIXED = _table("""
     str.substr:seq_extract str.indexof:seq_index str.replace:seq_replace str.replace_all:seq_replace_all
     str.replace_re:seq_replace_re str.replace_re_all:seq_replace_re_all str.from_code:string_from_code
     str.from_int:int_to_str str.to_re:seq_to_re str.in_re:seq_in_re re.*:re_star re.+:re_plus
-    re.opt:re_option re.comp:re_complement re.range:re_range
+    re.opt:re_option re.comp:re_complement re.range:re_range seq.unit:seq_unit seq.nth:seq_nth
     RNE:fpa_rne RNA:fpa_rna RTP:fpa_rtp RTN:fpa_rtn RTZ:fpa_rtz fp:fpa_fp fp.abs:fpa_abs fp.neg:fpa_neg
     fp.add:fpa_add fp.sub:fpa_sub fp.mul:fpa_mul fp.div:fpa_div fp.fma:fpa_fma fp.sqrt:fpa_sqrt
     fp.roundToIntegral:fpa_round_to_integral fp.rem:fpa_rem fp.min:fpa_min fp.max:fpa_max fp.leq:fpa_leq
@@ -86,6 +86,8 @@ class Writer:
             return make("uninterpreted_sort", next(self._names))
         if sort.kind == "Array":
             return make("array_sort", *map(self.sort, sort.args))
+        if sort.kind == "Seq":
+            return make("seq_sort", self.sort(sort.args[0]))
         if sort.indices:
             return make("bv_sort" if sort.kind == "BitVec" else "fpa_sort", *sort.indices)
         return make("re_sort", self.sort(STRING)) if sort is REGEX else make(_SIMPLE_SORTS[sort.kind])
@@ -172,6 +174,8 @@ class Writer:
                 return make("bv2int", *args, False)
             case "string":
                 return make("u32string", len(params[0]), unsigneds(list(map(ord, params[0]))))
+            case "seq.empty":
+                return make("seq_empty", sort)
             case "str.is_digit":
                 digits = [self.term(self.obligation.terms.make("string", (), (digit,))) for digit in "09"]
                 return make("seq_in_re", *args, make("re_range", *digits))

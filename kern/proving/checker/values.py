@@ -58,6 +58,8 @@ def _pieces(value: Value, sort: Sort) -> list[Piece]:
     if sort.kind == DATATYPE:
         fields = _separated(zip(value.fields, value.constructor.fields, strict=True))
         return [value.constructor.name, *(["(", *fields, ")"] if fields else [])]
+    if sort.kind == "Seq":
+        return ["[", *_separated((item, sort.args[0]) for item in value), "]"]
     if sort.kind == "Array":
         pieces: list[Piece] = ["["]
         for index, element in _in_order(value.entries().items()):
