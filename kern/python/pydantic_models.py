@@ -4,6 +4,7 @@ import ast
 from copy import copy
 from typing import NamedTuple
 
+from kern.python import typed_dicts
 from kern.python.errors import Unsupported, excerpt
 from kern.python.markers import Marker, parse_marker
 from kern.python.modules import Defined, Module
@@ -121,4 +122,11 @@ def _is_plain(module: Module, annotation: ast.expr) -> bool:
         case ast.Constant(literal):
             return literal is None
     found = _resolved(module, annotation)
-    return isinstance(found.node, ast.ClassDef) if isinstance(found, Defined) else found in _PLAIN
+    if not isinstance(found, Defined):
+        return found in _PLAIN
+    # Pydantic checks the fields of these two, where it takes any other instance as it is.
+    return (
+        isinstance(found.node, ast.ClassDef)
+        and typed_dicts.keys_of(found) is None
+        and all(_resolved(found.module, each) != "typing.NamedTuple" for each in found.node.bases)
+    )

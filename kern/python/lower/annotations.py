@@ -31,6 +31,7 @@ from kern.python.lower.values import (
     Value,
     View,
     atoms,
+    children,
     is_changeable,
 )
 from kern.python.modules import Defined, Module
@@ -81,12 +82,14 @@ class Reader:
             given = self.like(self._unread(module, default))
         options = shapes.cases(cx.f, given)
         given = shapes.either(cx.f, [(guard, _boxed(atom)) for guard, atom in options])
-        # A `Literal` may lack the default, though it has its type.
-        has_choices = any(
-            isinstance(each, Text | Scalar | Member) and not _is_free(each) for each in atoms(found)
-        )
+        return self._with_default(found, given)
+
+    def _with_default(self, found: Value, given: Value) -> Value:
+        """A `Literal` or a `TypedDict` may lack the default, though it has its type."""
+        if not _is_narrowed(found):
+            return self._with(found, given)
         is_fixed = not any(isinstance(each, Box) for each in atoms(given))
-        return self.any_of([found, given]) if has_choices and is_fixed else self._with(found, given)
+        return self.any_of([found if is_fixed else self._with(found, given), given])
 
     def _unread(self, module: Module, default: ast.expr) -> Value:
         """A conversion, as of a setting from the environment, still shows the type."""
@@ -195,13 +198,15 @@ class Reader:
                 each.owner.module, each.annotation, None if each.is_made_afresh else each.default
             )
             if each.is_made_afresh:
-                fields[name] = inner._with(fields[name], layouts.made_by(self._cx, each))
+                fields[name] = inner._with_default(fields[name], layouts.made_by(self._cx, each))
             elif isinstance(shared, Attribute):  # The object may have none of its own.
                 fields[name] = inner.any_of([fields[name], UNBOUND])
         if kind.style != "named tuple" and not kind.is_model:
             for name, (annotated, like) in layouts.other_fields(self._cx, kind).items():
                 inner = self._within(f".{name}")
                 fields[name] = inner._with(inner.read(*annotated), like) if annotated else inner.like(like)
+                if annotated and _is_narrowed(fields[name]):
+                    self._cx.assumptions.add(f"`{kind.name}.{name}` holds only what its annotation allows")
         return Record(kind, fields) if kind.is_frozen else Box(Record(kind, fields))
 
     def _typed_dict(self, keys: dict[str, typed_dicts.Key]) -> Mapped:
@@ -275,12 +280,20 @@ def _boxed(atom: Atom) -> Atom:
     return Box(atom) if is_changeable(atom) and not isinstance(atom, Opaque) else atom
 
 
-def _is_free(atom: Text | Scalar | Member) -> bool:
-    """Whether it may be any value of its kind."""
-    term = atom.code if isinstance(atom, Text) else atom.term if isinstance(atom, Scalar) else atom.index
-    return term.op == "function" or (
-        isinstance(atom, Member) and any(e.op == "function" for e in term.args[1:])
-    )
+def _is_narrowed(value: Value) -> bool:
+    """Whether some part of it cannot be every value of its kind. An object answers for its own fields."""
+
+    def of(atom: Atom) -> bool:
+        match atom:
+            case Member(_, index):
+                return all(each.op != "function" for each in (index, *index.args[1:]))
+            case Text(term) | Scalar(term) | Mapped(has=term) if term.op != "function":
+                return True
+            case Mapped(keys=View(item=key)) if _is_narrowed(key):
+                return True
+        return not isinstance(atom, Record) and any(_is_narrowed(child) for _, child in children(atom))
+
+    return any(map(of, atoms(value)))
 
 
 def parameter(cx: Context, function: Function, node: ast.arg, default: ast.expr | None) -> Value:

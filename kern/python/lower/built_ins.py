@@ -77,6 +77,12 @@ def consumes(callee: Value, node: ast.Call) -> bool:
     return isinstance(callee, Static) and callee.thing in _CONSUMING
 
 
+def folds(callee: Value) -> bool:
+    """Of one that `consumes`: whether it adds or multiplies."""
+    thing = callee.thing if isinstance(callee, Static) else None
+    return isinstance(thing, Function) and getattr(thing.node, "name", "") in ("sum", "prod")
+
+
 def by_syntax(cx: Context, callee: Value, node: ast.Call) -> Value | None:
     """For a function whose arguments are not all worked out before it runs."""
     thing = callee.thing if isinstance(callee, Static) else None
@@ -127,12 +133,15 @@ def _options(cx: Context, node: ast.expr) -> tuple[Value, ...]:
 
 
 def _require_type(cx: Context, node: ast.expr) -> None:
-    """Python works it out, so a name that only a type checker sees would raise."""
+    """Python works it out, so a name that only a type checker sees would raise, and so would `"A" | None`."""
     for each in ast.walk(node):
         if not isinstance(each, _IN_TYPES) or (isinstance(each, ast.Name) and names.scope_of(cx, each.id)):
             cx.refuse()
-        if isinstance(each, ast.Name):
-            names.resolve(cx, each)
+        match each:
+            case ast.BinOp(left=ast.Constant(str())) | ast.BinOp(right=ast.Constant(str())):
+                cx.refuse()
+            case ast.Name():
+                names.resolve(cx, each)
 
 
 def shortcut(

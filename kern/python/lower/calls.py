@@ -50,11 +50,18 @@ def call(cx: Context, node: ast.Call) -> Value:
     callee = expressions.value(cx, node.func)
     if (special := built_ins.by_syntax(cx, callee, node)) is not None:
         return special
-    return apply(cx, callee, *arguments_of(cx, node, built_ins.consumes(callee, node)))
+    return apply(
+        cx, callee, *arguments_of(cx, node, built_ins.consumes(callee, node), built_ins.folds(callee))
+    )
 
 
-def arguments_of(cx: Context, node: ast.Call, consumes: bool = False) -> tuple[list[Value], dict[str, Value]]:
-    """If the callee `consumes` its first argument, an iterator there is taken for a tuple of its items."""
+def arguments_of(
+    cx: Context, node: ast.Call, consumes: bool = False, folds: bool = False
+) -> tuple[list[Value], dict[str, Value]]:
+    """If the callee `consumes` its first argument, an iterator there is taken for a tuple of its items.
+
+    One that `folds` them starts from its other argument.
+    """
     is_lazy = consumes and node.args and iteration.is_lazy(cx, node.args[0])
     has_key = any(each.arg == "key" for each in node.keywords)
     first = [iteration.iterator(cx, node.args[0], has_key)] if is_lazy else []
@@ -65,7 +72,8 @@ def arguments_of(cx: Context, node: ast.Call, consumes: bool = False) -> tuple[l
     named = {each.arg or "": expressions.value(cx, each.value) for each in node.keywords}
     if [type(each) for each in node.args] == [ast.Starred]:  # Python goes through it only now.
         iteration.require_unchanged(cx, before)
-    return [*(Listed("tuple", each()) for each in first), *rest], named
+    start = [*rest, *named.values(), Scalar(cx.f.zero)][0] if folds else None
+    return [*(Listed("tuple", each(start)) for each in first), *rest], named
 
 
 def apply(cx: Context, callee: Value, arguments: list[Value], named: dict[str, Value]) -> Value:

@@ -66,7 +66,12 @@ def truth(cx: Context, value: Value) -> Term:
                 return f.less(f.zero, sequences.size(cx, atom)) if has_length else f.true
         cx.refuse(" as a condition")
 
-    return term_of(objects.with_content(cx, value, lambda atom: Scalar(of(atom))))
+    before = cx.state.heap
+    found = objects.with_content(cx, value, lambda atom: Scalar(of(atom)))
+    # How often `(a and b) or c` asks `a` depends on Python's version.
+    if cx.state.heap is not before and any(cx.state.heap[cell] != old for cell, old in before.items()):
+        cx.refuse(", whose truth test changes an object")
+    return term_of(found)
 
 
 def compare(cx: Context, op: Comparison, left: Value, right: Value) -> Term:

@@ -7,9 +7,10 @@ from kern.python.lower import calls, expressions, heap, names, objects, validati
 from kern.python.lower.context import Context
 from kern.python.lower.flow import Frame
 from kern.python.lower.values import NONE, Atom, Record, Value
+from kern.python.pydantic_models import ValidationError
 
 # Their constructors look at their arguments.
-_FUSSY, _FUSSY_OF_TWO = (BaseExceptionGroup, UnicodeError), (SyntaxError, OSError)
+_FUSSY, _FUSSY_OF_TWO = (BaseExceptionGroup, UnicodeError, ValidationError), (SyntaxError, OSError)
 
 
 def construct(cx: Context, kind: Class, arguments: list[Value], named: dict[str, Value]) -> Value:

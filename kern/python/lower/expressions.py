@@ -114,10 +114,12 @@ def _display(cx: Context, node: ast.expr) -> Value:
         case ast.ListComp(item, loops):
             return sequences.new_list(cx, comprehensions.collect(cx, item, loops))
         case ast.SetComp(item, loops):
-            return heap.allocate(cx, tables.of_keys(cx, "set", comprehensions.collect(cx, item, loops)))
+            keys_made = iteration.one_at_a_time(cx, lambda: comprehensions.collect(cx, item, loops))
+            return heap.allocate(cx, tables.of_keys(cx, "set", keys_made))
         case ast.DictComp(key, item, loops):
             pair = ast.copy_location(ast.Tuple([key, item], ast.Load()), node)
-            return heap.allocate(cx, tables.of_pairs(cx, "dict", comprehensions.collect(cx, pair, loops)))
+            pairs_made = iteration.one_at_a_time(cx, lambda: comprehensions.collect(cx, pair, loops))
+            return heap.allocate(cx, tables.of_pairs(cx, "dict", pairs_made))
     cx.refuse()
 
 

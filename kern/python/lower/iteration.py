@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
+from kern.il.formulas import whole
 from kern.logic.terms import Term
 from kern.python.lower import (
     comprehensions,
@@ -19,6 +20,7 @@ from kern.python.lower import (
     tables,
 )
 from kern.python.lower.context import Context
+from kern.python.lower.flow import DeadEnd
 from kern.python.lower.values import (
     NONE,
     Atom,
@@ -37,6 +39,8 @@ from kern.python.lower.values import (
 _ADAPTERS = {f"builtins.{each}" for each in ("enumerate", "zip", "reversed")}
 _VIEWS = ("keys", "values", "items")
 _OPERATORS = ("__add__", "__radd__", "__mul__", "__rmul__", "__lt__", "__gt__")
+# Python lets the consumer work on each item before the next is made.
+_INTERLEAVED = ", whose generator may raise or change something while its items are being used"
 
 
 class Stream(NamedTuple):
@@ -71,13 +75,16 @@ def is_lazy(cx: Context, node: ast.expr) -> bool:
 
 def consume(cx: Context, node: ast.expr, is_summed: bool = False) -> Items:
     """For what goes through all of it at once."""
-    return iterator(cx, node, is_summed=is_summed)()
+    return iterator(cx, node, is_summed=is_summed)(Scalar(cx.f.zero) if is_summed else None)
 
 
 def iterator(
     cx: Context, node: ast.expr, has_key: bool = False, is_summed: bool = False
-) -> Callable[[], Items]:
-    """Works out what Python does when it makes the iterator. What this gives goes through it."""
+) -> Callable[[Value | None], Items]:
+    """Works out what Python does when it makes the iterator.
+
+    What this gives goes through it, given the start of the sum or product that takes the items, if one does.
+    """
     make: Callable[[], Items] | None = None
     if isinstance(node, ast.GeneratorExp):
         found = stream(cx, node.generators[0].iter)
@@ -90,17 +97,45 @@ def iterator(
     else:
         found = stream(cx, node)
 
-    def go_through() -> Items:
+    def go_through(start: Value | None) -> Items:
         require_unchanged(cx, found.sources)
         excused, before = cx.excused, cx.state.heap
-        items = make() if make else found.items
+        items = one_at_a_time(cx, make) if make else found.items
         has_effects = cx.excused > excused or any(cx.state.heap[cell] != old for cell, old in before.items())
-        # Python lets the consumer work on each item before the next is made.
-        if has_effects and (has_key or not _is_inert(shapes.any_item(cx.f, items))):
-            cx.refuse(", whose generator may raise or change something while its items are being used")
+        if has_effects:
+            item = shapes.any_item(cx.f, items)
+            if has_key or not _is_inert(item) or (start and not _accumulates(cx, start, item)):
+                cx.refuse(_INTERLEAVED)
         return items
 
     return go_through
+
+
+def one_at_a_time(cx: Context, make: Callable[[], Items]) -> Items:
+    """If making the items always raises, what Python does with the earlier ones would never be lowered."""
+    excused = cx.excused
+    try:
+        return make()
+    except DeadEnd:
+        if cx.excused > excused:
+            cx.refuse(_INTERLEAVED)
+        raise
+
+
+def _accumulates(cx: Context, start: Value, item: Value) -> bool:
+    """Whether no partial sum or product of them raises."""
+    is_small = isinstance(start, Scalar) and whole(start.term) in (0, 1)
+    own = () if is_small else atoms(heap.read(cx, start))
+    kinds = {_type_name(each) for each in (*own, *atoms(item))}
+    if "Decimal" in kinds:
+        cx.assumptions.add("no sum or product of Decimals overflows before its generator raises")
+    return kinds <= {"int", "Decimal"} or kinds == {"Float"}
+
+
+def _type_name(atom: Atom) -> str | None:
+    if isinstance(atom, Record) and atom.kind.is_model:
+        return atom.kind.name
+    return "int" if sequences.is_integer(atom) else None
 
 
 def _is_inert(item: Value) -> bool:

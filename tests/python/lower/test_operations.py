@@ -244,6 +244,7 @@ REFUSED = [
     *(
         "cast(Hidden, 1)",
         "cast(len([]), 1)",
+        "cast('A' | None, 1)",
         "a = [1]; found = cast(a[5], 1)",
     ),
     *(

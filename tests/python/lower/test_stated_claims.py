@@ -75,3 +75,17 @@ def test_a_proof_says_which_subclasses_it_covers(base, is_assumed):
 def test_a_proof_says_what_it_takes_undeclared_fields_to_hold():
     source = "class C:\n def __init__(self): self.n = 1\n# @kern:requires True\ndef f(c: C): pass"
     assert any("the fields of `C` hold only" in each for each in translate(source).assumptions)
+
+
+@pytest.mark.parametrize(("annotation", "is_assumed"), [("Literal['a', 'b']", True), ("str", False)])
+def test_a_proof_says_that_it_takes_a_fields_choices_at_their_word(annotation, is_assumed):
+    source = f"{IMPORTS}class C:\n def __init__(self): self.s: {annotation} = 'a'\n"
+    found = translate(f"{source}# @kern:requires True\ndef f(c: C): pass").assumptions
+    assert ("`C.s` holds only what its annotation allows" in found) == is_assumed
+
+
+@pytest.mark.parametrize(("start", "is_assumed"), [("Decimal(0)", True), ("0", False)])
+def test_a_proof_says_that_a_generator_raises_before_its_sum_overflows(start, is_assumed):
+    source = "from decimal import Decimal\n# @kern:raises ArithmeticError\n"
+    found = translate(f"{source}def f(n: int): sum((1 // k for k in (1, n)), {start})").assumptions
+    assert any("before its generator raises" in each for each in found) == is_assumed

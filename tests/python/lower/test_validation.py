@@ -89,6 +89,17 @@ def test_building_one_does_what_pydantic_does(body, n):
         ("class M(BaseModel):\n    a: Annotated[int, 1]", "M(a=1)", "`1` in a pydantic model"),
         ("class M(BaseModel):\n    model_config = {}", "M()", "model_config"),
         ("class M(BaseModel):\n    @abs\n    def check(cls): pass", "M()", "in a pydantic model"),
+        (
+            "from typing import TypedDict\nclass D(TypedDict): a: int\nclass M(BaseModel): d: D",
+            "M(d={'b': 1})",
+            "may convert or check",
+        ),
+        (
+            "from typing import NamedTuple\nclass P(NamedTuple): a: Literal[1]\nclass M(BaseModel): p: P",
+            "M(p=P(2))",
+            "may convert or check",
+        ),
+        ("", "raise ValidationError('no')", "looks at its arguments"),
         ("class M(BaseModel, frozen=True): pass", "M()", "such a heading"),
     ],
 )
