@@ -24,6 +24,7 @@ _ROOTS: dict[str, Style] = {
 }
 _OPTIONS = {"frozen", "slots", "order", "eq", "kw_only", "repr", "match_args", "unsafe_hash", "weakref_slot"}
 _FIELD_OPTIONS = {"default", "default_factory", "repr", "hash", "metadata"}
+_ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
 _DECORATORS = {f"builtins.{each}": each for each in ("property", "staticmethod", "classmethod")}
 # These change how every object of a class is made, read or written.
 _HOOKS = {
@@ -335,6 +336,9 @@ def _require_plain_members(kind: Class, node: ast.ClassDef) -> None:
         for name in sorted(kind.members.keys() - {"__str__", "__repr__"}):
             if name.startswith("__"):
                 raise Unsupported(node, f"the {kind.style} `{node.name}`, with its own `{name}`")
+    for name in _ORDERS if kind.options.get("order") else ():
+        if kind.find(name):  # Which of the two kinds comes first would depend on the class.
+            raise Unsupported(node, f"`{node.name}`, with a generated order and its own `{name}`")
     has_default = [each.default is not None for each in kind.fields.values()]
     if kind.style == "dataclass" and not kind.options.get("kw_only") and has_default != sorted(has_default):
         raise Unsupported(node, f"`{node.name}`, where a field with no default follows one with a default")

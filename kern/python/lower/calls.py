@@ -1,6 +1,7 @@
 """Calls. A function of the project's is read in place, unless it is summarised: see `summaries`."""
 
 import ast
+from contextlib import nullcontext
 from functools import cache
 
 from kern.python import hints, library
@@ -50,9 +51,10 @@ def call(cx: Context, node: ast.Call) -> Value:
     callee = expressions.value(cx, node.func)
     if (special := built_ins.by_syntax(cx, callee, node)) is not None:
         return special
-    return apply(
-        cx, callee, *arguments_of(cx, node, built_ins.consumes(callee, node), built_ins.folds(callee))
-    )
+    consumes = built_ins.consumes(callee, node)
+    arguments, named = arguments_of(cx, node, consumes, built_ins.folds(callee))
+    with iteration.undisturbed(cx) if consumes else nullcontext():
+        return apply(cx, callee, arguments, named)
 
 
 def arguments_of(
@@ -92,7 +94,7 @@ def apply(cx: Context, callee: Value, arguments: list[Value], named: dict[str, V
 
 
 def _method(cx: Context, owner: Atom, name: str, node: ast.Call) -> Value:
-    operators.mismatch_of_attribute(cx, owner)
+    operators.mismatch_of_attribute(cx, owner, name)
     if owner == built_ins.LOGGER:
         return built_ins.log(cx, name, node)
     is_class = isinstance(owner, Static) and isinstance(owner.thing, Class)

@@ -161,6 +161,18 @@ def filling(cx: Context, place: Atom, sources: list[ast.expr]) -> Iterator[None]
         heap.write(cx, place, content)
 
 
+@contextmanager
+def undisturbed(cx: Context) -> Iterator[None]:
+    """A model copies its items first. Python reads them as it goes, so it would see what a `key` changes."""
+    outer, cx.written, older = cx.written, set(), cx.state.heap.keys()
+    try:
+        yield
+    finally:
+        inner, cx.written = cx.written, outer | cx.written
+        if not inner.isdisjoint(older):
+            cx.refuse(", which may change what it is going through")
+
+
 def of_value(cx: Context, value: Value) -> Items:
     found = objects.with_content(cx, value, lambda each: _as_list(cx, sequences.elements(cx, each), value))
     return found.items if isinstance(found, Listed) else ()
@@ -178,7 +190,7 @@ def stream(cx: Context, node: ast.expr) -> Stream:
         owner, name = expressions.value(cx, node.func.value), node.func.attr
 
         def view_of(table: Atom) -> Value:
-            operators.mismatch_of_attribute(cx, table)
+            operators.mismatch_of_attribute(cx, table, name)
             if not isinstance(table, Mapped) or table.kind != "dict":
                 cx.refuse(" on anything but a dict")
             found = (

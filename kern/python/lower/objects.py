@@ -224,7 +224,7 @@ def visible(cx: Context, kind: Class, name: str) -> str:
 
 def attribute(cx: Context, owner: Value, name: str) -> Value:
     def of(atom: Atom) -> Value:
-        operators.mismatch_of_attribute(cx, atom)
+        operators.mismatch_of_attribute(cx, atom, name)
         if isinstance(atom, Static) and isinstance(kind := atom.thing, Class):
             return _of_class(cx, kind, visible(cx, kind, name))
         kind = class_of_atom(cx, atom) or cx.refuse(" on a value of this type")
@@ -276,7 +276,7 @@ def _of_instance(cx: Context, atom: Atom, kind: Class, name: str) -> Value:
 
 def set_attribute(cx: Context, owner: Value, name: str, new: Value) -> None:
     def of(place: Atom) -> Value:
-        operators.mismatch_of_attribute(cx, place)
+        operators.mismatch_of_attribute(cx, place, name)
         record = record_of(cx, place) or cx.refuse(" on a value of this type")
         kind, stored = record.kind, visible(cx, record.kind, name)
         found = kind.find(stored)

@@ -220,6 +220,8 @@ def literal_text(cx: Context, value: Value) -> str:
     return cx.refuse(" with a string that is not a constant") if found is None else found
 
 
-def mismatch_of_attribute(cx: Context, owner: Atom) -> None:
+def mismatch_of_attribute(cx: Context, owner: Atom, name: str) -> None:
     if owner == NONE:
+        if name.startswith("__") and name.endswith("__"):  # None has some of these.
+            cx.refuse(" on None")
         cx.fail(AttributeError, "`{}` may meet None")
