@@ -4,6 +4,7 @@ from kern.checker.models.evaluator import Evaluator
 from kern.logic.binding import instantiate
 from kern.logic.obligation import Model, Table
 from kern.logic.sorts import BOOL, INT, REAL, array, bit_vector
+from kern.logic.walk import subterms
 from kern.smtlib.scanner import Group
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import numeral, parse
@@ -38,6 +39,8 @@ NAMED = {
     "unR.i": "(witness 0 (forall ((n Int)) (R $i n)) i)",
     "unR.j": "(witness 0 (forall ((n Int)) (R $i n)) j)",
 }
+# A contract that declares one of these names gets the operator, which only proofs may use.
+INTERNAL = {"code_at": "str.code_at", "count_of": "str.count"}
 
 
 def obligation(script):
@@ -65,7 +68,16 @@ class World:
         # An error ends a script, so the reader does not unbind names after one.
         self._reader._locals, self._reader._depth = {}, 0
         names = {name: term for name, term in self._names.items() if name in text}
-        return tuple(self._read(node, names) for node in parse(text))
+        read = tuple(self._read(node, names) for node in parse(text))
+        return self._with_internal(read) if any(name in text for name in INTERNAL) else read
+
+    def _with_internal(self, roots):
+        done = {}
+        for term in subterms(*roots):
+            args = tuple(done[arg] for arg in term.args)
+            op = INTERNAL.get(term.params[0].name) if term.op == "function" else None
+            done[term] = self.terms.make(op, args) if op else self.terms.rebuild(term, args)
+        return tuple(done[root] for root in roots)
 
     def term(self, text):
         [term] = self.all(text)

@@ -78,6 +78,16 @@ def _strings_and_floats(p: Problem) -> Schedule:
     return Schedule([_FIND_MODEL], [_SEARCH, p.new, _FASTEST, INCREMENTAL])
 
 
+def _strings(p: Problem) -> Schedule:
+    """Z3's steps about words cannot be replayed, so its proof is of use only for the rest of a formula."""
+    opening = [
+        p.attempt(_FASTEST, 1 / 30, 100_000),
+        p.attempt(_SEARCH, _SEARCH_SHARE, 2_000_000),
+        _FIND_MODEL,
+    ]
+    return Schedule(opening, [_SEARCH, p.new, _FASTEST, INCREMENTAL])
+
+
 def _recursive_functions(p: Problem) -> Schedule:
     """Z3 unfolds the definitions only with proofs off. With proofs on, it has them as axioms."""
     return Schedule([_FIND_MODEL], [p.old, p.new, _SEARCH, _FASTEST])
@@ -128,6 +138,7 @@ def _ground(p: Problem) -> Schedule:
 
 # When each strategy applies. The first that does is used.
 STRATEGIES: list[tuple[Callable[[Problem], bool], Callable[[Problem], Schedule]]] = [
+    (lambda p: any(op.startswith(("str.", "seq.", "re.")) for op in p.ops), _strings),
     (lambda p: any(map(is_text_or_float, p.terms)), _strings_and_floats),
     (lambda p: p.has_recursion, _recursive_functions),
     (lambda p: "ubv_to_int" in p.ops or "int_to_bv" in p.ops, _bits_as_integers),

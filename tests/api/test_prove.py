@@ -12,7 +12,7 @@ X = "(declare-const x Int)\n"
 HOLDS = X + "(assert (> x 1))\n(assert (not (> x 0)))\n(check-sat)\n"
 FAILS = X + "(assert (>= x 0))\n(assert (not (> x 0)))\n(check-sat)\n"
 # Z3 proves this, and the checker has no rules for strings.
-UNCHECKABLE = "(declare-const s String)\n(assert (not (>= (str.len s) 0)))\n(check-sat)\n"
+UNCHECKABLE = '(declare-const s String)\n(assert (not (str.in_re "" (re.* (str.to_re s)))))\n(check-sat)\n'
 ENDLESS = "(define-fun-rec f ((n Int)) Int (ite (<= n 0) 0 (+ 1 (f n))))\n"
 
 OUTCOMES = {

@@ -94,8 +94,10 @@ VALID = [
     LENGTH + "(= (len (cons a (cons b k))) (+ 2 (len k)))",
     PARITY + "(and (even 6) (odd 7))",
     GCD + "(= (gcd 84 36) 12)",
-    # Only constants can be computed with in these theories.
+    # Strings
     '(=> (= text "abc") (= (str.len (str.++ text text)) 6))',
+    '(=> (str.in_re text (re.+ (re.range "0" "9"))) (not (str.prefixof "-" text)))',
+    # Only constants can be computed with in floats.
     "(=> (= float ((_ to_fp 8 24) RNE 1.5)) (fp.lt float (fp.add RNE float float)))",
 ]
 # Each is proved at once, but only after another engine has used up its share of the time limit.

@@ -16,11 +16,11 @@ from tests.support.oracle import decide_negation
 from tests.support.seeds import seeded
 
 _NEAR_MISSES = 3
-_world = cache(World)
+world_of = cache(World)
 
 
 def derive(cases, attempt):
-    world = _world(cases.contract)
+    world = world_of(cases.contract)
     terms, premises = world.all(attempt.terms), tuple(map(world.all, attempt.premises))
     return apply_rule(Context(world.obligation), cases.rule, terms, premises, attempt.numbers)
 
@@ -38,7 +38,7 @@ def rule_tests(family):
 
     @pytest.mark.parametrize(("cases", "attempt", "clause"), _rows(family, "accepts"))
     def test_accepts(cases, attempt, clause):
-        assert derive(cases, attempt) == _world(cases.contract).all(clause)
+        assert derive(cases, attempt) == world_of(cases.contract).all(clause)
 
     @pytest.mark.parametrize(("cases", "attempt", "reason"), _rows(family, "rejects"))
     def test_rejects(cases, attempt, reason):
@@ -48,7 +48,7 @@ def rule_tests(family):
 
     @pytest.mark.parametrize("cases", family, ids=lambda cases: cases.rule)
     def test_derives_only_what_is_true(cases):
-        world, answers = _world(cases.contract), {}
+        world, answers = world_of(cases.contract), {}
 
         @seeded(cases.examples)
         def try_one(random):

@@ -15,12 +15,12 @@ from kern.logic.walk import Recursion, postorder, run
 MAX_STEPS = 1_000_000
 
 
-class _Node:
+class Node:
     """An expression. Each exists once, so `is` compares them."""
 
     __slots__ = ("__weakref__", "args", "high", "kind", "low", "nullable")
 
-    def __init__(self, kind: str, nullable: bool, args: Collection[_Node], low: int, high: int) -> None:
+    def __init__(self, kind: str, nullable: bool, args: Collection[Node], low: int, high: int) -> None:
         self.kind = kind
         self.nullable = nullable  # Whether it holds the empty word.
         self.args = args
@@ -28,14 +28,14 @@ class _Node:
         self.high = high
 
 
-_nodes: WeakValueDictionary[tuple[object, ...], _Node] = WeakValueDictionary()
+_nodes: WeakValueDictionary[tuple[object, ...], Node] = WeakValueDictionary()
 
 
-def _node(kind: str, nullable: bool, args: Collection[_Node] = (), low: int = 0, high: int = 0) -> _Node:
+def _node(kind: str, nullable: bool, args: Collection[Node] = (), low: int = 0, high: int = 0) -> Node:
     key = (kind, args, low, high)
     node = _nodes.get(key)
     if node is None:
-        node = _nodes[key] = _Node(kind, nullable, args, low, high)
+        node = _nodes[key] = Node(kind, nullable, args, low, high)
     return node
 
 
@@ -44,11 +44,11 @@ _ALL = _node("complement", True, (_NONE,))
 _EMPTY_WORD = _node("empty word", True)
 
 
-def _range(low: int, high: int) -> _Node:
+def _range(low: int, high: int) -> Node:
     return _node("range", False, (), low, high) if low <= high else _NONE
 
 
-def _concat(head: _Node, tail: _Node) -> _Node:
+def _concat(head: Node, tail: Node) -> Node:
     if head is _NONE or tail is _EMPTY_WORD:
         return head
     if tail is _NONE or head is _EMPTY_WORD:
@@ -56,15 +56,15 @@ def _concat(head: _Node, tail: _Node) -> _Node:
     return _node("concat", head.nullable and tail.nullable, (head, tail))
 
 
-def _sequence(backwards: Iterable[_Node]) -> _Node:
+def _sequence(backwards: Iterable[Node]) -> Node:
     return reduce(lambda tail, head: _concat(head, tail), backwards, _EMPTY_WORD)
 
 
-def _parts(kind: str, node: _Node) -> Collection[_Node]:
+def _parts(kind: str, node: Node) -> Collection[Node]:
     return node.args if node.kind == kind else (node,)
 
 
-def _combine(kind: str, nodes: Iterable[_Node]) -> _Node:
+def _combine(kind: str, nodes: Iterable[Node]) -> Node:
     """A "union" or an "intersection". As flat sets, they leave an expression finitely many derivatives."""
     neutral, absorbing, holds = (_NONE, _ALL, any) if kind == "union" else (_ALL, _NONE, all)
     parts = frozenset(part for node in nodes for part in _parts(kind, node) if part is not neutral)
@@ -75,7 +75,7 @@ def _combine(kind: str, nodes: Iterable[_Node]) -> _Node:
     return _node(kind, holds(part.nullable for part in parts), parts)
 
 
-def _complement(node: _Node) -> _Node:
+def _complement(node: Node) -> Node:
     return (
         next(iter(node.args))
         if node.kind == "complement"
@@ -83,21 +83,30 @@ def _complement(node: _Node) -> _Node:
     )
 
 
-def _star(node: _Node) -> _Node:
+def _star(node: Node) -> Node:
+    if node is _range(0, MAX_CODE_POINT):
+        return _ALL
     return node if node.kind == "star" else _node("star", True, (node,))
 
 
-def _loop(node: _Node, low: int, high: int) -> _Node:
+def _loop(node: Node, low: int, high: int) -> Node:
     if low > high:
         return _NONE
     return _node("loop", node.nullable or low == 0, (node,), low, high) if high else _EMPTY_WORD
 
 
-class _Derivatives:
+def _beginnings(node: Node) -> Collection[Node]:
+    """The parts in which a word can begin: not the tail of a concatenation whose head is never empty."""
+    if node.kind == "concat" and not (head := next(iter(node.args))).nullable:
+        return (head,)
+    return node.args
+
+
+class Derivatives:
     """The derivatives that one question needs."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[_Node, int], _Node] = {}
+        self._known: dict[tuple[Node, int], Node] = {}
         self._steps = 0
 
     def spend(self, steps: int) -> None:
@@ -105,15 +114,20 @@ class _Derivatives:
         if self._steps > MAX_STEPS:
             raise Undetermined(f"a regular expression needs more than {MAX_STEPS:,} steps")
 
-    def after(self, node: _Node, code: int) -> _Node:
+    def after(self, node: Node, code: int) -> Node:
         return self._known.get((node, code)) or run(self._derive(node, code))
 
-    def _derive(self, node: _Node, code: int) -> Recursion[_Node]:
-        # A word cannot begin in the tail of a concatenation whose head is never empty.
-        skips_tail = node.kind == "concat" and not next(iter(node.args)).nullable
+    def moves(self, node: Node) -> list[tuple[int, Node]]:
+        """Code points from 0 up, each with the derivative by it and by all that come before the next."""
+        parts = list(postorder([node], _beginnings))
+        ends = {code for part in parts if part.kind == "range" for code in (part.low, part.high + 1)}
+        self.spend(len(parts) + len(ends))
+        return [(code, self.after(node, code)) for code in sorted({0, *ends} - {MAX_CODE_POINT + 1})]
+
+    def _derive(self, node: Node, code: int) -> Recursion[Node]:
         args = list(node.args)
-        derived: list[_Node] = []
-        for arg in args[:1] if skips_tail else args:
+        derived: list[Node] = []
+        for arg in _beginnings(node):
             derived.append(self._known.get((arg, code)) or (yield self._derive(arg, code)))
         self.spend(1 + sum(len(_parts("union", each)) for each in derived))
         if node.kind in ("union", "intersection"):
@@ -132,16 +146,16 @@ class _Derivatives:
         return result
 
 
-def _followed(head: _Node, tail: _Node) -> _Node:
+def _followed(head: Node, tail: Node) -> Node:
     """A concatenation spread over the head's alternatives, so that repeated ones merge."""
     return _combine("union", (_concat(part, tail) for part in _parts("union", head)))
 
 
-def _same_language(left: _Node, right: _Node) -> bool:
+def _same_language(left: Node, right: Node) -> bool:
     ranges = [node for node in postorder((left, right), lambda node: node.args) if node.kind == "range"]
     # No range tells a character from the nearest of these at or below it.
     codes = {0, *(code for node in ranges for code in (node.low, node.high + 1))} - {MAX_CODE_POINT + 1}
-    derivatives = _Derivatives()
+    derivatives = Derivatives()
     pairs, seen = [(left, right)], {(left, right)}
     for first, second in pairs:
         if first.nullable != second.nullable:
@@ -160,7 +174,7 @@ class Regex:
 
     __slots__ = ("node",)
 
-    def __init__(self, node: _Node) -> None:
+    def __init__(self, node: Node) -> None:
         self.node = node
 
     def __eq__(self, other: object) -> bool:
@@ -172,13 +186,27 @@ class Regex:
         return hash(self.node.nullable)
 
     def __contains__(self, word: str) -> bool:
-        return reduce(_Derivatives().after, map(ord, word), self.node).nullable
+        return reduce(Derivatives().after, map(ord, word), self.node).nullable
+
+    def __invert__(self) -> Regex:
+        return Regex(_complement(self.node))
+
+    def is_empty(self) -> bool:
+        derivatives, pending, seen = Derivatives(), [self.node], {self.node}
+        while pending:
+            if (node := pending.pop()).nullable:
+                return False
+            for _, after in derivatives.moves(node):
+                if after not in seen:
+                    seen.add(after)
+                    pending.append(after)
+        return True
 
     def matches(self, word: str) -> Iterator[tuple[int, int]]:
         """The start and end of each leftmost, then shortest, non-empty match after the one before."""
-        derivatives = _Derivatives()
+        derivatives = Derivatives()
         # A scan that meets an earlier one fails as that did: those that matched ended further left.
-        scanned: set[tuple[_Node, int]] = set()
+        scanned: set[tuple[Node, int]] = set()
         start = 0
         while start < len(word):
             node, resume = self.node, start + 1
@@ -196,6 +224,10 @@ class Regex:
 
 
 NOTHING = Regex(_NONE)
+
+
+def intersection(regexes: Iterable[Regex]) -> Regex:
+    return Regex(_combine("intersection", (regex.node for regex in regexes)))
 
 
 @operation("re.range")
@@ -218,11 +250,11 @@ OPERATIONS.update(
         "re.allchar": lambda _: Regex(_range(0, MAX_CODE_POINT)),
         "re.++": lambda _, *regexes: Regex(_sequence(regex.node for regex in reversed(regexes))),
         "re.union": lambda _, *regexes: Regex(_combine("union", (regex.node for regex in regexes))),
-        "re.inter": lambda _, *regexes: Regex(_combine("intersection", (regex.node for regex in regexes))),
+        "re.inter": lambda _, *regexes: intersection(regexes),
         "re.*": lambda _, regex: Regex(_star(regex.node)),
         "re.+": lambda _, regex: Regex(_concat(regex.node, _star(regex.node))),
         "re.opt": lambda _, regex: Regex(_combine("union", (regex.node, _EMPTY_WORD))),
-        "re.comp": lambda _, regex: Regex(_complement(regex.node)),
+        "re.comp": lambda _, regex: ~regex,
         "re.loop": lambda term, regex: Regex(_loop(regex.node, *term.params)),
     }
 )

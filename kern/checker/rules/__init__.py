@@ -9,6 +9,8 @@ from kern.checker.rules import (
     equality,
     integer_values,
     quantifiers,
+    regexes,
+    strings,
 )
 from kern.checker.rules.registry import RULES, Clause, Context
 
@@ -24,4 +26,6 @@ __all__ = [
     "equality",
     "integer_values",
     "quantifiers",
+    "regexes",
+    "strings",
 ]

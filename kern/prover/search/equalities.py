@@ -29,6 +29,8 @@ _DECIDED = {
     "select",
     "store",
     "const",
+    "str.len",
+    "str.code_at",
 }
 SYMBOLIC = ("function", "free", "witness", "element", "forall")
 
@@ -143,7 +145,7 @@ class Equalities:
         self._state.add(self._state.builder.axiom("congruence", term, *args))
 
     def check_constants(self) -> None:
-        """Evaluates what the equations make constant. This is all that is known of strings and floats."""
+        """Evaluates what the equations make constant."""
         state = self._state
         ground: set[Term] = set()
         constants: dict[Term, Term] = {}
@@ -160,7 +162,7 @@ class Equalities:
                 elif term.args and not is_abstract(term) and is_text_or_float(term):
                     self._add_number(term)
         for term in list(state.relevant):
-            if term not in ground and term.op not in SYMBOLIC and is_text_or_float(term):
+            if term not in ground and term.op not in _DECIDED and is_text_or_float(term):
                 args = [constants.get(self.leader(arg)) for arg in term.args]
                 if all(args):
                     self._add_congruence(term, tuple(arg for arg in args if arg))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from kern.checker.rules import Clause
 from kern.prover.builder import Builder, Step
@@ -15,6 +16,9 @@ from kern.prover.search.instances import Instances
 from kern.prover.search.nonlinear import Products
 from kern.prover.search.state import State
 from kern.prover.search.words import suits_integers
+
+if TYPE_CHECKING:
+    from kern.prover.search.strings.theory import Strings
 
 _EFFORT_FOR_A_TERM = 15  # In each round.
 
@@ -41,16 +45,26 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
     arithmetic = Arithmetic(state)
     products, instances = Products(state, arithmetic), Instances(state)
 
+    @cache
+    def strings() -> "Strings":
+        from kern.prover.search.strings.theory import Strings
+
+        return Strings(state, arithmetic.value)
+
     def stages(round: int) -> Iterator[list[Callable[[], None]]]:
         """Cheap and decisive checks first. A stage that adds a lemma ends the round."""
         classes = Equalities(state, arithmetic.value)
         yield [classes.check_transitivity, arithmetic.check_bounds, instances.check_witnesses]
         containers = [partial(check, state, classes) for check in (check_arrays, check_datatypes)]
         yield [arithmetic.check_disequalities, classes.check_congruence, *containers]
+        if state.string_axioms:
+            yield [partial(strings().check_languages, classes)]
         yield [classes.check_constants, instances.check_definitions]
         # Each of these may add lemmas for ever, so they take turns at being first.
         endless = [arithmetic.check_integers, products.check, instances.check_instances]
-        yield from ([endless[(round + turn) % 3]] for turn in range(3))
+        if state.string_axioms:
+            endless.append(partial(strings().check_spelling, classes))
+        yield from ([endless[(round + turn) % len(endless)]] for turn in range(len(endless)))
 
     with closing(state.clauses):
         for literal in goal:

@@ -1,6 +1,7 @@
 """What a search knows: its clauses, and the relevant part of the current model."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from kern.checker.circuits import WORDS, is_predicate
 from kern.checker.rules.arithmetic import is_bound
@@ -10,6 +11,9 @@ from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline
 from kern.prover.search.axioms import axioms_of
 from kern.prover.search.clauses import Clauses
+
+if TYPE_CHECKING:
+    from kern.prover.search.strings.axioms import Axioms
 
 _EFFORT_FOR_A_GATE, _EFFORT_FOR_A_CLAUSE = 30, 30
 
@@ -30,6 +34,7 @@ class State:
         self._gates: set[Term] = set()
         self.comparisons: list[Term] = []  # The atoms of arithmetic.
         self.has_theories = False
+        self.string_axioms: Axioms | None = None  # Once there is a string or a sequence.
         self.progress = 0
         # The true literals of the theories, and the terms, on which the truth of the clauses rests.
         self.literals: list[Term] = []
@@ -97,6 +102,8 @@ class State:
                 return
         if is_bound(term):
             self.comparisons.append(term)
+        if self.string_axioms or any(each.sort.kind in ("String", "Seq") for each in (term, *term.args[:1])):
+            self._introduce_to_strings(term)
         if term.op == "=" and term.args[0] is not term.args[1]:
             turned = self.terms.equal(*term.args[::-1])
             if turned in self.known:
@@ -114,6 +121,13 @@ class State:
                 if arg.sort.kind == "BitVec":
                     self._define_gates(builder.context.circuits.bits(arg))
         self.attach(term, *axioms_of(builder, term, self.words_as_integers))
+
+    def _introduce_to_strings(self, term: Term) -> None:
+        if self.string_axioms is None:
+            from kern.prover.search.strings.axioms import Axioms
+
+            self.string_axioms = Axioms(self.builder)
+        self.attach(term, *self.string_axioms.of(term))
 
     def _define(self, formula: Term) -> None:
         if formula not in self._gates:
