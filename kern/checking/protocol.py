@@ -255,3 +255,4 @@ class Verify(Request[Accepted | Rejection]):
     part: Part
     entry: str | None = None  # A proof or a model, as JSON. With None, the certificate's.
     draws: bool = False  # Also give the steps, for the HTML report's picture of the proof.
+    is_brief: bool = False  # Spend little on running what a model proposes.

@@ -22,6 +22,7 @@ _LONGEST_SHORTENED = 100
 _NEIGHBOURS, _MOST_SIMPLIFICATIONS = 400, 300
 # Rounds of loops allowed for the model's own arguments, and for each neighbour's.
 ROUNDS, _ROUNDS_FOR_A_NEIGHBOUR, _ROUNDS_FOR_ALL_NEIGHBOURS = 3_000_000, 100_000, 2_000_000
+_ROUNDS_IF_BRIEF = 20_000
 
 
 class FailingCallSearch:
@@ -32,7 +33,7 @@ class FailingCallSearch:
         self.proposed: dict[str, object] = {}  # The model's own arguments.
         self.is_past_a_limit = False  # Whether they were too much to replay.
 
-    def find(self) -> FailedCall | None:
+    def find(self, is_brief: bool = False) -> FailedCall | None:
         """A model's state in mid-loop may be one that no run reaches. So arguments near it are tried too."""
         claim, spent, unobservable = self._calls.translation.claim, 0, None
         looked_up = [
@@ -40,7 +41,7 @@ class FailingCallSearch:
         ]
         codes = tuple(dict.fromkeys(self._values(looked_up)))
         for number, vary in enumerate(self._variations()):
-            rounds = _ROUNDS_FOR_A_NEIGHBOUR if number else ROUNDS
+            rounds = _ROUNDS_IF_BRIEF if is_brief else _ROUNDS_FOR_A_NEIGHBOUR if number else ROUNDS
             try:
                 reading = Reading(claim.cx.f, claim.inputs, self._evaluate, vary, codes)
                 plain = {name: reading.plain(value) for name, value in claim.arguments.items()}
@@ -55,7 +56,7 @@ class FailingCallSearch:
                 self.is_past_a_limit |= not number
             except Undetermined:
                 break
-            if spent > _ROUNDS_FOR_ALL_NEIGHBOURS:
+            if spent >= (_ROUNDS_IF_BRIEF if is_brief else _ROUNDS_FOR_ALL_NEIGHBOURS):
                 break
         return unobservable and self._simplified(unobservable)
 

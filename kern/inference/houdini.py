@@ -32,7 +32,7 @@ class Houdini:
         self._f, self._session = f, session
         self.invariants: Candidates = {}
         self._needs: dict[Duty, set[Candidate]] = {}  # What each proof so far relied on.
-        self._too_hard: set[Duty] = set()
+        self._too_hard: dict[Duty, set[Candidate]] = {}  # With all that was given in vain.
 
     def establish(self, candidates: Iterable[Candidate]) -> None:
         """Adds those that hold to `invariants`."""
@@ -70,11 +70,12 @@ class Houdini:
     def _holds(self, duty: Duty, candidate: Candidate, given: Candidates) -> bool:
         """A search for instances gets lost among many quantifiers, and most candidates need no other."""
         answer = self._ask(duty, given, _EFFORT_TO_MATCH, is_thorough=False)
-        if answer == "unknown" and duty not in self._too_hard:
+        if answer == "unknown" and not given.keys() <= (in_vain := self._too_hard.get(duty, set())):
             own = {each: None for each in given if each is candidate or not each.has_quantifier}
-            answer = self._ask(duty, own, _EFFORT_FOR_ONE)
-            answer = answer if answer == "unsat" or own == given else self._ask(duty, given, _EFFORT_FOR_ONE)
-            self._too_hard |= set() if answer == "unsat" else {duty}
+            for tried in (own, given) if own != given and not in_vain else (given,):
+                if self._ask(duty, tried, _EFFORT_FOR_ONE) == "unsat":
+                    return True
+            self._too_hard[duty] = in_vain | given.keys()
         return answer == "unsat"
 
     def proves(self, goal: Duty) -> bool:

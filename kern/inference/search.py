@@ -10,10 +10,13 @@ from kern.inference.protocol import Inferred
 from kern.inference.runs import Runs
 from kern.inference.sites import sites_of
 from kern.prover.deadline import Deadline, OutOfTime
+from kern.prover.z3.session import Session
+from kern.python.errors import Unsupported
 from kern.python.functions import Translation
 from kern.python.hints import Hint
 
 _EFFORT_FOR_A_TERM, _EFFORT_TO_TIDY, _SHARE_TO_TIDY = 30, 1_000_000, 0.12
+_FEW_ROUNDS, _EFFORT_TO_FAIL = 3, 200_000
 
 
 def infer(reader: FunctionChecker, claim: int, earlier: tuple[Hint, ...], budget: Deadline) -> Inferred:
@@ -53,14 +56,26 @@ class _Search:
             known = self.hints()
             if contracts := self._established(guessed, known):
                 is_done = self._start(contracts).recall(known) or self._search(runs, is_thorough=False)
-        is_done = is_done or self._search(runs, is_thorough=True)
+        is_done = is_done or (not self._fails_soon() and self._search(runs, is_thorough=True))
         return Inferred(tuple(self._with_fewest_contracts() if is_done else self.hints()))
 
     def _search(self, runs: Runs, is_thorough: bool) -> bool:
         return self._loops is not None and self._loops.search(runs, is_thorough)
 
-    def _translate(self, hints: list[Hint]) -> Translation:
-        translation = Translation(self._calls.module, self._calls.node, hints=tuple(hints))
+    def _fails_soon(self) -> bool:
+        """Whether a few rounds go wrong, so that no invariant will help."""
+        plain = self._calls.translation
+        if plain.is_recursive or plain.claim.cx.sums:  # Their definitions unfold only where a hint asks.
+            return False
+        with suppress(Unsupported):
+            short = self._translate([], _FEW_ROUNDS)
+            fails = short.f.both(*short.with_short_lists(short.correctness(), _FEW_ROUNDS).assertions)
+            with closing(Session(short.f.terms, self._budget)) as session:
+                return session.ask([], fails, _EFFORT_TO_FAIL) == "sat"
+        return False
+
+    def _translate(self, hints: list[Hint], rounds: int | None = None) -> Translation:
+        translation = Translation(self._calls.module, self._calls.node, rounds, tuple(hints))
         self._budget.check(_EFFORT_FOR_A_TERM * len(translation.f.terms))
         return translation
 

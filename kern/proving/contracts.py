@@ -240,12 +240,14 @@ class ContractRun(ABC):
             self._stated[part] = self._ask(protocol.State(self._claim, part))
         return self._stated[part]
 
-    def _verify(self, part: Part, entry: str | None, deadline: float) -> Accepted | Rejection:
+    def _verify(
+        self, part: Part, entry: str | None, deadline: float, is_brief: bool = False
+    ) -> Accepted | Rejection:
         if self._pair.checker.process is not self._accepted_by:  # It was killed, and a new one knows nothing.
             for earlier in self._accepted:
                 self._pair.ask(earlier, deadline)
         draws = self._draws and self._claim < _MOST_DRAWN_CLAIMS and part is Goal.ANSWER
-        reply = self._pair.ask(request := Verify(self._claim, part, entry, draws), deadline)
+        reply = self._pair.ask(request := Verify(self._claim, part, entry, draws, is_brief), deadline)
         self._accepted_by = self._pair.checker.process
         if isinstance(reply, Accepted):
             self._conclusion = reply.conclusion
@@ -262,7 +264,8 @@ class ContractRun(ABC):
         if isinstance(stated := self._state(part), Refusal):
             return Findings()
         on_stage = self._stage if wants_proof else lambda _: None
-        loop = SolveLoop(self._pair.solver, partial(self._verify, part), self._deadline, on_stage, is_brief)
+        verify = partial(self._verify, part, is_brief=is_brief)
+        loop = SolveLoop(self._pair.solver, verify, self._deadline, on_stage, is_brief)
         return loop.run(stated.obligation, wants_proof, self._options.cache)
 
     def _keep(self, part: Part, findings: Findings) -> Findings:

@@ -32,13 +32,13 @@ def verify(checker: FunctionChecker, request: Verify) -> Finding | Rejection:
     try:
         entry = checker.entry(request)
         if "model" in entry.data:
-            return _verify_model(checker, entry)
+            return _verify_model(checker, entry, request.is_brief)
         return checked_proof(checker, entry, request.draws)[0]
     except (Undetermined, Unsupported) as problem:
         return Rejection(str(problem))
 
 
-def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
+def _verify_model(checker: FunctionChecker, entry: Entry, is_brief: bool) -> Finding:
     claim, part = entry.claim, entry.part
     goal = part.goal if isinstance(part, Unrolled) else Goal.ANSWER if isinstance(part, Case) else part
     if goal not in (Goal.ANSWER, Goal.GAPS):
@@ -52,7 +52,7 @@ def _verify_model(checker: FunctionChecker, entry: Entry) -> Finding:
         goal is Goal.GAPS,
     )
     search = FailingCallSearch(calls, obligation, evaluator, wants_gap)
-    if failed := search.find():
+    if failed := search.find(is_brief):
         return show_failure(calls, failed)
     translation, case = calls.translation, part.number if isinstance(part, Case) else 0
     whole = translation.violations if isinstance(part, Unrolled) else translation.cases[case]
