@@ -7,7 +7,8 @@ from typing import NamedTuple
 # A near miss swaps one word for another of its group.
 _GROUPS = """p q r true false, i j k 0 1 2 3, x y 0.0 0.5 2.0, u v #x0 #x1 #xD, w z, a b, s t empty,
 red green hue, and or =>, <= < >= > = distinct, + - *, div mod, bvadd bvsub bvmul bvor bvshl,
-bvnot bvneg, bvule bvsle, forall exists, ?u ?v"""
+bvnot bvneg, bvule bvsle, forall exists, ?u ?v, RNE RNA RTP RTN RTZ rounding, one two,
+fp.add fp.sub fp.mul fp.div, fp.lt fp.leq fp.eq, fp.min fp.max, fp.neg fp.abs"""
 _ALIKE = [group.split() for group in _GROUPS.split(",")]
 
 

@@ -19,6 +19,7 @@ from evidence.soundness.tally import Case, Plan, Tally
 PARTS = {
     "verdicts": "formulas to put to both kern and cvc5",
     "steps": "accepted rule applications to put to Z3",
+    "floats": "random arguments, for each format, to put to both a circuit and exact evaluation",
     "forgeries": "forged certificates to put to kern check",
     "programs": "Python programs to put to both the translator and CPython",
     "sameness": "Python programs whose edits to put to both kern diff's prover and CPython",

@@ -30,6 +30,7 @@ _WEIGHTS = {
     "evaluate": 20,
     "polynomial": 16,
     "blast": 12,
+    "float_circuit": 6,
     "resolve": 12,
 }
 _USUAL_WEIGHT, _TRIES_EACH, _NEAR_MISSES = 3, 200, 8

@@ -330,7 +330,7 @@ def _to_float(terms: Terms, exponent: int, precision: int, *args: Term) -> Term:
 
 _as_core(" ".join(ROUNDING_MODES), 0)
 _as_core("fp.abs fp.neg fp.to_real fp.isNormal fp.isSubnormal fp.isZero fp.isInfinite fp.isNaN", 1)
-_as_core("fp.isNegative fp.isPositive", 1)
+_as_core("fp.isNegative fp.isPositive fp.to_ieee_bv", 1)
 _as_core("fp.sqrt fp.roundToIntegral fp.rem fp.min fp.max to_fp_unsigned fp.to_ubv fp.to_sbv", 2)
 _as_core("fp fp.add fp.sub fp.mul fp.div", 3)
 _as_core("fp.fma", 4)

@@ -307,4 +307,6 @@ _define("fp.from_bits", _from_bits, "natural natural")
 _define("to_fp", _to_float("FloatingPoint", "Real", "BitVec"), "natural natural")
 _define("to_fp_unsigned", _to_float("BitVec"), "natural natural")
 _define("fp.to_ubv fp.to_sbv", _to_bit_vector, "natural")
+# Not in the standard: a float's encoding. Which of NaN's encodings it gives is left open.
+_define("fp.to_ieee_bv", lambda sorts, _: bit_vector(sum(_common(sorts, "FloatingPoint", 1).indices)))
 _define("fp.to_real", _uniform("FloatingPoint", 1, REAL))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kern.logic.obligation import Obligation
 from kern.logic.sorts import INT, REAL
 from kern.prover.features import Features
-from kern.prover.search.equalities import is_text_or_float
+from kern.prover.search.float_axioms import is_of_floats
 from kern.prover.z3.solver import Configuration
 
 Engine = Configuration | None  # Z3, or with None kern's own search.
@@ -73,11 +73,6 @@ class Problem(Features):
         return Configuration("simple_solver", True, settings, _OLD_SIMPLEX_PACE if counts_fast else 1)
 
 
-def _strings_and_floats(p: Problem) -> Schedule:
-    """The checker has no rules for these theories, so a model is the likeliest result."""
-    return Schedule([_FIND_MODEL], [_SEARCH, p.new, _FASTEST, INCREMENTAL])
-
-
 def _strings(p: Problem) -> Schedule:
     """Z3's steps about words cannot be replayed, so its proof is of use only for the rest of a formula."""
     opening = [
@@ -86,6 +81,16 @@ def _strings(p: Problem) -> Schedule:
         _FIND_MODEL,
     ]
     return Schedule(opening, [_SEARCH, p.new, _FASTEST, INCREMENTAL])
+
+
+def _floats(p: Problem) -> Schedule:
+    """Z3's proofs say nothing of floats but for the instances of quantifiers, so kern's search finds them."""
+    opening = [
+        p.attempt(_FASTEST, 1 / 30, 200_000),
+        p.attempt(_SEARCH, _SEARCH_SHARE, 3_000_000),
+        _FIND_MODEL,
+    ]
+    return Schedule(opening, [_SEARCH, _FASTEST, p.new, INCREMENTAL], [(_SEARCH, _LEAD), (p.new, 1)])
 
 
 def _recursive_functions(p: Problem) -> Schedule:
@@ -139,7 +144,7 @@ def _ground(p: Problem) -> Schedule:
 # When each strategy applies. The first that does is used.
 STRATEGIES: list[tuple[Callable[[Problem], bool], Callable[[Problem], Schedule]]] = [
     (lambda p: any(op.startswith(("str.", "seq.", "re.")) for op in p.ops), _strings),
-    (lambda p: any(map(is_text_or_float, p.terms)), _strings_and_floats),
+    (lambda p: any(map(is_of_floats, p.terms)), _floats),
     (lambda p: p.has_recursion, _recursive_functions),
     (lambda p: "ubv_to_int" in p.ops or "int_to_bv" in p.ops, _bits_as_integers),
     (lambda p: p.has_bit_vectors and "forall" in p.ops, _quantified_bit_vectors),

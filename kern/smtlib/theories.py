@@ -24,6 +24,7 @@ _HABITS = {
     "str.to.re": "str.to_re",
     "str.to.int": "str.to_int",
     "int.to.str": "str.from_int",
+    "fp.to_ieee_bv": "fp.to_ieee_bv",
     "re.nostr": "re.none",
     "seq.unit": "seq.unit",
     "seq.nth": "seq.nth",

@@ -97,7 +97,7 @@ VALID = [
     # Strings
     '(=> (= text "abc") (= (str.len (str.++ text text)) 6))',
     '(=> (str.in_re text (re.+ (re.range "0" "9"))) (not (str.prefixof "-" text)))',
-    # Only constants can be computed with in floats.
+    # Floats
     "(=> (= float ((_ to_fp 8 24) RNE 1.5)) (fp.lt float (fp.add RNE float float)))",
 ]
 # Each is proved at once, but only after another engine has used up its share of the time limit.

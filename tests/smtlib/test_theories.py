@@ -22,7 +22,7 @@ DEFINITIONS = [
 @pytest.mark.parametrize("definition", DEFINITIONS)
 def test_no_command_redefines_an_operator(definition):
     names = [name for name, standard in STANDARD.items() if not standard.indices]
-    for name in [*(name for name in names if not name.startswith("seq.")), "|and|"]:
+    for name in [*(name for name in names if not name.startswith(("seq.", "fp.to_ieee_bv"))), "|and|"]:
         assert "cannot be redefined" in located_error(definition.format(name))
 
 

@@ -17,7 +17,7 @@ from kern.logic.walk import postorder, subterms
 _MAX_ELEMENTS = 1_000_000
 # Operators whose value a model may have to choose. A chosen value cannot depend on them in turn.
 _PARTIAL = {"/", "div", "mod", "selector", "seq.nth"}
-_PARTIAL |= {"fp.min", "fp.max", "fp.to_ubv", "fp.to_sbv", "fp.to_real"}
+_PARTIAL |= {"fp.min", "fp.max", "fp.to_ubv", "fp.to_sbv", "fp.to_real", "fp.to_ieee_bv"}
 
 
 class FalseUnderModel(Rejected):

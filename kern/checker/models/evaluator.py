@@ -160,7 +160,7 @@ class Evaluator:
         key = _choice_key(term, values)
         if key not in self._choices:
             value = self._constant(self.offer(term, values) or self.domains.default(term.sort))
-            self._choices[key] = value if not gap.allowed or value in gap.allowed else gap.allowed[0]
+            self._choices[key] = value if not gap.allowed or gap.allows(value) else gap.allowed[0]
             self.chosen.append((term, values, self._choices[key]))
         return self._choices[key]
 

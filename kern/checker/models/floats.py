@@ -242,6 +242,14 @@ def _to_bit_vector(term: Term, mode: str, x: Float) -> int:
     raise Unspecified(f"{term.op} of NaN, an infinity or a number out of range")
 
 
+@operation("fp.to_ieee_bv")
+def _to_bits(term: Term, x: Float) -> int:
+    sign = 1 << term.sort.width - 1
+    if x.is_nan:
+        raise Unspecified("the bits of NaN", (x.magnitude,), lambda bits: bits % sign > x.infinite_magnitude)
+    return x.sign * sign + x.magnitude
+
+
 @operation("fp")
 def _from_fields(term: Term, sign: int, exponent: int, fraction: int) -> Float:
     exponent_bits, precision = term.sort.indices

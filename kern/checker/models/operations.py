@@ -25,12 +25,15 @@ class Undetermined(Exception):
 class Unspecified(Undetermined):
     """The standard leaves this operator's value open at these arguments, so a model may choose it.
 
-    Where it allows only some values, `allowed` lists them.
+    Where it allows only some values, `allowed` lists them, or lists one and `allows` tells the others.
     """
 
-    def __init__(self, what: str, allowed: tuple[Value, ...] = ()) -> None:
+    def __init__(
+        self, what: str, allowed: tuple[Value, ...] = (), allows: Callable[[Value], bool] | None = None
+    ) -> None:
         super().__init__(f"the standard leaves {what} open")
         self.allowed = allowed
+        self.allows = allows or allowed.__contains__
 
 
 def too_large() -> Undetermined:

@@ -9,6 +9,7 @@ from kern.checker.polynomials import combine, modulus_of
 from kern.checker.rules import Clause
 from kern.logic.terms import Term
 from kern.prover.builder import Builder, Step
+from kern.prover.search.float_axioms import float_axioms
 from kern.prover.search.words import integer_axioms
 
 
@@ -16,6 +17,7 @@ def axioms_of(builder: Builder, term: Term, words_as_integers: bool) -> Iterator
     terms, args = builder.terms, term.args
     if words_as_integers:
         yield from integer_axioms(builder, term)
+    yield from float_axioms(builder, term)
     match term.op:
         case "=" if args[0] is args[1]:
             yield builder.axiom("reflexivity", args[0])

@@ -6,12 +6,15 @@ from itertools import pairwise
 from operator import attrgetter
 
 from kern.checker.circuits import PREDICATES, WORDS
+from kern.checker.float_meanings import encoding, is_float
+from kern.checker.models.floats import Float
 from kern.checker.models.operations import Undetermined
 from kern.logic.numerals import Rational
 from kern.logic.sorts import BOOL, INT, REAL
 from kern.logic.terms import Term
 from kern.prover.builder import Step, definition_size
 from kern.prover.search.axioms import evaluated
+from kern.prover.search.float_axioms import literal as constant
 from kern.prover.search.state import State
 
 # Operators that another theory decides wholly, so that congruence would add nothing.
@@ -37,7 +40,7 @@ SYMBOLIC = ("function", "free", "witness", "element", "forall")
 
 def is_abstract(term: Term) -> bool:
     """Whether `term`'s value is just its class: neither SAT nor the simplex gives it one."""
-    return term.sort not in (BOOL, INT, REAL) and term.sort.kind != "BitVec"
+    return term.sort not in (BOOL, INT, REAL) and term.sort.kind not in ("BitVec", "FloatingPoint")
 
 
 class Equalities:
@@ -84,6 +87,11 @@ class Equalities:
             return self._number_of(state.terms.apply("ubv_to_int", term))
         if term.sort.kind == "BitVec":
             return tuple(map(state.holds, state.builder.context.circuits.bits(term)))
+        if is_float(term):
+            bits = encoding(state.terms, state.builder.context.circuits, term)
+            return Float.from_bits(
+                sum(state.holds(bit) << i for i, bit in enumerate(bits)), *term.sort.indices
+            )
         return self.leader(term) if is_abstract(term) else self._number_of(term)
 
     def link(self, left: Term, right: Term) -> tuple[Term, list[Step]]:
@@ -159,10 +167,10 @@ class Equalities:
                     state.add(
                         self.explain(first, term), evaluated(state.builder, state.terms.equal(first, term))
                     )
-                elif term.args and not is_abstract(term) and is_text_or_float(term):
+                elif term.args and not is_abstract(term) and _is_on_words(term):
                     self._add_number(term)
         for term in list(state.relevant):
-            if term not in ground and term.op not in _DECIDED and is_text_or_float(term):
+            if term not in ground and term.op not in _DECIDED and _is_on_words(term):
                 args = [constants.get(self.leader(arg)) for arg in term.args]
                 if all(args):
                     self._add_congruence(term, tuple(arg for arg in args if arg))
@@ -174,7 +182,7 @@ class Equalities:
         except Undetermined:
             return
         sort = term.sort
-        number = terms.bit_vector(value, sort.width) if sort.indices else terms.number(value, sort)
+        number = constant(terms, sort, value) if sort.indices else terms.number(value, sort)
         self._state.add(builder.axiom("evaluate", terms.equal(term, number)))
 
 
@@ -184,5 +192,5 @@ def _needs_congruence(term: Term) -> bool:
     return bool(term.args) and term.op not in _DECIDED and not definition_size(term)
 
 
-def is_text_or_float(term: Term) -> bool:
-    return term.op.startswith(("str.", "seq.", "re.", "fp", "to_fp"))
+def _is_on_words(term: Term) -> bool:
+    return term.op.startswith(("str.", "seq.", "re."))

@@ -12,6 +12,7 @@ from kern.prover.search.arithmetic import Arithmetic
 from kern.prover.search.arrays import check_arrays
 from kern.prover.search.datatypes import check_datatypes
 from kern.prover.search.equalities import Equalities
+from kern.prover.search.floats import Floats
 from kern.prover.search.instances import Instances
 from kern.prover.search.nonlinear import Products
 from kern.prover.search.state import State
@@ -43,6 +44,7 @@ def search(
 def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> Step | None:
     deadline = state.deadline
     arithmetic = Arithmetic(state)
+    floats = Floats(state)
     products, instances = Products(state, arithmetic), Instances(state)
 
     @cache
@@ -60,6 +62,7 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
         if state.string_axioms:
             yield [partial(strings().check_languages, classes)]
         yield [classes.check_constants, instances.check_definitions]
+        yield [partial(floats.check, classes)]
         # Each of these may add lemmas for ever, so they take turns at being first.
         endless = [arithmetic.check_integers, products.check, instances.check_instances]
         if state.string_axioms:
@@ -71,7 +74,9 @@ def _search(state: State, goal: Clause, given: Sequence[Step], rounds: int) -> S
             state.deny(literal)
         state.add(*given)
         for round in range(rounds):
-            if not state.clauses.solve(deadline, with_proof=not state.has_theories):
+            if not state.clauses.solve(
+                deadline, with_proof=state.expects_refutation or not state.has_theories
+            ):
                 return state.clauses.refutation(goal, deadline)
             if not state.has_theories:
                 return None

@@ -11,6 +11,7 @@ from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline
 from kern.prover.search.axioms import axioms_of
 from kern.prover.search.clauses import Clauses
+from kern.prover.search.float_axioms import has_cheap_circuit, is_of_floats
 
 if TYPE_CHECKING:
     from kern.prover.search.strings.axioms import Axioms
@@ -35,6 +36,8 @@ class State:
         self.comparisons: list[Term] = []  # The atoms of arithmetic.
         self.has_theories = False
         self.string_axioms: Axioms | None = None  # Once there is a string or a sequence.
+        self.has_floats = False
+        self.expects_refutation = False
         self.progress = 0
         # The true literals of the theories, and the terms, on which the truth of the clauses rests.
         self.literals: list[Term] = []
@@ -120,6 +123,9 @@ class State:
             for arg in term.args:  # Congruence compares their values.
                 if arg.sort.kind == "BitVec":
                     self._define_gates(builder.context.circuits.bits(arg))
+        self.has_floats |= is_of_floats(term)
+        if has_cheap_circuit(term):
+            self.add_circuit(builder.axiom("float_circuit", term))
         self.attach(term, *axioms_of(builder, term, self.words_as_integers))
 
     def _introduce_to_strings(self, term: Term) -> None:
@@ -139,6 +145,18 @@ class State:
             step = self.builder.case("blast", predicate, case)
             self.clauses.add(step.clause, step)
         self._define_gates([step.clause[1]])
+
+    def add_circuit(self, step: Step) -> None:
+        """A clause of gates, over atoms that are known already."""
+        self.clauses.add(step.clause, step)
+        self._define_gates(step.clause)
+        self.progress += 1
+
+    def expect_refutation(self) -> None:
+        """Starts the SAT solver afresh with proofs on, once, so that a hard problem is not solved twice."""
+        if not self.expects_refutation:
+            self.expects_refutation = True
+            self.clauses.close()
 
     def _define_gates(self, outputs: Iterable[Term]) -> None:
         """Gates are only defined: no theory needs to look at them."""

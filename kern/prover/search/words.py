@@ -13,7 +13,10 @@ _WIDEST_EASY_PRODUCT = 8
 
 
 def suits_integers(formulas: Iterable[Term]) -> bool:
-    for term in subterms(*formulas):
+    terms = list(subterms(*formulas))
+    if any(term.sort.kind == "FloatingPoint" for term in terms):  # A float is known only by its bits.
+        return False
+    for term in terms:
         if term.op in ("ubv_to_int", "int_to_bv"):
             return True
         if term.op in ("bvudiv", "bvurem", "bvmul") and term.sort.width > _WIDEST_EASY_PRODUCT:

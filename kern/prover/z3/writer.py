@@ -33,7 +33,7 @@ _FIXED = _table("""
     fp.roundToIntegral:fpa_round_to_integral fp.rem:fpa_rem fp.min:fpa_min fp.max:fpa_max fp.leq:fpa_leq
     fp.lt:fpa_lt fp.eq:fpa_eq fp.isNormal:fpa_is_normal fp.isSubnormal:fpa_is_subnormal fp.isZero:fpa_is_zero
     fp.isInfinite:fpa_is_infinite fp.isNaN:fpa_is_nan fp.isNegative:fpa_is_negative
-    fp.isPositive:fpa_is_positive fp.to_real:fpa_to_real
+    fp.isPositive:fpa_is_positive fp.to_real:fpa_to_real fp.to_ieee_bv:fpa_to_ieee_bv
 """)
 _LISTED = _table(
     "and or distinct +:add *:mul str.++:seq_concat re.++:re_concat re.union:re_union re.inter:re_intersect"

@@ -144,6 +144,13 @@ def test_a_choice_is_taken_only_if_the_standard_allows_it_and_is_noted_once(offe
     assert [(term, value) for term, _, value in under_model.chosen] == [(WORLD.term(either), expected)]
 
 
+@pytest.mark.parametrize(("offered", "chosen"), [(0b11110, 0b11110), (0b01111, 0b01111), (0b11100, 0b01101)])
+def test_the_bits_of_nan_may_be_any_that_encode_it(offered, chosen):
+    bits, model = "(fp.to_ieee_bv (_ NaN 2 3))", WORLD.model()
+    model.choices = [WORLD.all(f"{bits} (_ bv{offered} 5)")]
+    assert WORLD.value(bits, model) == chosen
+
+
 def test_one_case_past_the_limit_is_too_many():
     model = WORLD.model()
     model.sizes[WORLD.term("c").sort] = 4097
