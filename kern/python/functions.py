@@ -1,5 +1,6 @@
 """The obligations of one contracted function."""
 
+import ast
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
@@ -94,7 +95,10 @@ class Translation:
     def returning(self) -> Obligation:
         """Has a model if some call returns, or is one that the contract says must raise."""
         must_raise = self.claim.promises.must_raise if self.claim.promises else self.f.false
-        return obligation(self.f, (self.allowed, self.f.either(self._returns, must_raise)))
+        # A loop may be meant to run for ever, if nothing is promised of a return.
+        rounds = self.conditions.rounds if self.may_diverge and not self.ensures else ()
+        goes_on = [e.repeats for e in rounds if isinstance(self.claim.cx.cuts[e.number].node, ast.While)]
+        return obligation(self.f, (self.allowed, self.f.either(self._returns, must_raise, *goes_on)))
 
     def wrong_result(self, constant: int | None = None) -> Obligation:
         """Has a model if `ensures` rules out some result of the right type, or else this constant."""

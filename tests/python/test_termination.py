@@ -6,6 +6,7 @@ import pytest
 
 from kern.python.errors import Unsupported
 from tests.support.lowering import falls, has_a_variant, translate
+from tests.support.oracle import decide_obligation
 
 pytestmark = pytest.mark.slow
 
@@ -84,3 +85,18 @@ def test_a_variant_must_be_a_plain_function_of_the_state(variant):
     source += f"    # @kern:decreases {variant}\n    while a > 0: a -= 1"
     with pytest.raises(Unsupported):
         translate(source).termination().stalls(0, None)
+
+
+@pytest.mark.parametrize(
+    ("marker", "body", "is_meaningful"),
+    [
+        ("diverges", "while True: assert a == a", True),
+        ("diverges\n# @kern:ensures result > 0", "while True: pass", False),
+        ("requires True", "while True: pass", False),
+        ("diverges", "while True: raise KeyError", False),
+        ("diverges", "for _ in range(a): pass\n    raise KeyError", False),
+    ],
+)
+def test_an_endless_loop_is_no_vacuity_where_it_is_meant(marker, body, is_meaningful):
+    translation = translate(f"# @kern:{marker}\ndef f(a: int) -> int:\n    {body}\n")
+    assert (decide_obligation(translation.returning()) == "sat") == is_meaningful

@@ -60,6 +60,7 @@ def _changes_saying(text):
     mutants = {"total": 1, "tried": 1, "survivors": survivors}
     return [
         named | {"behaviour": "differs", "differences": differences},
+        named | {"behaviour": "differs", "differences": differences, "standing": "noticed", "message": text},
         named | {"behaviour": "undecided", "reason": text},
         named | {"behaviour": "new", "standing": "unmeasured", "message": text, "waiver": text},
         named | {"behaviour": "new", "standing": "tested", "message": text, "mutants": mutants},
