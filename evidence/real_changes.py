@@ -16,18 +16,17 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from libraries import KERN, NEEDS, PYTEST, VERSIONS, interpreter
+from libraries import KERN, NEEDS, PYTEST, interpreter
 from record import record, table
 from timing import timed
 
 COMMITS = 30
-LAST = {
-    "python-humanize/humanize": "8a47cb4",
-    "python-semver/python-semver": "d8813b6",
-    "tkem/cachetools": "28d4506",
+LIBRARIES = {  # Each with its last commit, its code, and what pytest must be told.
+    "pallets-eco/blinker": ("16e4bd7", "src/*.py", "-o asyncio_default_fixture_loop_scope=function"),
+    "un33k/python-slugify": ("8b0ac21", "slugify/*.py", "-o python_files=test.py"),
+    "dbader/schedule": ("2dcb583", "schedule/*.py", ""),
 }
 STANDINGS = ("same", "noticed", "tested", "unnoticed", "unmeasured")
-_OPTIONS = {"humanize": "--benchmark-disable"}
 _MODULE = "".join(f"def step_{n}(count: int) -> int:\n    return count + {n}\n\n\n" for n in range(20))
 _TEST = "import part_{0}\n\n\ndef test_step():\n    assert part_{0}.step_1(70) == 71\n"
 _SIZES = (100, 1000)  # In files.
@@ -46,7 +45,7 @@ def git(folder: Path, *arguments: object) -> str:
 def gate(folder: Path, python: str, since: str, compares: bool, kept: Path, **variables: str) -> Run:
     if not kept.exists():
         (settings := folder.with_name("settings.toml")).write_text(f"compare = {str(compares).lower()}\n")
-        git(folder, "clean", "-qfdx", "-e", "_version.py")
+        git(folder, "clean", "-qfdx")
         command = [KERN, "gate", "--since", since, "--python", python, "--config", str(settings)]
         done = timed([*command, "--format", "json"], str(folder), **variables)
         kept.write_text(json.dumps(Run(done.cpu, json.loads(done.output))))
@@ -54,19 +53,15 @@ def gate(folder: Path, python: str, since: str, compares: bool, kept: Path, **va
 
 
 def history(repository: str, clones: str | None, kept: Path, sides: list[bool]) -> Iterator[list[Run]]:
-    name = repository.partition("/")[2].removeprefix("python-")
-    # Humanize asks for the version that is installed.
-    needs = [*NEEDS.get(name, []), *[f"{name}=={VERSIONS[name]}"] * (name == "humanize")]
-    python = interpreter(PYTEST, *needs)
+    name, (last, code, options) = repository.partition("/")[2], LIBRARIES[repository]
+    python = interpreter(PYTEST, *NEEDS[name], "mock")
     origin = f"{clones}/{repository.replace('/', '+')}/repo" if clones else f"https://github.com/{repository}"
     with TemporaryDirectory() as scratch:
         git(Path(scratch), "clone", "-q", origin, folder := Path(scratch, name))
-        listing = ("log", "--first-parent", "--format=%h", f"-{COMMITS}", LAST[repository], "--", "src/*.py")
-        variables = {"PYTHONPATH": "src", "PYTEST_ADDOPTS": _OPTIONS.get(name, "")}
+        listing = ("log", "--first-parent", "--format=%h", f"-{COMMITS}", last, "--", code)
+        variables = {"PYTHONPATH": "src", "PYTEST_ADDOPTS": options}
         for commit in git(folder, *listing).split():
             git(folder, "checkout", "-qf", commit)
-            if name == "humanize":  # Its build writes this.
-                (folder / "src/humanize/_version.py").write_text('__version__ = "0"\n')
             runs = [
                 gate(folder, python, "HEAD^", each, kept / f"{name}-{commit}-{each}.json", **variables)
                 for each in sides
@@ -128,7 +123,7 @@ def main() -> None:
     subprocess.run([sys.executable, "-m", "compileall", "-q", Path(__file__).parents[1] / "kern"], check=True)
     with TemporaryDirectory() as scratch:
         (kept := Path(given.keep or scratch)).mkdir(exist_ok=True)
-        runs = {each: list(history(each, given.clones, kept, [False, True])) for each in LAST}
+        runs = {each: list(history(each, given.clones, kept, [False, True])) for each in LIBRARIES}
         sizes = [at_size(each, kept) for each in _SIZES]
     rows = [row(repository.partition("/")[2], each) for repository, each in runs.items()]
     rows.append(row("All", [pair for each in runs.values() for pair in each]))

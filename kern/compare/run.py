@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from kern.compare.heirs import overriding
 from kern.compare.proofs import Attempt, prove_same
 from kern.compare.reach import Reach, reached
-from kern.compare.results import Compared, Comparison, Difference, Pair
+from kern.compare.results import Compared, Comparison, Difference, Pair, Place
 from kern.compare.running import Effort, Runner
+from kern.project.limits import SECONDS_TO_COMPARE
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
+from kern.proving.wording import observed
 from kern.testing.protocol.differences import Contrasted, Sample, Witness
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.preparation import unconfinable
@@ -17,7 +20,7 @@ from kern.verdict.evidence import Evidence, Outcome, Owner
 
 _FOR_AN_EDIT, _FOR_A_CALLER, _FOR_CANDIDATES = Effort(1500, 3), Effort(400, 1), Effort(100, 3)
 _BRIEFLY = 0.4  # The share of the calls that a comparison makes if it is not thorough.
-_SECONDS_TO_PROVE_BRIEFLY, _SECONDS_TO_PROVE_A_CALLER = 2.0, 5.0
+_SECONDS_TO_PROVE_BRIEFLY, _SECONDS_TO_PROVE_A_CALLER = 4.0, 5.0
 _SECONDS_OF_TESTS = {True: 15.0, False: 3.0}  # By whether it is thorough.
 _MOST_CALLERS = {True: 100, False: 5}
 _LONGEST_TEXT = 400
@@ -34,9 +37,11 @@ def compare(
     wanted: Callable[[str], bool] = lambda _: True,
     former: Mapping[str, str] | None = None,
     thorough: bool = True,
+    needs_proof: Callable[[Place], bool] = lambda _: False,
 ) -> Compared:
     """`wanted` and `former` are as for `reached`. Unless it is `thorough`, each function gets less effort,
     and one that only calls what changed is compared only if that tells more than the callee's comparison.
+    One that `needs_proof` still gets the solver's whole time, so that a busy machine changes no verdict.
     """
     reach = reached(old, new, changed, wanted, former)
     run = _Run(old, new, reach, setup, options, jobs, thorough)
@@ -46,7 +51,7 @@ def compare(
     if thorough:
         run.settle(first, callers[: _MOST_CALLERS[True]])
     else:
-        run.settle(first, [])
+        run.settle(first, [], needs_proof)
         run.settle([], list(filter(run.may_tell_more, callers))[: _MOST_CALLERS[False]])
     comparisons = tuple(run.cases[each.name].comparison() for each in reach.pairs)
     return Compared(
@@ -154,8 +159,9 @@ class _Run:
         jobs: int | None,
         thorough: bool,
     ) -> None:
-        self._roots = str(old.root), str(new.root)
+        self._trees, self._roots, self._uses = (old, new), (str(old.root), str(new.root)), reach.uses
         self._setup, self._options, self._jobs, self._thorough = setup, options, jobs, thorough
+        self._whole = options.timeout if thorough else SECONDS_TO_COMPARE
         self._runner = Runner(old, new, reach, setup, options.decorators)
         self.cases = {each.name: _Case(each) for each in reach.pairs}
         self.warnings: dict[str, None] = {}
@@ -165,7 +171,12 @@ class _Run:
         cases = filter(None, (self.cases.get(str(each)) for each in caller.edits))
         return any(each.is_open or (each.witnesses and each.pair.new.is_private) for each in cases)
 
-    def settle(self, nearest: Sequence[Pair], callers: Sequence[Pair]) -> None:
+    def settle(
+        self,
+        nearest: Sequence[Pair],
+        callers: Sequence[Pair],
+        needs_proof: Callable[[Place], bool] = lambda _: True,
+    ) -> None:
         efforts = {each.name: _FOR_AN_EDIT for each in nearest} | {
             each.name: _FOR_A_CALLER for each in callers
         }
@@ -174,8 +185,9 @@ class _Run:
         has_untyped = any(map(self._runner.untyped, self._open(pairs)))
         samples = self._samples(pairs) if has_untyped else {}
         self._contrast(pairs, efforts, samples)
-        limit = self._options.timeout if self._thorough else _SECONDS_TO_PROVE_BRIEFLY
-        self._prove(nearest, limit)
+        limit = self._whole if self._thorough else _SECONDS_TO_PROVE_BRIEFLY
+        self._prove([each for each in nearest if needs_proof(each.new)], self._whole)
+        self._prove([each for each in nearest if not needs_proof(each.new)], limit)
         self._prove(callers, min(limit, _SECONDS_TO_PROVE_A_CALLER))
         later = {} if has_untyped else self._samples(pairs)
         efforts = {name: efforts[name] for name in later}
@@ -194,7 +206,14 @@ class _Run:
             types = {each.name: self.cases[each.name].types for each in pairs}
             attempts = prove_same(*self._roots, pairs, options, self._jobs, self._setup.memory, types, solves)
             for pair, attempt in zip(pairs, attempts, strict=True):
-                self.cases[pair.name].attempt = attempt
+                self.cases[pair.name].attempt = self._unless_overridden(pair, attempt)
+
+    def _unless_overridden(self, pair: Pair, attempt: Attempt) -> Attempt:
+        """A proof's assumption about subclasses must not be one that the project plainly breaks."""
+        assumes = any("of a subclass" in each for each in attempt.evidence.details.get("assumptions", ()))
+        if assumes and (member := overriding(*self._trees, pair, self._uses[pair.name])):
+            return Attempt(observed(Outcome.UNKNOWN, f"the proof does not cover the subclass with {member}"))
+        return attempt
 
     def _samples(self, pairs: Sequence[Pair]) -> dict[str, list[Sample]]:
         if self._setup.obstacle or not (pairs := self._open(pairs)):

@@ -48,7 +48,7 @@ class Owner(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    source: str  # "proof", "test" or "declared".
+    source: str  # "proof", "test", "declared" or "diff".
     outcome: Outcome
     message: str
     owner: Owner | None = None

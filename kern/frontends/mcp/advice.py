@@ -45,6 +45,12 @@ _UNMEASURED_CHANGES = {
     "call for that, fix the code. If it did, check the value in the test under `pytest`, and add that test.",
     "unmeasured": "No test runs some code that you added or changed. Write a test that runs and checks it.",
 }
+_COMPARED = {
+    Verdict.F: "Your change makes a call behave differently. If your task did not call for that, fix the "
+    "code. If it did, check the value in the test under `pytest`, and add that test.",
+    Verdict.N: "Some functions are neither proved the same nor shown to differ. That is no reason to change "
+    "them: see that tests cover them.",
+}
 _SURVIVED = (
     "The tests missed bugs that kern injected. Add checks that fail on each `diff`, rather than reshape "
     "the code. If one cannot change what the code does, tell the user."
@@ -107,7 +113,8 @@ def advice(report: Report) -> Iterator[str]:
     kinds = {each.details["change"] for each in changes}
     taken = [each for each in changes if each.details["change"] not in _UNMEASURED_CHANGES]
     missed = [each for each in faults if "mutant" in each.details and each.verdict is Verdict.F]
-    explained = set(map(id, changes + missed))
+    compared = [each for each in faults if "edits" in each.details]
+    explained = set(map(id, changes + missed + compared))
     owners = {each.owner for each in faults if id(each) not in explained}
     if any(each.owner is Owner.CODE for each in taken):
         code = _changed_code(report)
@@ -120,6 +127,7 @@ def advice(report: Report) -> Iterator[str]:
     if taken:
         yield _ASK_THE_USER
     yield from (words for kind, words in _UNMEASURED_CHANGES.items() if kind in kinds)
+    yield from (words for one, words in _COMPARED.items() if any(e.verdict is one for e in compared))
     if missed:
         yield _SURVIVED
     yield from (words for owner, words in _BY_OWNER.items() if owner in owners - {Owner.CODE})

@@ -14,7 +14,8 @@ from kern.codec import Message, Request
 from kern.frontends.mcp import confinement
 from kern.frontends.mcp.answers import Answer, answer
 from kern.frontends.mcp.policy import Policy, no_later_than
-from kern.project.limits import DEFAULT_MEMORY
+from kern.project.errors import UsageError
+from kern.project.limits import DEFAULT_MEMORY, SECONDS_TO_COMPARE
 from kern.verdict.claims import Report
 
 _SECONDS = 50.0  # Some clients give up at 60.
@@ -22,6 +23,7 @@ _ONLY_AS_THEY_STAND = (
     "This is about the tests and contracts as they now stand. "
     "Before you finish, call kern_gate, which also compares them with the base."
 )
+_NOT_THE_GATE = "Before you finish, call kern_gate, which also runs the tests and proves the contracts."
 _SET_ASIDE = (
     "the working tree's configuration was not used: it differs from {}, which only the user can replace"
 )
@@ -70,7 +72,13 @@ class Gate(Message):
     since: str | None
 
 
-Verb = Prove | Test | Mutate | Gate
+class Diff(Message):
+    folder: str
+    policy: Policy
+    since: str | None
+
+
+Verb = Prove | Test | Mutate | Gate | Diff
 
 
 class Run(Request[str | Answer]):
@@ -84,7 +92,7 @@ class Run(Request[str | Answer]):
 def handle(request: Run) -> Iterator[str | Answer]:
     tempfile.tempdir = os.environ["TMPDIR"] = request.scratch
     replies: queue.SimpleQueue[str | Answer] = queue.SimpleQueue()
-    if_true = [] if isinstance(request.verb, Gate) else [_ONLY_AS_THEY_STAND]
+    if_true = {Gate: [], Diff: [_NOT_THE_GATE]}.get(type(request.verb), [_ONLY_AS_THEY_STAND])
     threading.Thread(
         target=lambda: replies.put(answer(lambda: _run(request, replies.put), if_true=if_true)), daemon=True
     ).start()
@@ -115,6 +123,11 @@ def _run(request: Run, progress: Callable[[str], None]) -> Report:
         since = no_later_than(policy.base, folder, verb.since) if verb.since else policy.base
         warnings += [] if since else [_NOT_COMPARED]
         report = kern.gate(folder, since=since, whole=not verb.since, **options)
+    elif isinstance(verb, Diff):
+        if not (since := verb.since or policy.base):
+            raise UsageError("there is no base commit to compare with")
+        options["timeout"] = settings.timeout or SECONDS_TO_COMPARE
+        report = kern.diff(since=since, folder=folder, **options)
     else:
         arguments = [f"-k={verb.keyword}"] if verb.keyword else []
         arguments += [confinement.test_name(root, folder, each) for each in verb.tests]

@@ -24,7 +24,7 @@ from kern.frontends.mcp.answers import Answer, answer, refusal
 from kern.frontends.mcp.calls import Calls
 from kern.frontends.mcp.pages import Pages
 from kern.frontends.mcp.policy import Policies, Policy
-from kern.frontends.mcp.project_service import Gate, Mutate, Prove, Run, Settings, Test, Verb
+from kern.frontends.mcp.project_service import Diff, Gate, Mutate, Prove, Run, Settings, Test, Verb
 from kern.project.errors import UsageError
 from kern.project.sources import Source
 from kern.proving.contracts import Options, Progress
@@ -126,8 +126,8 @@ class _Tools:
         timeout: Seconds = None,
     ) -> CallToolResult:
         """Prove or refute each annotated Python function under comments such as `# @kern:requires x >= 0`
-        and `# @kern:ensures result >= x`, with `# @kern:invariant ...` for each loop. Covers int, bool,
-        None, tuples, dataclasses and read-only list[int]. The module is not imported.
+        and `# @kern:ensures result >= x`. A loop may have `# @kern:invariant ...`. Covers numbers, Decimal,
+        dates, strings, containers, classes and recursion. The module is not imported.
         Declare each exception, as in `# @kern:raises ValueError if x < 0`. A `while` must be shown to end:
         `# @kern:decreases n - i` helps, and `# @kern:diverges` waives that. F gives a failing call."""
         return await self._on_text(proved, {"source.py": python_source}, timeout, ctx)
@@ -157,6 +157,18 @@ class _Tools:
         contracts are as for kern_verify_python. A function that cannot be proved is imported and run,
         confined, to find a failing call."""
         return await self._on_project(Prove(paths), timeout, ctx)
+
+    async def kern_diff(
+        self,
+        ctx: Context,
+        folder: Folder = ".",
+        since: Annotated[str | None, Field(description="A git reference. The base commit, if none.")] = None,
+        timeout: Seconds = None,
+    ) -> CallToolResult:
+        """What your change does, with no contracts: each function that it reaches is proved to behave as
+        before (T), or comes with a call that differs, its old and new outcome and a test (F), or is undecided
+        (N). Call it after a refactoring. It runs both versions, confined."""
+        return await self._on_project(Diff(folder, await self._policy(folder), since), timeout, ctx)
 
     async def kern_test(
         self,
@@ -254,7 +266,8 @@ def serve(
         )
         offered: list[tuple[Callable[..., Any], ToolAnnotations]] = [(each, _ONLY_READS) for each in on_text]
         if runs_project_code:
-            offered.append((tools.kern_prove, _RUNS_PROJECT_CODE if settings.unconfined else _RUNS_CONFINED))
+            experimenting = _RUNS_PROJECT_CODE if settings.unconfined else _RUNS_CONFINED
+            offered += [(each, experimenting) for each in (tools.kern_prove, tools.kern_diff)]
             offered += [
                 (each, _RUNS_PROJECT_CODE) for each in (tools.kern_test, tools.kern_mutate, tools.kern_gate)
             ]

@@ -58,11 +58,19 @@ def behaviour_of(
     def is_wanted(file: str) -> bool:
         return not (file.startswith("../") or now.excludes(file) or is_test_code(file))
 
+    suite = Suite(now, tested, setup, Reverter(base.tree, now.tree, ()).nodes)
     compared = compare(
-        base.tree, now.tree, change.files, setup, options, setup.jobs, wanted=is_wanted, thorough=False
+        base.tree,
+        now.tree,
+        change.files,
+        setup,
+        options,
+        setup.jobs,
+        wanted=is_wanted,
+        thorough=False,
+        needs_proof=lambda place: not suite.running([place]),
     )
     reverter = Reverter(base.tree, now.tree, (each.pair for each in compared.comparisons))
-    suite = Suite(now, tested, setup, reverter.nodes)
     found = Standings(now, compared, reverter, suite, Contracts(now, setup, contracts)).found()
     found.sort(key=lambda each: get_args(Kind).index(each[1].kind))
     mutants = survivors(change, suite, [group for group, standing in found if standing.kind == "tested"])

@@ -300,7 +300,8 @@ def _comparable(cx: Observing, outcome: Value) -> Value:
         if not isinstance(atom, Thrown):
             return Listed("tuple", (outcome,))
         kind, fields = atom.exception.kind, atom.exception.fields
-        if not kind.derives_from(cx.classes.built_in(Exception)):
+        has_value = atom.origin.is_explicit and kind.derives_from(cx.classes.built_in(StopIteration))
+        if has_value or not kind.derives_from(cx.classes.built_in(Exception)):
             raise Unsupported(atom.origin.node, f"`{kind.name}`, whose arguments matter")
         parts = [each for name in sorted(fields) for each in (shapes.text(cx.f, name), fields[name])]
         options.append((guard, Listed("tuple", (Static(kind), NONE, *parts))))

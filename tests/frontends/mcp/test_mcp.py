@@ -197,6 +197,9 @@ def test_a_bug_with_a_weakened_test_points_at_the_code_and_cannot_be_excused(tmp
         write(tmp_path, {"shop.py": code.format(10), "test_shop.py": test.format(30), "kern.toml": excuse})
         commit(tmp_path)
         report, text = session.report("kern_gate")
+        compared, said = session.report("kern_diff")
+    assert (compared["verdict"], "`may_take(3)` was False, and is now True" in said) == ("F", True)
+    assert [each[:39] for each in compared["advice"]] == ["Your change makes a call behave differe"]
     assert (report["verdict"], report["claims"][0]["evidence"][0]["owner"]) == ("N", "code")
     assert report["advice"][0].startswith("Look for a bug in the code first, in shop.py.")
     assert "configuration was not used" in text
@@ -251,6 +254,10 @@ def test_paths_stay_inside_the_root(session, tool, arguments):
 def test_a_folder_or_result_that_is_not_there_is_a_wrong_call(session):
     assert "this is not a folder" in session.refusal("kern_gate", folder="shop/shop.py")
     assert "no such result" in session.refusal("kern_more", result="0")
+
+
+def test_a_comparison_needs_a_base(session):
+    assert "no base commit" in session.refusal("kern_diff", folder="shop")
 
 
 def test_a_test_name_is_never_an_option(session):

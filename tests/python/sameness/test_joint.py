@@ -231,6 +231,7 @@ def f(a: float): return «0¦0 * len([a ** 0.5])»
 """
 
 OUT_OF_REACH = {
+    "def f(a: int): raise StopIteration(«1¦2»)": "`StopIteration`, whose arguments matter",
     "def f(a: int): raise SystemExit(«1¦2»)": "`SystemExit`, whose arguments matter",
     "def f(*a: int): return «1¦2»": "*args or **kwargs",
     "def f(a: int, s: str | None): print(«1¦2», sep=s)": "`print(1, sep=s)`",

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any, NamedTuple, Union
@@ -20,6 +20,7 @@ _MOST_VALUES, _MOST_BITS = 20_000, 10_000
 _PLAIN = {type(None), bool, float, complex, range}
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 _BRACKETS = {"list": "[]", "tuple": "()", "set": "{}", "dict": "{}"}
+_GETTER = (lambda self: self._field).__code__
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}")
 
 
@@ -209,4 +210,17 @@ def _fields(value: object) -> dict[str, object]:
             if type(slot) is MemberDescriptorType:
                 with suppress(AttributeError):
                     found[name] = slot.__get__(value)
-    return {name: each for name, each in found.items() if type(name) is str and not name.endswith("__")}
+    return {
+        _public(type(value), name): each
+        for name, each in found.items()
+        if type(name) is str and not name.endswith("__")
+    }
+
+
+@cache
+def _public(kind: type, field: str) -> str:
+    """A private field that a property merely returns goes by the property's name."""
+    member = inspect.getattr_static(kind, field.lstrip("_"), None) if field[:1] == "_" else None
+    code = getattr(member.fget, "__code__", None) if isinstance(member, property) else None
+    is_plain = code and (code.co_code, code.co_names) == (_GETTER.co_code, (field,))
+    return field.lstrip("_") if is_plain else field

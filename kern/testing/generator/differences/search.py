@@ -82,7 +82,9 @@ class DifferenceSearch(Search):
             is_near = self._subject.literals and self._draws.chance() < 0.3
             self._attempt(self._near_the_change if is_near else self._draws)
         self._call_in_other_ways()
-        suspects = tuple(islice(self._suspects(), self._subject.most))
+        # Simplifying may have made a later one the plainest.
+        shown = zip(list(islice(self._suspects(), self._subject.most)), self._shown)
+        suspects = tuple(each[0] for each in sorted(shown, key=lambda e: (e[1].rank[:4], e[1].oddness)))
         calls = self.counts[RETURNED] + self.counts[RAISED]
         doubt = self._versions.refused if self.counts[REFUSED] else "" if calls else self.doubt
         return Contrasted(suspects, (), calls, UNSTEADY if self._unsteady else self._stuck or doubt)
