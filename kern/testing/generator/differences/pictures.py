@@ -203,15 +203,16 @@ def _has_hidden_state(kind: type) -> bool:
 
 def _fields(value: object) -> dict[str, object]:
     found: dict[str, object] = {}
+    kind: Any = type(value)
     with suppress(AttributeError):
         found.update(object.__getattribute__(value, "__dict__"))
-    for base in type(value).__mro__:
+    for base in kind.__mro__:
         for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
             if type(slot) is MemberDescriptorType:
                 with suppress(AttributeError):
                     found[name] = slot.__get__(value)
     return {
-        _public(type(value), name): each
+        _public(kind, name): each
         for name, each in found.items()
         if type(name) is str and not name.endswith("__")
     }
