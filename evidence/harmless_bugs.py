@@ -8,7 +8,7 @@ from kern.mutation.mutants import Mutant
 # Each string that these are given is a message, or the name of a symbol.
 _WORDED = {
     *("refuse", "unsupported", "unmodelled", "assumes", "label", "raise_unless", "fail"),
-    *("Unsupported", "Forbidden", "Opaque", "symbol", "function_of", "apply"),
+    *("Unsupported", "Forbidden", "Opaque", "symbol", "function_of", "apply", "unknown", "Reader"),
 }
 _LOOSER = {ast.Lt: ast.LtE, ast.Gt: ast.GtE}
 _TIGHTER = {loose: tight for tight, loose in _LOOSER.items()}

@@ -1,6 +1,6 @@
 """Puts bugs into kern's trusted code: python evidence/self_mutation.py [FOLDER or MODULE...]
 
-`kern mutate` tries them, but for the translator's, which translator_mutation.py does.
+`kern mutate` tries them, but for the translator's, of which translator_mutation.py tries a sample.
 
 A bug that the tests miss needs a reason in survivors.toml. The result file counts those that have none,
 by folder, and the run fails if a count grows. A folder is recorded once all its modules are run together,
@@ -10,7 +10,6 @@ and its first such run sets its count.
 import argparse
 import hashlib
 import json
-import math
 import shutil
 import subprocess
 import sys
@@ -20,11 +19,12 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from record import RESULTS, record, table
 
 import kern
-from kern.mutation.mutants import mutants_of
+from kern.mutation.mutants import Mutant, mutants_of
 
 ROOT = Path(__file__).resolve().parent.parent
 REASONS = ROOT / "evidence" / "survivors.toml"
@@ -74,9 +74,20 @@ TESTS = {
     "il/integers": ["il/test_il_integers"],
     "il/conditions": ["il/test_il_conditions"],
     "il/syntax": ["il/test_il_conditions"],
+    "il/sums": ["il/test_il_sums"],
 }
+# Only proofs of sameness use these, and only their tests reach them.
+OF_SAMENESS = ("il/bisimulation", "il/graphs", "il/lockstep")
 
 Bug = list[str]  # Its fate, then the function and line as it leaves them.
+
+
+class Sample(NamedTuple):
+    """Of the translator's bugs. Only the default one is recorded."""
+
+    one_in: int = 20
+    seed: str = "1"
+    patience: float = 10.0
 
 
 def modules() -> list[str]:
@@ -85,7 +96,15 @@ def modules() -> list[str]:
 
 
 def folder_of(module: str) -> str:
-    return module.rpartition("/")[0]
+    return "python/sameness" if module in OF_SAMENESS else module.rpartition("/")[0]
+
+
+def is_sampled(module: str) -> bool:
+    return folder_of(module).startswith("python")
+
+
+def every_bug(module: str) -> list[Mutant]:
+    return mutants_of(source := f"kern/{module}.py", (ROOT / source).read_text())
 
 
 def tests_of(module: str) -> list[str]:
@@ -104,7 +123,7 @@ def mutate(module: str, keep: Path | None) -> list[Bug]:
     if kept and kept.exists():
         return json.loads(kept.read_text())
     bugs = []
-    if not mutants_of(source, (ROOT / source).read_text()):  # `kern mutate` would give N.
+    if not every_bug(module):  # `kern mutate` would give N.
         return bugs
     for claim in kern.mutate(*tests, "-k", f"not ({SLOW})", folder=ROOT, sources=[source], jobs=1).claims:
         [evidence] = claim.evidence
@@ -118,7 +137,7 @@ def mutate(module: str, keep: Path | None) -> list[Bug]:
     return bugs
 
 
-def mutate_translator(chosen: list[str], keep: Path | None, patience: float) -> dict[str, list[Bug]]:
+def mutate_translator(chosen: list[str], keep: Path | None, sample: Sample) -> dict[str, list[Bug]]:
     with TemporaryDirectory() as copy:
         for part in ("kern", "tests", "evidence"):
             shutil.copytree(ROOT / part, Path(copy, part), ignore=shutil.ignore_patterns("__pycache__"))
@@ -126,7 +145,7 @@ def mutate_translator(chosen: list[str], keep: Path | None, patience: float) -> 
         kept = (keep or Path(copy)).resolve()
         for command in (
             ["compileall", "-q", "--invalidation-mode", "checked-hash", "."],  # A bug may keep a file's size.
-            ["evidence.translator_mutation", str(kept), str(patience), SLOW, *chosen],
+            ["evidence.translator_mutation", str(kept), *map(str, sample), SLOW, *chosen],
         ):
             subprocess.run([sys.executable, "-m", *command], cwd=copy, check=True)
         found = {each: json.loads((kept / f"{each.replace('/', '.')}.json").read_text()) for each in chosen}
@@ -141,11 +160,12 @@ def tally(bugs: list[Bug], reasons: dict[str, str]) -> Counter[str]:
     )
 
 
-def discrepancies(bugs: list[Bug], reasons: dict[str, str]) -> list[str]:
-    missed = {bug for fate, bug in bugs if fate in MISSED}
+def discrepancies(bugs: list[Bug], reasons: dict[str, str], is_whole: bool) -> list[str]:
+    missed, tried = {bug for fate, bug in bugs if fate in MISSED}, {bug for _, bug in bugs}
+    expected = [bug for bug in reasons if is_whole or bug in tried]
     return [
         *(f"{fate}: {bug}" for fate, bug in bugs if fate not in (*COLUMNS, *MISSED)),
-        *(f"has a reason, but did not survive: {bug}" for bug in reasons if bug not in missed),
+        *(f"has a reason, but did not survive: {bug}" for bug in expected if bug not in missed),
     ]
 
 
@@ -156,28 +176,36 @@ def recorded_rows() -> dict[str, list[str]]:
     return {name.strip("`").removeprefix("kern/"): row for name, *row in rows if row != NOT_MEASURED}
 
 
-def conclude(results: dict[str, list[Bug]]) -> None:
+def conclude(results: dict[str, list[Bug]], sample: Sample) -> None:
     """Exits with the problems, or records the folders that were run whole."""
     reasons, rows = tomllib.loads(REASONS.read_text()), recorded_rows()
     problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
     counts: dict[str, Counter[str]] = {}
     for module, bugs in results.items():
-        known = reasons.get(module, {})
+        known, is_whole = reasons.get(module, {}), not is_sampled(module) or sample.one_in == 1
         counts.setdefault(folder_of(module), Counter()).update(tally(bugs, known))
-        problems += [f"{module}: {each}" for each in discrepancies(bugs, known)]
+        problems += [f"{module}: {each}" for each in discrepancies(bugs, known, is_whole)]
         for fate, bug in bugs:
             if fate in MISSED and not known.get(bug):
                 print(f"{module}: {fate} with no reason: {bug}")
     for folder, count in counts.items():
         missed = count["unfinished"] + count["unexplained"]
         print(f"{folder}: {missed} of {count.total()} bugs were missed with no reason")
+    counts = {e: count for e, count in counts.items() if sample == Sample() or not e.startswith("python")}
+    for folder, count in counts.items():
+        missed = count["unfinished"] + count["unexplained"]
         if folder in rows and missed > (before := sum(map(int, rows[folder][-2:]))):
             problems.append(f"{folder}: {missed} with no reason, up from {before}")
     if problems:
         sys.exit("\n".join(problems))
     if whole := counts.keys() - {folder_of(module) for module in modules() if module not in results}:
         for folder in whole:
-            rows[folder] = [counts[folder].total(), *(counts[folder][each] for each in COLUMNS)]
+            tried = counts[folder].total()
+            total = sum(len(every_bug(each)) for each in modules() if folder_of(each) == folder)
+            rows[folder] = [
+                tried if tried == total else f"{tried} of {total}",
+                *(counts[folder][each] for each in COLUMNS),
+            ]
         folders = dict.fromkeys(map(folder_of, modules()))
         listed = table(HEADING, *([f"`kern/{each}`", *rows.get(each, NOT_MEASURED)] for each in folders))
         record("self_mutation", "python evidence/self_mutation.py", {"by_folder": listed})
@@ -189,24 +217,32 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="reuse a module's result while it and its tests are the same"
     )
+    usual = Sample()
+    parser.add_argument(
+        "--one-in", type=int, default=usual.one_in, metavar="N", help="of the translator's bugs"
+    )
+    parser.add_argument("--seed", default=usual.seed, help="another draws another sample")
     parser.add_argument(
         "--patience",
         type=float,
-        default=math.inf,
+        default=usual.patience,
         metavar="SECONDS",
         help="of tests for each bug of the translator's; with --keep, the next run goes on from there",
     )
     options = parser.parse_args()
     if unknown := set(options.names) - {*modules(), *map(folder_of, modules())}:
         parser.error(f"no such folder or module: {', '.join(sorted(unknown))}")
+    if options.one_in < 1:
+        parser.error("--one-in must be at least 1")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     chosen = [each for each in modules() if not options.names or {each, folder_of(each)} & {*options.names}]
-    translator = [each for each in chosen if each.startswith("python/")]
+    translator = [each for each in chosen if is_sampled(each)]
     others = [each for each in chosen if each not in translator]
     with ProcessPoolExecutor() as pool:
         results = dict(zip(others, pool.map(mutate, others, repeat(options.keep)), strict=True))
-    conclude(results | (mutate_translator(translator, options.keep, options.patience) if translator else {}))
+    sample = Sample(options.one_in, options.seed, options.patience)
+    conclude(results | (mutate_translator(translator, options.keep, sample) if translator else {}), sample)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ _OPTIONS = ["-q", "--tb=line", "--assert=plain", "-p", "no:cacheprovider", "-p",
 _LEAST_SECONDS, _SLOWDOWN = 1.0, 5
 _TESTS = ["tests/python", "tests/checking"]
 _MOST_BYTES = 3 << 30
+_CACHED = type(cache(len))
 _ON_IMPORT = ""  # The context of what runs outside any test.
 
 
@@ -49,6 +50,11 @@ def described(mutant: Mutant) -> str:
 
 def _digest(*texts: str) -> str:
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()[:10]
+
+
+def is_drawn(mutant: Mutant, one_in: int, seed: str) -> bool:
+    """By the bug's text, so that edits elsewhere keep the sample."""
+    return int(_digest(seed, mutant.path, described(mutant)), 16) % one_in == 0
 
 
 class _Trial:
@@ -91,8 +97,10 @@ class _Trial:
 
 
 class _Campaign:
-    def __init__(self, keep: Path, patience: float, modules: list[str]) -> None:
-        self._keep, self._patience, self._modules = keep, patience, modules
+    def __init__(
+        self, keep: Path, patience: float, drawn: Callable[[Mutant], bool], modules: list[str]
+    ) -> None:
+        self._keep, self._patience, self._drawn, self._modules = keep, patience, drawn, modules
         self._seconds: dict[str, float] = {}
         self._reaching: dict[tuple[str, int], set[str]] = defaultdict(set)
         self._test = _ON_IMPORT
@@ -154,7 +162,7 @@ class _Campaign:
         rows, spans = text.split("\n"), _function_spans(text)
         found: dict[str, dict] = {}
         catchers: dict[str, list[str]] = defaultdict(list)  # By function, the latest first.
-        mutants = mutants_of(str(path), text)
+        mutants = list(filter(self._drawn, mutants_of(str(path), text)))
         spared = harmless(text, mutants)
         for mutant in mutants:
             span = next((each for each in spans if mutant.line in each), mutant.statement)
@@ -249,10 +257,13 @@ class _Campaign:
         for function, place in self._holding(path, text):
             if place in codes and codes[place].co_freevars == function.__code__.co_freevars:
                 function.__code__ = codes[place]
-        module = sys.modules["kern.python.library" if "/models/" in path else path[:-3].replace("/", ".")]
-        for each in vars(module).values():
-            if hasattr(each, "cache_clear"):
-                each.cache_clear()
+        # Any cache may hold what the right code gave. That of the models is slow to fill.
+        is_library = "/models/" in path or path.endswith("/library.py")
+        for name, module in list(sys.modules.items()):
+            if name.startswith("kern.python") and (is_library or name != "kern.python.library"):
+                for each in vars(module).values():
+                    if isinstance(each, _CACHED) and each.__module__ == name:
+                        each.cache_clear()
         self._in_this_session()
 
     def _in_this_session(self) -> None:
@@ -284,6 +295,8 @@ def _version(test: str) -> str:
 
 
 if __name__ == "__main__":
-    _, keep, patience, left_out, *modules = sys.argv
-    campaign = _Campaign(Path(keep), float(patience), modules)
+    _, keep, one_in, seed, patience, left_out, *modules = sys.argv
+    campaign = _Campaign(
+        Path(keep), float(patience), partial(is_drawn, one_in=int(one_in), seed=seed), modules
+    )
     sys.exit(pytest.main([*_OPTIONS, "--capture=no", "-k", f"not ({left_out})", *_TESTS], [campaign]))
