@@ -8,6 +8,7 @@ import ast
 import dataclasses
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from functools import partial, wraps
 from importlib import import_module
@@ -15,10 +16,11 @@ from inspect import signature
 from typing import Any, NamedTuple, cast
 
 from kern.logic.limits import MAX_NUMBER_BITS
-from kern.python.classes import Attribute, Class, Classes, Method
+from kern.python.classes import Attribute, Class, Classes, Method, mangled
 from kern.python.contracted import defaults_of
 from kern.python.errors import Unsupported
-from kern.python.modules import Defined, Module
+from kern.python.modules import Defined, Module, bound_names
+from kern.python.summaries import dotted
 
 _LIBRARY = {"builtins", "math", "decimal", "datetime", "calendar", "bisect", "dataclasses", "enum", "sys"}
 # These take time that no count of rounds shows.
@@ -51,6 +53,11 @@ def _hook(name: str, *arguments: ast.expr) -> ast.Call:
 
 
 class _Instrumented(ast.NodeTransformer):
+    def __init__(self, module: Module, tree: ast.AST) -> None:
+        self._module = module
+        parts = list(ast.walk(tree))
+        self._locals = {*bound_names(parts), *(each.arg for each in parts if isinstance(each, ast.arg))}
+
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         self.generic_visit(node)
         node.exc = node.exc and _hook("raise", node.exc)
@@ -97,13 +104,11 @@ class _Instrumented(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         """The translator reads neither function's types."""
         self.generic_visit(node)
-        name = (
-            ast.unparse(node.func).rpartition(".")[2]
-            if isinstance(node.func, ast.Name | ast.Attribute)
-            else ""
-        )
-        if name in ("cast", "NewType") and len(node.args) == 2:
-            node.args[name == "NewType"] = ast.Constant(None)
+        name = dotted(node.func)
+        if len(node.args) == 2 and name and name[0] not in self._locals:
+            with suppress(Unsupported):
+                if (found := self._module.resolve(node.func)) in ("typing.cast", "typing.NewType"):
+                    node.args[found == "typing.NewType"] = ast.Constant(None)
         return node
 
     def visit_arg(self, node: ast.arg) -> ast.AST:
@@ -178,7 +183,7 @@ class Builder:
         return self._globals[module]
 
     def _compile(self, module: Module, tree: ast.Expression | ast.Module) -> Any:
-        tree = ast.fix_missing_locations(_Instrumented().visit(deepcopy(tree)))
+        tree = ast.fix_missing_locations(_Instrumented(module, tree).visit(deepcopy(tree)))
         mode = "eval" if isinstance(tree, ast.Expression) else "exec"
         return compile(tree, str(id(module)), mode, dont_inherit=True, optimize=0)
 
@@ -199,7 +204,7 @@ class Builder:
             if isinstance(node, ast.FunctionDef):
                 defined: dict[str, Any] = {}
                 exec(self._compile(module, ast.Module([_bare(node)], [])), self._names(module), defined)
-                self._built[found] = self._checked(module, node, defined[node.name])
+                self._built[found] = self._checked(module, None, node, defined[node.name])
             elif kind := self._classes.get(found):
                 self._built[found] = self._class(kind)
                 self.classes[self._built[found]] = kind
@@ -211,18 +216,22 @@ class Builder:
         return self.build(kind.definition) if kind.definition else kind.built_in
 
     def _checked(
-        self, module: Module, node: ast.FunctionDef, run: Callable[..., object]
+        self, module: Module, owner: Class | None, node: ast.FunctionDef, run: Callable[..., object]
     ) -> Callable[..., object]:
         """A default is worked out only if a call leaves it out, as the translator does."""
         defaults, parameters = defaults_of(node.args), signature(run)
+        stored = {
+            mangled(owner, each.arg): each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)
+        }
 
         @wraps(run)
         def checked(*args: object, **named: object) -> object:
             call = parameters.bind_partial(*args, **named)
             for name, default in defaults.items():
-                if name not in call.arguments:
-                    call.arguments[name] = self.evaluate(module, default)
-            self._on_call(module, node, dict(call.arguments))
+                if mangled(owner, name) not in call.arguments:
+                    call.arguments[mangled(owner, name)] = self.evaluate(module, default)
+            given = {own: call.arguments[name] for name, own in stored.items() if name in call.arguments}
+            self._on_call(module, node, given)
             return run(*call.args, **call.kwargs)
 
         return checked
@@ -263,7 +272,7 @@ class Builder:
                 if setter := kind.setters.get(name):
                     (method := _bare(setter)).decorator_list = [
                         ast.Attribute(ast.Name(name, ast.Load()), "setter", ast.Load()),
-                        given(partial(partial, self._checked, module, setter)),
+                        given(partial(partial, self._checked, module, kind, setter)),
                     ]
                     body.append(method)
         bases = [given(partial(lambda e: e, each)) for each in self._bases(kind)]
@@ -289,7 +298,7 @@ class Builder:
         return dataclasses.field(default_factory=make) if is_made_afresh else make()
 
     def _method(self, method: Method, run: Callable[..., object]) -> object:
-        checked = self._checked(method.owner.module, method.node, run)
+        checked = self._checked(method.owner.module, method.owner, method.node, run)
         wrap = {"property": property, "staticmethod": staticmethod, "classmethod": classmethod}.get(
             method.style
         )

@@ -70,6 +70,21 @@ def _lambda(names: Iterable[str], body: ast.expr) -> ast.Lambda:
     return ast.Lambda(ast.arguments([], [ast.arg(each) for each in names], None, [], [], None, []), body)
 
 
+def _with_stored_names(owner: Class | None, condition: ast.expr) -> ast.expr:
+    """A copy. In a class, `self.__n` means the field that its methods would reach."""
+    copied = deepcopy(condition)
+    for each in ast.walk(copied):
+        if isinstance(each, ast.Attribute):
+            each.attr = mangled(owner, each.attr)
+    return copied
+
+
+def _as_outside(owner: Class | None, marker: Marker) -> str:
+    """Its text, as a test would have to write it."""
+    text = ast.unparse(_with_stored_names(owner, marker.condition))
+    return marker.text if text == ast.unparse(marker.condition) else text
+
+
 class Replay:
     def __init__(self, classes: Classes | None = None) -> None:
         self._classes = classes or Classes()
@@ -91,7 +106,7 @@ class Replay:
         try:
             with _as_by_default():
                 arguments = self._allowed(function, plain)
-                if gap := promises.enter(partial(self._truth, module, arguments)):
+                if gap := promises.enter(partial(self._truth, module, function.owner, arguments)):
                     return Failure(gap.reason, gap.line, is_gap=True)
                 ruling, failure = self._call(function, arguments)
             if ruling.ending in (BROKEN, INCOMPLETE) and ruling is not promises.misuse:
@@ -117,11 +132,7 @@ class Replay:
         arguments, self._entry = copies
         misuse, self._promises.misuse = self._promises.misuse, None
         holders = list(arguments.values())[assumed]
-        if (
-            misuse
-            or self._broken_invariant(holders)
-            or self._objection(function.module, function.node, arguments)
-        ):
+        if misuse or self._broken_invariant(holders) or self._objection(function, arguments):
             raise _NotAllowed
         return arguments
 
@@ -187,8 +198,10 @@ class Replay:
             ruling, failure = self._raised(module, problem)
             holders = values[assumed]
         else:
-            ruling = self._promises.returned(partial(self._truth, module, {**arguments, "result": result}))
-            broken = (each.text for each in module.markers_of(node, "ensures") if each.line == ruling.line)
+            known = {**arguments, "result": result}
+            ruling = self._promises.returned(partial(self._truth, module, function.owner, known))
+            ensures = module.markers_of(node, "ensures")
+            broken = (_as_outside(function.owner, each) for each in ensures if each.line == ruling.line)
             failure = Failure(
                 ruling.reason, ruling.line, (shown(result, self._builder.classes),), next(broken, None)
             )
@@ -205,7 +218,7 @@ class Replay:
                 and not failure.raised
             )
             return Ruling(BROKEN, what, line), Failure(
-                what, line, (), marker.text if is_own else None, bool(is_own)
+                what, line, (), _as_outside(owner, marker) if is_own else None, bool(is_own)
             )
         return ruling, failure
 
@@ -246,15 +259,14 @@ class Replay:
         holders = list(arguments.values())[keeping(function).assumed] if is_claim(function) else []
         broken = self._broken_invariant(holders)
         unmet = (
-            Ruling(OUTSIDE, f"invariant {broken[2].text}")
-            if broken
-            else self._objection(module, node, arguments)
+            Ruling(OUTSIDE, f"invariant {broken[2].text}") if broken else self._objection(function, arguments)
         )
         if unmet:
             self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
 
-    def _objection(self, module: Module, node: ast.AST, known: Mapping[str, object]) -> Ruling | None:
-        return objection(module.markers_of(node, "requires"), partial(self._truth, module, known))
+    def _objection(self, function: Function, known: Mapping[str, object]) -> Ruling | None:
+        module, node, owner, _ = function
+        return objection(module.markers_of(node, "requires"), partial(self._truth, module, owner, known))
 
     def _broken_invariant(self, values: list[object]) -> tuple[object, Class, Marker] | None:
         seen: set[int] = set()
@@ -263,7 +275,7 @@ class Replay:
                 seen.add(id(each))
                 kind = self._builder.classes.get(type(each))
                 for owner, marker in kind.invariants() if kind else ():
-                    if self._truth(owner.module, {"self": each}, marker).ending != TRUE:
+                    if self._truth(owner.module, owner, {"self": each}, marker).ending != TRUE:
                         return each, owner, marker
                 if kind and kind.style in ("plain", "dataclass"):
                     values += (
@@ -275,10 +287,13 @@ class Replay:
                     values += [*each, *each.values()] if isinstance(each, dict) else each
         return None
 
-    def _truth(self, module: Module, known: Mapping[str, object], marker: Marker) -> Ruling:
+    def _truth(
+        self, module: Module, owner: Class | None, known: Mapping[str, object], marker: Marker
+    ) -> Ruling:
         if marker.condition not in self._conditions:
-            body = _OnEntry([each for each in known if each != "result"]).visit(deepcopy(marker.condition))
-            body = body if marker.kind == "ensures" else marker.condition
+            body = _with_stored_names(owner, marker.condition)
+            if marker.kind == "ensures":
+                body = _OnEntry([each for each in known if each != "result"]).visit(body)
             self._conditions[marker.condition] = self._builder.evaluate(module, _lambda(["in", *known], body))
         self._builder.at_import += 1
         try:

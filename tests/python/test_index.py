@@ -74,6 +74,9 @@ MISLEADING = {
     "__getattr__ wins over a submodule": package(
         "def __getattr__(name): return 0", "from pkg import b" + f("b.K"), b="K = 1"
     ),
+    "__getattr__ wins over a package's own submodule": package(
+        "def __getattr__(name): return 0\nfrom . import b", "import pkg" + f("pkg.b.K"), b="K = 1"
+    ),
     "a submodule that nothing imports": package("", "import pkg" + f("pkg.b.K"), b="K = 1"),
     "a submodule that may not be imported": package(
         "if 0: from . import b", "import pkg" + f("pkg.b.K"), b="K=1"
@@ -157,6 +160,12 @@ MISLEADING = {
             "import config\ndef t(m): m.K = 2\nt(config)",
             "import config\ndef t(self): self.K = 2\nt(config)",
             "import config\n[config][0].K = 2",
+            "import config\nfor self in [config]: self.K = 2",
+            "import main\ndef t(m): m.K = 2\nt(main.config)",
+            "import config\ndef t(os): os.K = 2\nt(config)\nimport os",
+            "from config import g\ndef t(h): h.__kwdefaults__['b'] = 2\nt(g)",
+            "from pkgutil import resolve_name as find\n"
+            "def patch(name, new): setattr(find(name[:-2]), name[-1], new)\npatch('config.K', 2)",
             "import config\nsetattr(config, 'k'.upper(), 2)",
             "import config\ndef t(m, k): setattr(m, k, 2)\nt(config, 'K')",
             "import config\nconfig.__setattr__('K', 2)",
@@ -230,6 +239,8 @@ MISLEADING = {
             "from unittest.mock import patch as p\np('config.K', 2).start()",
             "functools.partial(setattr, config)('K', 2)",
             "p = argparse.ArgumentParser()\np.add_argument('K', type=int)\np.parse_args('2', config)",
+            "p = argparse.ArgumentParser()\np.add_argument('K', type=int)\n"
+            "p.parse_known_args('2', namespace=config)",
         ]
     },
     "a folder is added to the path": tuned("import sys\nsys.path.append('plugins')\nimport plug")
@@ -244,6 +255,23 @@ MISLEADING = {
         "import importlib\nimportlib.import_module('.plug', package='pkg')"
     )
     | {"pkg/__init__.py": "", "pkg/plug.py": "import config\nconfig.K = 2"},
+    "a module is imported relative to an inner package": tuned(
+        "import importlib\nimportlib.import_module('.plug', 'pkg.sub')"
+    )
+    | {"pkg/__init__.py": "", "pkg/sub/__init__.py": "", "pkg/sub/plug.py": "import config\nconfig.K = 2"},
+    "a folder is added to the path in parts": tuned(
+        "import os, sys\nsys.path.append(os.path.join('lib', 'plugins'))\nimport plug"
+    )
+    | {"lib/plugins/plug.py": "import config\nconfig.K = 2"},
+    "a patch through a dotted import's other name": package(
+        "", "import pkg.a, tuning" + f("pkg.a.K"), a="K = 1"
+    )
+    | {"tuning.py": "import pkg.a as m\nm.K = 2"},
+    "a class method hands its class on": {
+        "main.py": POINT
+        + f"    @classmethod\n    def t(cls): u(cls)\ndef u(c): c.__ne__ = {NEVER}\nP.t()"
+        + f("int(P(1) != P(2))")
+    },
     "dataclass is patched": {
         "main.py": "import tuning\n" + SHAPES + f("differ()"),
         "tuning.py": "import dataclasses\ndataclasses.dataclass = lambda cls: lambda x: 0",
@@ -338,6 +366,7 @@ ORDINARY = {
             "import shapes\nprint(shapes.__dict__['P'], vars(shapes).get('P'), hasattr(shapes, 'P'))",
             "def t(frame, h):\n    d = frame.f_globals\n    d['OTHER'] = dict(h.__globals__)",
             "import builtins\ndef t(o, k): setattr(o, k, getattr(builtins, k) or dir(builtins))",
+            "from shapes import P\ndef t(o, k) -> P:\n    setattr(o, k, 2)\n    raise P",
             "def t(): exec('(')\n__all__ = ['not a name']",
             "import pkgutil\ndef t(): return pkgutil.iter_modules(__path__)",
         ]

@@ -5,7 +5,7 @@ import pytest
 
 from kern.python import files
 from kern.python.contracted import contracted
-from kern.python.errors import Unsupported
+from kern.python.errors import SourceError, Unsupported
 from kern.python.files import LINK, ROOT, Disk, Sealed
 from kern.python.functions import Translation
 from kern.python.lower.context import Function
@@ -111,3 +111,23 @@ def test_only_a_module_has_names_to_resolve():
     module = Module(b"class C: pass", None)
     with pytest.raises(Unsupported, match=r"C\.x"):
         module.resolve(ast.parse("C.x", mode="eval").body)
+
+
+@pytest.mark.parametrize(
+    ("source", "place"),
+    [(b"a = 1\nb = (2 3)\n", (2, 6)), (b"if a:\n", (1, 6)), (b"a\0", (1, 1)), (b"# coding: no", (1, 1))],
+)
+def test_a_syntax_error_has_its_place(source, place):
+    with pytest.raises(SourceError) as caught:
+        Module(source, None)
+    assert (caught.value.line, caught.value.column) == place
+
+
+def test_a_survey_allows_every_call_of_a_documented_function():
+    module = Module(b"def f():\n 'Gives one.'\n return 1", None, survey=True)
+    assert [each.text for each in module.markers_of(module.tree.body[0], "requires")] == ["True"]
+
+
+def test_only_a_name_can_be_resolved():
+    with pytest.raises(Unsupported):
+        Module(b"", None).resolve(ast.Constant(1, lineno=1, col_offset=0))

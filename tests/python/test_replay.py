@@ -1,9 +1,13 @@
 """A replay decides that a function is refuted, so it must fail only where the function does."""
 
+import sys
+
 import pytest
 
+from kern.python.arguments import Built, Table
+from kern.python.classes import Classes
 from kern.python.lower.context import Function
-from kern.python.modules import Module
+from kern.python.modules import Defined, Module
 from kern.python.replay import Failure, Replay
 
 PRELUDE = """\
@@ -57,6 +61,12 @@ def test_a_broken_requires_of_a_callee_fails_although_a_plain_call_does_not_show
         ("assert not 1 << (n << 21)", "True"),
         ("n <<= n << 21; assert False", "True"),
         ("assert n and missing", "True"),
+        ("for _ in (1,):\n        for _ in range(101): pass\n    assert False", "True"),
+        ("for _ in range(101): continue\n    assert False", "True"),
+        ("assert [k for k in range(101) if False]", "True"),
+        ("assert not [0 for _ in [k for k in range(101)][:1]]", "True"),
+        ("n += 1 << (n << 21); assert False", "True"),
+        ("assert not 2 ** (n << 20)", "True"),
     ],
 )
 def test_a_run_that_is_given_up_refutes_nothing(body, ensures):
@@ -104,8 +114,131 @@ def test_what_would_take_too_long_or_was_not_read_is_given_up(body):
         "assert not 0.5 ** n * 2 ** n * sum(range(n + 1))",
         "assert not 'a' * n",
         "assert not pow(3, n << 40, 7)",
+        "assert not pow(n << 40, 1) * round(n << 40, 0)",
+        "n <<= 1; assert False",
+        "assert str(10 ** 4299) is None",
         "raise MemoryError",
     ],
 )
 def test_what_is_cheap_is_not_given_up(body):
     assert failure(body, 1).raised in (AssertionError, MemoryError)
+
+
+def last_method(source, **arguments):
+    """Replays the last method of the last class, on a new object."""
+    module, classes = Module(source.encode(), None), Classes()
+    kind = classes.defined(Defined(module, node := module.tree.body[-1]))
+    function = Function(module, node.body[-1], kind)
+    return Replay(classes).failure(function, {"self": Built(kind, {}), **arguments}, 100)
+
+
+@pytest.mark.parametrize(
+    ("before", "result"),
+    [
+        ("def cast(a, b): return a + b", "cast(1, 1)"),
+        ("def NewType(a, b): return a + b", "NewType(1, 1)"),
+        ("class V:\n    def cast(self, a, b): return a + b", "V().cast(1, 1)"),
+        ("from typing import cast", "(lambda cast: cast(1, 1))(lambda a, b: a + b)"),
+        ("from typing import cast", "(cast := lambda a, b: a + b) and cast(1, 1)"),
+        ("import typing, os", "typing.cast(os.PathLike, 2)"),
+        ("from typing import NewType as N\nimport os\nId = N('Id', os.PathLike)", "Id(2)"),
+        ("class V:\n    def get(self, __by=2): return __by", "V().get()"),
+        ("class V:\n    # @kern:requires __by > 0\n    def get(self, __by): return __by", "V().get(2)"),
+        (
+            "from dataclasses import dataclass\n@dataclass\nclass P:\n    a: int = abs(1)\n"
+            "@dataclass\nclass Q(P):\n    b: int = 1\nclass R:\n    c: int = 0",
+            "Q().a + Q().b + R.c",
+        ),
+    ],
+)
+def test_a_name_means_in_a_replay_what_it_does_in_cpython(before, result):
+    source = f"{before}\nclass C:\n    # @kern:ensures result != 2\n    def f(self): return {result}"
+    assert last_method(source).returned == ("2",)
+    assert last_method(source.replace("!= 2", "== 2")) is None
+
+
+PRIVATE = """\
+# @kern:invariant self.__n >= 0
+class C:
+    def __init__(self): self.__n = 0
+    # @kern:requires self.__n == 0
+    def _get(self): return self.__n
+    # @kern:requires self.__n == 0
+    # @kern:raises ValueError if self.__n > 0
+    # @kern:ensures self.__n <= old(self.__n) + 1
+    def add(self, k): self.__n = self._get() + k
+"""
+
+
+@pytest.mark.parametrize(
+    ("k", "condition"), [(1, None), (2, "self._C__n <= old(self._C__n) + 1"), (-1, "self._C__n >= 0")]
+)
+def test_a_marker_reads_the_private_fields_of_its_class(k, condition):
+    found = last_method(PRIVATE, k=k)
+    assert (found and found.condition) == condition
+
+
+HOLDER = """\
+from dataclasses import dataclass
+# @kern:invariant self.n >= 0
+@dataclass
+class Cell:
+    n: int
+    def get(self): return self.n
+def peek(cell): return cell.n
+@dataclass(slots=True)
+class Slotted:
+    cell: Cell
+class C:
+    # @kern:requires True
+    def f(self): {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "what"),
+    [
+        ("self.cell = Cell(-1)", "invariant self.n >= 0 fails"),
+        ("return Slotted(Cell(-1))", "invariant self.n >= 0 fails"),
+        ("Cell(-1).get()", "it calls get against invariant self.n >= 0"),
+        ("peek(Cell(-1))", None),
+        ("self.me = self", None),
+    ],
+)
+def test_an_invariant_is_owed_of_each_object_that_can_be_reached(body, what):
+    found = last_method(HOLDER.format(body))
+    assert (found and found.what) == what
+
+
+@pytest.mark.parametrize("kind", [dict, set, frozenset])
+def test_a_table_is_made_as_its_own_kind(kind):
+    assert (
+        failure(f"assert type(n) is not {kind.__name__}", Table(kind.__name__, [])).raised is AssertionError
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("{}[n]", f"KeyError({10**19})"),
+        ("{}[n * 10]", "KeyError,"),
+        ("{}[n, n]", "KeyError,"),
+        ("try: refuse()\n    except ValueError: {}['a']", "KeyError('a')"),
+    ],
+)
+def test_an_exception_is_shown_whole_only_if_it_is_short(body, shown):
+    assert shown in f"{failure(body, 10**19).what},"
+
+
+def test_a_replay_has_the_default_limit_on_digits_and_leaves_the_one_that_it_found():
+    before = sys.get_int_max_str_digits()
+    sys.set_int_max_str_digits(0)
+    try:
+        assert (failure("str(n)", 10**4300).raised, sys.get_int_max_str_digits()) == (ValueError, 0)
+    finally:
+        sys.set_int_max_str_digits(before)
+
+
+def test_a_replay_prints_nothing(capsys):
+    assert failure("print(n); assert False", 1).raised is AssertionError
+    assert not capsys.readouterr().out

@@ -105,6 +105,8 @@ def test_a_heading_is_refused(heading, construct):
         ("def g():\n    global abs", "abs(1)", "rebound"),
         ("K = 1\nmatch {}:\n    case {**K}: pass", "K", "rebound"),
         ("def f(): pass", "1", "rebound"),
+        ("import os\nos = 1", "os", "rebound"),
+        ("K = 1\ndef g(a=(K := 0)): pass", "K", "rebound"),
         ("if 1: K = 1", "K", "no plain statement"),
         ("K = 1\nglobals()['K'] = 0", "K", "globals"),
         ("K = 1\nlocals()['K'] = 0", "K", "locals"),

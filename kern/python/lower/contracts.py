@@ -245,7 +245,7 @@ def class_invariants(
         return [*(kind.bounds() if is_input and not failure else []), *kind.invariants()]
 
     def has_any(part: Value) -> bool:
-        found = descendants(heap.copy(cx, part))
+        found = _with_keys(cx, heap.copy(cx, part))
         return any((isinstance(e, Record) and conditions(e.kind)) or e == heap.STALE for e in found)
 
     def visit(part: Value) -> Value:
@@ -258,7 +258,7 @@ def class_invariants(
         if all(isinstance(each, Record | Opaque) for each in atoms(content)) or not isinstance(place, Ref):
             return cx.split(content, lambda each: of_content(place, each))
         is_same = unchanged.get(place.cell) == content or not any(
-            conditions(e.kind) for e in descendants(content) if isinstance(e, Record)
+            conditions(e.kind) for e in _with_keys(cx, content) if isinstance(e, Record)
         )
         return NONE if is_same else cx.split(content, lambda each: of_content(place, each))
 
@@ -275,11 +275,22 @@ def class_invariants(
             case Listed(_, items):
                 _each_item(cx, items, visit)
             case _:
-                _each_item(cx, tables.entries_of(cx, cast(Mapped, content), with_keys=True), visit)
+                table = cast(Mapped, content)
+                _each_item(cx, table.keys, visit)
+                if has_any(table.get):
+                    _each_item(cx, tables.entries_of(cx, table, with_keys=False), visit)
         return NONE
 
     if any(conditions(each) for each in cx.checked_classes):
         visit(value)
+
+
+def _with_keys(cx: Context, value: Value) -> Iterator[Atom]:
+    """Its descendants, and those of each table's keys."""
+    for each in descendants(value):
+        yield each
+        if isinstance(each, Mapped):
+            yield from _with_keys(cx, shapes.any_item(cx.f, each.keys))
 
 
 def _meet(cx: Context, owner: Class, marker: Marker, holder: Atom, failure: str | None) -> None:

@@ -83,6 +83,30 @@ def test_an_ensures_may_speak_of_the_state_alone(ensures, body, rules_out_someth
     assert has_model(translate(source).wrong_result()) == rules_out_something
 
 
+@pytest.mark.parametrize(
+    ("heading", "body", "ensures", "is_ruled_out"),
+    [
+        ("(xs: list[int])", "return 1", "len(xs) == old(len(xs))\n# @kern:ensures True", True),
+        ("(day: date)", "return day", "result >= date.min", False),
+    ],
+)
+def test_a_wrong_outcome_is_any_that_could_exist(heading, body, ensures, is_ruled_out):
+    source = f"from datetime import date\n# @kern:ensures {ensures}\ndef f{heading}: {body}"
+    assert has_model(translate(source).wrong_result()) == is_ruled_out
+
+
+def test_a_constant_is_a_wrong_result_of_any_type():
+    assert has_model(translate("# @kern:ensures result is None\ndef f(): pass").wrong_result(0))
+
+
+def test_a_broken_invariant_is_known_as_one():
+    source = "def f(n: int):\n    # @kern:invariant n > 0\n    while n: n -= 1"
+    assert [(e.label.describe(), e.label.is_invariant) for e in translate(source).violations] == [
+        ("invariant n > 0 does not hold when the loop starts", True),
+        ("invariant n > 0 is not kept by the loop", True),
+    ]
+
+
 def test_a_constructors_ensures_speaks_of_fields_that_it_is_yet_to_set():
     source = "class A:\n    # @kern:ensures {}\n    def __init__(self): self.n = 0"
     found = [

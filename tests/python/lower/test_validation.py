@@ -100,6 +100,7 @@ def test_building_one_does_what_pydantic_does(body, n):
             "may convert or check",
         ),
         ("", "raise ValidationError('no')", "looks at its arguments"),
+        ("class M(BaseModel):\n    _a: int = 0", "M(_a=1)", "in a pydantic model"),
         ("class M(BaseModel, frozen=True): pass", "M()", "such a heading"),
     ],
 )
