@@ -1,5 +1,6 @@
 import Kern.Circuits
 import Kern.Claims
+import Kern.Derivatives
 import Kern.Farkas
 import Kern.Resolution
 
@@ -61,6 +62,19 @@ def bits : Reader Bits := list do
   let atom := if id = 0 then Formula.on else .input id
   return if isPositive then atom else .not atom
 
+partial def regex : Reader Regex := do
+  match ← word with
+  | "none" => return .none
+  | "empty" => return .emptyWord
+  | "range" => return .range (← natural) (← natural)
+  | "concat" => return .concat (← regex) (← regex)
+  | "union" => return .union (← regex) (← regex)
+  | "inter" => return .inter (← regex) (← regex)
+  | "complement" => return .complement (← regex)
+  | "star" => return .star (← regex)
+  | "loop" => return .loop (← regex) (← natural) (← natural)
+  | _ => failure
+
 def spaced (words : List String) : String := " ".intercalate words
 
 def showList {α : Type} (item : α → String) (items : List α) : String :=
@@ -90,6 +104,17 @@ def showFormula : Formula → String
   | .iff a b => s!"= {showFormula a} {showFormula b}"
   | .ite c a b => s!"ite {showFormula c} {showFormula a} {showFormula b}"
 
+def showRegex : Regex → String
+  | .none => "none"
+  | .emptyWord => "empty"
+  | .range low high => s!"range {low} {high}"
+  | .concat a b => s!"concat {showRegex a} {showRegex b}"
+  | .union a b => s!"union {showRegex a} {showRegex b}"
+  | .inter a b => s!"inter {showRegex a} {showRegex b}"
+  | .complement a => s!"complement {showRegex a}"
+  | .star a => s!"star {showRegex a}"
+  | .loop a low high => s!"loop {showRegex a} {low} {high}"
+
 def answer : Reader String := do
   match ← word with
   | "verdicts" =>
@@ -101,6 +126,7 @@ def answer : Reader String := do
     return s!"{showVerdict (runVerdict claims)} {exitCode claims} {showList each claims}"
   | "resolve" => return showDerived toString (resolve (← clause) (← list clause))
   | "farkas" => return showDerived showComparison (farkas (← list (literal comparison)) (← list rational))
+  | "derivatives" => return showDerived showRegex (derivatives 1000000 (← list (literal regex)))
   | "bvadd" => return showList showFormula (add (← bits) (← bits))
   | "bvsub" => return showList showFormula (subtract (← bits) (← bits))
   | "bvule" => return showFormula (atMost (← bits) (← bits))

@@ -11,7 +11,7 @@ from random import Random
 from textwrap import shorten
 from types import ModuleType
 
-from formal.tie import circuits, farkas, resolution, verdicts
+from formal.tie import circuits, derivatives, farkas, resolution, verdicts
 from formal.tie.proofs import real_steps
 from formal.tie.wire import REJECTED, Case, Step
 
@@ -56,7 +56,12 @@ def _farkas(random: Random) -> Iterator[Group]:
     yield from _from_certificates(random, "farkas", farkas)
 
 
-_SUBJECTS = {"verdicts": _verdicts, "circuits": _circuits, "resolve": _resolve, "farkas": _farkas}
+def _derivatives(random: Random) -> Iterator[Group]:
+    yield "Every small `derivatives` step", map(derivatives.case, derivatives.small_steps()), 1000, 1000
+    yield "Random `derivatives` steps", map(derivatives.case, derivatives.random_steps(random)), 1000, 1000
+
+
+_SUBJECTS = {"verdicts": _verdicts, "circuits": _circuits, "resolve": _resolve, "farkas": _farkas, "derivatives": _derivatives}
 
 
 def _compare(title: str, asked: Iterable[Case], least_answered: int, least_rejected: int) -> dict[str, int]:

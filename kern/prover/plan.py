@@ -79,6 +79,8 @@ def _strings(p: Problem) -> Schedule:
         p.attempt(_FASTEST, 1 / 30, 100_000),
         p.attempt(_SEARCH, _SEARCH_SHARE, 2_000_000),
         _FIND_MODEL,
+        p.attempt(p.new, 1 / 20, 400_000),
+        Attempt(_SEARCH, 1 / 2),
     ]
     return Schedule(opening, [_SEARCH, p.new, _FASTEST, INCREMENTAL])
 

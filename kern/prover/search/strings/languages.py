@@ -137,10 +137,12 @@ class Languages:
         # A literal says it all, and more would only slow the derivatives of the whole.
         return next((f.regex for f in bound.facts if f.regex.op == "str.to_re"), bound.regex)
 
-    def refute(self, facts: Facts) -> None:
-        """Adds a lemma if no word fits some class."""
+    def refute(self, facts: Facts, is_thorough: bool = True) -> None:
+        """Adds a lemma if no word fits some class. Plain equations are looked at only if `is_thorough`."""
         for leader, bound in self.bounds(self.roots, facts).items():
-            if bound.regex.op != "re.all" and self.is_empty(bound.regex) and self.explain(leader, facts):
+            is_worth_it = leader in facts or len(bound.facts) + len(bound.joins) > 1
+            is_worth_it &= is_thorough or leader in self.constrained
+            if is_worth_it and self.is_empty(bound.regex) and self.explain(leader, facts):
                 return
 
     def is_empty(self, regex: Term) -> bool:
@@ -149,10 +151,10 @@ class Languages:
         except Undetermined:
             return False
 
-    def explain(self, root: Term, facts: Facts) -> bool:
+    def explain(self, root: Term, facts: Facts, without: Set[Term] = frozenset()) -> bool:
         """Adds the lemma that no word fits `root`, from as few facts as will do. Says whether it is new."""
-        unused: set[Fact | Term] = set()
-        bounds = self.bounds([root], facts)
+        unused: set[Fact | Term] = set(without)
+        bounds = self.bounds([root], facts, unused)
         if not self.is_empty(bounds[root].regex):
             # On a ring of concatenations, where the walk begins decides what is known.
             return self._add_lemma(root, self.bounds(self.roots, facts))
@@ -223,16 +225,17 @@ class Languages:
                 facts[leader].append(self.by_rule("length_class", leader, numbers=numbers))
         return facts
 
-    def check_lengths(self) -> None:
+    def check_lengths(self, is_thorough: bool) -> None:
         """Where a class has no word of the model's length, rules out the widest set of lengths around it."""
-        for leader, bound in self.bounds(self.roots, self.facts).items():
-            if leader in self.constrained and leader not in self.words.literals:
+        unused = set() if is_thorough else {join for joins in self.words.joins.values() for join in joins}
+        for leader, bound in self.bounds(self.roots, self.facts, unused).items():
+            if bound.facts and leader in self.constrained and leader not in self.words.literals:
                 with suppress(Undetermined):
                     size = self.words.length(leader)
                     if lengths := self.automata.lengths(bound.regex, size):
-                        word = bound.facts[0].word if bound.facts else leader
+                        word = bound.facts[0].word
                         gap = [self.by_rule("length_class", word, numbers=n) for n in _gap(*lengths, size)]
-                        self.explain(leader, self.facts | {leader: [*gap, *self.facts.get(leader, ())]})
+                        self.explain(leader, self.facts | {leader: [*gap, *bound.facts]}, unused)
 
 
 def _gap(has_word: list[bool], loop: int, size: int) -> list[tuple[int, int, int]]:

@@ -115,7 +115,8 @@ def _refute_letters(
                 letters[position] = wider[middle := (fits + fails) // 2]
                 fits, fails = (middle, fails) if suffices(form) else (fits, middle)
             letters[position] = wider[fits]
-    languages.explain(leader, languages.facts | {leader: [*facts(*form), *languages.facts[leader]]})
+    joins = set(languages.words.joins.get(leader, ()))
+    languages.explain(leader, languages.facts | {leader: [*facts(*form), *languages.facts[leader]]}, joins)
 
 
 def _borders(regex: Term) -> Iterator[int]:

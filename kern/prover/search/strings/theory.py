@@ -21,7 +21,7 @@ from kern.prover.search.strings.words import Fractional, Lemma, Words
 from kern.prover.variables import witnesses_of
 
 # Spelling can fail for ever, at ever greater lengths. After so many tries, the costlier arguments join in.
-_TRIES_BEFORE_DECOMPOSING, _TRIES_BEFORE_COUNTING = 6, 12
+_TRIES_BEFORE_JOINING, _TRIES_BEFORE_DECOMPOSING, _TRIES_BEFORE_COUNTING = 3, 6, 12
 _TRIES_BETWEEN_FULL_CHECKS = 8
 _MOST_DIGITS_AT_ONCE = 20
 # Operators of other theories, which tell words apart only by their classes.
@@ -49,7 +49,7 @@ class Strings:
         languages = self._model(classes)
         self._name_constants(languages.words)
         check_balance(languages.words)
-        languages.refute(languages.facts)
+        languages.refute(languages.facts, self._tries >= _TRIES_BEFORE_JOINING)
 
     def _name_constants(self, words: Words) -> None:
         """Restates a term with the pattern or expression that its argument equals."""
@@ -83,12 +83,12 @@ class Strings:
         cells = Cells(words)
         self._tries += 1
         yield True, partial(self._check_code_points, words)
-        yield False, languages.check_lengths
+        yield False, partial(languages.check_lengths, self._tries > _TRIES_BEFORE_JOINING)
         if self._tries > _TRIES_BEFORE_DECOMPOSING and languages.constrained:
             yield False, partial(self._decompose, languages)
         if self._tries == _TRIES_BEFORE_COUNTING:
             yield False, partial(count_letters, words)
-        if languages.constrained:
+        if self._tries > _TRIES_BEFORE_JOINING and languages.constrained:
             yield False, partial(split_joins, languages)
             yield False, lambda: languages.refute(languages.with_emptiness())
         yield False, cells.check_clashes
