@@ -52,8 +52,8 @@ class Pair(NamedTuple):
 
 def compose(random: Random, theory: str, solver: Solver) -> Iterator[Pair]:
     forms, kinds = grammar(random, theory), THEORIES[theory][2].split()
-    # kern proves nothing about unknown strings or floats, so values are the way to test those.
-    share = 0.93 if theory in ("Strings and regexes", "Floats") else 0.6
+    # kern proves nothing about unknown floats, so values are the way to test those.
+    share = 0.93 if theory == "Floats" else 0.6
     if kinds and random.random() < share:
         yield _computed(random, [compound(random, forms, random.choice(kinds)) for _ in range(3)], solver)
     else:

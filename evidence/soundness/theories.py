@@ -21,6 +21,7 @@ MORE_DECLARATIONS = """
   (((node (label Color) (kids Forest))) ((bare) (grow (eldest Tree) (others Forest)))))
 (declare-const tree Tree) (declare-const forest Forest) (declare-const maybe (Option Int))
 (declare-const name String) (declare-const word String)
+(declare-const row (Seq Int)) (declare-const column (Seq Int))
 (declare-const mode RoundingMode)
 (define-fun larger ((i Int) (j Int)) Int (ite (< i j) j i))
 (define-fun shifted ((j Int)) Int (larger (+ j i) k))
@@ -149,6 +150,14 @@ STRINGS = {
     + ","
     + _each("(@ {Regex} {Regex})", "re.++ re.++ re.union re.inter re.diff"),
 }
+SEQUENCES = {
+    "Bool": _each("(@ {Row} {Row})", "= = seq.prefixof seq.suffixof seq.contains")
+    + ", (= {Int} {Int}), (< {Int} {Int})",
+    "Int": "i, 0, 1, 2, (- 1), (seq.len {Row}), (seq.indexof {Row} {Row} {Int}), (seq.nth {Row} {Int})",
+    "Row": "row, column, row, column, (as seq.empty (Seq Int)), (seq.unit 1), (seq.unit {Int}),"
+    "(seq.++ {Row} {Row}), (seq.at {Row} {Int}), (seq.extract {Row} {Int} {Int}),"
+    "(seq.replace {Row} {Row} {Row})",
+}
 _PREDICATE = re.compile(r"\((=|distinct|bv[us][lg][et]|bv(neg|[us](add|sub|mul|div))o) ")
 _RESIZING = re.compile("concat|bvcomp|extend|repeat|extract")
 
@@ -240,6 +249,7 @@ THEORIES = {
     "Quantifiers": ("", lambda *_: [INTEGERS, ELEMENTS, QUANTIFIERS, {"Bool": "(P {Int})"}], ""),
     "Definitions and let": ("", lambda *_: [INTEGERS, DEFINITIONS], "Int Int Int Sum"),
     "Strings and regexes": ("", lambda *_: [STRINGS], "Text Text Int Bool Bool"),
+    "Sequences": ("", lambda *_: [SEQUENCES], ""),
     "Floats": ("", lambda _, size: [floats(*size)], "Float Float Float Bool Nibble Exact"),
     "Mixed": ("", lambda *_: [INTEGERS, BRIDGES], ""),
 }

@@ -61,7 +61,13 @@ def _derivatives(random: Random) -> Iterator[Group]:
     yield "Random `derivatives` steps", map(derivatives.case, derivatives.random_steps(random)), 1000, 1000
 
 
-_SUBJECTS = {"verdicts": _verdicts, "circuits": _circuits, "resolve": _resolve, "farkas": _farkas, "derivatives": _derivatives}
+_SUBJECTS = {
+    "verdicts": _verdicts,
+    "circuits": _circuits,
+    "resolve": _resolve,
+    "farkas": _farkas,
+    "derivatives": _derivatives,
+}
 
 
 def _compare(title: str, asked: Iterable[Case], least_answered: int, least_rejected: int) -> dict[str, int]:
