@@ -160,7 +160,7 @@ class Trace(Replay):
     def _check_call(self, module: Module, node: ast.FunctionDef, arguments: dict[str, object]) -> None:
         if self.is_on:
             super()._check_call(module, node, arguments)
-        elif self._objection(module, node, arguments):
+        elif self._objection(self._called(module, node), arguments):
             raise TooCostly
 
     def evaluator(self, module: Module, text: str, variables: Iterable[str]) -> Callable[[Sample, int], Any]:

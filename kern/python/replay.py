@@ -251,11 +251,7 @@ class Replay:
         """In a marker or a constant, a broken `requires` is no fault of the function's."""
         if self._builder.at_import or self._promises.misuse:
             return
-        kinds = self._builder.classes.values()
-        owner = next(
-            (e for e in kinds if e.definition and node in ast.iter_child_nodes(e.definition.node)), None
-        )
-        function = Function(module, node, owner)
+        function = self._called(module, node)
         holders = list(arguments.values())[keeping(function).assumed] if is_claim(function) else []
         broken = self._broken_invariant(holders)
         unmet = (
@@ -263,6 +259,11 @@ class Replay:
         )
         if unmet:
             self._promises.note_misuse(node.name, unmet, self._line(walk_stack(currentframe())))
+
+    def _called(self, module: Module, node: ast.FunctionDef) -> Function:
+        kinds = self._builder.classes.values()
+        owners = (e for e in kinds if e.definition and node in ast.iter_child_nodes(e.definition.node))
+        return Function(module, node, next(owners, None))
 
     def _objection(self, function: Function, known: Mapping[str, object]) -> Ruling | None:
         module, node, owner, _ = function
