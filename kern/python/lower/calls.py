@@ -31,6 +31,8 @@ from kern.python.modules import bound_names
 
 # Methods of built-in types that go through their first argument at once.
 _CONSUMERS = {"join", "extend", "update", "union", "intersection", "difference"}
+# These read their set before or between the items, and `intersection` stops once it has found all of it.
+_BUSY_CONSUMERS = {"union", "intersection", "difference"}
 _DEEPEST_UNROLLED_RECURSION = 4
 
 
@@ -58,15 +60,16 @@ def call(cx: Context, node: ast.Call) -> Value:
 
 
 def arguments_of(
-    cx: Context, node: ast.Call, consumes: bool = False, folds: bool = False
+    cx: Context, node: ast.Call, consumes: bool = False, folds: bool = False, is_busy: bool = False
 ) -> tuple[list[Value], dict[str, Value]]:
     """If the callee `consumes` its first argument, an iterator there is taken for a tuple of its items.
 
     One that `folds` them starts from its other argument.
+    One that `is_busy` works between them, as a `key` does.
     """
     is_lazy = consumes and node.args and iteration.is_lazy(cx, node.args[0])
-    has_key = any(each.arg == "key" for each in node.keywords)
-    first = [iteration.iterator(cx, node.args[0], has_key)] if is_lazy else []
+    is_busy = is_busy or any(each.arg == "key" for each in node.keywords)
+    first = [iteration.iterator(cx, node.args[0], is_busy)] if is_lazy else []
     before = cx.state.heap
     rest = expressions.spread(cx, node.args[len(first) :])
     if not isinstance(rest, tuple) or any(each.arg is None for each in node.keywords):
@@ -127,7 +130,7 @@ def _method(cx: Context, owner: Atom, name: str, node: ast.Call) -> Value:
             cx.refuse()
         receiver = owner if isinstance(found, Listed | Mapped) else found
         with iteration.filling(cx, owner, node.args[:1] if name in ("extend", "update") else []):
-            arguments, named = arguments_of(cx, node, name in _CONSUMERS)
+            arguments, named = arguments_of(cx, node, name in _CONSUMERS, is_busy=name in _BUSY_CONSUMERS)
         return run(cx, models.function(file, name), [receiver, *arguments], named)
 
     return cx.split(heap.read(cx, owner), of)

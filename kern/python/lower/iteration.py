@@ -79,7 +79,7 @@ def consume(cx: Context, node: ast.expr, is_summed: bool = False) -> Items:
 
 
 def iterator(
-    cx: Context, node: ast.expr, has_key: bool = False, is_summed: bool = False
+    cx: Context, node: ast.expr, is_busy: bool = False, is_summed: bool = False
 ) -> Callable[[Value | None], Items]:
     """Works out what Python does when it makes the iterator.
 
@@ -104,7 +104,7 @@ def iterator(
         has_effects = cx.excused > excused or any(cx.state.heap[cell] != old for cell, old in before.items())
         if has_effects:
             item = shapes.any_item(cx.f, items)
-            if has_key or not _is_inert(item) or (start and not _accumulates(cx, start, item)):
+            if is_busy or not _is_inert(item) or (start and not _accumulates(cx, start, item)):
                 cx.refuse(_INTERLEAVED)
         return items
 
