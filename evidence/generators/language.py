@@ -40,7 +40,7 @@ NAMED = {
     "unR.j": "(witness 0 (forall ((n Int)) (R $i n)) j)",
 }
 # A contract that declares one of these names gets the operator, which only proofs may use.
-INTERNAL = {"code_at": "str.code_at", "count_of": "str.count"}
+INTERNAL = {"code_at": "str.code_at", "count_of": "str.count", "count_in": "str.count"}
 
 
 def obligation(script):

@@ -105,10 +105,13 @@ def definition(v: Vocabulary, term: Term) -> Clauses:
                 (-v("=", size, 1), -remains, v("str.contains", new, pattern)),
             ]
         case "str.replace_re" | "str.replace_re_all":
-            return [(v("str.in_re", args[0], v.around(args[1])), v("=", term, args[0]))]
+            return _replaced_match(v, term)
         case "str.count":
             word, letter = args
             bounds: Clauses = [(v("<=", 0, term),), (v("<=", term, v.length(word)),)]
+            if word.op == "seq.unit":
+                same = v("=", word, letter)
+                return [*bounds, (-same, v("=", term, 1)), (same, v("=", term, 0))]
             if word.op != "str.++":
                 return bounds
             counts = [v.terms.apply("str.count", part, letter) for part in word.args]
@@ -127,6 +130,23 @@ def _substring_length(v: Vocabulary, term: Term) -> Clauses:
         *((needed, v("=", size, 0)) for needed in (starts, counts, is_inside)),
         (v("<=", size, whole),),
     ]
+
+
+def _replaced_match(v: Vocabulary, term: Term) -> Clauses:
+    """With no match the word stays. Otherwise `str.replace_re` replaces some match."""
+    word, regex, new = term.args
+    matches = v("str.in_re", word, v.around(regex))
+    if term.op == "str.replace_re_all":
+        return [(matches, v("=", term, word))]
+    start, end = v.terms.variables([INT, INT])
+    left, match, right = (
+        v.before(word, start),
+        v("str.substr", word, start, v("-", end, start)),
+        v.after(word, end),
+    )
+    parts = [v("=", word, v("str.++", left, match, right)), v("=", term, v("str.++", left, new, right))]
+    some_match = -v.terms.forall([INT, INT], -v("and", v("str.in_re", match, regex), *parts))
+    return [(matches, v("=", term, word)), (-matches, some_match)]
 
 
 def _by_code_points(v: Vocabulary, term: Term) -> Clauses:

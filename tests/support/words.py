@@ -25,8 +25,8 @@ class _Bounded(Evaluator):
     """The rules' quantifiers are over the positions of a word, and these words are short."""
 
     def _every_case(self, quantifier, frame):
-        for position in range(-2, 14):
-            if not (yield self._value(quantifier.args[0], Frame((*frame.variables, position)))):
+        for positions in product(range(-1, 14), repeat=len(quantifier.params)):
+            if not (yield self._value(quantifier.args[0], Frame(frame.variables + positions))):
                 return False
         return True
 

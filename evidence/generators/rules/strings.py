@@ -5,6 +5,7 @@ CONTRACT = """
 (declare-const A String) (declare-const B String) (declare-const C String)
 (declare-const L (Seq Int)) (declare-const M (Seq Int))
 (declare-fun code_at (String Int) Int) (declare-fun count_of (String String) Int)
+(declare-fun count_in ((Seq Int) (Seq Int)) Int)
 """
 fill = Grammar(
     "",
@@ -30,10 +31,12 @@ DEFINED = {
     "(str.indexof @ @ {Int})": 5,
     "(str.replace @ @ @)": 2,
     "(str.replace_all @ @ @)": 3,
-    "(str.replace_re {Text} {Regex} {Text})": 1,
+    "(str.replace_re {Text} {Regex} {Text})": 2,
     "(str.replace_re_all {Text} {Regex} {Text})": 1,
     "(count_of A {Text})": 2,
     "(count_of (str.++ {Text} {Text}) {Text})": 3,
+    "(count_in (seq.unit {Int}) (seq.unit {Int}))": 4,
+    "(count_in (seq.unit {Int}) L)": 4,
     "(code_at {Text} {Int})": 4,
     "(str.to_code {Text})": 2,
     "(str.from_code {Number})": 3,

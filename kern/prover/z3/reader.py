@@ -49,6 +49,10 @@ def _power(terms: Terms, base: Term, exponent: Term) -> Term:
 
 
 def _repeated(terms: Terms, text: Term, times: Term) -> Term:
+    if text.sort.kind == "Seq" and times.op == "int":
+        return build(
+            terms, "str.++", [text] * times.params[0] or [terms.make("seq.empty", (), text.sort.args)]
+        )
     if text.op != "string" or times.op != "int":
         raise Foreign("str.power")
     return terms.make("string", (), (text.params[0] * times.params[0],))
@@ -62,6 +66,7 @@ def _from_bits(terms: Terms, *bits: Term) -> Term:
 _INTERNAL: dict[str, Callable[..., Term]] = {
     "^": _power,
     "str.power": _repeated,
+    "seq.power": _repeated,
     "mkbv": _from_bits,
     "and": lambda t, *args: t.all_of(args),
     "or": lambda t, *args: t.any_of(args),

@@ -53,6 +53,10 @@ def test_an_item_outside_the_sequence_is_left_open(index):
         WORLD.value(f"(seq.nth {items(7, 8)} {index})")
 
 
+def test_a_sequence_that_a_model_leaves_out_is_empty():
+    assert WORLD.value("queue", WORLD.model()) == ()
+
+
 def test_a_long_sequence_is_undetermined(monkeypatch):
     monkeypatch.setattr(sequences, "MAX_ITEMS", 2)
     assert WORLD.value(items(4, 5)) == (4, 5)
@@ -88,6 +92,7 @@ def test_counterexamples():
     scripts = {
         f"(declare-const q (Seq Int)) (assert (= (seq.++ q q) {items(4, 5, 4, 5)}))": "[4, 5]",
         "(declare-const q (Seq Int)) (assert (= (seq.len q) 0)) (assert (= (seq.nth q 3) 9))": "[]",
+        f"(declare-const q (Seq Int)) (assert (= (seq.++ q q) {items(1, 1, 1, 1, 1, 1)}))": "[1, 1, 1]",
         "(declare-sort U 0) (declare-const q (Seq U)) (assert (= (seq.len q) 1))": "[U#0]",
     }
     report = kern.prove(*(kern.Source(f"{text} (check-sat)", shown) for text, shown in scripts.items()))

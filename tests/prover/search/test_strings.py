@@ -16,7 +16,7 @@ DECLARATIONS = """
 (declare-const x String) (declare-const y String) (declare-const z String)
 (declare-const i Int) (declare-const j Int) (declare-const e RegLan) (declare-fun f (String) Int)
 (declare-sort U 0) (declare-const u U) (declare-const us (Seq U))
-(declare-const k (Seq Int)) (declare-const l (Seq Int))
+(declare-const k (Seq Int)) (declare-const l (Seq Int)) (declare-const ps (Seq Bool))
 (define-fun digits () RegLan (re.+ (re.range "0" "9")))
 (define-fun pairs () RegLan (re.* (str.to_re "ab")))
 (define-fun many ((s String)) RegLan (re.* (str.to_re s)))
@@ -57,6 +57,10 @@ VALID = {
     "(=> (= (str.len x) (str.len y) 0) (= (f x) (f y)))": "string_extensionality",
     "(= (seq.nth (seq.++ k (seq.unit i) l) (seq.len k)) i)": "shared_item",
     "(=> (= (seq.++ k (seq.unit i)) (seq.++ l (seq.unit j))) (and (= k l) (= i j)))": "shared_item",
+    "(=> (= (seq.++ (seq.unit i) k) (seq.++ k (seq.unit j))) (= i j))": "congruence",
+    "(=> (= (seq.len ps) 1) (or (= ps (seq.unit true)) (= ps (seq.unit false))))": "string_extensionality",
+    '(=> (and (str.in_re x digits) (< 99999 (str.len x))) (distinct (str.at x 70000) "a"))': "derivatives",
+    '(=> (str.contains x "7") (str.contains (str.replace_re x digits "#") "#"))': "witness",
     "(seq.contains (seq.++ us (seq.unit u)) (seq.unit u))": "first_occurrence",
     "(= (seq.++ (as seq.empty (Seq U)) us) us)": "string_extensionality",
 }

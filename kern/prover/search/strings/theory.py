@@ -66,16 +66,22 @@ class Strings:
                     state.add(lemma.step(lemma.use("congruence", term, *args).clause[-1]))
 
     def check_spelling(self, classes: Equalities) -> None:
-        state, before = self._state, self._state.progress
+        before, languages = self._state.progress, self._model(classes)
         with suppress(Fractional):
-            for is_needed_by_the_rest, check in self._checks(self._model(classes)):
-                known = state.progress
-                with suppress(Undetermined):
-                    check()
-                if is_needed_by_the_rest and state.progress > known:
-                    break
-                if state.progress > before and self._tries % _TRIES_BETWEEN_FULL_CHECKS:
-                    break
+            self._try_to_spell(languages)
+            if self._state.progress == before and self._tries < _TRIES_BEFORE_COUNTING:
+                self._tries = _TRIES_BEFORE_COUNTING - 1  # Nothing is held back when the search would end.
+                languages.refute(languages.facts)
+                self._try_to_spell(languages)
+
+    def _try_to_spell(self, languages: Languages) -> None:
+        state, before = self._state, self._state.progress
+        for is_needed_by_the_rest, check in self._checks(languages):
+            with suppress(Undetermined):
+                check()
+            is_full = self._tries % _TRIES_BETWEEN_FULL_CHECKS == 0
+            if state.progress > before and (is_needed_by_the_rest or not is_full):
+                return
 
     def _checks(self, languages: Languages) -> Iterator[tuple[bool, Callable[[], None]]]:
         """The most general lemmas first, each with whether the later checks rely on its finding nothing."""
@@ -86,7 +92,7 @@ class Strings:
         yield False, partial(languages.check_lengths, self._tries > _TRIES_BEFORE_JOINING)
         if self._tries > _TRIES_BEFORE_DECOMPOSING and languages.constrained:
             yield False, partial(self._decompose, languages)
-        if self._tries == _TRIES_BEFORE_COUNTING:
+        if self._tries % _TRIES_BEFORE_COUNTING == 0:
             yield False, partial(count_letters, words)
         if self._tries > _TRIES_BEFORE_JOINING and languages.constrained:
             yield False, partial(split_joins, languages)
@@ -121,7 +127,10 @@ class Strings:
         state, builder = self._state, self._state.builder
         for equation in words.unequal():
             left, right = equation.args
-            if words.length(left) == words.length(right) and cells.spelt(left) == cells.spelt(right):
+            if words.length(left) != words.length(right):
+                continue
+            # A sequence's items may have too few values to give each blank its own.
+            if left.sort is not STRING or cells.spelt(left) == cells.spelt(right):
                 step = builder.axiom("string_extensionality", left, right)
                 witness = builder.axiom("witness", witnesses_of(state.terms, -step.clause[1])[0])
                 if lemma := builder.derive([step.clause[0], witness.clause[1], equation], [step, witness]):
@@ -151,11 +160,13 @@ class Strings:
                 self._state.attach(term, words.builder.axiom("first_occurrence", term, index))
 
     def _unfold(self, words: Words) -> None:
-        state, v = self._state, words.v
-        for term in words.using("str.to_int"):
-            for _ in range(min(words.length(term.args[0]), _MOST_DIGITS_AT_ONCE) * (words.number(term) >= 0)):
-                state.attach(term, *self._axioms.steps("string_unfolding", term))
-                term = v("str.to_int", v.before(term.args[0], v("-", v.length(term.args[0]), 1)))
+        state, v, before = self._state, words.v, self._state.progress
         for term in words.using("str.from_int", "str.replace_all"):
             if term.op == "str.from_int" or state.holds(v("str.contains", *term.args[:2])):
                 state.attach(term, *self._axioms.steps("string_unfolding", term))
+        # A numeral brings its own `to_int`, which seldom needs reading digit by digit as well.
+        for term in words.using("str.to_int") if state.progress == before else ():
+            digits = words.length(term.args[0]) if words.number(term) >= 0 else 0
+            for _ in range(min(digits, _MOST_DIGITS_AT_ONCE)):
+                state.attach(term, *self._axioms.steps("string_unfolding", term))
+                term = v("str.to_int", v.before(term.args[0], v("-", v.length(term.args[0]), 1)))
