@@ -23,7 +23,7 @@ from timing import timed
 COMMITS = 30
 LIBRARIES = {  # Each with its last commit, its code, and what pytest must be told.
     "pallets-eco/blinker": ("16e4bd7", "src/*.py", "-o asyncio_default_fixture_loop_scope=function"),
-    "un33k/python-slugify": ("8b0ac21", "slugify/*.py", "-o python_files=test.py"),
+    "tkem/cachetools": ("28d4506", "src/*.py", ""),
     "dbader/schedule": ("2dcb583", "schedule/*.py", ""),
 }
 STANDINGS = ("same", "noticed", "tested", "unnoticed", "unmeasured")
@@ -54,7 +54,7 @@ def gate(folder: Path, python: str, since: str, compares: bool, kept: Path, **va
 
 def history(repository: str, clones: str | None, kept: Path, sides: list[bool]) -> Iterator[list[Run]]:
     name, (last, code, options) = repository.partition("/")[2], LIBRARIES[repository]
-    python = interpreter(PYTEST, *NEEDS[name], "mock")
+    python = interpreter(PYTEST, *NEEDS.get(name, []), *["mock"] * (name == "schedule"))
     origin = f"{clones}/{repository.replace('/', '+')}/repo" if clones else f"https://github.com/{repository}"
     with TemporaryDirectory() as scratch:
         git(Path(scratch), "clone", "-q", origin, folder := Path(scratch, name))

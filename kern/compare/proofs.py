@@ -31,7 +31,7 @@ def prove_same(
         question,
         lambda search, claim: search.run(types.get(pairs[claim].name, {}), solves),
         options,
-        jobs if solves else 1,
+        jobs,
         memory,
     )
 

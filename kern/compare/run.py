@@ -1,8 +1,9 @@
 """One comparison of two revisions. For each function, the cheapest means that may decide it comes first."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from kern.compare.heirs import overriding
 from kern.compare.proofs import Attempt, prove_same
@@ -12,18 +13,29 @@ from kern.compare.running import Effort, Runner
 from kern.project.limits import SECONDS_TO_COMPARE
 from kern.project.tree import Tree
 from kern.proving.contracts import Options
+from kern.proving.pool import WorkerPair
 from kern.proving.wording import observed
 from kern.testing.protocol.differences import Contrasted, Sample, Witness
 from kern.testing.runner.launch import Setup
 from kern.testing.runner.preparation import unconfinable
 from kern.verdict.evidence import Evidence, Outcome, Owner
 
-_FOR_AN_EDIT, _FOR_A_CALLER, _FOR_CANDIDATES = Effort(1500, 3), Effort(400, 1), Effort(100, 3)
-_BRIEFLY = 0.4  # The share of the calls that a comparison makes if it is not thorough.
-_SECONDS_TO_PROVE_BRIEFLY, _SECONDS_TO_PROVE_A_CALLER = 4.0, 5.0
-_SECONDS_OF_TESTS = {True: 15.0, False: 3.0}  # By whether it is thorough.
-_MOST_CALLERS = {True: 100, False: 5}
-_LONGEST_TEXT = 400
+_FOR_CANDIDATES = Effort(40, 3)
+_FEW_CALLS, _FEW_PROOFS, _LONGEST_TEXT = 20, 2, 400
+
+
+class Budget(NamedTuple):
+    edit: Effort
+    user: Effort  # For one that uses a changed constant, class or import.
+    caller: Effort
+    seconds_of_tests: float
+    most_users: int  # Any more are compared only by normal form.
+    most_callers: int
+    seconds_to_prove: float  # A caller, or in the gate a function that a test runs.
+
+
+THOROUGH = Budget(Effort(1500, 3), Effort(1500, 3), Effort(400, 1), 15.0, 100, 100, 5.0)
+BRIEF = Budget(Effort(300, 3), Effort(150, 3), Effort(100, 1), 3.0, 10, 3, 4.0)
 
 
 def compare(
@@ -36,23 +48,21 @@ def compare(
     *,
     wanted: Callable[[str], bool] = lambda _: True,
     former: Mapping[str, str] | None = None,
-    thorough: bool = True,
-    needs_proof: Callable[[Place], bool] = lambda _: False,
+    is_tested: Callable[[Place], bool] | None = None,
 ) -> Compared:
-    """`wanted` and `former` are as for `reached`. Unless it is `thorough`, each function gets less effort,
-    and one that only calls what changed is compared only if that tells more than the callee's comparison.
-    One that `needs_proof` still gets the solver's whole time, so that a busy machine changes no verdict.
+    """`wanted` and `former` are as for `reached`. The gate knows whether a function `is_tested`, and is
+    briefer: one that only calls what changed is compared only if that tells more than the callee did.
     """
     reach = reached(old, new, changed, wanted, former)
-    run = _Run(old, new, reach, setup, options, jobs, thorough)
-    nearest, callers = _nearest(reach.pairs), list[Pair]()
-    callers += (each for each in reach.pairs if each.name not in nearest)
-    first = [each for each in reach.pairs if each.name in nearest]
-    if thorough:
-        run.settle(first, callers[: _MOST_CALLERS[True]])
-    else:
-        run.settle(first, [], needs_proof)
-        run.settle([], list(filter(run.may_tell_more, callers))[: _MOST_CALLERS[False]])
+    names = _nearest(reach.pairs)
+    nearest, callers = ([e for e in reach.pairs if (e.name in names) is near] for near in (True, False))
+    with closing(WorkerPair(setup.memory)) as workers:
+        run = _Run(old, new, reach, setup, options, jobs, workers, is_tested)
+        if is_tested:
+            run.settle(nearest, [])
+            run.settle([], list(filter(run.may_tell_more, callers)))
+        else:
+            run.settle(nearest, callers)
     comparisons = tuple(run.cases[each.name].comparison() for each in reach.pairs)
     return Compared(
         comparisons, tuple(reach.added), tuple(reach.removed), tuple(run.warnings), tuple(reach.unparsed)
@@ -157,39 +167,44 @@ class _Run:
         setup: Setup,
         options: Options,
         jobs: int | None,
-        thorough: bool,
+        workers: WorkerPair,
+        is_tested: Callable[[Place], bool] | None,
     ) -> None:
         self._trees, self._roots, self._uses = (old, new), (str(old.root), str(new.root)), reach.uses
-        self._setup, self._options, self._jobs, self._thorough = setup, options, jobs, thorough
-        self._whole = options.timeout if thorough else SECONDS_TO_COMPARE
+        self._setup, self._options, self._jobs, self._workers = setup, options, jobs, workers
+        self._is_tested, self._budget = is_tested, BRIEF if is_tested else THOROUGH
         self._runner = Runner(old, new, reach, setup, options.decorators)
         self.cases = {each.name: _Case(each) for each in reach.pairs}
         self.warnings: dict[str, None] = {}
 
     def may_tell_more(self, caller: Pair) -> bool:
-        """Whether it reaches an edit that is undecided, or one that differs but is private."""
-        cases = filter(None, (self.cases.get(str(each)) for each in caller.edits))
-        return any(each.is_open or (each.witnesses and each.pair.new.is_private) for each in cases)
+        """Whether it reaches an edit that differs but is private, or one of which little is known."""
 
-    def settle(
-        self,
-        nearest: Sequence[Pair],
-        callers: Sequence[Pair],
-        needs_proof: Callable[[Place], bool] = lambda _: True,
-    ) -> None:
-        efforts = {each.name: _FOR_AN_EDIT for each in nearest} | {
-            each.name: _FOR_A_CALLER for each in callers
-        }
-        pairs = [*nearest, *callers]
-        self._prove(pairs, self._options.timeout, solves=False)
-        has_untyped = any(map(self._runner.untyped, self._open(pairs)))
-        samples = self._samples(pairs) if has_untyped else {}
-        self._contrast(pairs, efforts, samples)
-        limit = self._whole if self._thorough else _SECONDS_TO_PROVE_BRIEFLY
-        self._prove([each for each in nearest if needs_proof(each.new)], self._whole)
-        self._prove([each for each in nearest if not needs_proof(each.new)], limit)
-        self._prove(callers, min(limit, _SECONDS_TO_PROVE_A_CALLER))
-        later = {} if has_untyped else self._samples(pairs)
+        def is_obscure(case: _Case) -> bool:
+            return case.is_open and (case.calls < _FEW_CALLS or not self._has_tests(case.pair))
+
+        cases = filter(None, (self.cases.get(str(each)) for each in caller.edits))
+        return any(is_obscure(each) or (each.witnesses and each.pair.new.is_private) for each in cases)
+
+    def _has_tests(self, pair: Pair) -> bool:
+        return bool(self._is_tested and self._is_tested(pair.new))
+
+    def settle(self, nearest: Sequence[Pair], callers: Sequence[Pair]) -> None:
+        budget, callers = self._budget, callers[: self._budget.most_callers]
+        self._prove([*nearest, *callers], self._options.timeout, solves=False)
+        edited = [each for each in nearest if each.is_edited]
+        users = [each for each in self._open(nearest) if not each.is_edited][: budget.most_users]
+        groups = ((edited, budget.edit), (users, budget.user), (callers, budget.caller))
+        efforts = {each.name: effort for group, effort in groups for each in group}
+        pairs = [*edited, *users, *callers]
+        # The tests' calls cost a run of the tests, and taking them late costs a second search.
+        is_early = bool(self._is_tested) or any(map(self._runner.untyped, self._open(pairs)))
+        self._contrast(pairs, efforts, self._samples(pairs) if is_early else {})
+        # Where a verdict hangs on a proof, a busy machine must not cut that short.
+        urgent = [each for each in (*edited, *users) if not self._has_tests(each)]
+        self._prove(urgent, SECONDS_TO_COMPARE if self._is_tested else self._options.timeout)
+        self._prove([each for each in pairs if each not in urgent], budget.seconds_to_prove)
+        later = {} if is_early else self._samples(pairs)
         efforts = {name: efforts[name] for name in later}
         for pair in self._open(pairs):
             if (attempt := self.cases[pair.name].attempt) and attempt.candidates:
@@ -202,7 +217,8 @@ class _Run:
 
     def _prove(self, pairs: Sequence[Pair], seconds: float, solves: bool = True) -> None:
         if pairs := self._open(pairs):
-            options = replace(self._options, timeout=min(seconds, self._options.timeout))
+            warm = self._workers if len(pairs) <= _FEW_PROOFS or self._jobs == 1 or not solves else None
+            options = replace(self._options, timeout=min(seconds, self._options.timeout), pair=warm)
             types = {each.name: self.cases[each.name].types for each in pairs}
             attempts = prove_same(*self._roots, pairs, options, self._jobs, self._setup.memory, types, solves)
             for pair, attempt in zip(pairs, attempts, strict=True):
@@ -216,9 +232,10 @@ class _Run:
         return attempt
 
     def _samples(self, pairs: Sequence[Pair]) -> dict[str, list[Sample]]:
-        if self._setup.obstacle or not (pairs := self._open(pairs)):
+        pairs = [each for each in self._open(pairs) if self._has_tests(each) or not self._is_tested]
+        if self._setup.obstacle or not pairs:
             return {}
-        found = self._runner.samples(pairs, _SECONDS_OF_TESTS[self._thorough])
+        found = self._runner.samples(pairs, self._budget.seconds_of_tests)
         for pair in (each for each in pairs if each.name in found):
             seen = {
                 name: {each.types.get(name, "") for each in found[pair.name]}
@@ -236,9 +253,7 @@ class _Run:
         if self._setup.obstacle:
             self.warnings |= {f"no version was run: {unconfinable(self._setup)}": None for _ in pairs}
             return
-        share = 1 if self._thorough else _BRIEFLY
-        scaled = [Effort(int(share * efforts[e.name].calls), efforts[e.name].differences) for e in pairs]
-        for name, finding in self._runner.contrast(pairs, scaled, samples).items():
+        for name, finding in self._runner.contrast(pairs, [efforts[e.name] for e in pairs], samples).items():
             self.cases[name].note(finding)
             if "No module named" in finding.cause:
                 path = self.cases[name].pair.new.path

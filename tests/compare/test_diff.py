@@ -78,7 +78,7 @@ def compared(tmp_path_factory):
         for side in (r"\1", r"\2")
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run, "_FOR_AN_EDIT", Effort(100, 3))
+        patch.setattr(run, "THOROUGH", run.BRIEF._replace(edit=Effort(100, 3), seconds_of_tests=60))
         report = kern.diff(*folders, jobs=1, timeout=120)
     return report, {each.name.partition("::")[2]: each for each in report.claims}
 

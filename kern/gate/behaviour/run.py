@@ -67,8 +67,7 @@ def behaviour_of(
         options,
         setup.jobs,
         wanted=is_wanted,
-        thorough=False,
-        needs_proof=lambda place: not suite.running([place]),
+        is_tested=lambda place: bool(suite.running([place])),
     )
     reverter = Reverter(base.tree, now.tree, (each.pair for each in compared.comparisons))
     found = Standings(now, compared, reverter, suite, Contracts(now, setup, contracts)).found()

@@ -17,7 +17,7 @@ from kern.project import git
 
 _MOST_MUTANTS = 20
 # Estimates: starting a mutant in a loaded suite, and importing the tests for one that acts on import.
-_LEAST_SECONDS, _SECONDS_TO_START, _SECONDS_TO_IMPORT = 1.5, 0.05, 0.5
+_LEAST_SECONDS, _SECONDS_TO_START, _SECONDS_TO_IMPORT = 0.6, 0.05, 0.5
 
 
 class _Candidates(NamedTuple):

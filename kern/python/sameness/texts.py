@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from kern.il.bisimulation import FALSE
 from kern.il.graphs import Value
 from kern.python.errors import Unsupported
 from kern.python.modules import Module, bound_names
@@ -115,7 +116,9 @@ def is_private(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def statements_about(module: Module, name: str) -> list[ast.stmt]:
     """Those at the top of the module that bind a global, or that the import runs and that may reach it."""
-    statements = [each for each in scopes.without_docstring(module.tree.body) if not _never_runs(each)]
+    statements = [
+        each for each in scopes.without_docstring(module.tree.body) if not _never_runs(module, each)
+    ]
     reaching, size = {name, "globals", "exec", "eval", "vars", "locals"}, 0
     while size < len(reaching):
         size = len(reaching)
@@ -127,7 +130,7 @@ def statements_about(module: Module, name: str) -> list[ast.stmt]:
 @lru_cache(maxsize=256)
 def settings(module: Module) -> list[ast.stmt]:
     """The statements by which its import may change a library's state, as `getcontext().prec = 6` does."""
-    statements = (each for each in module.tree.body if not _never_runs(each))
+    statements = (each for each in module.tree.body if not _never_runs(module, each))
     return [each for each in statements if any(_is_library(module, e) for e in _changed_by(each))]
 
 
@@ -153,9 +156,14 @@ def _is_library(module: Module, node: ast.expr) -> bool:
     return False
 
 
-def _never_runs(node: ast.stmt) -> bool:
-    tests = ("__name__ == '__main__'", "TYPE_CHECKING", "typing.TYPE_CHECKING")
-    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) in tests
+def _never_runs(module: Module, node: ast.stmt) -> bool:
+    if not isinstance(node, ast.If) or node.orelse:
+        return False
+    return (
+        ast.unparse(node.test) == "__name__ == '__main__'"
+        or references.resolved(module, node.test, references.is_global) == "typing.TYPE_CHECKING"
+        or references.constant(module, node.test, references.is_global) is FALSE
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -207,7 +207,7 @@ class DifferenceSearch(Search):
         if is_new and not self._suspect(found, seeds=3):
             return False
         if is_new:
-            more = _EFFORT_AFTER_A_FIND if self._subject.most > 1 else 0
+            more = min(_EFFORT_AFTER_A_FIND, self._subject.effort // 2) if self._subject.most > 1 else 0
             self._enough = (
                 min(self._effort + more, self._subject.effort + more)
                 if not found.oddness[0]
