@@ -19,6 +19,15 @@ def test_a_claim_needs_every_obligation_of_one_route(settle):
     assert checker.conclusion(0).outcome is Outcome.UNKNOWN
 
 
+@pytest.mark.parametrize(
+    "links", [LINKS, LINKS[1:], (Link(0, "t", "#i"), *LINKS), (Link(0, "t", "#i"), Link(0, "#i", "t"))]
+)
+def test_no_links_prove_loops_that_differ(solve, links):
+    checker = SamenessChecker(asked(LOOP.format(1)))
+    cases = range(checker.follow(0, Route(True, links)).cases)
+    assert not all("proof" in solve(checker, Case(each)) for each in cases)
+
+
 def test_a_claim_with_no_route_is_not_proved():
     checker = SamenessChecker(asked(LOOP.format(0)))
     assert isinstance(checker.follow(0, Route()), Obstacle)

@@ -71,7 +71,7 @@ class Matching:
         self._variables: dict[tuple[str, str], None] = {}  # Their old and new names.
         self._members: dict[str, list[Callable[[], None]]] = {}  # What is yet to compare, once one is named.
         self._named = set(_PROTOCOLS)
-        self._names_any = self._has_erased = self._reads_exceptions = False
+        self._names_any = self._has_erased = self._reads_exceptions = self._reads_descriptions = False
         self.outside: set[str] = set()  # The packages that the code uses, other than the standard library's.
 
     def run(self, part: Callable[["Matching"], None]) -> "Matching":
@@ -149,6 +149,7 @@ class Matching:
     def _note(self, node: ast.AST) -> None:
         reading = texts.read(node)
         self._reads_exceptions |= reading.reads_exceptions
+        self._reads_descriptions |= reading.reads_descriptions
         self._names_any |= reading.reaches_any_member
         self._name(list(self._members) if self._names_any else sorted(reading.members - self._named - {""}))
 
@@ -340,6 +341,8 @@ class Matching:
     def _follow_state(self) -> None:
         for modules in self._modules:
             self._later(self._settings, modules)
+            if self._reads_descriptions and texts.descriptions(modules[0]) != texts.descriptions(modules[1]):
+                raise Differs("the code may read a docstring or an annotation, and one has changed")
             for names in self._variables:
                 self._later(self._state, modules, names)
 

@@ -22,7 +22,18 @@ _INTROSPECTION = {
     *("weakref", "gc", "tempfile", "TemporaryDirectory", "TemporaryFile", "NamedTemporaryFile"),
 }
 _EXCEPTION_READERS = {"exc_info", "traceback", "format_exc", "print_exc", "__exit__", "__aexit__"}
-_BY_COMPUTED_NAME = {"getattr", "attrgetter", "methodcaller", "getmembers", "__dict__", "__getattribute__"}
+_BY_COMPUTED_NAME = {
+    *("getattr", "attrgetter", "methodcaller", "getmembers", "getattr_static"),
+    *("vars", "__dict__", "__getattribute__"),
+}
+_DESCRIPTION_READERS = {
+    "__doc__",
+    "getdoc",
+    "__annotations__",
+    "get_annotations",
+    "get_type_hints",
+    "signature",
+}
 
 
 class Reading(NamedTuple):
@@ -30,6 +41,7 @@ class Reading(NamedTuple):
     reaches_any_member: bool
     reads_exceptions: bool
     is_introspective: bool
+    reads_descriptions: bool  # Docstrings or annotations.
 
 
 def words(node: ast.AST) -> Iterator[str]:
@@ -40,12 +52,14 @@ def words(node: ast.AST) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def read(node: ast.AST) -> Reading:
     """Raises `Unsupported` for reflection."""
-    members, computes = set[str](), False
+    members, computes, asks = set[str](), False, False
     caught, passed_on, variables = set[str | None](), set[ast.AST | None](), list[ast.Name]()
     for each in ast.walk(node):
         match each:
             case ast.Call(ast.Name("getattr") as name, [_, ast.Constant(), *_]):
                 passed_on.add(name)
+            case ast.Call(ast.Attribute(_, "exception"), [], []):  # Of `sys`, or of a future.
+                asks = True
             case ast.Raise(exception, cause):
                 passed_on |= {exception, cause}
             case ast.ExceptHandler(_, name):
@@ -63,7 +77,24 @@ def read(node: ast.AST) -> Reading:
         members.update([each.attr] if isinstance(each, ast.Attribute) else [])
     spelt = set(words(node))
     reads_exceptions = any(each.id in caught for each in variables) or bool(spelt & _EXCEPTION_READERS)
-    return Reading(frozenset(members), computes, reads_exceptions, bool(spelt & _INTROSPECTION))
+    others = (bool(spelt & each) for each in (_INTROSPECTION, _DESCRIPTION_READERS))
+    return Reading(frozenset(members), computes, asks or reads_exceptions, *others)
+
+
+def descriptions(module: Module) -> list[object]:
+    """All its docstrings and annotations, each with the name of what it describes."""
+    found: list[object] = []
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            typed = scopes.annotated(node) if isinstance(node, FunctionNode) else []
+            fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+            typed += (
+                []
+                if isinstance(node, FunctionNode)
+                else [p for e in fields for p in (e.target, e.annotation)]
+            )
+            found.append((getattr(node, "name", ""), ast.get_docstring(node, False), *map(ast.dump, typed)))
+    return found
 
 
 def _is_modules(node: ast.AST) -> bool:

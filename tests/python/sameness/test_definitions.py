@@ -5,6 +5,20 @@ import pytest
 from tests.support.sameness import by_normal_form, cases, is_proved
 
 SAME = """
+import typing as t
+if t.TYPE_CHECKING:
+    T = «1¦2»
+def f(a): return «T¦(u := T)»
+
+TYPE_CHECKING = False
+T = []
+if TYPE_CHECKING: T.append(«1¦2»)
+def f(a): return T
+
+def f(a):
+    "Doc."
+    return «f.__doc__¦(t := f).__doc__»
+
 def f(a, «¦b=2, »*, c: int = 1«¦, d=None»): return a * «2¦b», c
 
 LIMIT = 5
@@ -150,6 +164,28 @@ def f(a): return «a¦(t := a)»
 """
 
 DIFFERENT = """
+TYPE_CHECKING = True
+T = []
+if TYPE_CHECKING: T.append(«1¦2»)
+def f(a): return T
+
+"«Usage¦Other»"
+def f(a): return a(__doc__)
+
+def g(a: «int¦str»): pass
+def f(a): return g.__annotations__
+
+class C:
+    a: «int¦str»
+    def f(self, lib): return lib.get_type_hints(C)
+
+class C:
+    def do_a(self): return «1¦2»
+    def f(self, n): return vars(type(self))["do_" + n](self)
+
+def g(): raise ValueError(«"a"¦"b"»)
+def f(pool): return str(pool.submit(g).exception())
+
 from «one¦two» import STATE, other
 def f(): return STATE
 #: one.py
