@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from kern.inference import phrases
-from kern.inference.phrases import parsed, plus, replaced, rewritten
+from kern.inference.phrases import names, parsed, plus, replaced, rewritten
 from kern.python.conditions import names_in
 
 COMPREHENSIONS = (ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
@@ -103,7 +103,8 @@ def sliced(text: str, sequence: str, is_prefix: bool, place: str) -> str:
     def rewrite(node: ast.expr) -> str | None:
         match node:
             case ast.Subscript(_, ast.Slice()):
-                return None
+                is_cut_there = not names(place).isdisjoint(names(ast.unparse(node)))
+                return ast.unparse(node) if is_cut_there else None
             case ast.Subscript(inner) | ast.Call(ast.Name("len" | "old"), [inner]) if (
                 ast.unparse(inner) == sequence
             ):

@@ -139,7 +139,9 @@ class Houdini:
             for each in order:
                 rest = {other: None for other in pool if other is not each}
                 pool = rest if self._follows(each, rest) else pool
-            for each in sorted(order, key=lambda each: each.has_quantifier):
+            kept = self._closure(goals, again=pool)
+            order = sorted(kept, key=lambda e: (e.has_quantifier, _is_an_equation(e), -len(e.hint.text)))
+            for each in order:
                 rest = {other: None for other in self._closure(goals) if other is not each}
                 for duty in (*goals, *(duty for other in rest for duty in _duties(other))):
                     if not (self._stands(duty, rest) or self._is_plain(duty, rest)):

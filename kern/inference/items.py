@@ -107,6 +107,15 @@ class Items:
         ]
         return found[:8]
 
+    def sums(self) -> list[Variable]:
+        """Of each list of ints, and of its part that is done."""
+        texts = [
+            f"sum({each.text}{part})"
+            for each in self._lists_of_ints()
+            for part in ("", *(f"[:{place}]" for place in self._places[:1] if not each.changes))
+        ]
+        return [Variable(each, NONE, each if self._is_news(each) else None) for each in texts]
+
     def _lists_of_ints(self) -> list[Variable]:
         return [each for each in self._sequences() if _is_int(self._item(each.value))]
 

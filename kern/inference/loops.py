@@ -123,7 +123,10 @@ class LoopSearch:
         return arithmetic.equations(numbers, seen, 4 if len(numbers) < 4 else 3 if len(numbers) < 6 else 2)
 
     def _of_the_body(self, site: Site, seen: Observed) -> Iterator[str]:
-        return Items(site, seen).from_the_body()
+        items, numbers = Items(site, seen), site.vocabulary.with_starts(site.vocabulary.total_numbers())
+        if site.cx.sums:
+            yield from arithmetic.equations([*numbers, *items.sums()], seen, 1)
+        yield from items.from_the_body()
 
     def _guarded(self, site: Site, seen: Observed) -> Iterator[str]:
         vocabulary, items = site.vocabulary, Items(site, seen).single_items()

@@ -35,6 +35,11 @@ RIGHT = {
         "seen = 0\nfor x in xs:\n    if x < 0: seen = 1\nreturn seen",
     ),
     "running_sum": ("True", "result == sum(xs) + 1", "t = 1\nfor x in xs: t += x\nreturn t"),
+    "sum_after_append": (
+        "True",
+        "result == n",
+        "ys = []\nfor x in xs:\n    ys.append(x // 2)\n    n -= x // 2\nreturn n + sum(ys)",
+    ),
     "unchanged": (
         "len(xs) > 0",
         "result == old(xs[0])",

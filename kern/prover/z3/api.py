@@ -108,14 +108,20 @@ def unsigneds(items: Sequence[int]) -> Any:
     return (ctypes.c_uint * len(items))(*items)
 
 
+def configure(settings: dict[str, str]) -> None:
+    """For every context of this process: a solver reads them again at each change of its limits."""
+    library = _library()
+    library.Z3_global_param_reset_all()
+    for name, value in {"warning": "false", "model.compact": "false", **settings}.items():
+        library.Z3_global_param_set(name.encode(), value.encode())
+
+
 class Z3:
     """A context. It keeps every term that it made until it is closed."""
 
     def __init__(self, proofs: bool, settings: dict[str, str]) -> None:
         library = _library()
-        library.Z3_global_param_reset_all()
-        for name, value in {"warning": "false", "model.compact": "false", **settings}.items():
-            library.Z3_global_param_set(name.encode(), value.encode())
+        configure(settings)
         config = ctypes.c_void_p(library.Z3_mk_config())
         library.Z3_set_param_value(config, b"proof", b"true" if proofs else b"false")
         self._context = library.Z3_mk_context(config)

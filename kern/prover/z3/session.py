@@ -5,18 +5,23 @@ from collections.abc import Iterable, Sequence
 from kern.logic.obligation import Obligation, Signature
 from kern.logic.terms import Term, Terms
 from kern.prover.deadline import Deadline
-from kern.prover.z3.api import Pointer, Z3Error, pointers
+from kern.prover.z3.api import Pointer, Z3Error, configure, pointers
 from kern.prover.z3.solver import ANSWERS, Configuration, Solver
 
-# Else a quantifier whose variable stands only in an inner one gets no pattern.
-_CONFIGURATION = Configuration("simple_solver", False, {"smt.pull_nested_quantifiers": "true"})
+_SETTINGS = {
+    # Else a quantifier whose variable stands only in an inner one gets no pattern.
+    "smt.pull_nested_quantifiers": "true",
+    # Few generations of instances. Each step of a sum brings up the step before it, without end.
+    "smt.qi.eager_threshold": "3",
+    "smt.qi.lazy_threshold": "5",
+}
 
 
 class Session(Solver):
     """All its questions draw on one budget, and raise `OutOfTime` when that is spent."""
 
     def __init__(self, terms: Terms, budget: Deadline) -> None:
-        super().__init__(Obligation(terms, Signature(), ()), _CONFIGURATION)
+        super().__init__(Obligation(terms, Signature(), ()), Configuration("simple_solver", False, _SETTINGS))
         self.budget, self._spent = budget, 0
         self._switches: dict[Term, Pointer] = {}
         self.core: set[Term] = set()  # After unsat: the premises that were needed.
@@ -36,6 +41,7 @@ class Session(Solver):
         is_thorough: bool = True,
     ) -> str:
         """Unless it `is_thorough`, quantifiers are only matched, and a model may break them."""
+        configure(_SETTINGS)  # Another solver may have run since.
         z3, switches = self._z3, {self._switch(each): each for each in premises}
         z3.call("solver_push", self._solver)
         z3.call("solver_assert", self._solver, self._writer.term(formula))
