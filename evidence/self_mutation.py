@@ -60,6 +60,7 @@ TESTS = {
     "logic/limits": ["logic/test_sorts", "logic/test_numerals"],
     "logic/symbols": ["smtlib/test_sorts", "smtlib/test_terms"],
     "smtlib/parts": [],
+    "smtlib/parser": ["smtlib/test_syntax", "smtlib/test_messages"],
     "smtlib/printer": [],
     "smtlib/scanner": ["smtlib/test_syntax", "smtlib/test_messages"],
     "smtlib/scope": ["smtlib/test_script", "smtlib/test_theories", "smtlib/test_logics"],

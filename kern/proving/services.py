@@ -6,6 +6,7 @@ from importlib import import_module
 CHECKER_SERVICE = "kern.proving.checker.service"
 SOLVER_SERVICE = "kern.prover.service"
 INFERENCE_SERVICE = "kern.inference.service"
+_READERS_OF_SMTLIB = ["kern.proving.checker.scripts", "kern.smtlib.parser"]
 _USED_BY_BOTH = ("kern.workers.serve", "kern.logic.transport", "kern.checker.models.confirmation")
 
 
@@ -16,9 +17,9 @@ def preforked_workers(is_python: bool, has_solver: bool) -> AbstractContextManag
     """
     from kern.workers.children import preforked
 
-    reader = "kern.proving.checker.functions" if is_python else "kern.proving.checker.scripts"
+    readers = ["kern.proving.checker.functions"] if is_python else _READERS_OF_SMTLIB
     if not has_solver:
-        return preforked({CHECKER_SERVICE: [reader, *_USED_BY_BOTH]})
+        return preforked({CHECKER_SERVICE: [*readers, *_USED_BY_BOTH]})
     for module in _USED_BY_BOTH:  # Once here, rather than in each.
         import_module(module)
-    return preforked({CHECKER_SERVICE: [reader], SOLVER_SERVICE: []})
+    return preforked({CHECKER_SERVICE: readers, SOLVER_SERVICE: []})

@@ -1,19 +1,12 @@
-"""Well-formed text to S-expressions, ten times as fast as Lark, which is left to explain the rest."""
+"""The parts of S-expressions, and the lexer that hands them to Lark."""
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-with open(os.path.join(os.path.dirname(__file__), "grammar.lark"), encoding="utf-8") as _file:
-    GRAMMAR = _file.read()
-_TERMINALS = "|".join(f"(?P<{n}>{p})" for n, p in re.findall(r"(?m)^([A-Z]+): /(.*)/$", GRAMMAR))
-_LEXEME = re.compile(rf" *+(?:{_TERMINALS}|(?P<END>\Z)|(?P<STRAY>[^\n]))")
 _SPANNING_LINES = frozenset(["BLANK", "QUOTED", "STRING"])
+_MARKS = frozenset(["OPEN", "CLOSE", "STRAY", "END"])
+_LONGEST_RUN = 100  # So that a long script of flat commands is not all held at once.
 LINE_END = re.compile(r"\r\n?|\n")
-
-
-class Ungrammatical(Exception):
-    pass
 
 
 class Token(str):
@@ -41,26 +34,49 @@ class Group:
 Node = Token | Group
 
 
-def scan(text: str) -> Iterator[Node]:
-    """One at a time, since they take fifty times the room of their text. Raises `Ungrammatical`."""
-    nodes: list[Node] = []
-    outer: list[list[Node]] = []
+class Run(list[Node]):
+    type = "RUN"
+
+
+class Mark:
+    """A parenthesis that is left to the parser, a character that begins no terminal, or the end."""
+
+    __slots__ = ("group", "offset", "type")
+
+    def __init__(self, kind: str, group: Group, offset: int = 0) -> None:
+        self.type, self.offset = kind, offset
+        self.group = group  # It has the mark's place, and after `(`, the atoms that follow.
+
+
+def lexicon(terminals: Mapping[str, str]) -> re.Pattern[str]:
+    named = "|".join(f"(?P<{name}>{pattern})" for name, pattern in terminals.items())
+    return re.compile(rf" *+(?:{named}|(?P<END>\Z)|(?P<STRAY>[^\n]))")
+
+
+def scan(text: str, lexeme: re.Pattern[str]) -> Iterator[Run | Mark]:
+    nodes: list[Node]
+    run = nodes = Run()
+    held: Group | None = None  # A list that is flat so far.
     line, last_newline = 1, -1
-    for found in _LEXEME.finditer(text):
+    for found in lexeme.finditer(text):
         kind = found.lastgroup or "STRAY"
-        if kind == "OPEN":
-            group = Group(line, found.end() - 1 - last_newline)
-            nodes.append(group)
-            outer.append(nodes)
-            nodes = group.items
-        elif kind == "CLOSE" and outer:
-            nodes = outer.pop()
-            if not outer:
-                yield from nodes
-                nodes = []
-        elif kind == "CLOSE" or kind == "STRAY":
-            raise Ungrammatical
-        elif kind != "END":
+        if kind == "CLOSE" and held:
+            run.append(held)
+            held, nodes = None, run
+        elif kind == "OPEN" and not held and len(run) < _LONGEST_RUN:
+            held = Group(line, found.end() - 1 - last_newline)
+            nodes = held.items
+        elif kind in _MARKS:
+            if run:
+                yield run
+                run = Run()
+            if held:
+                yield Mark("OPEN", held)
+            here = Group(line, found.end() - 1 - last_newline)
+            held, nodes = (here, here.items) if kind == "OPEN" else (None, run)
+            if kind != "OPEN":
+                yield Mark(kind, here, found.end() - 1)
+        else:
             written = found[kind]
             if kind != "BLANK":
                 nodes.append(token := Token(written))
@@ -68,6 +84,3 @@ def scan(text: str) -> Iterator[Node]:
             if kind in _SPANNING_LINES and ("\n" in written or "\r" in written):
                 line += written.count("\n") + written.count("\r") - written.count("\r\n")
                 last_newline = found.start(kind) + max(written.rfind("\n"), written.rfind("\r"))
-    if outer:
-        raise Ungrammatical
-    yield from nodes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from kern.logic.limits import MAX_NUMERAL_DIGITS
 from kern.logic.numerals import parse_integer
-from kern.smtlib.scanner import Group, Node, Token, Ungrammatical, scan
+from kern.smtlib.scanner import Group, Node, Token
 
 # What Python's "surrogateescape" makes of bytes that are not UTF-8.
 UNDECODED = re.compile("[\udc80-\udcff]")
@@ -95,9 +95,8 @@ def distinct_names(nodes: Iterable[Node]) -> list[str]:
 
 
 def parse(text: str) -> Iterator[Node]:
-    try:
-        yield from scan(text)
-    except Ungrammatical:
-        from kern.smtlib.diagnosis import diagnose
+    from kern.smtlib.parser import (
+        expressions,
+    )  # Lark is slow to load, and Python contracts have no use for it.
 
-        raise diagnose(text) from None
+    return expressions(text)

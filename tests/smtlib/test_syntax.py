@@ -1,14 +1,15 @@
 import re
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lark import UnexpectedInput
+from lark import Lark, UnexpectedInput
 
 from evidence.generators.grammar import Grammar
 from evidence.generators.language import DECLARATIONS, obligation
-from kern.smtlib import diagnosis
-from kern.smtlib.scanner import Ungrammatical, scan
+from kern.smtlib.parser import GRAMMAR
+from kern.smtlib.scanner import lexicon, scan
 from kern.smtlib.script import read_script
 from kern.smtlib.syntax import ReadError, parse
 from tests.support.errors import located_error
@@ -144,18 +145,23 @@ PIECES = [
 
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.booleans())
-def test_the_scanner_reads_what_the_grammar_does(text, is_wrapped):
+def test_the_scanner_reads_what_larks_own_lexer_does(text, is_wrapped):
     text = f"({text}\n)" if is_wrapped else text
     try:
-        tokens = diagnosis.parser().parse(with_newlines(text)).scan_values(lambda _: True)
+        tokens = plain_lark().parse(with_newlines(text)).scan_values(lambda _: True)
         expected = ["CLOSE" if t.type == "CLOSE" else (t.type, str(t), t.line, t.column) for t in tokens]
     except UnexpectedInput:
         expected = None
     try:
-        scanned = list(flattened(scan(text)))
-    except Ungrammatical:
+        scanned = list(flattened(parse(text)))
+    except ReadError:
         scanned = None
     assert scanned == expected
+
+
+@cache
+def plain_lark():
+    return Lark.open(GRAMMAR, start="script", parser="lalr", lexer="basic")
 
 
 @pytest.mark.parametrize("earlier", ["(assert unknown)", "(check-sat)(exit)(reset)", "(check-sat)"])
@@ -165,9 +171,21 @@ def test_a_misplaced_parenthesis_is_reported_whatever_comes_before_it(earlier):
     assert (caught.value.line, caught.value.column) == (2, 7)
 
 
-def test_text_that_only_the_scanner_refuses_is_a_fault_and_no_verdict():
-    with pytest.raises(ValueError, match="scanner refused"):
-        diagnosis.diagnose("(check-sat)")
+@pytest.mark.parametrize("command", ["(push 1)", "(assert (not p))"])
+@pytest.mark.parametrize("rest", [")", "{", "(", "((", "(a (b) {"])
+def test_every_command_before_an_error_is_handed_over(command, rest):
+    commands = parse(command * 250 + rest)
+    assert [next(commands).column for _ in range(250)] == list(range(1, 250 * len(command), len(command)))
+    with pytest.raises(ReadError):
+        next(commands)
+
+
+def test_flat_commands_are_handed_over_a_few_at_a_time():
+    assert [
+        len(each)
+        for each in scan("(a)" * 250, lexicon({"OPEN": r"\(", "CLOSE": r"\)", "A": "a"}))
+        if each.type == "RUN"
+    ] == [100, 100, 50]
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
