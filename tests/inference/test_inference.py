@@ -34,6 +34,11 @@ RIGHT = {
         "(result == 1) == any(x < 0 for x in xs)",
         "seen = 0\nfor x in xs:\n    if x < 0: seen = 1\nreturn seen",
     ),
+    "divisors": (
+        "n > 1",
+        "all(n % k != 0 for k in range(result + 1, n))",
+        "d = n - 1\nwhile n % d != 0: d -= 1\nreturn d",
+    ),
     "running_sum": ("True", "result == sum(xs) + 1", "t = 1\nfor x in xs: t += x\nreturn t"),
     "sum_after_append": (
         "True",

@@ -11,9 +11,8 @@ from kern.prover.z3.solver import ANSWERS, Configuration, Solver
 _SETTINGS = {
     # Else a quantifier whose variable stands only in an inner one gets no pattern.
     "smt.pull_nested_quantifiers": "true",
-    # Few generations of instances. Each step of a sum brings up the step before it, without end.
+    # Later generations of instances wait. Each step of a sum brings up the step before it, without end.
     "smt.qi.eager_threshold": "3",
-    "smt.qi.lazy_threshold": "5",
 }
 
 
