@@ -9,6 +9,7 @@ from kern.mutation.mutants import Mutant
 _WORDED = {
     *("refuse", "unsupported", "unmodelled", "assumes", "label", "raise_unless", "fail"),
     *("Unsupported", "Forbidden", "Opaque", "symbol", "function_of", "apply", "unknown", "Reader"),
+    *("class_invariants", "keep_invariants"),
 }
 _LOOSER = {ast.Lt: ast.LtE, ast.Gt: ast.GtE}
 _TIGHTER = {loose: tight for tight, loose in _LOOSER.items()}

@@ -451,7 +451,8 @@ def first[T: (int, str) = int](pair: Pair[T] = None) -> T:
     try:  # a comment
         text = f"{pair["a"]}" $ 1
     except KeyError, IndexError:
-        for each in pair $ 1: pass
+        for each in pair.items $ 1: pass
+        show(pair.first, end=pair $ 1, name=os.if)
     else: pass
     match pair:
         case 1: pass
@@ -471,6 +472,9 @@ def test_harmless_syntax_that_this_python_lacks_stands_in_nobodys_way(tmp_path):
         "config.K = 2",
         "config.K = $",
         "for config.K in $: pass",
+        "for x[0] in $: pass",
+        "x[0] = $",
+        "(config).K = $",
         "setattr(config, $)",
         "lazy import other $",
         "def t(m): m.K = 2\nt(config, $)",

@@ -183,3 +183,19 @@ def test_the_jumps_of_an_unsupported_loop_are_no_further_obstacles():
 @pytest.mark.parametrize("call", ["'{}-{}.'.format(s, True)", "'{{{1}{0!s}{k}'.format(s, None, k=s)"])
 def test_format_fills_a_template_as_an_f_string_would(call):
     agrees(f"def f(s: str): return {call}", s="'ab'")
+
+
+def test_a_diverging_method_that_only_fills_a_field_is_no_call_of_the_claims():
+    source = """
+        # @kern:diverges
+        def wait(): return 0
+        class A:
+            def __init__(self): self.n = wait()
+        # @kern:requires True
+        def f(a: A): return a.n
+    """
+    assert not translate(source).diverging_calls
+
+
+def test_a_new_list_is_a_result_like_any_other():
+    assert has_model(translate("# @kern:ensures len(result) == 1\ndef f(): return [1]").wrong_result())
