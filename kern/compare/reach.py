@@ -80,7 +80,7 @@ class _Revision:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.units = cache(lambda file: units_in(tree, file))
-        self._words = cache(_words_outside_annotations)
+        self._words = cache(words_outside_annotations)
         self._definitions = Definitions(tree, statements=statements_of)
         self._edits: dict[ast.AST, list[Edit]] = defaultdict(list)  # By a node that has them in it.
         self._implicit: dict[ast.AST, list[Edit]] = defaultdict(list)  # By class: fields, special methods.
@@ -243,7 +243,7 @@ def _is_class(definition: Definition) -> bool:
     return isinstance(definition.node, ast.ClassDef)
 
 
-def _words_outside_annotations(code: ast.AST) -> set[str]:
+def words_outside_annotations(code: ast.AST) -> set[str]:
     """`self` counts only where it is used whole."""
     found, pending = set(), [code]
     while pending:

@@ -35,12 +35,13 @@ def is_about_the_release(edit: Edit) -> bool:
 
 
 def has_same_code(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> bool:
-    """Whether two versions of a function differ only in name, place, docstring and annotations."""
+    """Whether two versions of a function differ only in name, place, docstring, annotations and warnings."""
 
     def code(node: ast.AST) -> object:
         if not isinstance(node, AnyFunction):
             return node
-        parts = [*node.decorator_list, *node.body[ast.get_docstring(node) is not None :]]
+        body = node.body[ast.get_docstring(node) is not None :]
+        parts = [*node.decorator_list, *(each for each in body if not _only_warns(each))]
         bare = deepcopy(node.args)
         for each in (each for each in ast.walk(bare) if isinstance(each, ast.arg)):
             each.annotation = None
@@ -54,6 +55,13 @@ def shows_only_internals(group: Group) -> bool:
     shown = group.shown_by
     is_private = shown is not None and shown.pair.new.is_private
     return is_private and all(each.kind in ("signature", "private") for each in group.differences)
+
+
+def _only_warns(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(function) as call) if ast.unparse(function) in ("warn", "warnings.warn"):
+            return sum(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(call)) == 1
+    return False
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from kern.compare.grouping import Group, grouped, is_same
-from kern.compare.results import Compared
+from kern.compare.reach import words_outside_annotations
+from kern.compare.results import Compared, Pair
 from kern.compare.units import Function
 from kern.gate.behaviour.contracts import Contracts
 from kern.gate.behaviour.exempt import exemption, has_same_code, is_about_the_release, shows_only_internals
@@ -61,14 +62,25 @@ class Standings:
         nodes = [each for each in self._reverter.nodes(group.edit) if isinstance(each, Function)]
         if what := exemption(self._now.tree, group.edit.path, nodes[-1] if nodes else None):
             return Standing("exempt", f"no test runs it, and it is {what}")
-        # One that uses another edit stands for that too.
         if (
             group.own
-            and len(group.own.pair.edits) <= 1
             and has_same_code(self._reverter.old_nodes(group.own.pair.old), nodes)
+            and not self._stands_for_another(group.own.pair, nodes)
         ):
-            return Standing("exempt", "no test runs it, and only its name, place or annotations changed")
+            return Standing(
+                "exempt", "no test runs it, and only its name, place, annotations or warnings changed"
+            )
         return None if may_run_unseen else Standing("unmeasured", "no test runs it")
+
+    def _stands_for_another(self, pair: Pair, nodes: Sequence[Function]) -> bool:
+        """A changed constant, class or import that only edited functions use is reported through those."""
+        words = set[str]().union(*map(words_outside_annotations, nodes))
+        users = [each.pair for each in self._compared.comparisons]
+        return any(
+            not self._suite.running([each.new for each in users if edit in each.edits])
+            for edit in pair.edits
+            if edit.kind != "function" and edit.name.rpartition(".")[2] in words
+        )
 
     def _has_same_callers(self, group: Group) -> bool:
         """A helper that was extracted, or a private one that differs only on calls which nobody makes."""

@@ -161,3 +161,18 @@ def test_a_change_cannot_turn_off_its_own_comparison(tmp_path, before, after, ex
     commit(write(tmp_path, {"shop.py": "", "kern.toml": before}))
     write(tmp_path, {"shop.py": tier("refund", "> 1"), "kern.toml": after})
     assert flags(kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)) == expected
+
+
+def test_an_annotation_or_a_warning_needs_no_test_unless_it_hides_a_changed_constant(tmp_path):
+    code = """
+        import warnings
+        STEP = {}
+        def alias(a):
+            warnings.warn("old"{})
+            return a.go()
+        def stepped(a{}): return a.walk(STEP)
+    """
+    commit(write(tmp_path, {"shop.py": code.format(1, "", "")}))
+    write(tmp_path, {"shop.py": code.format(2, ", stacklevel=2", ": 'Walker'")})
+    report = kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)
+    assert standings(report) == {"alias": "exempt", "stepped": "unmeasured"}
