@@ -194,7 +194,7 @@ class Matching:
             defaults = signatures.defaults_to_compare(old, new, is_entry)
         except Differs as problem:
             raise _Unmatched(str(problem), [old, new]) from None
-        if signatures.is_wrapped(old):
+        if signatures.has_annotations_read(old):
             self._texts(
                 modules, scopes.annotated(old.node), scopes.annotated(new.node), f"an annotation of {name}"
             )

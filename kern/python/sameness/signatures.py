@@ -14,6 +14,11 @@ from kern.python.sameness.operations import ANY, INTEGERS, NONE, NUMBERS, TUPLE,
 from kern.python.sameness.references import Function, is_global
 
 _PLAIN_DECORATORS = {f"builtins.{each}" for each in ("property", "staticmethod", "classmethod")}
+# These copy a function's annotations at most.
+_BLIND_DECORATORS = _PLAIN_DECORATORS | {
+    *("abc.abstractmethod", "contextlib.contextmanager", "contextlib.asynccontextmanager", "typing.final"),
+    *(f"functools.{each}" for each in ("cache", "cached_property", "lru_cache", "wraps")),
+}
 _CONTAINERS = ("list", "tuple", "dict", "set", "frozenset")
 # Callers do pass a bool for an int, and an int for a float.
 _TYPES = {
@@ -44,6 +49,13 @@ def is_wrapped(function: Function) -> bool:
     return any(
         references.resolved(function.module, e, is_global) not in _PLAIN_DECORATORS for e in decorators
     )
+
+
+def has_annotations_read(function: Function) -> bool:
+    """Whether a decorator may act on them."""
+    decorators = (each for each in getattr(function.node, "decorator_list", ()) if not is_accessor(each))
+    named = (each.func if isinstance(each, ast.Call) else each for each in decorators)
+    return any(references.resolved(function.module, e, is_global) not in _BLIND_DECORATORS for e in named)
 
 
 def default_of(function: Function, node: ast.expr) -> Value | None:

@@ -5,6 +5,10 @@ import pytest
 from tests.support.sameness import by_normal_form, cases, is_proved
 
 SAME = """
+import functools
+@functools.lru_cache(maxsize=8)
+def f(a«¦: int»)«¦ -> int»: return a
+
 import typing as t
 if t.TYPE_CHECKING:
     T = «1¦2»
