@@ -59,6 +59,7 @@ def compare(
     with closing(WorkerPair(setup.memory)) as workers:
         run = _Run(old, new, reach, setup, options, jobs, workers, is_tested)
         if is_tested:
+            run.expected = callers[: BRIEF.most_callers]
             run.settle(nearest, [])
             run.settle([], list(filter(run.may_tell_more, callers)))
         else:
@@ -138,7 +139,8 @@ class _Case:
         )
         reasons = [f"{ran}{'; ' if self.calls else ': '}{obstacle}" if obstacle else ran]
         reasons += [f"not proved: {self.attempt.evidence.message}"] if self.attempt else []
-        message = "; ".join(reasons) if self.attempt else "not compared: it only calls code that changed"
+        is_tried = self.attempt or self.calls or obstacle
+        message = "; ".join(reasons) if is_tried else "not compared: it only calls code that changed"
         details = {"calls": self.calls, **({"obstacle": obstacle} if obstacle else {})}
         return Evidence(
             source="diff", outcome=Outcome.UNKNOWN, owner=Owner.HARNESS, message=message, details=details
@@ -176,6 +178,8 @@ class _Run:
         self._runner = Runner(old, new, reach, setup, options.decorators)
         self.cases = {each.name: _Case(each) for each in reach.pairs}
         self.warnings: dict[str, None] = {}
+        self.expected: Sequence[Pair] = ()  # Their calls are noted with others', to spare a run of the tests.
+        self._sampled: dict[str, list[Sample]] = {}
 
     def may_tell_more(self, caller: Pair) -> bool:
         """Whether it reaches an edit that differs but is private, or one of which little is known."""
@@ -186,12 +190,18 @@ class _Run:
         cases = filter(None, (self.cases.get(str(each)) for each in caller.edits))
         return any(is_obscure(each) or (each.witnesses and each.pair.new.is_private) for each in cases)
 
+    def _is_worth_proving(self, caller: Pair) -> bool:
+        """In the gate, that changes nothing for an edit which is undecided and tested."""
+        cases = filter(None, (self.cases.get(str(each)) for each in caller.edits))
+        return not self._is_tested or any(each.witnesses or not self._has_tests(each.pair) for each in cases)
+
     def _has_tests(self, pair: Pair) -> bool:
         return bool(self._is_tested and self._is_tested(pair.new))
 
     def settle(self, nearest: Sequence[Pair], callers: Sequence[Pair]) -> None:
         budget, callers = self._budget, callers[: self._budget.most_callers]
-        self._prove([*nearest, *callers], self._options.timeout, solves=False)
+        provable = list(filter(self._is_worth_proving, callers))
+        self._prove([*nearest, *provable], self._options.timeout, solves=False)
         edited = [each for each in nearest if each.is_edited]
         users = [each for each in self._open(nearest) if not each.is_edited][: budget.most_users]
         groups = ((edited, budget.edit), (users, budget.user), (callers, budget.caller))
@@ -203,7 +213,7 @@ class _Run:
         # Where a verdict hangs on a proof, a busy machine must not cut that short.
         urgent = [each for each in (*edited, *users) if not self._has_tests(each)]
         self._prove(urgent, SECONDS_TO_COMPARE if self._is_tested else self._options.timeout)
-        self._prove([each for each in pairs if each not in urgent], budget.seconds_to_prove)
+        self._prove([e for e in (*edited, *users, *provable) if e not in urgent], budget.seconds_to_prove)
         later = {} if is_early else self._samples(pairs)
         efforts = {name: efforts[name] for name in later}
         for pair in self._open(pairs):
@@ -235,7 +245,11 @@ class _Run:
         pairs = [each for each in self._open(pairs) if self._has_tests(each) or not self._is_tested]
         if self._setup.obstacle or not pairs:
             return {}
-        found = self._runner.samples(pairs, self._budget.seconds_of_tests)
+        if due := [each for each in pairs if each.name not in self._sampled]:
+            due += [each for each in self.expected if each not in due and each.name not in self._sampled]
+            noted = self._runner.samples(due, self._budget.seconds_of_tests)
+            self._sampled |= {each.name: noted.get(each.name, []) for each in due}
+        found = {each.name: calls for each in pairs if (calls := self._sampled[each.name])}
         for pair in (each for each in pairs if each.name in found):
             seen = {
                 name: {each.types.get(name, "") for each in found[pair.name]}
