@@ -46,6 +46,7 @@ class Record:
         self.proved: dict[Part, list[Term]] = {}  # With the premises of each proof.
         self.satisfied: set[Part] = set()
         self.has_failing_call = False
+        self.has_invariant = self.has_derivation = False  # Of Horn clauses.
         self.is_stored = False  # Whether the proof of its answer is the certificate's.
 
 

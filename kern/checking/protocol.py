@@ -81,6 +81,7 @@ class Heading(Message):
     name: str | None = None
     status: str | None = None  # What (set-info :status) declares.
     unsupported: str | None = None
+    is_horn: bool = False  # Then sat proves it, and unsat refutes it.
 
 
 class Contract(Message):
@@ -220,6 +221,14 @@ class Counterexample(Message):
     failing_line: int | None
 
 
+class Invariant(Message):
+    """A model of Horn clauses."""
+
+    meanings: dict[str, str]  # Of the predicates.
+    proof: Proof
+    idleness: str | None  # Why the clauses would be safe whatever they said.
+
+
 class FailingCall(Message):
     values: dict[str, str]
     call: str
@@ -242,7 +251,7 @@ class Suspect(Message):
     head: tuple[int, dict[str, str]] | None = None  # The line of the last loop on the way, and its variables.
 
 
-Finding = Proof | Satisfied | Counterexample | FailingCall | Suspect
+Finding = Proof | Satisfied | Counterexample | Invariant | FailingCall | Suspect
 
 
 class Accepted(Message):

@@ -10,11 +10,13 @@ from kern.logic.errors import IllFormed
 from kern.logic.obligation import Definition
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
+from kern.smtlib.lambdas import Lambdas
 from kern.smtlib.macros import Macros
 from kern.smtlib.parts import Name, entries, parts_of
 from kern.smtlib.scope import Entry, Recursive
 from kern.smtlib.script import Assertion, Query, Script, read_script
 from kern.smtlib.syntax import ReadError
+from kern.smtlib.unsupported import Unsupported
 
 _MOST_PROOF_TERMS = 200_000
 
@@ -31,7 +33,7 @@ class ScriptImplication(ScriptChecker):
             _read_together.cache_clear()
         try:
             return Script([_implication(before[question.old[1]], after[question.new[1]], question)], [])
-        except IllFormed as problem:
+        except (IllFormed, Unsupported) as problem:
             raise ReadError(str(problem), 1, 1) from None
 
 
@@ -45,6 +47,8 @@ def _read_together(old: str, new: str) -> tuple[Terms, int, list[Query], list[Qu
 def _implication(old: Query, new: Query, question: ScriptImplies) -> Query:
     """A name that both declare means what the old one says."""
     terms, was, now = old.terms, parts_of(old), parts_of(new)
+    if reason := was.unsupported or now.unsupported:
+        raise Unsupported(reason)
     if redeclared := was.redeclared(now):
         raise IllFormed(f"`{redeclared[0].text}` is declared in two ways")
     before, after = entries(old.moment), entries(new.moment)
@@ -58,9 +62,9 @@ def _implication(old: Query, new: Query, question: ScriptImplies) -> Query:
         given, goals = was.goals, list(now.goals)
     added = {name: each for name, each in after.items() if name not in before}
     moment, macros = _scope(terms, before | added, before if question.compared is Compared.GOALS else ())
-    last = None
+    last, lambdas = None, Lambdas(terms)
     for term in (*given, -terms.all_of(goals)):
-        last = Assertion(macros.expand(term), 1, last)
+        last = Assertion(lambdas.removed(macros.expand(term)), 1, last)
     old.reader.patterns.update(new.reader.patterns)
     return old._replace(line=1, status=None, assumed=0, last=last, moment=moment, is_horn=False)
 
@@ -75,7 +79,9 @@ def _scope(terms: Terms, declared: dict[Name, Entry], opaque: Container[Name]) -
             if name in opaque:
                 meaning = function
             elif group:
-                meaning = Recursive(function, {function: Definition(macros.expand(body), group)})
+                meaning = Recursive(
+                    function, {function: Definition(Lambdas(terms).removed(macros.expand(body)), group)}
+                )
             else:
                 bodies[function] = body
                 continue

@@ -27,7 +27,10 @@ STANDARD: dict[str, Standard] = {}
 
 def build(terms: Terms, name: str, args: Sequence[Term], indices: Sequence[int] = ()) -> Term:
     """The standard operator `name` applied to `args`."""
-    standard = STANDARD[name]
+    return applied(terms, STANDARD[name], args, indices)
+
+
+def applied(terms: Terms, standard: Standard, args: Sequence[Term], indices: Sequence[int]) -> Term:
     if len(indices) != standard.indices:
         raise IllFormed(f"takes {standard.indices} indices, but got {len(indices)}")
     if standard.arguments is None and not args:

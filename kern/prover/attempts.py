@@ -184,7 +184,7 @@ class Attempts:
         entry: dict[str, Any] = {}
         with suppress(Rejected, Foreign, Undetermined, OutOfTime):  # The checker will say what is wrong.
             if rest := complete(self._obligation, reader):
-                entry["proof"] = _proof_of(rest, allowed)
+                entry["proof"] = proof_of(rest, allowed)
         return Result(Answer.SAT, entry=_text(entry | {"model": write_model(model)}))
 
 
@@ -205,7 +205,7 @@ def _smaller_integers(obligation: Obligation, model: Model) -> list[Term]:
     ]
 
 
-def _proof_of(obligation: Obligation, deadline: Deadline) -> dict[str, Any] | None:
+def proof_of(obligation: Obligation, deadline: Deadline) -> dict[str, Any] | None:
     attempts = Attempts(obligation, deadline)
     for event in attempts.run(plan(obligation)):
         if attempts.found:

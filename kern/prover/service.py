@@ -24,18 +24,25 @@ def idle() -> None:
 
 
 def handle(request: Solve | Clash) -> Iterator[object]:
-    obligation = read_obligation(json.loads(request.obligation))
+    data = json.loads(request.obligation)
+    obligation, is_horn = read_obligation(data), data.get("is_horn")
+    del data
     deadline = Deadline(request.seconds)
     if isinstance(request, Clash):
         with closing(Solver(obligation, INCREMENTAL)) as solver:
             yield solver.clashing(obligation.assertions, deadline)
         return
-    try:
-        attempts = Attempts(obligation, deadline, request.is_unsat)
-    except OutOfTime:
-        yield Result(Answer.TIMEOUT)
-        return
-    events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt, request.is_brief)
+    if is_horn:
+        from kern.prover import horn
+
+        events = horn.solve(obligation, deadline, request.first_attempt)
+    else:
+        try:
+            attempts = Attempts(obligation, deadline, request.is_unsat)
+        except OutOfTime:
+            yield Result(Answer.TIMEOUT)
+            return
+        events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt, request.is_brief)
     _to_free[:] = [events]
     for event in events:
         if isinstance(event, Result) and event.entry:

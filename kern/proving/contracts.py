@@ -199,7 +199,7 @@ class ContractRun(ABC):
         evidence = endorsed(worded, number, self._conclusion, self._options.trust_solver)
         if evidence.outcome in (Outcome.REFUTED, Outcome.VACUOUS, Outcome.UNSUPPORTED):
             evidence = wording.with_excerpt(evidence, self._lines, heading)
-        return self._record(heading.line, evidence, *wording.contradicted_status(heading.status, evidence))
+        return self._record(heading.line, evidence, *wording.contradicted_status(heading, evidence))
 
     def _evidence(self) -> Evidence:
         if reason := self._contract.claims[self._claim].unsupported:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
 
-from kern.checking.protocol import Counterexample, Goal, Proof, Satisfied, Stated
+from kern.checking.protocol import Counterexample, Goal, Invariant, Proof, Satisfied, Stated
 from kern.project.sources import BundledSource
 from kern.proving import wording
 from kern.proving.contracts import NO_MODEL, ContractRun
 from kern.proving.solve_loop import Findings
-from kern.verdict.evidence import Evidence, Outcome
+from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.process import WorkerFailed, WorkerTimedOut
 from kern.workers.solving import Answer, Clash
 
@@ -26,6 +26,8 @@ class ScriptRun(ContractRun):
         return self._decide(self._look_up(Goal.ANSWER))
 
     def _decide(self, findings: Findings) -> Evidence:
+        if self._contract.claims[self._claim].is_horn:
+            return self._decide_horn(findings)
         if isinstance(findings.finding, Counterexample):
             return wording.refuted(findings.finding, self._lines)
         proof = findings.finding if isinstance(findings.finding, Proof) else None
@@ -33,6 +35,16 @@ class ScriptRun(ContractRun):
         if evidence.outcome is not Outcome.PROVED or self._options.allow_vacuous:
             return evidence
         return (self._vacuity(proof) if proof else self._search_for_model()) or evidence
+
+    def _decide_horn(self, findings: Findings) -> Evidence:
+        found, self._needs_waiver = findings.finding, False
+        if isinstance(found, Counterexample):
+            return wording.unsafe(found, self._lines)
+        if not isinstance(found, Invariant):
+            return wording.horn_undecided(findings, self._options.timeout)
+        if found.idleness and not self._options.allow_vacuous:
+            return wording.observed(Outcome.VACUOUS, found.idleness, Owner.CONTRACT)
+        return wording.safe(found)
 
     def _vacuity(self, proof: Proof) -> Evidence | None:
         """Evidence that takes the proof's place, if its assumptions are not shown to have a model."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from kern.checking.protocol import Counterexample, Heading, Proof
+from kern.checking.protocol import Counterexample, Heading, Invariant, Proof
 from kern.proving.solve_loop import Findings
 from kern.verdict.evidence import Evidence, Outcome, Owner
 from kern.workers.solving import Answer
@@ -54,6 +54,28 @@ def refuted(found: Counterexample, lines: Sequence[str]) -> Evidence:
     if found.choices:
         message += f", given {listed(found.choices)}, which SMT-LIB leaves open"
     return observed(Outcome.REFUTED, message, Owner.CODE, **details)
+
+
+def safe(found: Invariant) -> Evidence:
+    evidence = proved(found.proof, {})
+    message = f"an invariant meets every Horn clause: {evidence.message}"
+    return replace(evidence, message=message, details={**evidence.details, "invariant": found.meanings})
+
+
+def unsafe(found: Counterexample, lines: Sequence[str]) -> Evidence:
+    steps = f"{len(found.values):,} step{'s' if len(found.values) > 1 else ''}"
+    message = f"the Horn clauses derive what line {found.goal_line} rules out, in {steps}"
+    return replace(refuted(found, lines), message=message)
+
+
+def horn_undecided(findings: Findings, seconds: float) -> Evidence:
+    """Z3's word is never taken here, since its unsat is no proof of the claim."""
+    for answer, state, what in [(Answer.SAT, "safe", "invariant"), (Answer.UNSAT, "unsafe", "derivation")]:
+        if answer in findings.answers:
+            why = findings.reasons.get(answer, "time ran out")
+            message = f"Z3 finds the Horn clauses {state}, but its {what} is unconfirmed: {why}"
+            return observed(Outcome.UNCHECKED, message)
+    return undecided(findings, seconds, trusts_solver=False)
 
 
 def with_excerpt(evidence: Evidence, lines: Sequence[str], heading: Heading) -> Evidence:
@@ -142,9 +164,13 @@ def _unchecked_proof(findings: Findings, seconds: float, trusts_solver: bool) ->
     return observed(Outcome.UNCHECKED, f"Z3 answers unsat, but {why}", proof=proof | {"trusted": 0})
 
 
-def contradicted_status(status: str | None, evidence: Evidence) -> list[Evidence]:
+def contradicted_status(heading: Heading, evidence: Evidence) -> list[Evidence]:
     """A declared status never gives support, but it can contradict."""
-    found = {Outcome.PROVED: "unsat", Outcome.REFUTED: "sat"}.get(evidence.outcome)
+    if_proved, if_refuted = ("sat", "unsat") if heading.is_horn else ("unsat", "sat")
+    status, found = (
+        heading.status,
+        {Outcome.PROVED: if_proved, Outcome.REFUTED: if_refuted}.get(evidence.outcome),
+    )
     if status is None or found in (None, status):
         return []
     message = f"the file declares (set-info :status {status}), but the answer is {found}"

@@ -195,9 +195,9 @@ def _details(evidence: Evidence) -> Iterator[str]:
     details = evidence.details
     if "goal" in details:
         yield style(f"    {details['goal']['line']} | ", dim=True) + printable(details["goal"]["text"])
-    for key, heading in [("counterexample", "counterexample"), ("candidate", "unconfirmed candidate")]:
+    for key in ("counterexample", "candidate", "invariant"):
         if values := list(details.get(key, {}).items()):
-            yield f"  {heading}:"
+            yield "  unconfirmed candidate:" if key == "candidate" else f"  {key}:"
             for name, value in values[:_MOST_VALUES]:
                 cut = " ... (in full with --format json)" if len(value) > _LONGEST_VALUE else ""
                 yield f"    {printable(name)} = {printable(value[:_LONGEST_VALUE])}{cut}"

@@ -1,15 +1,17 @@
 """What a name means when it is applied to arguments."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from kern.logic.derived import STANDARD, build
+from kern.logic.derived import STANDARD, applied, build
 from kern.logic.errors import IllFormed
 from kern.logic.sorts import DATATYPE, INT, PARAMETER, REAL, Sort, specialise
 from kern.logic.symbols import Constructor, Function
 from kern.logic.terms import Term, Terms
 from kern.smtlib.coercion import Coercion
+from kern.smtlib.dialects import COUNTS, EXTENSIONS, counted, respelt
+from kern.smtlib.lambdas import array_of, elements
 from kern.smtlib.literals import NEGATIVE_NUMBER, read_number
 from kern.smtlib.macros import Macros
 from kern.smtlib.scanner import Group, Node, Token
@@ -17,9 +19,10 @@ from kern.smtlib.scope import Macro, Member, Recursive, Scope
 from kern.smtlib.sort_reader import read_sort
 from kern.smtlib.syntax import error, exactly, integer, items, numeral, symbol, unknown
 from kern.smtlib.theories import OPERATOR_NAMES
+from kern.smtlib.unsupported import refuse_if_known
 
 # Operators of other languages, for which no SMT-LIB name is a near miss.
-_FOREIGN = {"==": "=", "!=": "distinct", "&&": "and", "%": "mod", "if": "ite", "iff": "=", "->": "=>"}
+_FOREIGN = {"==": "=", "!=": "distinct", "&&": "and", "%": "mod", "if": "ite", "->": "=>"}
 
 
 class Applications:
@@ -29,6 +32,7 @@ class Applications:
         self.coercion = Coercion(terms)
         self.macros = Macros(terms)
         self.expands_macros = True
+        self.has_lambdas = False
 
     def apply(self, head: Node, args: list[Term], local_names: Iterable[str] = ()) -> Term:
         """`local_names` serves only to suggest a name for a misspelt one."""
@@ -62,9 +66,9 @@ class Applications:
             return self._call(meaning.function, args)
         if isinstance(meaning, Member):
             return self._member(meaning, args, wanted)
-        if name in OPERATOR_NAMES:
+        if name in OPERATOR_NAMES or name in EXTENSIONS:
             self._scope.used_as_standard.add(name)
-            return self._standard(OPERATOR_NAMES[name], args, [])
+            return self._standard(name, args, [])
         if isinstance(head, Token) and NEGATIVE_NUMBER.fullmatch(head) and not args:
             self._scope.used_as_standard.add(name)
             return read_number(self._terms, head)
@@ -72,14 +76,65 @@ class Applications:
             return self._tester(member, args)
         if name in _FOREIGN:
             raise error(head, f"unknown function `{name}`; did you mean `{_FOREIGN[name]}`?")
-        known = [*(OPERATOR_NAMES if args else ["true", "false"]), *self._scope.symbols, *local_names]
+        known = [
+            *([*OPERATOR_NAMES, *EXTENSIONS] if args else ["true", "false"]),
+            *self._scope.symbols,
+            *local_names,
+        ]
         raise self._scope.missing(head, "function" if args else "name", name, known)
 
     def _call(self, function: Function, args: list[Term]) -> Term:
         return self._terms.call(function, *self.coercion.to_each(function.domain, args))
 
     def _standard(self, name: str, args: list[Term], indices: list[int]) -> Term:
-        return build(self._terms, name, self.coercion.for_operator(name, args), indices)
+        terms, name = self._terms, OPERATOR_NAMES.get(name, name)
+        if name in ("select", "store") and not indices and _has_several_indices(name, args):
+            return self._nested(name, args)
+        args = self.coercion.for_operator(name, args)
+        if name not in EXTENSIONS:
+            return respelt(terms, name, args, indices) or build(terms, name, args, indices)
+        term = applied(terms, EXTENSIONS[name], args, indices)
+        self.has_lambdas |= term.sort.kind == "Array"
+        return term
+
+    def _nested(self, name: str, args: list[Term]) -> Term:
+        """An array with several indices is read as an array of arrays."""
+        path, indices = args[:1], args[1:] if name == "select" else args[1:-1]
+        for index in indices:
+            path.append(self._standard("select", [path[-1], index], []))
+        if name == "select":
+            return path[-1]
+        value = args[-1]
+        for array, index in zip(path[-2::-1], indices[::-1], strict=True):
+            value = self._standard("store", [array, index, value], [])
+        return value
+
+    def array_of(self, indices: Sequence[Sort], element: Term) -> Term:
+        self.has_lambdas = True
+        for index in reversed(indices):
+            element = array_of(self._terms, index, element)
+        return element
+
+    def _constant_array(self, sort: Sort, args: list[Term]) -> Term:
+        inner = sort.args[1]
+        if inner.kind == "Array" and len(args) == 1 and args[0].sort is not inner:  # It has several indices.
+            args = [self._constant_array(inner, args)]
+        return self._terms.make("const", tuple(self.coercion.to_each([inner], args)), sort.args[:1])
+
+    def _mapped(self, function: Node, arrays: list[Term]) -> Term:
+        if not arrays:
+            raise IllFormed("needs arguments")
+        element = self._named(function, elements(self._terms, *arrays), None)
+        return self.array_of(arrays[0].sort.args[:1], element)
+
+    def _as_array(self, named: Node, args: list[Term]) -> Term:
+        entry = self._scope.symbols.get(symbol(named))
+        meaning = entry and entry.meaning
+        function = meaning[0] if isinstance(meaning, Macro | Recursive) else meaning
+        if args or not isinstance(function, Function) or not function.domain:
+            raise IllFormed("takes the name of a function, and no arguments")
+        element = self._named(named, list(self._terms.variables(function.domain)), None)
+        return self.array_of(function.domain, element)
 
     def _qualified(self, head: Group, args: list[Term]) -> Term:
         _, named, written = exactly(head, "(as NAME SORT)", 3)
@@ -87,7 +142,7 @@ class Applications:
         if symbol(named) == "const" and "const" not in self._scope.symbols:
             if sort.kind != "Array":
                 raise error(written, "expected an array sort")
-            term = self._terms.make("const", tuple(self.coercion.to_each(sort.args[1:], args)), sort.args[:1])
+            term = self._constant_array(sort, args)
         elif symbol(named) == "seq.empty" and "seq.empty" not in self._scope.symbols:
             term = self._empty_sequence(written, sort, args)
         else:
@@ -109,7 +164,7 @@ class Applications:
         _, named, *written = items(head, "(_ NAME INDEX...)", 3)
         name = symbol(named)
         if name == "is":
-            constructor = exactly(head, "(_ is CONSTRUCTOR)", 3)[2]
+            constructor = _without_rank(exactly(head, "(_ is CONSTRUCTOR)", 3)[2])
             member = self.constructor_named(symbol(constructor))
             if member is None:
                 raise self._scope.missing(
@@ -119,12 +174,21 @@ class Applications:
         if re.fullmatch("bv[0-9]+", name):
             width = numeral(exactly(head, "(_ bvVALUE WIDTH)", 3)[2])
             return self._terms.make("bv", tuple(args), (integer(named, name[2:]), width))
-        if name not in OPERATOR_NAMES:
+        if name in COUNTS:
+            return counted(self._terms, name, args, list(map(_signed, written)))
+        if name in ("map", "as-array"):
+            function = _without_rank(exactly(head, f"(_ {name} FUNCTION)", 3)[2])
+            return self._mapped(function, args) if name == "map" else self._as_array(function, args)
+        entry = self._scope.symbols.get(name)
+        if entry and isinstance(entry.meaning, Recursive) and written == ["0"]:  # As Z3 prints such a call.
+            return self._named(named, args, None)
+        if name not in OPERATOR_NAMES and not (name in EXTENSIONS and EXTENSIONS[name].indices):
+            refuse_if_known("function", name)
             raise unknown(named, "indexed function", name, [n for n in STANDARD if STANDARD[n].indices])
         indices = [
             int(str(i)[2:], 16) if name == "char" and i.type == "HEXADECIMAL" else numeral(i) for i in written
         ]
-        return self._standard(OPERATOR_NAMES[name], args, indices)
+        return self._standard(name, args, indices)
 
     def constructor_named(self, name: str) -> Member | None:
         entry = self._scope.symbols.get(name)
@@ -154,6 +218,21 @@ class Applications:
     def _numeral_sort(self) -> Sort:
         """Decided once, so that a term keeps its meaning if the script goes on to leave its logic."""
         return REAL if self._scope.has_only_reals and "Int" not in self._scope.used_as_standard else INT
+
+
+def _has_several_indices(name: str, args: list[Term]) -> bool:
+    count = len(args) - (1 if name == "select" else 2)
+    return count > 1 and args[0].sort.kind == "Array" and args[0].sort.args[1].kind == "Array"
+
+
+def _without_rank(node: Node) -> Node:
+    """Z3 may name a function as (NAME (SORT...) SORT)."""
+    return exactly(node, "a name", 3)[0] if isinstance(node, Group) else node
+
+
+def _signed(node: Node) -> int:
+    is_negative = node.type == "SYMBOL" and re.fullmatch("-[0-9]+", str(node))
+    return -integer(node, str(node)[1:]) if is_negative else numeral(node)
 
 
 def _constructor_at(member: Member, sort: Sort | None) -> Constructor:

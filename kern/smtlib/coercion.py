@@ -7,7 +7,7 @@ from kern.logic.sorts import INT, REAL, Sort
 from kern.logic.terms import Term, Terms
 from kern.logic.walk import postorder
 
-_MIXING = frozenset(["+", "-", "*", "<", "<=", ">", ">=", "=", "distinct", "ite"])
+_MIXING = frozenset(["+", "-", "*", "<", "<=", ">", ">=", "=", "distinct", "ite", "^", "**"])
 _ON_REALS = frozenset(["/", "to_int", "is_int", "to_fp"])
 
 

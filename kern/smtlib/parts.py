@@ -27,6 +27,8 @@ class Parts:
     declarations: dict[Name, Declaration] = field(hash=False)
     assumptions: tuple[Term, ...]
     goals: tuple[Term, ...]  # As asserted, so denied.
+    is_horn: bool = False
+    unsupported: str | None = None
 
     def redeclared(self, new: "Parts") -> list[Name]:
         """The names that have another sort, kind or constructor there."""
@@ -59,4 +61,5 @@ def _declarations(moment: Entry | None) -> dict[Name, Declaration]:
 def parts_of(query: Query) -> Parts:
     goals = dict.fromkeys(query.goals())
     assumptions = tuple(each.term for each in query.assertions() if each not in goals)
-    return Parts(_declarations(query.moment), assumptions, tuple(each.term for each in goals))
+    denied = tuple(each.term for each in goals)
+    return Parts(_declarations(query.moment), assumptions, denied, query.is_horn, query.unsupported)

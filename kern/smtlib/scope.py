@@ -11,6 +11,7 @@ from kern.logic.terms import Term
 from kern.smtlib import theories
 from kern.smtlib.scanner import Node
 from kern.smtlib.syntax import ReadError, error, symbol, unknown
+from kern.smtlib.unsupported import refuse_if_known
 
 
 class SortName(NamedTuple):
@@ -95,6 +96,7 @@ class Scope:
     def missing(self, node: Node, what: str, name: str, known: list[str]) -> ReadError:
         if name in self._dropped_at:
             return error(node, f"`{name}` went out of scope on line {self._dropped_at[name]}")
+        refuse_if_known(what, name)
         return unknown(node, what, name, known)
 
 

@@ -27,10 +27,15 @@ from kern.smtlib.syntax import (
 )
 from kern.smtlib.term_reader import TermReader, read_attributes
 from kern.smtlib.theories import has_only_reals
+from kern.smtlib.unsupported import Unsupported, refuse_if_known
 
 # Commands that only ask a solver to print something, and how many arguments each takes.
 _QUESTIONS = dict.fromkeys(["get-assertions", "get-assignment", "get-model", "get-proof"], 0)
 _QUESTIONS |= {"get-unsat-assumptions": 0, "get-unsat-core": 0, "echo": 1, "get-info": 1, "get-option": 1}
+_Z3_QUESTIONS = ("labels", "eval", "simplify", "display", "apply", "get-objectives", "help")
+_CLAIMS = ("check-sat", "check-sat-assuming", "check-sat-using", "query")
+# What is still obeyed after something unsupported, since any other command may use a name that it declared.
+_CONTROL = ("push", "pop", "reset-assertions", "set-info", "set-logic", "set-option")
 
 
 @dataclass(eq=False, slots=True)
@@ -54,6 +59,7 @@ class Query(NamedTuple):
     reader: TermReader
     terms: Terms
     is_horn: bool  # Then sat means safe and unsat unsafe, the reverse of any other contract.
+    unsupported: str | None = None  # Then its assertions are not all there.
 
     def assertions(self) -> list[Assertion]:
         live, assertion = [], self.last
@@ -118,6 +124,7 @@ class _Level(NamedTuple):
     pushes: int
     last: Assertion | None
     moment: Entry | None
+    unsupported: str | None = None
 
 
 class _State:
@@ -132,19 +139,25 @@ class _State:
         self._global_declarations = False
         self._logic_is_set = False
         self._is_horn = False
+        self._unsupported: str | None = None
+        self._rule_variables: dict[str, tuple[Node, Sort]] = {}
+        self._has_rules = False
         self._last_of_queries: set[Assertion | None] = set()
         self.unchecked: set[Assertion] = set()
         self._commands: dict[str, Callable[[Group], None]] = {
             "assert": self._assert,
             "check-sat": self._check_sat,
             "check-sat-assuming": self._check_sat_assuming,
+            "check-sat-using": self._check_sat_using,
             "declare-const": self._declare_const,
             "declare-datatype": lambda c: datatypes.declare_datatype(self._scope, self._reader.datatypes, c),
             "declare-datatypes": lambda c: datatypes.declare_datatypes(
                 self._scope, self._reader.datatypes, c
             ),
             "declare-fun": self._declare_fun,
+            "declare-rel": self._declare_rel,
             "declare-sort": self._declare_sort,
+            "declare-var": self._declare_var,
             "define-const": self._define_const,
             "define-fun": self._define_fun,
             "define-fun-rec": self._define_fun_rec,
@@ -153,7 +166,9 @@ class _State:
             "get-value": self._get_value,
             "pop": self._pop,
             "push": self._push,
+            "query": self._query_rules,
             "reset-assertions": self._reset_assertions,
+            "rule": self._rule,
             "set-info": self._set_info,
             "set-logic": self._set_logic,
             "set-option": self._set_option,
@@ -163,13 +178,26 @@ class _State:
         name = symbol(command.items[0], "the name of a command")
         if name in _QUESTIONS:
             exactly(command, f"({name}{' ...' * _QUESTIONS[name]})", 1 + _QUESTIONS[name])
-        elif name not in self._commands:
-            raise unknown(command.items[0], "command", name, [*self._commands, *_QUESTIONS, "exit", "reset"])
-        else:
+        elif name not in _Z3_QUESTIONS:
             try:
-                self._commands[name](command)
+                self._obey(name, command)
             except IllFormed as problem:
                 raise error(command, str(problem)) from None
+            except Unsupported as construct:
+                self._reader.abandon()
+                if name != "get-value" and not self._unsupported:
+                    self._unsupported = f"the command on line {command.line} uses {construct}"
+                if name in _CLAIMS:
+                    self._query(command, [])
+
+    def _obey(self, name: str, command: Group) -> None:
+        if name not in self._commands:
+            refuse_if_known("command", name)
+            raise unknown(command.items[0], "command", name, [*self._commands, *_QUESTIONS, "exit", "reset"])
+        if self._unsupported and name in _CLAIMS:
+            self._query(command, [])
+        elif not self._unsupported or name in _CONTROL:
+            self._commands[name](command)
 
     def _set_logic(self, command: Group) -> None:
         logic = symbol(exactly(command, "(set-logic NAME)", 2)[1])
@@ -256,12 +284,17 @@ class _State:
         for (name, _, _), function in zip(headings, group, strict=True):
             self._scope.declare(name, Recursive(function, definitions))
         for (function, variables), body in zip(read, bodies, strict=True):
-            definitions[function] = Definition(self._reader.read(body, function.range, variables), group)
+            term = self._without_lambdas(self._reader.read(body, function.range, variables))
+            definitions[function] = Definition(term, group)
+
+    def _without_lambdas(self, term: Term) -> Term:
+        """While definitions are folded, it is not known what they do with one."""
+        return term if self._is_folded else self._reader.without_lambdas(term)
 
     def _assertion(self, node: Node, line: int, previous: Assertion | None) -> Assertion:
         goal_was_named = "goal" in self._scope.symbols
         lines = self._reader.conjunct_lines = {}
-        term = self._reader.read(node, BOOL)
+        term = self._without_lambdas(self._reader.read(node, BOOL))
         self._reader.conjunct_lines = {}
         names_goal = not goal_was_named and "goal" in self._scope.symbols
         return Assertion(term, line, previous, names_goal, lines, previous in self._last_of_queries)
@@ -275,24 +308,79 @@ class _State:
             self._reader.read(node)
 
     def _check_sat(self, command: Group) -> None:
-        exactly(command, "(check-sat)", 1)
-        self._query(command, [])
+        self._query(command, self._literals(command.items[1:]))
+
+    def _check_sat_using(self, command: Group) -> None:
+        items(command, "(check-sat-using TACTIC)", 2)
+        self._query(command, self._literals([]))
 
     def _check_sat_assuming(self, command: Group) -> None:
         listed = exactly(command, "(check-sat-assuming (LITERAL...))", 2)[1]
-        self._query(command, items(listed, "a list of literals"))
+        self._query(command, self._literals(items(listed, "a list of literals")))
 
-    def _query(self, command: Group, literals: list[Node]) -> None:
+    def _literals(self, nodes: list[Node]) -> list[Assertion]:
+        if self._has_rules:
+            raise Unsupported("`check-sat` after `rule`, in place of `query`")
+        assumed: list[Assertion] = []
+        for node in nodes:
+            assumed.append(self._assertion(node, node.line, assumed[-1] if assumed else self._last))
+        return assumed
+
+    def _declare_rel(self, command: Group) -> None:
+        _, name, listed, *_ = items(command, "(declare-rel NAME (SORT...))", 3)
+        domain = tuple(read_sort(self._scope, each) for each in items(listed, "a list of sorts"))
+        self._scope.declare(name, Function(symbol(name), domain, BOOL))
+
+    def _declare_var(self, command: Group) -> None:
+        _, name, sort = exactly(command, "(declare-var NAME SORT)", 3)
+        self._rule_variables[symbol(name)] = name, read_sort(self._scope, sort)
+
+    def _for_all_variables(self, node: Node, is_denied: bool) -> Term:
+        """Binds those of `declare-var` that occur."""
+        names, pending = set(), [node]
+        for each in pending:
+            if isinstance(each, Group):
+                pending += each.items
+            else:
+                names.add(each.strip("|"))
+        used = {name: variable for name, variable in self._rule_variables.items() if name in names}
+        body = self._without_lambdas(self._reader.read(node, BOOL, list(used.values())))
+        term = self._terms.forall([sort for _, sort in used.values()], -body if is_denied else body)
+        self._terms.variable_names.setdefault(term, list(used))
+        return term
+
+    def _rule(self, command: Group) -> None:
+        term = self._for_all_variables(items(command, "(rule TERM)", 2, 4)[1], is_denied=False)
+        self._last, self._has_rules = Assertion(term, command.line, self._last), True
+        self.unchecked.add(self._last)
+
+    def _query_rules(self, command: Group) -> None:
+        """Asks whether the rules derive a fact of this relation, or one that meets this formula."""
+        asked, terms = items(command, "(query RELATION)", 2)[1], self._terms
+        entry = None if isinstance(asked, Group) else self._scope.symbols.get(symbol(asked))
+        if entry and isinstance(relation := entry.meaning, Function):
+            never = terms.forall(relation.domain, -terms.call(relation, *terms.variables(relation.domain)))
+        else:
+            never = self._for_all_variables(asked, is_denied=True)
+        self._query(command, [Assertion(never, command.line, self._last)])
+        self._queries[-1] = self._queries[-1]._replace(status=None, is_horn=True)
+
+    def _query(self, command: Group, assumed: list[Assertion]) -> None:
         last = self._last
         while last is not None and last in self.unchecked:
             self.unchecked.remove(last)
             last = last.previous
-        last = self._last
-        for literal in literals:
-            last = self._assertion(literal, literal.line, last)
-        moment = self._scope.latest
+        last, moment = assumed[-1] if assumed else self._last, self._scope.latest
         query = Query(
-            command.line, self._status, len(literals), last, moment, self._reader, self._terms, self._is_horn
+            command.line,
+            self._status,
+            len(assumed),
+            last,
+            moment,
+            self._reader,
+            self._terms,
+            self._is_horn,
+            self._unsupported,
         )
         self._queries.append(query)
         self._last_of_queries.add(last)
@@ -300,7 +388,7 @@ class _State:
 
     def _push(self, command: Group) -> None:
         if count := _level_count(command):
-            self._levels.append(_Level(count, self._last, self._scope.latest))
+            self._levels.append(_Level(count, self._last, self._scope.latest, self._unsupported))
 
     def _pop(self, command: Group) -> None:
         count = _level_count(command)
@@ -322,6 +410,7 @@ class _State:
         self._last = level.last
         if not self._global_declarations:
             self._scope.restore(level.moment, command.line)
+            self._unsupported = level.unsupported
 
 
 def _level_count(command: Group) -> int:

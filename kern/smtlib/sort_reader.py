@@ -1,6 +1,7 @@
 """S-expressions to sorts."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 from kern.logic import sorts
 from kern.logic.errors import IllFormed
@@ -10,6 +11,7 @@ from kern.smtlib.scanner import Group, Node
 from kern.smtlib.scope import Scope, SortName
 from kern.smtlib.syntax import error, exactly, items, numeral, symbol, unknown
 from kern.smtlib.theories import NAMED_SORTS
+from kern.smtlib.unsupported import Unsupported, refuse_if_known
 
 
 def parameters(count: int) -> tuple[Sort, ...]:
@@ -37,11 +39,14 @@ def read_sort(scope: Scope, node: Node, local: Mapping[str, Sort] | None = None,
         if local and name in local and not args:
             return local[name]
         known = _look_up(scope, head, name)
+        if known is _WITH_PARAMETERS["Array"] and len(args) > 2:  # Z3's, with several indices.
+            *indices, sort = (read_sort(scope, arg, local, depth + 1) for arg in args)
+            return reduce(lambda element, index: sorts.array(index, element), reversed(indices), sort)
         if len(args) != len(known.parameters):
             raise IllFormed(f"the sort `{name}` takes {len(known.parameters)} arguments, but got {len(args)}")
         actual = [read_sort(scope, arg, local, depth + 1) for arg in args]
         if known is _WITH_PARAMETERS["RegEx"] and actual != [sorts.STRING]:
-            raise IllFormed("kern reads regular expressions over strings only: (RegEx String)")
+            raise Unsupported(f"regular expressions over {actual[0]}")
         return sorts.specialise(known.body, dict(zip(known.parameters, actual, strict=True)))
     except IllFormed as problem:
         raise error(node, str(problem)) from None
@@ -68,4 +73,5 @@ def _indexed(node: Group) -> Sort:
             indices = exactly(node, "(_ FloatingPoint EXPONENT SIGNIFICAND)", 4)[2:]
             return sorts.floating_point(*map(numeral, indices))
         case name:
+            refuse_if_known("sort", name)
             raise unknown(head, "indexed sort", name, ["BitVec", "FloatingPoint"])

@@ -10,11 +10,13 @@ from kern.logic.symbols import Constructor, Datatype
 from kern.logic.terms import Term, Terms
 from kern.logic.walk import Recursion, run
 from kern.smtlib.applications import Applications
+from kern.smtlib.lambdas import Lambdas
 from kern.smtlib.literals import read_literal
 from kern.smtlib.scanner import Group, Node, Token
 from kern.smtlib.scope import Scope
 from kern.smtlib.sort_reader import read_sort
 from kern.smtlib.syntax import distinct_names, error, exactly, is_word, items, symbol, unknown
+from kern.smtlib.unsupported import refuse_if_known
 
 Patterns = tuple[tuple[Term, ...], ...]
 
@@ -24,6 +26,7 @@ class TermReader:
         self._terms = terms
         self._scope = scope
         self.applications = Applications(terms, scope)
+        self._lambdas = Lambdas(terms)
         self.datatypes: dict[str, Datatype] = {}
         # Kept only for the solver and for messages.
         self.patterns: dict[Term, Patterns] = {}
@@ -46,6 +49,14 @@ class TermReader:
         with self._binder(variables):
             term = run(self._term(node))
         return term if sort is None else self._of_sort(node, term, sort)
+
+    def without_lambdas(self, term: Term) -> Term:
+        return self._lambdas.removed(term) if self.applications.has_lambdas else term
+
+    def abandon(self) -> None:
+        """Leaves a term that was read in part."""
+        self._locals, self._depth, self.conjunct_lines = {}, 0, {}
+        self.applications.expands_macros = True
 
     def sorted_variables(self, node: Node, least: int) -> list[tuple[Node, Sort]]:
         pairs = [exactly(pair, "(NAME SORT)", 2) for pair in items(node, "a list of (NAME SORT)", least)]
@@ -99,6 +110,16 @@ class TermReader:
             if head in self._forms and head.type == "SYMBOL":
                 term: Term = yield self._forms[head](node)
                 return term
+            if (
+                head in ("lambda", "root-obj")
+                and head not in self._locals
+                and head not in self._scope.symbols
+            ):
+                refuse_if_known(
+                    "function", str(head)
+                )  # Before its arguments, which name a variable of its own.
+                array: Term = yield self._lambda(node)
+                return array
             if head == "as" and self._is_local(node):
                 _, named, sort = exactly(node, "(as NAME SORT)", 3)
                 return self._of_sort(named, (yield self._term(named)), read_sort(self._scope, sort))
@@ -139,6 +160,13 @@ class TermReader:
         if annotated is written and patterns:
             self.patterns[term] = patterns
         return term if word == "forall" else -term
+
+    def _lambda(self, node: Group) -> Recursion[Term]:
+        _, listed, written = exactly(node, "(lambda ((NAME SORT)...) TERM)", 3)
+        variables = self.sorted_variables(listed, 1)
+        with self._binder(variables):
+            element = yield self._term(written)
+        return self.applications.array_of([sort for _, sort in variables], element)
 
     def _annotated(self, node: Group) -> Recursion[Term]:
         _, written, *attributes = items(node, "(! TERM :ATTRIBUTE VALUE...)", 3)

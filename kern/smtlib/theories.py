@@ -25,6 +25,8 @@ _HABITS = {
     "str.to.int": "str.to_int",
     "int.to.str": "str.from_int",
     "fp.to_ieee_bv": "fp.to_ieee_bv",
+    "to_ieee_bv": "fp.to_ieee_bv",
+    **{f"{name}_i": name for name in ("bvudiv", "bvurem", "bvsdiv", "bvsrem", "bvsmod")},
     "re.nostr": "re.none",
     "seq.unit": "seq.unit",
     "seq.nth": "seq.nth",

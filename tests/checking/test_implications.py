@@ -110,3 +110,9 @@ def test_two_scripts_are_read_once_until_proofs_have_filled_their_table(monkeypa
     assert table() is table()
     monkeypatch.setattr(script_implications, "_MOST_PROOF_TERMS", 0)
     assert table() is not table()
+
+
+def test_a_lambda_in_a_definition_is_read_away_and_an_unsupported_script_is_not_compared():
+    by_lambda = "(select (lambda ((k Int)) (+ k 1)) n)"
+    assert follows(compared("(+ n 1)", by_lambda, DEFINITION, "step"))
+    assert "a power" in compared("(+ n 1)", "(^ 2 n)", DEFINITION, "step").contract.error[0]

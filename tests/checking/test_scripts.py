@@ -87,7 +87,7 @@ def test_a_proof_with_any_step_left_open_is_rejected(solve, offer):
         ("(", 0, ANSWER, "no such claim"),
         (HOLDS, 0, Goal.GAPS, "no such obligation"),
         (HOLDS, 0, LoopEnds(0), "no such obligation"),
-        ("(set-logic HORN)" + HOLDS, 0, ANSWER, "HORN"),
+        ("(set-logic HORN)" + HOLDS, 0, ANSWER, "which is no predicate"),
     ],
 )
 def test_only_the_contracts_own_obligations_can_be_asked_for(text, claim, part, why):

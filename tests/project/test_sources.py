@@ -56,7 +56,7 @@ def test_line_ends_change_no_report_and_are_kept_between_bars(tmp_path, line_end
     assert kern.prove(kern.Source(shadowed)).verdict == "F"
 
 
-def test_horn_clauses_are_never_t_or_f(tmp_path):
+def test_an_ordinary_contract_under_the_horn_logic_is_neither_t_nor_f(tmp_path):
     write(tmp_path, {"a.smt2": HOLDS + "(reset)" + FAILS})
     kern.prove(tmp_path / "a.smt2", certificate=tmp_path / "c")
     write(tmp_path, {"a.smt2": f"(set-logic HORN){HOLDS}(reset)(set-logic HORN){FAILS}"})

@@ -41,7 +41,7 @@ MESSAGES = {
     "‸(assert)": "expected (assert TERM)",
     "‸(get-value)": "expected (get-value (TERM...))",
     "(get-value ‸())": "expected a list of terms",
-    "(check-sat ‸1)": "expected `)` here, to end (check-sat)",
+    "(check-sat ‸1)": "expected a term of sort Bool, but this one is Int",
     "‸(check-sat-assuming)": "expected (check-sat-assuming (LITERAL...))",
     "(check-sat-assuming ‸p)": "expected a list of literals",
     "(push 1 ‸2)": "expected `)` here, to end (push COUNT)",

@@ -119,7 +119,7 @@ def test_a_script_must_ask_something(script):
         ("‸()", "expected a command in parentheses"),
         ("(‸(assert true))", "expected the name of a command"),
         ("(assert true ‸false)", "expected `)` here"),
-        ("(check-sat ‸true)", "expected `)` here"),
+        ("(check-sat-assuming () ‸true)", "expected `)` here"),
         ("(assert ‸1)", "expected a term of sort Bool, but this one is Int"),
         ("(check-sat-assuming (‸1))", "expected a term of sort Bool"),
         ("(push) ‸(pop 2)", "pops more levels than were pushed"),

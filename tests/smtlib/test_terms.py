@@ -138,7 +138,7 @@ def test_patterns_are_kept_apart_from_the_meaning():
         ("(‸= i)", "2 or more arguments"),
         ("(‸not p q)", "takes 1 argument, but got 2"),
         ("(‸(_ extract 1) u)", "takes 2 indices, but got 1"),
-        ("‸and", "needs arguments"),
+        ("‸xor", "needs arguments"),
         ("(‸- p)", "takes Int or Real arguments, but got (Bool)"),
         ("(‸bvcomp u w)", "takes BitVec arguments of one width"),
         ("‸(_ char #x30000)", "at most #x2FFFF"),

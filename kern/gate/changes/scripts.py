@@ -30,13 +30,16 @@ _MEANINGS = {
 class Query:
     parts: Parts
     place: tuple[str, int] = field(compare=False)  # Its script's text, and its number there.
+    unread: str = ""  # That text again if some of it was passed over, so that no change there is missed.
 
 
 def queries(text: str, terms: Terms) -> list[Query]:
     """Empty if the script is ill-formed. Those read into the same `terms` can be compared."""
     with suppress(ReadError):
         read = read_script(text, folded_into=terms).queries
-        return [Query(parts_of(each), (text, number)) for number, each in enumerate(read)]
+        return [
+            Query(parts_of(each), (text, n), text if each.unsupported else "") for n, each in enumerate(read)
+        ]
     return []
 
 
@@ -75,6 +78,14 @@ def _losses(pair: WorkerPair, old: Query, new: Query, timeout: float) -> Iterato
             continue
         if not (answer := ask(Compared.DEFINITION, name.text)) or answer.outcome is not Outcome.PROVED:
             yield undecided(f"`{name.text}` does not mean what it did")
+    if reason := now.unsupported or was.unsupported:
+        yield undecided(reason)
+    if was.is_horn != now.is_horn:
+        yield undecided("only one of the two is Horn clauses, which turns its meaning round")
+    if now.is_horn:  # Each further clause is one more thing for the invariant to meet.
+        if not {*was.assumptions, *was.goals} <= {*now.assumptions, *now.goals}:
+            yield undecided("a Horn clause was changed or removed")
+        return
     compared = [] if set(now.assumptions) <= set(was.assumptions) else [Compared.ASSUMPTIONS]
     for part in compared + ([] if now.goals == was.goals else [Compared.GOALS]):
         if (answer := ask(part)) is None:

@@ -31,22 +31,25 @@ _TYPES: dict[str, Any] = {
 # Arguments after the context, then the result. A function not listed here takes and gives pointers.
 _PROTOTYPES = {
     "i>s": "get_error_msg",
-    "s>p": "mk_string_symbol",
+    "s>p": "mk_string_symbol mk_tactic",
+    "bbb>p": "mk_goal",
     "u>p": "mk_bv_sort",
     "uu>p": "mk_fpa_sort",
     "p>v": "set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
     "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list "
-    "solver_push solver_reset model_dec_ref",
+    "solver_push solver_reset model_dec_ref goal_inc_ref tactic_inc_ref apply_result_inc_ref",
     "p>i": "get_ast_kind get_sort_kind solver_check get_bool_value",
     "p>u": "get_decl_num_parameters get_index_value get_quantifier_num_bound "
     "get_bv_sort_size fpa_get_ebits fpa_get_sbits ast_vector_size model_get_num_sorts "
-    "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity stats_size",
+    "func_interp_get_num_entries func_entry_get_num_args get_string_length get_arity stats_size "
+    "goal_size",
     "p>b": "is_quantifier_forall is_lambda is_algebraic_number is_string is_as_array fpa_is_numeral_nan",
     "p>s": "get_symbol_string get_numeral_string solver_get_reason_unknown",
-    "pp>v": "solver_assert solver_set_params",
+    "pp>v": "solver_assert solver_set_params goal_assert",
     "pu>p": "get_quantifier_bound_sort get_decl_symbol_parameter get_decl_ast_parameter "
     "ast_vector_get model_get_sort func_interp_get_entry func_entry_get_arg get_algebraic_number_lower "
-    "get_algebraic_number_upper get_datatype_sort_constructor get_datatype_sort_recognizer",
+    "get_algebraic_number_upper get_datatype_sort_constructor get_datatype_sort_recognizer "
+    "apply_result_get_subgoal goal_formula",
     "pu>v": "solver_pop",
     "pu>i": "get_decl_parameter_kind get_decl_int_parameter",
     "pu>s": "get_decl_rational_parameter stats_get_key",

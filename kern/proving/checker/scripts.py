@@ -13,6 +13,10 @@ from kern.proving.checker.proofs import checked_proof
 
 def verify(checker: ScriptChecker, request: Verify) -> Finding | Rejection:
     entry = checker.entry(request)
+    if checker.queries[entry.claim].is_horn:
+        from kern.proving.checker import horn
+
+        return horn.verify(checker, entry)
     if "model" in entry.data:
         return _verify_model(checker, entry)
     proof, premises = checked_proof(checker, entry, request.draws)

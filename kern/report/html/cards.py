@@ -17,6 +17,7 @@ _MOST_EVIDENCE, _MOST_SUPPORT, _MOST_VALUES, _LONGEST_TEXT = 100, 8, 200, 4000
 _VALUES = {
     "counterexample": "Counterexample",
     "candidate": "Unconfirmed candidate",
+    "invariant": "Invariant",
     "witness": "No longer covered",
 }
 _FOLDED = {"traceback": "Traceback", "output": "Output", "pytest": "As a test", "command": "Reproduce"}
