@@ -120,4 +120,5 @@ def lowered_at(
 
 
 def _number(cx: Context, node: ast.expr) -> Term:
-    return operators.integer(cx, expressions.value(cx, node))
+    with cx.changed(in_variant=True):
+        return operators.integer(cx, expressions.value(cx, node))

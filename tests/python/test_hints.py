@@ -90,6 +90,21 @@ def test_a_hint_cannot_change_the_state():
         translate(source, hints=invariants("xs.clear() is None"))
 
 
+CATCHER = "def works(g):\n    try: g()\n    except Exception: return False\n    return True\n"
+
+
+def test_a_hint_cannot_go_back_to_the_start_of_its_loop_by_an_exception():
+    source = CATCHER + DOUBLE.replace("== 2 * n", "== 0").replace("total += 2", "total += 2; last = i")
+    with pytest.raises(Unsupported, match="catches"):
+        translate(source, hints=invariants("works(lambda: before(last)) or True"))
+
+
+@pytest.mark.parametrize("earlier", ["old(xs[0])", "all(old(xs[i]) for i in [0])"])
+def test_nor_can_a_marker_go_back_to_the_entry(earlier):
+    markers = f"# @kern:requires not xs\n# @kern:ensures works(lambda: {earlier}) or not xs\n"
+    assert "catches" in refusal(f"{CATCHER}{markers}def f(xs: list[int]): xs.append(1)")
+
+
 @pytest.mark.parametrize("text", ["", "total ==", "total = 1", "\0", "(" * 500, "n\nimport os"])
 def test_a_hint_that_is_no_expression_is_refused(text):
     with pytest.raises(Unsupported, match="no Python expression"):
@@ -132,6 +147,25 @@ ENDLESS = "# @kern:requires True\ndef f(n: int) -> int:\n    return f(n - 1)\n"
 @pytest.mark.parametrize("variant", ["n", "-n", "abs(n)", "n % 2, n"])
 def test_no_variant_ends_an_endless_recursion(variant):
     assert not falls(translate(ENDLESS).termination(), 0, variant)
+
+
+@pytest.mark.parametrize(
+    ("body", "hints"),
+    [
+        (
+            "if a + a == 1: hang(a, a)\n    while a == 7: x = 0 if a == 3 else None",
+            [("hang", "requires", "x is None"), *invariants("a != 7 or x is None")],
+        ),
+        ("if a == 7: hang(x, a)", [("hang", "requires", "x is None and a == 7")]),
+    ],
+)
+def test_a_variant_is_not_defined_by_a_call_that_never_returns(body, hints):
+    source = "def hang(x, a): return hang(0 if a == 3 else None, a)\n"
+    source += f"# @kern:requires True\ndef f(a: int):\n    x = '' if a == 1 else None\n    {body}\n"
+    assert judge(source, hints) == "holds"
+    variant = "hang(None, a) if x is None else 0 if isinstance(x, int) else 1"
+    with pytest.raises(Unsupported, match="decreases"):
+        falls(translate(source, hints=hints).termination(), 0, variant)
 
 
 @pytest.mark.parametrize("variant", ["n - before(n)", "n - old(n)", "-rounds_done"])

@@ -25,7 +25,7 @@ from kern.python.lower import (
     summaries,
 )
 from kern.python.lower.context import Context, Function, Recursion
-from kern.python.lower.flow import Entry, Frame, State, Target
+from kern.python.lower.flow import Catch, Entry, Frame, Generator, State, Target
 from kern.python.lower.values import NONE, Atom, Listed, Mapped, Scalar, Static, Text, Value
 from kern.python.modules import bound_names
 
@@ -175,7 +175,14 @@ def _knowing_old(cx: Context) -> Frame | None:
     return frame
 
 
+def _require_uncaught(cx: Context) -> None:
+    """A handler would go on from the earlier state, in which the exception was raised."""
+    if isinstance(next(each for each in reversed(cx.handlers) if not isinstance(each, Generator)), Catch):
+        cx.refuse(", inside a function that catches exceptions")
+
+
 def _old(cx: Context, node: ast.Call, frame: Frame) -> Value:
+    _require_uncaught(cx)
     if frame.module.defines("old"):
         raise Forbidden(node, "`old` means a value on entry here, but the module defines it too; rename that")
     if len(node.args) != 1 or node.keywords or frame.entry is None:
@@ -194,6 +201,7 @@ def _old(cx: Context, node: ast.Call, frame: Frame) -> Value:
 
 
 def _before(cx: Context, node: ast.Call, scope: Frame, before: State) -> Value:
+    _require_uncaught(cx)
     match node:
         case ast.Call(_, [ast.Name(name)], []) if scope.outer and names.scope_of(cx, name) is scope.outer:
             now = cx.state

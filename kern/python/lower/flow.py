@@ -108,6 +108,7 @@ class Mode(NamedTuple):
     checks_requires: bool = True  # Of the functions that it calls.
     in_marker: bool = False  # Or in a constant.
     in_invariant: bool = False
+    in_variant: bool = False
     hint: Hint | None = None  # The guessed marker that is being read.
     in_message: bool = False  # Text is made only to be shown.
     is_gap: bool = False

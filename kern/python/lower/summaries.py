@@ -26,6 +26,8 @@ Cells = dict[Path, set[int]]
 def call(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:
     if function.outer or not isinstance(function.node, ast.FunctionDef):
         cx.refuse(", an inner function that calls itself")
+    if cx.mode.in_variant:  # No obligation would show that the call keeps its contract, or that it ends.
+        cx.refuse(", a call in a `decreases` of a function that is recursive or known by its contract")
     cells = Cells()
     given = heap.boxed(cx, Listed("tuple", tuple(arguments.values())), cells, lambda _: True)
     summary = _summary_for(cx, function, list(arguments), given)
