@@ -37,6 +37,11 @@ def test_a_hinted_invariant_proves_a_loop():
     assert judge(DOUBLE, invariants("total == 2 * i")) == "holds"
 
 
+def test_a_false_hint_has_the_line_of_its_loop():
+    found = translate(DOUBLE, hints=invariants("n > 5")).violations
+    assert {each.label.line for each in found if each.label.hint} == {6}
+
+
 def test_a_hint_strengthens_what_is_written():
     source = DOUBLE.replace("    for", "    # @kern:invariant total >= 2 * i\n    for")
     assert judge(source, invariants("total <= 2 * i")) == "holds"

@@ -359,6 +359,7 @@ ORDINARY = {
             "import config\nconfig.OTHER = config.K",
             "import shapes\ndef t(client, n): client.patch(f'/users/{n}')",
             "from shapes import P\nclass Q:\n    def t(self): super().__init__(); dict.__init__(self)",
+            "from shapes import P\ndef t(o): delattr(o, 'other'); return P",
             "import config\ndef t(o, k): o.K = o.abs = 2; setattr(o, k, config.K); vars(o).update(K=2)",
             "from shapes import P\ndef t(p: P) -> P:\n    p.x = isinstance(p, P)\n    raise",
             "class C:\n    def t(self, k): self.K = 2; object.__setattr__(self, 'x', 2); setattr(self, k, 2)",

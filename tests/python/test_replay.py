@@ -242,3 +242,11 @@ def test_a_replay_has_the_default_limit_on_digits_and_leaves_the_one_that_it_fou
 def test_a_replay_prints_nothing(capsys):
     assert failure("print(n); assert False", 1).raised is AssertionError
     assert not capsys.readouterr().out
+
+
+def test_a_post_init_is_given_the_fields_of_its_dataclass():
+    source = "from dataclasses import dataclass\n@dataclass\nclass C:\n    n: int\n"
+    module = Module(f"{source}    def __post_init__(self): assert self.n != 3".encode(), None)
+    kind = (classes := Classes()).defined(Defined(module, node := module.tree.body[-1]))
+    found = Replay(classes).failure(Function(module, node.body[-1], kind), {"self": Built(kind, {"n": 3})}, 9)
+    assert found.raised is AssertionError

@@ -5,8 +5,11 @@ from textwrap import indent
 import pytest
 
 from kern.python.errors import Unsupported
+from kern.python.functions import Translation
+from kern.python.modules import Module
 from tests.support.lowering import falls, has_a_variant, translate
 from tests.support.oracle import decide_obligation
+from tests.support.projects import write
 
 pytestmark = pytest.mark.slow
 
@@ -100,3 +103,37 @@ def test_a_variant_must_be_a_plain_function_of_the_state(variant):
 def test_an_endless_loop_is_no_vacuity_where_it_is_meant(marker, body, is_meaningful):
     translation = translate(f"# @kern:{marker}\ndef f(a: int) -> int:\n    {body}\n")
     assert (decide_obligation(translation.returning()) == "sat") == is_meaningful
+
+
+def test_a_loop_of_another_module_has_its_own_variant_variables_and_place(tmp_path):
+    files = {
+        "tank.py": "def drain(n):\n    # @kern:decreases n\n    while n > 0: n -= 1",
+        "main.py": "import tank\n# @kern:requires True\ndef f(n: int):\n"
+        "    while n > 9: n -= 1\n    tank.drain(n)",
+    }
+    path = write(tmp_path, files) / "main.py"
+    module = Module(path.read_bytes(), path)
+    found = Translation(module, module.tree.body[-1]).termination()
+    assert [each.place for each in found.whiles] == ["f loop 1", "tank.drain loop 1"]
+    assert [falls(found, loop, None) for loop in (0, 1)] == [False, True]
+
+
+def with_helper(helper):
+    source = f"{helper}\n# @kern:requires True\ndef f(a: int):\n    while a > 0: a -= 1"
+    return translate(source).termination()
+
+
+def test_a_helpers_requires_does_not_narrow_a_variant():
+    assert falls(with_helper("# @kern:requires n > 5\ndef size(n): return n"), 0, "size(a)")
+
+
+@pytest.mark.parametrize(
+    ("helper", "words"),
+    [
+        ("# @kern:diverges\ndef size(n): return n", "diverges"),
+        ("def size(n):\n    import os\n    return n", "import os"),
+    ],
+)
+def test_a_variant_may_only_call_what_is_read_and_ends(helper, words):
+    with pytest.raises(Unsupported, match=words):
+        with_helper(helper).stalls(0, "size(a)")
