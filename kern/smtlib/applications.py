@@ -19,7 +19,7 @@ from kern.smtlib.scope import Macro, Member, Recursive, Scope
 from kern.smtlib.sort_reader import read_sort
 from kern.smtlib.syntax import error, exactly, integer, items, numeral, symbol, unknown
 from kern.smtlib.theories import OPERATOR_NAMES
-from kern.smtlib.unsupported import refuse_if_known
+from kern.smtlib.unsupported import Unsupported, refuse_if_known
 
 # Operators of other languages, for which no SMT-LIB name is a near miss.
 _FOREIGN = {"==": "=", "!=": "distinct", "&&": "and", "%": "mod", "if": "ite", "->": "=>"}
@@ -124,7 +124,11 @@ class Applications:
     def _mapped(self, function: Node, arrays: list[Term]) -> Term:
         if not arrays:
             raise IllFormed("needs arguments")
-        element = self._named(function, elements(self._terms, *arrays), None)
+        held = elements(self._terms, *arrays)
+        if symbol(function) not in self._scope.symbols and held[0].sort.kind == "Array":
+            # `=` would compare whole rows, where Z3 compares the items of an array with several indices.
+            raise Unsupported("`map` of an operator over an array of arrays")
+        element = self._named(function, held, None)
         return self.array_of(arrays[0].sort.args[:1], element)
 
     def _as_array(self, named: Node, args: list[Term]) -> Term:

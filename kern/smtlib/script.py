@@ -10,6 +10,7 @@ from kern.logic.obligation import Definition, Obligation
 from kern.logic.sorts import BOOL, DECLARED, Sort, user_sort
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
+from kern.logic.walk import subterms
 from kern.smtlib import datatypes
 from kern.smtlib.scanner import LINE_END, Group, Node
 from kern.smtlib.scope import Entry, Recursive, Scope, SortName, signature_at
@@ -141,7 +142,9 @@ class _State:
         self._is_horn = False
         self._unsupported: str | None = None
         self._rule_variables: dict[str, tuple[Node, Sort]] = {}
+        self._relations: set[Function] = set()
         self._has_rules = False
+        self._has_scoped_rules = False  # Z3 keeps a rule past the end of its scope, and drops a variable.
         self._last_of_queries: set[Assertion | None] = set()
         self.unchecked: set[Assertion] = set()
         self._commands: dict[str, Callable[[Group], None]] = {
@@ -194,6 +197,7 @@ class _State:
         if name not in self._commands:
             refuse_if_known("command", name)
             raise unknown(command.items[0], "command", name, [*self._commands, *_QUESTIONS, "exit", "reset"])
+        self._has_scoped_rules |= name in ("rule", "declare-var") and bool(self._levels)
         if self._unsupported and name in _CLAIMS:
             self._query(command, [])
         elif not self._unsupported or name in _CONTROL:
@@ -329,7 +333,16 @@ class _State:
     def _declare_rel(self, command: Group) -> None:
         _, name, listed, *_ = items(command, "(declare-rel NAME (SORT...))", 3)
         domain = tuple(read_sort(self._scope, each) for each in items(listed, "a list of sorts"))
-        self._scope.declare(name, Function(symbol(name), domain, BOOL))
+        self._scope.declare(name, relation := Function(symbol(name), domain, BOOL))
+        self._relations.add(relation)
+
+    def _over_relations(self, term: Term) -> Term:
+        """An invariant would choose what any other predicate means."""
+        for each in subterms(term):
+            entry = self._scope.symbols.get(each.params[0].name) if each.op == "function" else None
+            if entry and isinstance(entry.meaning, Function) and entry.meaning not in self._relations:
+                raise Unsupported(f"`{entry.name}`, a symbol that is neither a relation nor a variable")
+        return term
 
     def _declare_var(self, command: Group) -> None:
         _, name, sort = exactly(command, "(declare-var NAME SORT)", 3)
@@ -350,19 +363,22 @@ class _State:
         return term
 
     def _rule(self, command: Group) -> None:
-        term = self._for_all_variables(items(command, "(rule TERM)", 2, 4)[1], is_denied=False)
+        written = items(command, "(rule TERM)", 2, 4)[1]
+        term = self._over_relations(self._for_all_variables(written, is_denied=False))
         self._last, self._has_rules = Assertion(term, command.line, self._last), True
         self.unchecked.add(self._last)
 
     def _query_rules(self, command: Group) -> None:
         """Asks whether the rules derive a fact of this relation, or one that meets this formula."""
         asked, terms = items(command, "(query RELATION)", 2)[1], self._terms
+        if self._has_scoped_rules:
+            raise Unsupported("a `rule` or `declare-var` inside `push`, or before `reset-assertions`")
         entry = None if isinstance(asked, Group) else self._scope.symbols.get(symbol(asked))
         if entry and isinstance(relation := entry.meaning, Function):
             never = terms.forall(relation.domain, -terms.call(relation, *terms.variables(relation.domain)))
         else:
             never = self._for_all_variables(asked, is_denied=True)
-        self._query(command, [Assertion(never, command.line, self._last)])
+        self._query(command, [Assertion(self._over_relations(never), command.line, self._last)])
         self._queries[-1] = self._queries[-1]._replace(status=None, is_horn=True)
 
     def _query(self, command: Group, assumed: list[Assertion]) -> None:
@@ -404,6 +420,7 @@ class _State:
     def _reset_assertions(self, command: Group) -> None:
         exactly(command, "(reset-assertions)", 1)
         self._levels.clear()
+        self._has_scoped_rules |= self._has_rules or bool(self._rule_variables)
         self._return_to(_Level(0, None, None), command)
 
     def _return_to(self, level: _Level, command: Group) -> None:

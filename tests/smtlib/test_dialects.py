@@ -197,3 +197,26 @@ def test_rules_bind_the_variables_that_they_use_and_each_query_is_a_claim():
     assert show_term(by_formula.last.term) == "(forall ((?1 Int)) (not (and (at ?1) (not (<= 0 ?1)))))"
     assert (by_name.is_horn, by_formula.is_horn, by_name.status) == (True, True, None)
     assert "in place of `query`" in stray.unsupported
+
+
+@pytest.mark.parametrize(
+    ("commands", "construct"),
+    [
+        ("(push)(rule (at 0))(pop)(query at)", "inside `push`"),
+        ("(push)(minimize 0)(rule (at 0))(pop)(query at)", "inside `push`"),
+        ("(push)(declare-var n Int)(pop)(define-const n Int 5)(rule (at n))(query (at 1))", "inside `push`"),
+        ("(rule (at 0))(reset-assertions)(declare-rel at (Int))(query at)", "before `reset-assertions`"),
+        ("(declare-const flag Bool)(rule (=> flag (at 0)))(query at)", "`flag`"),
+        ("(declare-fun good (Int) Bool)(rule (at 0))(query (and (at 0) (good 0)))", "`good`"),
+        ("(declare-const flag Bool)(query flag)", "`flag`"),
+    ],
+)
+def test_a_query_is_open_where_its_rules_may_mean_more_than_was_read(commands, construct):
+    [query] = queries(f"(declare-rel at (Int)){commands}")
+    assert construct in query.unsupported
+
+
+def test_an_operator_is_not_mapped_over_the_rows_of_an_array_with_several_indices():
+    same = "((_ map (= (Int Int) Bool)) grid grid)"
+    [query] = queries(f"(declare-const grid (Array Int Int Int))(assert (= {same} {same}))(check-sat)")
+    assert "`map` of an operator" in query.unsupported
