@@ -58,6 +58,7 @@ COUNTEREXAMPLES = {
         "r": "1.73205080757... (a root of x^2 - 3)"
     },
     "(declare-const v (_ BitVec 8))(assert (= (bvneg v) #x07))": {"v": "0xF9 (unsigned 249, signed -7)"},
+    "(declare-const q (Seq Int))(assert (= q (seq.++ (seq.unit 4) (seq.unit 5))))": {"q": "[4, 5]"},
     '(declare-const s String)(assert (= s (str.++ "a""" "\\u{1b}")))': {"s": '"a""\\u{1b}"'},
     "(declare-const f Float32)(assert (= f ((_ to_fp 8 24) RNE 0.1)))": {"f": "0.1 (bits 0x3DCCCCCD)"},
     "(declare-const f Float64)(assert (and (fp.isZero f) (fp.isNegative f)))": {"f": "-0.0"},

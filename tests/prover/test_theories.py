@@ -16,7 +16,7 @@ DECLARATIONS = """
 (declare-datatype Colour ((red) (green) (blue)))(declare-const colour Colour)
 (declare-datatype List (par (T) ((nil) (cons (head T) (tail (List T))))))
 (declare-const k (List Int))(declare-const l (List Int))
-(declare-const text String)(declare-const float Float32)
+(declare-const queue (Seq Int))(declare-const text String)(declare-const float Float32)
 """
 LENGTH = "(define-fun-rec len ((l (List Int))) Int (match l ((nil 0) ((cons h rest) (+ 1 (len rest))))))"
 PARITY = (
@@ -125,6 +125,9 @@ INVALID = [
     GCD + "(=> (> a b 1) (= (gcd a b) 1))",
     '(=> (str.in_re text (re.+ (re.range "0" "9"))) (< (str.to_int text) 1000))',
     '(= (str.replace text "a" "b") text)',
+    "(=> (= (seq.len queue) 0) (= (seq.nth queue 3) 0))",
+    "(=> (= (seq.len queue) 3) (distinct (seq.++ queue (seq.unit 1)) (seq.++ (seq.unit 1) queue)))",
+    "(distinct (seq.++ (seq.unit (g e)) (seq.unit e)) (seq.++ (seq.unit e) (seq.unit (g e))))",
     "(= (fp.add RTP float float) (fp.add RTN float float))",
     "(=> (fp.isNormal float) (fp.eq (fp.roundToIntegral RNA float) (fp.roundToIntegral RNE float)))",
     "(= ((_ fp.to_ubv 8) RTZ float) ((_ fp.to_sbv 8) RTZ float))",

@@ -31,6 +31,8 @@ def test_a_literal_is_its_text():
         ("str.<", ("a", "a"), False),
         ("str.<=", ("", ""), True),
         ("str.++", ("a", "b"), "ab"),
+        *(("str.code_at", ("ab", at), code) for at, code in [(-1, -1), (0, 97), (1, 98), (2, -1)]),
+        *(("str.count", ("abab", part), count) for part, count in [("a", 2), ("ab", 0), ("", 0)]),
         ("str.is_digit", ("1",), True),
         ("str.is_digit", ("a",), False),
         ("str.to_code", ("a",), 97),
