@@ -49,6 +49,7 @@ TESTS = {
     "checker/models/operations": ["checker/models/test_numbers", "checker/models/test_floats"],
     "checker/models/domains": ["checker/models/test_sequences"],
     "checker/models/regexes": ["checker/rules/test_regexes"],
+    "checker/string_axioms": ["checker/rules/test_regexes"],
     "checker/rejection": ["checker/test_certificate"],
     "checker/rules/registry": [
         f"checker/rules/test_{name}" for name in ("bitvectors", "boolean", "datatypes", "equality")

@@ -109,6 +109,7 @@ FAMILY = [
         contract=CONTRACT,
         accepts=[
             (step("A", 0, 2, 0), f"(not (<= 2 (str.len A))) (str.in_re A (re.++ {ANY_TWO} re.all))"),
+            (step("A", 1, 2, 0), "(not (<= (str.len A) 2)) (str.in_re A ((_ re.loop 0 2) re.allchar))"),
             (
                 step("A", 2, 2, 1),
                 f"(not (= (mod (str.len A) 2) 2)) (str.in_re A (re.++ {ANY_TWO} (re.* {ANY_TWO})))",
@@ -132,7 +133,12 @@ FAMILY = [
                 step("A i", 2, 2, 48, 57),
                 "(not (<= 48 (code_at A i))) (not (<= (code_at A i) 57)) (not (= (+ i 3) (str.len A)))"
                 f"(str.in_re A (re.++ re.all {DIGIT} {ANY_TWO}))",
-            )
+            ),
+            (
+                step("A i", 1, 2, 0x2FFFF, 0x2FFFF),
+                "(not (<= 196607 (code_at A i))) (not (<= (code_at A i) 196607)) (not (= i 2))"
+                f'(str.in_re A (re.++ {ANY_TWO} (re.range "\\u{{2FFFF}}" "\\u{{2FFFF}}") re.all))',
+            ),
         ],
         rejects=[
             (step("A i", 0, 0, -1, 57), "expected 4 natural numbers"),

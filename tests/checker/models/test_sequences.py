@@ -19,6 +19,7 @@ def items(*values):
         ("(as seq.empty String)", ""),
         (items(7, 8, 7), (7, 8, 7)),
         (f"(seq.len {items(7, 8, 7)})", 3),
+        (f"(seq.nth {items(7, 8)} 0)", 7),
         (f"(seq.nth {items(7, 8)} 1)", 8),
         (f"(seq.at {items(7, 8)} 1)", (8,)),
         (f"(seq.at {items(7, 8)} 2)", ()),
@@ -47,6 +48,12 @@ def test_an_item_outside_the_sequence_is_left_open(index):
 
 def test_a_sequence_that_a_model_leaves_out_is_empty():
     assert WORLD.value("queue", WORLD.model()) == ()
+
+
+def test_the_sort_of_the_items_is_a_component():
+    """A model's universe for a declared sort must reach a proof that mentions only its sequences."""
+    items = WORLD.term("(seq.unit c)").sort
+    assert WORLD.evaluator().domains.components(items) == (WORLD.term("c").sort,)
 
 
 def test_a_long_sequence_is_undetermined(monkeypatch):
