@@ -66,7 +66,7 @@ def _head(suspect: Suspect) -> dict[str, Any]:
     return {"loop_state": {"line": suspect.head[0], "variables": suspect.head[1]}} if suspect.head else {}
 
 
-def suspected(suspect: Suspect, function: Function) -> Evidence:
+def suspected(suspect: Suspect, function: Function, is_late: bool) -> Evidence:
     doubt = f"line {suspect.line}: {suspect.what}, but no call was found that fails"
     details: dict[str, Any] = {"candidates": [suspect.candidate]} if suspect.candidate else {}
     details |= _head(suspect)
@@ -84,6 +84,7 @@ def suspected(suspect: Suspect, function: Function) -> Evidence:
         advice = "a recursive call is known only by its contract; state more with `# @kern:ensures`"
     else:
         return wording.observed(Outcome.UNKNOWN, doubt, **details)
+    advice += ", or raise --timeout, which cut inference short" if is_late else ""
     return wording.observed(Outcome.UNKNOWN, f"{doubt}; {advice}", Owner.CONTRACT, **details)
 
 

@@ -47,10 +47,11 @@ class _HintsNeeded(Exception):
 
 class FunctionRun(ContractRun):
     _hints: tuple[Hint, ...] = ()
+    _is_late = False  # Whether inference was cut short.
 
     def _prove(self) -> Evidence:
         source = HintSource(self._pair, self._claim, self._name, self._options)
-        self._is_stored, self._may_infer, earlier = False, True, source.recall()
+        self._is_stored, self._may_infer, self._is_late, earlier = False, True, False, source.recall()
         try:
             evidence = self._decide(earlier)
         except _HintsNeeded:
@@ -145,8 +146,9 @@ class FunctionRun(ContractRun):
                 else function_wording.refuted(found, self._lines)
             )
         if isinstance(findings.finding, Suspect):
-            word = function_wording.possibly_incomplete if goal is Goal.GAPS else function_wording.suspected
-            return word(findings.finding, function)
+            if goal is Goal.GAPS:
+                return function_wording.possibly_incomplete(findings.finding, function)
+            return function_wording.suspected(findings.finding, function, self._is_late)
         return self._undecided(findings)
 
     def _unrolled(self, goal: Goal, function: Function) -> FailingCall | None:

@@ -6,6 +6,7 @@ from textwrap import indent
 import pytest
 
 import kern
+from kern.proving import hints
 from kern.proving.hints import HintSource
 
 # By name: `requires`, `ensures`, and a body over n, m and xs.
@@ -177,3 +178,9 @@ def test_a_failed_proof_shows_a_state_at_the_head_of_the_loop():
     assert (found.outcome, state["line"]) == ("unknown", 5)
     n, t, i = (int(state["variables"][name]) for name in "nti")
     assert t != i == n
+
+
+def test_a_search_that_is_cut_short_says_so(monkeypatch):
+    monkeypatch.setattr(hints, "_EFFORT_FOR_A_SECOND", 1)
+    found = prove(module({"f": RIGHT["linear"]}))["f"]
+    assert (found.outcome, "raise --timeout" in found.message) == ("unknown", True)

@@ -189,6 +189,10 @@ class Equalities:
 def _needs_congruence(term: Term) -> bool:
     if term.op in ("div", "mod", "/"):  # Their axioms decide them, except at zero.
         return term.args[1].op not in ("int", "real") or not term.args[1].params[0]
+    if term.op == "*":
+        # A choice or a lookup often equals another factor, where plain unknowns mostly do so by chance.
+        factors = [each for each in term.args if each.op not in ("int", "real")]
+        return len(factors) > 1 and any(e.args and e.op in ("ite", "select", "function") for e in factors)
     return bool(term.args) and term.op not in _DECIDED and not definition_size(term)
 
 

@@ -82,3 +82,8 @@ def test_a_closed_solver_keeps_no_file_open():
     before = os.listdir("/dev/fd")
     Sat(with_proof=True).close()
     assert os.listdir("/dev/fd") == before
+
+
+def test_equal_factors_give_equal_products():
+    assertion = "(assert (= k (- i 1)))(assert (distinct (* i (f i)) (* (+ k 1) (f (+ k 1)))))"
+    assert is_refuted(f"(declare-fun f (Int) Int){declare('Int', 'ik')}{assertion}")
