@@ -52,9 +52,7 @@ class Pair(NamedTuple):
 
 def compose(random: Random, theory: str, solver: Solver) -> Iterator[Pair]:
     forms, kinds = grammar(random, theory), THEORIES[theory][2].split()
-    # kern proves nothing about unknown floats, so values are the way to test those.
-    share = 0.93 if theory == "Floats" else 0.6
-    if kinds and random.random() < share:
+    if kinds and random.random() < 0.6:
         yield _computed(random, [compound(random, forms, random.choice(kinds)) for _ in range(3)], solver)
     else:
         yield from _tightened(

@@ -107,6 +107,8 @@ def respelt(terms: Terms, name: str, args: Sequence[Term], indices: Sequence[int
         return terms.true if name == "and" else terms.false
     if name == "re.loop" and len(indices) == 1:
         return terms.apply("re.++", build(terms, "re.^", args, indices), build(terms, "re.*", args))
+    if name == "str.indexof" and len(args) == 2:
+        return build(terms, name, [*args, terms.number(0, INT)], indices)
     if name == "seq.nth" and args and args[0].sort is STRING:
         raise Unsupported("`seq.nth` of a string, which is a character")
     if name == "to_fp" and len(args) == 3 and {arg.sort for arg in args[1:]} <= {INT, REAL}:

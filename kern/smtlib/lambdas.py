@@ -2,13 +2,14 @@
 
 from kern.logic.binding import instantiate, shift
 from kern.logic.limits import MAX_EXPANSION_TERMS
-from kern.logic.sorts import BOOL, Sort, array
+from kern.logic.sorts import BOOL, DATATYPE, Sort, array
 from kern.logic.symbols import Function
 from kern.logic.terms import Term, Terms
 from kern.logic.walk import Recursion, run, subterms
 from kern.smtlib.unsupported import Unsupported
 
 _STAND_IN = "lambda|"  # No symbol holds a bar.
+_HOLDERS = ("store", "ite", "const", "constructor")
 
 
 def array_of(terms: Terms, index: Sort, element: Term) -> Term:
@@ -25,7 +26,7 @@ class Lambdas:
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._done: dict[Term, Term] = {}
-        self._by_formula: set[Term] = set()  # Lambdas, and the stores and choices that are made of one.
+        self._by_formula: set[Term] = set()  # Lambdas, and the holders that have one inside.
         self._most_terms = 0
 
     def removed(self, root: Term) -> Term:
@@ -48,13 +49,15 @@ class Lambdas:
             made = self._terms.rebuild(term, tuple(args))
             if not self._by_formula.isdisjoint(args) and (unfolded := self._unfolded(made)):
                 made = yield self._removed(unfolded)
-            elif _is_lambda(made) or (made.op in ("store", "ite", "const") and self._by_formula & {*args}):
+            elif _is_lambda(made) or (made.op in _HOLDERS and self._by_formula & {*args}):
                 self._by_formula.add(made)
             self._done[term] = made
         return self._done[term]
 
     def _unfolded(self, term: Term) -> Term | None:
         terms = self._terms
+        if term.op in ("selector", "tester") or (term.op == "=" and term.args[0].sort.kind == DATATYPE):
+            return self._on_a_record(term)
         if term.op == "=":  # Z3 finds a model sooner with the unknown array first.
             return everywhere(terms, "=", *sorted(term.args, key=self._by_formula.__contains__))
         if term.op == "distinct":
@@ -71,6 +74,21 @@ class Lambdas:
         if read.op == "const":
             return read.args[0]
         return instantiate(terms, read.args[0].args[0].args[0], [index])
+
+    def _on_a_record(self, term: Term) -> Term | None:
+        terms, (record, *other) = self._terms, sorted(term.args, key=lambda arg: arg not in self._by_formula)
+        if record.op == "ite":
+            cases = (terms.rebuild(term, (branch, *other)) for branch in record.args[1:])
+            return terms.apply("ite", record.args[0], *cases)
+        [constructor] = record.params
+        if term.op == "tester":
+            return terms.true if term.params[0] == constructor else terms.false
+        if term.op == "selector":
+            return record.args[term.params[1]] if term.params[0] == constructor else None
+        fields = (terms.make("selector", (*other,), (constructor, n)) for n in range(len(record.args)))
+        return terms.all_of(
+            [terms.make("tester", (*other,), record.params), *map(terms.equal, fields, record.args)]
+        )
 
 
 def elements(terms: Terms, *arrays: Term) -> list[Term]:

@@ -317,6 +317,8 @@ class _State:
     def _check_sat_using(self, command: Group) -> None:
         items(command, "(check-sat-using TACTIC)", 2)
         self._query(command, self._literals([]))
+        if "horn" in _names_in(command):
+            self._queries[-1] = self._queries[-1]._replace(is_horn=True)
 
     def _check_sat_assuming(self, command: Group) -> None:
         listed = exactly(command, "(check-sat-assuming (LITERAL...))", 2)[1]
@@ -350,12 +352,7 @@ class _State:
 
     def _for_all_variables(self, node: Node, is_denied: bool) -> Term:
         """Binds those of `declare-var` that occur."""
-        names, pending = set(), [node]
-        for each in pending:
-            if isinstance(each, Group):
-                pending += each.items
-            else:
-                names.add(each.strip("|"))
+        names = _names_in(node)
         used = {name: variable for name, variable in self._rule_variables.items() if name in names}
         body = self._without_lambdas(self._reader.read(node, BOOL, list(used.values())))
         term = self._terms.forall([sort for _, sort in used.values()], -body if is_denied else body)
@@ -428,6 +425,16 @@ class _State:
         if not self._global_declarations:
             self._scope.restore(level.moment, command.line)
             self._unsupported = level.unsupported
+
+
+def _names_in(node: Node) -> set[str]:
+    names, pending = set(), [node]
+    for each in pending:
+        if isinstance(each, Group):
+            pending += each.items
+        else:
+            names.add(each.strip("|"))
+    return names
 
 
 def _level_count(command: Group) -> int:

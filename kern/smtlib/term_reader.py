@@ -19,6 +19,8 @@ from kern.smtlib.syntax import distinct_names, error, exactly, is_word, items, s
 from kern.smtlib.unsupported import refuse_if_known
 
 Patterns = tuple[tuple[Term, ...], ...]
+# Some argument of each is no term: a list of variables, a polynomial, or the name of a function.
+_NOT_ON_TERMS = {"lambda", "root-obj", "seq.map", "seq.mapi", "seq.foldl", "seq.foldli", "seq.fold_left"}
 
 
 class TermReader:
@@ -110,14 +112,8 @@ class TermReader:
             if head in self._forms and head.type == "SYMBOL":
                 term: Term = yield self._forms[head](node)
                 return term
-            if (
-                head in ("lambda", "root-obj")
-                and head not in self._locals
-                and head not in self._scope.symbols
-            ):
-                refuse_if_known(
-                    "function", str(head)
-                )  # Before its arguments, which name a variable of its own.
+            if head in _NOT_ON_TERMS and head not in self._locals and head not in self._scope.symbols:
+                refuse_if_known("function", str(head))
                 array: Term = yield self._lambda(node)
                 return array
             if head == "as" and self._is_local(node):

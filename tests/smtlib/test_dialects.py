@@ -15,6 +15,8 @@ DECLARATIONS = """
 (declare-const S (Array Int Bool))(declare-const T (Array Int Bool))
 (declare-fun f (Int) Int)(declare-fun g (Int Int) Int)(declare-fun size ((Array Int Int)) Int)
 (declare-const text String)(declare-datatype List ((nil) (cons (head Int) (tail List))))(declare-const l List)
+(declare-datatype Frame ((lost) (packet (length Int) (bytes (Array Int Int))) (echo (of Int))))
+(declare-const frame Frame)
 (define-fun shifted ((by Int)) (Array Int Int) (lambda ((n Int)) (+ n by)))
 """
 GRID = "(declare-const m (Array Int Bool Real))"
@@ -51,6 +53,8 @@ def read(formula, commands=""):
         "(= (+ (rem i 3) (rem i (- 5))) j)",
         "(= (^ x 3) (** 2 3))",
         "(iff p q)",
+        "(= (select (bytes (ite p (packet i (shifted 1)) frame)) j) 3)",
+        "(and ((_ is packet) (packet i (shifted 1))) (= p ((_ is lost) (packet i (shifted 1)))))",
         "(= (select (shifted j) i) (select (lambda ((i Int)) (* 2 i)) (+ i 1)))",
         "(= (select (store (ite p (shifted 1) a) i 0) j) 7)",
         "(= (select (select (lambda ((m Int)) (lambda ((n Int)) (- m n))) i) j) 7)",
@@ -81,6 +85,11 @@ def test_an_extension_means_what_it_does_to_z3(formula):
             "(distinct a a (shifted 1))",
             "(and (distinct a a) (distinct a (shifted 1)) (distinct a (shifted 1)))",
         ),
+        (
+            "(= frame (packet 2 (shifted 1)))",
+            "(and ((_ is packet) frame) (= (length frame) 2) (= (bytes frame) (shifted 1)))",
+        ),
+        ("(= (str.indexof text text) 0)", "(= (str.indexof text text 0) 0)"),
         ("(subset S T)", "(forall ((n Int)) (=> (select S n) (select T n)))"),
         ("(= (select m i p) 1)", "(= (select (select m i) p) 1)"),
         ("(= (store m i p 1) m)", "(= (store m i (store (select m i) p 1)) m)"),
@@ -140,6 +149,8 @@ def test_an_ill_formed_extension_is_a_located_error(marked, message):
         ("(assert (= (seq.nth text 0) (seq.nth text 1)))", "`seq.nth` of a string"),
         ("(assert (fp.isZero ((_ to_fp 5 11) RNE 1.5 3)))", "`to_fp`"),
         ("(assert (= (size (shifted 1)) 0))", "a `lambda`"),
+        ("(assert (= (of (packet 1 (shifted 1))) 0))", "a `lambda`"),
+        ("(assert (= (seq.map f (seq.unit 1)) (seq.unit 2)))", "`seq.map`"),
         ("(declare-const c Unicode)(assert (= c c))", "the sort `Unicode`"),
         ("(declare-const c (_ FiniteField 3))", "the sort `FiniteField`"),
         ("(declare-const c (RegEx (Seq Int)))", "regular expressions over (Seq Int)"),
@@ -182,6 +193,11 @@ def test_z3_s_own_commands():
     )
     assert [len(each.assertions()) for each in (plain, assuming)] == [1, 3]
     assert [show_term(goal.term) for goal in assuming.goals()] == ["q", "r"]
+
+
+def test_the_horn_tactic_makes_horn_clauses_of_one_claim():
+    script = "(check-sat-using (then simplify horn))(check-sat-using smt)"
+    assert [each.is_horn for each in queries(script)] == [True, False]
 
 
 def test_rules_bind_the_variables_that_they_use_and_each_query_is_a_claim():
