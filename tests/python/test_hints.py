@@ -146,6 +146,13 @@ def test_a_hinted_requires_is_a_duty_of_the_recursive_call_too():
     assert judge(DEPTH.replace("return depth(n)", "return depth(5 + abs(n))"), hints) == "fault"
 
 
+def test_old_cannot_carry_a_callers_value_into_a_summary():
+    source = "def retry(g, k): return g() if k <= 0 else retry(g, k - 1)\n"
+    source += DEPTH.replace(">= 0", "< 2").replace("return depth(n)", "return len([*map(depth, range(n))])")
+    with pytest.raises(Unsupported, match="recursive or known by its contract"):
+        translate(source, hints=[("depth", "ensures", "retry(lambda: old(n), n % 2 // 2) == n")])
+
+
 ENDLESS = "# @kern:requires True\ndef f(n: int) -> int:\n    return f(n - 1)\n"
 
 

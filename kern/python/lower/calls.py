@@ -182,6 +182,8 @@ def _require_uncaught(cx: Context) -> None:
 
 
 def _old(cx: Context, node: ast.Call, frame: Frame) -> Value:
+    if frame not in cx.frames:  # A summary's result must be a function of its arguments alone.
+        cx.refuse(", inside a function that is recursive or known by its contract")
     _require_uncaught(cx)
     if frame.module.defines("old"):
         raise Forbidden(node, "`old` means a value on entry here, but the module defines it too; rename that")
