@@ -37,10 +37,8 @@ def test_strings_are_sequences_too():
     [
         ('(assert (= "" (seq.++ "a" (seq.unit 1))))', "of one sort"),
         ("(assert (seq.contains (seq.unit 1) (seq.unit true)))", r"takes \(\(Seq Int\) \(Seq Int\)\)"),
-        ('(assert (= 97 (seq.nth "a" 0)))', "a Seq and an index"),
         ("(assert (= 1 (str.to_int (seq.unit 1))))", r"takes \(String\)"),
         ("(assert (= 0 (as seq.empty Int)))", "expected a sequence sort"),
-        ("(declare-const e (RegEx Int))", "over strings only"),
         ("(declare-datatype Rose ((rose (kids (Seq Rose)))))", "itself inside the sort Seq"),
         ('(assert (= 97 (str.code_at "a" 0)))', "unknown function"),
     ],

@@ -230,3 +230,21 @@ def test_a_word_past_the_budget_makes_no_expression(monkeypatch):
     assert language("abc") == language("abc")
     with pytest.raises(Undetermined, match="more than 3 characters"):
         language("abcd")
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "codes"),
+    [(1, 0x2FFFD, [0, 1, 0x2FFFE]), (5, 0x2FFFE, [0, 5, 0x2FFFF]), (0, 0x2FFFF, [0])],
+)
+def test_moves_begin_each_stretch_of_the_alphabet_and_no_other(low, high, codes):
+    node = OPERATIONS["re.range"](None, chr(low), chr(high)).node
+    moves = regexes.Derivatives().moves(node)
+    assert [(code, after.nullable) for code, after in moves] == [(c, low <= c <= high) for c in codes]
+
+
+def test_moves_cost_steps_even_when_their_derivatives_are_known(monkeypatch):
+    derivatives, node = regexes.Derivatives(), OPERATIONS["re.range"](None, "a", "b").node
+    monkeypatch.setattr(regexes, "MAX_STEPS", 20)
+    with pytest.raises(Undetermined, match="more than 20 steps"):
+        for _ in range(10):
+            derivatives.moves(node)
