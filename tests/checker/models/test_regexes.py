@@ -246,5 +246,4 @@ def test_moves_cost_steps_even_when_their_derivatives_are_known(monkeypatch):
     derivatives, node = regexes.Derivatives(), OPERATIONS["re.range"](None, "a", "b").node
     monkeypatch.setattr(regexes, "MAX_STEPS", 20)
     with pytest.raises(Undetermined, match="more than 20 steps"):
-        for _ in range(10):
-            derivatives.moves(node)
+        list(map(derivatives.moves, [node] * 10))
