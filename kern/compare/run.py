@@ -232,6 +232,9 @@ class _Run:
             types = {each.name: self.cases[each.name].types for each in pairs}
             attempts = prove_same(*self._roots, pairs, options, self._jobs, self._setup.memory, types, solves)
             for pair, attempt in zip(pairs, attempts, strict=True):
+                if seconds < self._options.timeout and attempt.evidence.outcome is Outcome.TIMEOUT:
+                    cut_off = observed(Outcome.TIMEOUT, f"no proof within {seconds:g} s")  # No option helps.
+                    attempt = attempt._replace(evidence=cut_off)
                 self.cases[pair.name].attempt = self._unless_overridden(pair, attempt)
 
     def _unless_overridden(self, pair: Pair, attempt: Attempt) -> Attempt:

@@ -15,6 +15,7 @@ from kern.python.contracted import AnyFunction
 _MIGRATIONS = {"migrations", "alembic"}
 _FOLDERS_OF_SCRIPTS = {"scripts", "bin", "tools", "examples", "docs", "doc", "benchmarks"}
 _METADATA = re.compile(r"__(version\w*|author\w*|copyright|date|license)__|VERSION|version")
+_CRASHES = ("raises TypeError", "raises AttributeError")
 _SCRIPTS = {"setup.py", "manage.py", "noxfile.py", "fabfile.py", "__main__.py"}
 
 
@@ -51,10 +52,17 @@ def has_same_code(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> bool:
 
 
 def shows_only_internals(group: Group) -> bool:
-    """A private function's parameters and a private class's fields are for its callers to keep up with."""
+    """A private function's parameters and a private class's fields are for its callers to keep up with.
+
+    Nobody relies on how a wrong call crashes, so an `assert` for a type checker may come first.
+    """
     shown = group.shown_by
     is_private = shown is not None and shown.pair.new.is_private
-    return is_private and all(each.kind in ("signature", "private") for each in group.differences)
+    return shown is not None and all(
+        (is_private and each.kind in ("signature", "private"))
+        or (each.before in _CRASHES and each.after == "raises AssertionError")
+        for each in group.differences
+    )
 
 
 def _only_warns(statement: ast.stmt) -> bool:

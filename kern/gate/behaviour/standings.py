@@ -1,6 +1,6 @@
 """What the gate makes of each change to the code, by whether anything measured it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kern.compare.grouping import Group, grouped, is_same
@@ -28,13 +28,30 @@ class Standings:
     def found(self) -> list[tuple[Group, Standing]]:
         groups = grouped(self._compared)
         groups = [replace(each, shown_by=None) if shows_only_internals(each) else each for each in groups]
-        found = {each.name: standing for each in groups if (standing := self._at_sight(each))}
+        differing = {each.name: each for each in groups if each.shown_by}
+        found = {
+            each.name: standing
+            for each in groups
+            if (standing := self._as_a_caller(each, differing) or self._at_sight(each))
+        }
         found |= self._by_tests([each for each in groups if each.name not in found])
         missed = [
             each for each in groups if each.shown_by and found[each.name].kind in ("unnoticed", "unjudged")
         ]
         found |= self._by_contracts(missed)
         return [(each, self._unless_unseen(each, found[each.name])) for each in groups]
+
+    def _as_a_caller(self, group: Group, differing: Mapping[str, Group]) -> Standing | None:
+        """One that was only annotated differs because of a change that it reaches, which answers for that."""
+        if group.own and group.shown_by and self._has_same_code(group):
+            for cause in filter(None, (differing.get(str(each)) for each in group.own.pair.edits)):
+                if not self._has_same_code(cause):
+                    return Standing("covered", f"its own code is as it was, and it uses {cause.name}")
+        return None
+
+    def _has_same_code(self, group: Group) -> bool:
+        old = self._reverter.old_nodes(group.own.pair.old) if group.own else []
+        return has_same_code(old, self._reverter.nodes(group.edit))
 
     def _at_sight(self, group: Group) -> Standing | None:
         """None if it takes another run of some tests."""
@@ -62,11 +79,7 @@ class Standings:
         nodes = [each for each in self._reverter.nodes(group.edit) if isinstance(each, Function)]
         if what := exemption(self._now.tree, group.edit.path, nodes[-1] if nodes else None):
             return Standing("exempt", f"no test runs it, and it is {what}")
-        if (
-            group.own
-            and has_same_code(self._reverter.old_nodes(group.own.pair.old), nodes)
-            and not self._stands_for_another(group.own.pair, nodes)
-        ):
+        if group.own and self._has_same_code(group) and not self._stands_for_another(group.own.pair, nodes):
             return Standing(
                 "exempt", "no test runs it, and only its name, place, annotations or warnings changed"
             )

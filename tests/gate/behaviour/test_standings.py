@@ -163,7 +163,7 @@ def test_a_change_cannot_turn_off_its_own_comparison(tmp_path, before, after, ex
     assert flags(kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)) == expected
 
 
-def test_an_annotation_or_a_warning_needs_no_test_unless_it_hides_a_changed_constant(tmp_path):
+def test_what_was_only_annotated_needs_no_test_unless_it_hides_a_changed_constant(tmp_path):
     code = """
         import warnings
         STEP = {}
@@ -171,8 +171,19 @@ def test_an_annotation_or_a_warning_needs_no_test_unless_it_hides_a_changed_cons
             warnings.warn("old"{})
             return a.go()
         def stepped(a{}): return a.walk(STEP)
+        def inner(n: int): return {}
+        def outer(n: int){}: return inner(n)
+        def asserted(n: int | None):
+            {}
+            return n + 1
     """
-    commit(write(tmp_path, {"shop.py": code.format(1, "", "")}))
-    write(tmp_path, {"shop.py": code.format(2, ", stacklevel=2", ": 'Walker'")})
-    report = kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)
-    assert standings(report) == {"alias": "exempt", "stepped": "unmeasured"}
+    commit(write(tmp_path, {"shop.py": code.format(1, "", "", 1, "", "")}))
+    now = code.format(2, ", stacklevel=2", ": 'Walker'", 2, " -> int", "assert n is not None")
+    write(tmp_path, {"shop.py": now, "test_shop.py": "import shop\ndef test(): assert shop.asserted(1) == 2"})
+    assert standings(kern.gate(tmp_path, since="HEAD", probe=False, jobs=1)) == {
+        "alias": "exempt",
+        "stepped": "unmeasured",
+        "inner": "unnoticed",
+        "outer": "covered",
+        "asserted": "tested",
+    }
