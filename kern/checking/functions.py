@@ -136,6 +136,10 @@ class FunctionChecker(Checker):
             tuple(translation.assumptions),
             hints,
             tuple(self._places(translation).items()),
+            any(
+                e.frames[-1].module.markers_of(e.node, "invariant")
+                for e in translation.claim.cx.cuts.values()
+            ),
         )
 
     def _places(self, translation: Translation) -> dict[str, Place]:

@@ -134,6 +134,7 @@ class Function(Message):
     assumptions: tuple[str, ...] = ()  # What its proof takes for granted, beyond what every proof does.
     hints: tuple[Hint, ...] = ()
     places: tuple[tuple[str, Place], ...] = ()  # By name.
+    has_written_invariants: bool = False
 
 
 class Describe(Request[Function | Refusal]):

@@ -39,7 +39,7 @@ _SALVAGING = 5  # What is left of a proof is a better start than the contract, s
 _MANY_STEPS, _SEARCHING_FOR_A_STEP, _FEW_ROUNDS = 3000, 40, 8
 _MANY_STEPS_FOR_A_TERM = 100
 _STEPS_WORTH_FREEING = 100_000  # With more, Z3 makes room for the replay. With fewer, the answer goes first.
-_BRIEF_ATTEMPTS, _BRIEF_EFFORT = 3, 100_000
+_BRIEF_ATTEMPTS = 3
 _SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 50_000, 20, 60
 
 
@@ -58,7 +58,7 @@ class Attempts:
         self._is_sat = False
         self.found: Step | None = None
 
-    def run(self, attempts: list[Attempt], start: int = 0, is_brief: bool = False) -> Iterator[Event]:
+    def run(self, attempts: list[Attempt], start: int = 0, patience: int | None = None) -> Iterator[Event]:
         if endless := self._recursion.endless:
             yield Result(Answer.ENDLESS, ", ".join(function.name for function in endless))
         # By way, the effort that was too little. Infinite if no more would help.
@@ -66,10 +66,10 @@ class Attempts:
         for number, attempt in enumerate(attempts):
             configuration, share, effort, _ = attempt
             way = id(configuration)
-            if is_brief and not self._is_unsat:
+            if patience and not self._is_unsat:
                 if number >= _BRIEF_ATTEMPTS:
                     return
-                effort = min(effort, _BRIEF_EFFORT + 30 * self._size)
+                effort = min(effort, patience + 30 * self._size)
             if number < start or spent.get(way, 0) >= effort or not self._is_useful(attempt):
                 continue
             allowed = self._deadline.within(self._deadline.remaining * share, effort)

@@ -42,7 +42,7 @@ def handle(request: Solve | Clash) -> Iterator[object]:
         except OutOfTime:
             yield Result(Answer.TIMEOUT)
             return
-        events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt, request.is_brief)
+        events = attempts.run(plan(obligation, request.wants_proof), request.first_attempt, request.patience)
     _to_free[:] = [events]
     for event in events:
         if isinstance(event, Result) and event.entry:

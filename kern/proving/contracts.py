@@ -260,12 +260,12 @@ class ContractRun(ABC):
         reply = self._verify(part, None, self._deadline)
         return Findings(reply.finding) if isinstance(reply, Accepted) else Findings(rejection=reply.reason)
 
-    def _solve(self, part: Part, wants_proof: bool = True, is_brief: bool = False) -> Findings:
+    def _solve(self, part: Part, wants_proof: bool = True, patience: int | None = None) -> Findings:
         if isinstance(stated := self._state(part), Refusal):
             return Findings()
         on_stage = self._stage if wants_proof else lambda _: None
-        verify = partial(self._verify, part, is_brief=is_brief)
-        loop = SolveLoop(self._pair.solver, verify, self._deadline, on_stage, is_brief)
+        verify = partial(self._verify, part, is_brief=bool(patience))
+        loop = SolveLoop(self._pair.solver, verify, self._deadline, on_stage, patience)
         return loop.run(stated.obligation, wants_proof, self._options.cache)
 
     def _keep(self, part: Part, findings: Findings) -> Findings:

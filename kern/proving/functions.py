@@ -1,6 +1,7 @@
 """Seeking evidence for each contracted function of one Python file."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
@@ -19,6 +20,7 @@ from kern.checking.protocol import (
     Suspect,
 )
 from kern.checking.questions import Models
+from kern.inference.protocol import Inferred
 from kern.project.sources import FileSource
 from kern.proving import function_wording, wording
 from kern.proving.arguments import models
@@ -34,6 +36,8 @@ from kern.workers.solving import Answer
 # Rounds of each loop, and lengths of each list, within which to look for a real counterexample.
 _UNROLLINGS, _DEEP_UNROLLINGS = (3, 12), (48, 192)
 _LARGEST_UNROLLED = 400_000  # In characters of the obligation.
+# Effort for a first try. Where there are invariants already, they are likely to do.
+_BRIEF, _PATIENT = 100_000, 2_000_000
 _SECONDS_FOR_A_WARNING = _SECONDS_FOR_CANDIDATES = 2.0
 
 
@@ -41,8 +45,15 @@ class _ModelMissing(Exception):
     """A stored proof holds, but may be vacuous."""
 
 
-class _HintsNeeded(Exception):
-    """A brief try at a function with a loop or a recursion has not settled it."""
+class _Hinted(Exception):
+    """Inference has found something, with which the function is to be tried afresh."""
+
+    def __init__(self, inferred: Inferred) -> None:
+        self.inferred = inferred
+
+
+def _as_read(hints: tuple[Hint, ...]) -> list[Hint]:
+    return [each for each in hints if each.kind != "decreases"]
 
 
 class FunctionRun(ContractRun):
@@ -50,21 +61,28 @@ class FunctionRun(ContractRun):
     _is_late = False  # Whether inference was cut short.
 
     def _prove(self) -> Evidence:
-        source = HintSource(self._pair, self._claim, self._name, self._options)
-        self._is_stored, self._may_infer, self._is_late, earlier = False, True, False, source.recall()
+        self._hint_source = HintSource(self._pair, self._claim, self._name, self._options)
+        self._is_stored, self._may_infer, self._is_late = False, True, False
         try:
-            evidence = self._decide(earlier)
-        except _HintsNeeded:
-            self._stage("inferring")
-            found = source.infer(earlier, self._deadline)
-            self._decided.warnings += (
-                [f"{self._name}: inference failed: {found.fault}"] if found.fault else []
-            )
-            self._may_infer, self._is_late = False, found.is_late
-            evidence = self._decide(found.hints, found.failing_call)
+            evidence = self._decide(self._hint_source.earlier)
+        except _Hinted as found:
+            evidence = self._decide(found.inferred.hints, found.inferred.failing_call)
         if evidence.outcome is Outcome.PROVED:
-            source.remember(self._hints)
+            self._hint_source.remember(self._hints)
         return evidence
+
+    def _infer(self, ended: Collection[str]) -> None:
+        """Raises `_Hinted`, unless it finds only variants: then what is proved so far stands."""
+        self._stage("inferring")
+        found = self._hint_source.infer(self._deadline)
+        if found.fault:
+            self._decided.warnings.append(f"{self._name}: inference failed: {found.fault}")
+        self._may_infer, self._is_late = False, found.is_late
+        if found.failing_call or _as_read(found.hints) != _as_read(self._hints):
+            raise _Hinted(found)
+        variants = [each for each in self._hints if each.place in ended]
+        variants += [each for each in found.hints if each.place not in ended]
+        self._hints = (*_as_read(self._hints), *(each for each in variants if each.kind == "decreases"))
 
     def _recheck(self) -> Evidence:
         self._is_stored, self._may_infer = True, False
@@ -74,10 +92,10 @@ class FunctionRun(ContractRun):
             self._turn_to(self._claim, self._name)
             return wording.proved_again(self._prove(), NO_MODEL)
 
-    def _find(self, part: Part, wants_proof: bool, is_brief: bool = False) -> Findings:
+    def _find(self, part: Part, wants_proof: bool, patience: int | None = None) -> Findings:
         if self._is_stored:
             return self._look_up(part)
-        return self._keep(part, self._solve(part, wants_proof, is_brief))
+        return self._keep(part, self._solve(part, wants_proof, patience))
 
     def _decide(self, hints: tuple[Hint, ...] | None, failing_call: str | None = None) -> Evidence:
         """With no hints at all, it takes the certificate's."""
@@ -132,11 +150,14 @@ class FunctionRun(ContractRun):
     def _settle(self, part: Goal | protocol.Case, function: Function) -> Evidence:
         """Proves it, or finds a call that breaks it."""
         is_brief = self._may_infer and (function.has_cut_loops or function.is_recursive)
-        findings, goal = self._find(part, True, is_brief), part if isinstance(part, Goal) else Goal.ANSWER
+        patience = _PATIENT if function.has_written_invariants or function.hints else _BRIEF
+        goal = part if isinstance(part, Goal) else Goal.ANSWER
+        findings = self._find(part, True, patience if is_brief else None)
         if isinstance(found := findings.finding, Proof):
             return wording.proved(found, findings.rules)
         if is_brief and not isinstance(found, FailingCall) and Answer.UNSAT not in findings.answers:
-            raise _HintsNeeded
+            self._infer(ended=())
+            return self._settle(part, function)
         if not isinstance(found, FailingCall) and Answer.UNSAT not in findings.answers:
             found = self._unrolled(goal, function)
         if isinstance(found, FailingCall):
@@ -159,7 +180,7 @@ class FunctionRun(ContractRun):
             is_cheap = not is_deep or self._is_stored or sizes[-1] ** 2 < _LARGEST_UNROLLED * sizes[-2]
             if not is_cheap or monotonic() >= self._deadline:
                 break
-            findings = self._find(part, False, is_deep)
+            findings = self._find(part, False, _BRIEF if is_deep else None)
             if isinstance(findings.finding, FailingCall):
                 return findings.finding
             stated = self._stated.get(part)
@@ -217,22 +238,22 @@ class FunctionRun(ContractRun):
         loops = self._ask(protocol.ListLoops(self._claim))
         if call := loops.undeclared_call:
             return may_not_end(f"it calls `{call}`, which may not return; add `# @kern:diverges` here too")
-        for loop in loops.must_end:
-            evidence = together(evidence, self._ended(loop))
+        for count, loop in enumerate(loops.must_end):
+            evidence = together(evidence, self._ended(loop, [each.place for each in loops.must_end[:count]]))
             if evidence.outcome is not Outcome.PROVED:
                 return evidence
         remark = "it terminates" if loops.terminates else "it need not return"
         details = {**evidence.details, "terminates": loops.terminates}
         return replace(evidence, message=f"{evidence.message}; {remark}", details=details)
 
-    def _ended(self, loop: protocol.Loop) -> Evidence:
+    def _ended(self, loop: protocol.Loop, ended: Collection[str]) -> Evidence:
         hinted = next((e.text for e in self._hints if (e.place, e.kind) == (loop.place, "decreases")), None)
         is_guessed = self._may_infer and not (hinted or loop.declared)
         variant = self._ask(protocol.GuessVariant(self._claim, loop.number)) if is_guessed else hinted
         part = LoopEnds(loop.number, variant)
         if not (variant or self._is_stored) and isinstance(stated := self._state(part), Refusal):
             return function_wording.unsupported(stated, self._lines)
-        findings = self._find(part, True, self._may_infer)
+        findings = self._find(part, True, _BRIEF if self._may_infer else None)
         if isinstance(findings.finding, Proof):
             self._hints += (Hint(loop.place, "decreases", variant),) if is_guessed and variant else ()
             return wording.proved(findings.finding, findings.rules)
@@ -242,5 +263,6 @@ class FunctionRun(ContractRun):
             doubt = self._undecided(findings)
             return replace(doubt, message=f"that {function_wording.repetition(loop)} ends: {doubt.message}")
         if self._may_infer:
-            raise _HintsNeeded
+            self._infer(ended)
+            return self._ended(loop, ended)
         return may_not_end(function_wording.endless(loop, self._is_late))

@@ -21,24 +21,22 @@ _EFFORT_FOR_A_SECOND = 500_000
 class HintSource:
     def __init__(self, pair: WorkerPair, claim: int, name: str, options: Options) -> None:
         self._pair, self._claim, self._options, self._key = pair, claim, options, f"hints for {name}"
-
-    def recall(self) -> tuple[Hint, ...]:
-        self._kept = self._options.cache.get(self._key) if self._options.cache else None
+        self.earlier: tuple[Hint, ...] = ()
         with suppress(Malformed):
-            hints: tuple[Hint, ...] = decode(tuple[Hint, ...], self._kept or "[]")
-            return hints
-        return ()
+            self.earlier = decode(tuple[Hint, ...], (options.cache and options.cache.get(self._key)) or "[]")
 
     def remember(self, hints: tuple[Hint, ...]) -> None:
-        if self._options.cache and encode(hints) != (self._kept or "[]"):
+        if self._options.cache and hints != self.earlier:
             self._options.cache.put(self._key, encode(hints))
 
-    def infer(self, earlier: tuple[Hint, ...], deadline: float) -> Inferred:
+    def infer(self, deadline: float) -> Inferred:
         contract, seconds = self._pair.opening, _SHARE_OF_TIME * (deadline - monotonic())
         if not isinstance(contract, Read | Implies):
             return Inferred()
         contract = replace(contract, certificate=None) if isinstance(contract, Read) else contract
-        request = Infer(contract, self._claim, earlier, seconds, _EFFORT_FOR_A_SECOND * self._options.timeout)
+        request = Infer(
+            contract, self._claim, self.earlier, seconds, _EFFORT_FOR_A_SECOND * self._options.timeout
+        )
         try:
             return self._pair.inference.ask(request, (monotonic() + seconds + deadline) / 2)
         except WorkerTimedOut:

@@ -42,14 +42,14 @@ class SolveLoop:
         verify: Callable[[str, float], Accepted | Rejection],
         deadline: float,
         on_stage: Callable[[str], None],
-        is_brief: bool = False,
+        patience: int | None = None,
     ) -> None:
         """`verify` gives the checker's word on a candidate, by a deadline."""
         self._solver = solver
         self._ask_checker = verify
         self._deadline = deadline
         self._on_stage = on_stage
-        self._is_brief = is_brief
+        self._patience = patience
         self._next_attempt = 0
         self._findings = Findings()
 
@@ -93,7 +93,7 @@ class SolveLoop:
         """The next candidate, with the answer that it is for."""
         findings, candidate, seconds = self._findings, None, self._deadline - monotonic()
         is_unsat = Answer.UNSAT in findings.answers
-        request = Solve(obligation, seconds, self._next_attempt, is_unsat, wants_proof, self._is_brief)
+        request = Solve(obligation, seconds, self._next_attempt, is_unsat, wants_proof, self._patience)
         for event in self._solver.stream(request, self._deadline):
             match event:
                 case Stage(_, name, attempt):

@@ -34,7 +34,9 @@ class Solve(Request[Promise | Stage | Result]):
     first_attempt: int
     is_unsat: bool  # An earlier attempt said so.
     wants_proof: bool
-    is_brief: bool = False  # Gives up early, unless Z3 soon says unsat.
+    patience: int | None = (
+        None  # It gives up unless Z3 says unsat in a few attempts, with this effort for each.
+    )
 
 
 class Clash(Request[tuple[int, ...]]):

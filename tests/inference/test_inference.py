@@ -103,9 +103,7 @@ def evidence(certificate):
 def searches(monkeypatch):
     """The hints that each search began from."""
     begun, infer = [], HintSource.infer
-    monkeypatch.setattr(
-        HintSource, "infer", lambda self, earlier, end: begun.append(earlier) or infer(self, earlier, end)
-    )
+    monkeypatch.setattr(HintSource, "infer", lambda self, end: begun.append(self.earlier) or infer(self, end))
     return begun
 
 
@@ -184,3 +182,11 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(hints, "_EFFORT_FOR_A_SECOND", 1)
     found = prove(module({"f": RIGHT["linear"]}))["f"]
     assert (found.outcome, "raise --timeout" in found.message) == ("unknown", True)
+
+
+def test_a_variant_that_is_found_late_joins_those_already_proved(tmp_path):
+    body = "while n > 0: n -= 1\nwhile n > m or m < 0:\n    if m < 0: m += 1\n    else: n -= 1\nreturn n - m"
+    source = kern.Source(function("f", "True", "result <= 0", body), "loops.py")
+    [found] = kern.prove(source, certificate=tmp_path / "cert").claims[0].evidence
+    assert [each["marker"].split()[1] for each in found.details["inferred"]] == ["@kern:decreases"] * 2
+    assert kern.check(source, tmp_path / "cert").verdict == "T"
