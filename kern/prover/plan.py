@@ -116,6 +116,8 @@ def _bit_vectors(p: Problem) -> Schedule:
     opening = [
         *([p.attempt(p.old, 1 / 60, 5_000)] if p.is_small and gates < _MANY_GATES else []),
         p.attempt(_FASTEST, 1 / 30, 200_000),
+        # Once equations are solved, products often rewrite away. Their circuits are out of reach.
+        *([p.attempt(_PREPROCESSED, 1 / 60, 5_000)] if p.is_small and 0 < gates < _MANY_GATES else []),
         p.attempt(_SEARCH, _SEARCH_SHARE, 1_000_000),
         p.attempt(_FASTEST, 1 / 8, 5_000_000),
         *([] if p.is_small else [p.attempt(_PREPROCESSED, 1 / 30, 200_000)]),

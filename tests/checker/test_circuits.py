@@ -79,7 +79,7 @@ def test_the_forms_cover_every_circuit_and_every_standard_operator():
     used = {term.op for form in WORD_FORMS for term in subterms(WORLD.term(filled(form, 4, "u", "v")))}
     assert {*WORDS, *PREDICATES} - used == {"bit"}
     written = set(re.findall(r"\w+", " ".join(WORD_FORMS + INTEGER_FORMS)))
-    assert {name for name in STANDARD if re.search(r"(?<!to_[us])bv", name)} <= written
+    assert {name for name in STANDARD if re.search(r"(?<!to_[us])(?<!ieee_)bv", name)} <= written
 
 
 def test_a_word_that_no_circuit_computes_is_its_own_bits():

@@ -8,6 +8,7 @@ from textwrap import indent
 import pytest
 
 import kern
+from kern.proving import hints
 
 # By name: `requires`, and a body over a, b, c and xs.
 ENDS = {
@@ -97,7 +98,9 @@ SOURCE = HELPERS + "".join(
 
 @pytest.fixture(scope="module")
 def evidence():
-    claims = kern.prove(kern.Source(SOURCE, "loops.py"), allow_vacuous=True, search=False).claims
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(hints, "_EFFORT_FOR_A_SECOND", 25_000)  # Each loop that hangs would use all of it.
+        claims = kern.prove(kern.Source(SOURCE, "loops.py"), allow_vacuous=True, search=False).claims
     return {claim.name.split("::")[1]: claim.evidence[0] for claim in claims}
 
 
