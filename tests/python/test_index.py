@@ -186,6 +186,7 @@ MISLEADING = {
             "from config import g\ng.__defaults__ = (2,)",
             "from config import g\ng.__kwdefaults__['b'] = 2",
             "from config import g\ndef t(h): h.__defaults__ = (2,)\nt(g)",
+            "from config import g\ndef t(h): h.__code__ = (lambda a=1, *, b=1: 2).__code__\nt(g)",
             "from config import *\nT[0] = 2",
             "import config\ngetattr(config, 'T')[0] = 2",
             "import config\ngetattr(config, 't'.upper())[0] = 2",

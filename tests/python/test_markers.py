@@ -338,3 +338,7 @@ def test_a_name_that_nothing_defines_is_an_error(source, place, words):
 )
 def test_a_name_that_something_may_define_is_no_error(source):
     assert len(owners(source)) == 1
+
+
+def test_prose_with_no_space_after_its_sign_does_not_go_on_from_a_marker():
+    assert owners(f"# @kern:ensures a\n#Never less than that.\n{FUNCTION}") == {"a": 3}

@@ -83,6 +83,7 @@ def test_one_replay_judges_each_call_afresh():
         False,
         True,
     ]
+    assert not replay.has_given_up
 
 
 @pytest.mark.parametrize(
@@ -116,6 +117,7 @@ def test_what_would_take_too_long_or_was_not_read_is_given_up(body):
         "assert not pow(3, n << 40, 7)",
         "assert not pow(n << 40, 1) * round(n << 40, 0)",
         "n <<= 1; assert False",
+        "while n: n -= 1\n    assert False",
         "assert str(10 ** 4299) is None",
         "raise MemoryError",
     ],
@@ -250,3 +252,12 @@ def test_a_post_init_is_given_the_fields_of_its_dataclass():
     kind = (classes := Classes()).defined(Defined(module, node := module.tree.body[-1]))
     found = Replay(classes).failure(Function(module, node.body[-1], kind), {"self": Built(kind, {"n": 3})}, 9)
     assert found.raised is AssertionError
+
+
+@pytest.mark.parametrize(
+    "ensures",
+    ["all(old(n[0]) == 1 for _ in n)", "[k for k in old(n)] == [1]", "[old(n) for n in old(n)] == [1]"],
+)
+def test_old_in_a_comprehension_is_the_value_on_entry_unless_that_binds_the_name(ensures):
+    assert failure("n[0] = 2", [1], ensures=ensures) is None
+    assert failure("n[0] = 2", [1], ensures=f"not ({ensures})").what.endswith("fails")
