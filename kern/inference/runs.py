@@ -18,6 +18,7 @@ from kern.logic.transport import write_model
 from kern.prover.deadline import Deadline
 
 _FEWEST_RUNS, _MOST_DRAWS, _ROUNDS_FOR_A_RUN, _ROUNDS_FOR_ALL = 60, 600, 4000, 150_000
+_MOST_LONG_RUNS, _ROUNDS_THEREAFTER = 8, 300  # Runs that are cut off tell little more for being long.
 _MOST_SAMPLES, _ROUNDS_FOR_A_VALUE = 120, 1000
 _EFFORT_FOR_A_ROUND, _EFFORT_FOR_A_CHARACTER = 2, 20
 TOO_DEAR = object()  # In place of a value that takes too long to work out. It counts as true.
@@ -31,15 +32,18 @@ class Runs:
         self.failing_call: str | None = None  # As a model.
         self.has_gap = False  # Whether some call shows the contract to be incomplete.
         sampler, spent, reached = Sampler(claim), 0, dict.fromkeys(trace.samples, 0)
+        cut_off = 0
         for _ in range(_MOST_DRAWS):
             trace.start_run()
+            most = _ROUNDS_FOR_A_RUN if cut_off < _MOST_LONG_RUNS else _ROUNDS_THEREAFTER
             with suppress(Rejected, TooLong, Undetermined):
-                failed = calls.run((draw := sampler.draw()).arguments(), _ROUNDS_FOR_A_RUN)
+                failed = calls.run((draw := sampler.draw()).arguments(), most)
                 if failed and not failed.failure.is_gap:
                     self.failing_call = json.dumps({"model": write_model(draw.as_model())})
                     return
                 self.has_gap |= bool(failed)
-                spent += (rounds := _ROUNDS_FOR_A_RUN - trace.rounds_left)
+                spent += (rounds := most - trace.rounds_left)
+                cut_off += rounds >= most
                 budget.check(_EFFORT_FOR_A_ROUND * rounds)
             reached = {point: count + (trace.counts[point] > 1) for point, count in reached.items()}
             if spent > _ROUNDS_FOR_ALL or min(reached.values(), default=0) >= _FEWEST_RUNS:

@@ -84,9 +84,11 @@ class Site:
         """A variable that stays as it is may name a value that an invariant needs."""
         markers = self.frame.module.markers_of(self.node)
         stated = names_in(*(each.condition for each in markers))
-        return (
-            live_at(self.node, self.function) | stated | (self.frame.names - set(bound_names(self.node.body)))
-        )
+        contract = (each.condition for each in self.frame.module.markers_of(self.function))
+        used = self.frame.names & {
+            e.id for n in (self.function, *contract) for e in ast.walk(n) if isinstance(e, ast.Name)
+        }
+        return live_at(self.node, self.function) | stated | (used - set(bound_names(self.node.body)))
 
     def _first_value(self, counter: str) -> str:
         match self.node:
