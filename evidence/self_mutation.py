@@ -210,7 +210,7 @@ def conclude(results: dict[str, list[Bug]], sample: Sample) -> None:
                 tried if tried == total else f"{tried} of {total}",
                 *(counts[folder][each] for each in COLUMNS),
             ]
-        folders = dict.fromkeys(map(folder_of, modules()))
+        folders = dict.fromkeys(folder_of(each) for each in modules() if each not in OF_SAMENESS)
         listed = table(HEADING, *([f"`kern/{each}`", *rows.get(each, NOT_MEASURED)] for each in folders))
         record("self_mutation", "python evidence/self_mutation.py", {"by_folder": listed})
 

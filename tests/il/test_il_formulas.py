@@ -130,3 +130,9 @@ def test_a_claim_about_each_index_covers_just_those_below_the_length():
     f, run = Formulas(), Interpreter(0)
     avoids = [f.for_each_index(f.integer(2), lambda i, n=n: -f.equal(i, f.integer(n))) for n in range(-1, 3)]
     assert [run.value(each) for each in avoids] == [True, False, False, True]
+
+
+def test_each_symbol_that_was_made_is_listed_by_its_name():
+    f = Formulas()
+    made = [f.unknown("n", INT).params[0] for _ in range(2)]
+    assert f.functions() == {each.name: each for each in made} and len(f.functions()) == 2

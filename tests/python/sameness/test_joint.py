@@ -166,6 +166,8 @@ def f(xs: list[K], k: K): xs.append(«k¦replace(k)»)
 
 def f(a: int): «print(a)¦pass»
 
+def f(): print('a', 'b'«¦, sep=''»)
+
 def f(a: int): «print(1); 1 // a¦1 // a; print(1)»
 
 from decimal import Decimal

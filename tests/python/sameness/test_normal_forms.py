@@ -98,6 +98,11 @@ DIFFERENT = """
 «t = a(); return t, t¦return a(), a()»
 «t = []; return t, t¦return [], []»
 «a.b¦pass»
+return a or b or «n¦m»
+if a: t = 1 ;; «del t¦pass»
+for t in a: ;; >for u in b: pass ;; >«break¦continue»
+for t in a: ;; >for u in b: b() ;; >else: «break¦pass»
+t = 1 ;; try: a() ;; except OSError as t: return «t¦1»
 «a[0]; ¦»return 1
 «n // m; ¦»return 1
 «n % 0; ¦»return 1
