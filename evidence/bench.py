@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
-from contenders import STAGES, Cvc5, Kern, Run, run_z3
+from contenders import STAGES, Kern, Peer, Run, run_kern, run_z3
 from record import record, table
 
 Results = dict[str, Run]  # Of one file, by contender.
@@ -32,18 +32,22 @@ def theory_of(file: Path) -> str:
 
 
 def measure(files: list[Path], timeout: float) -> dict[Path, Results]:
-    ours, peer, measured = Kern(), Cvc5(), {}
+    ours, z3, cvc5, measured = Kern(), Peer("z3_service"), Peer("cvc5_service"), {}
     ours.warm()
     with TemporaryDirectory() as scratch:
         certificate, options = f"{scratch}/certificate", {"timeout": timeout, "allow_vacuous": True}
         for file in files:
             runs = measured[file] = {
-                "z3": run_z3(str(file), timeout),
-                "cvc5": peer.run(str(file), timeout),
+                "z3": z3.run(str(file), timeout),
+                "cvc5": cvc5.run(str(file), timeout),
                 "kern": ours.prove(str(file), certificate, **options),
             }
             if runs["kern"].answer:
                 runs["check"] = ours.check(str(file), certificate, **options)
+                runs["z3 alone"], runs["kern alone"] = (
+                    run_z3(str(file), timeout),
+                    run_kern(str(file), timeout),
+                )
             else:
                 ours.warm()
             print(
@@ -65,7 +69,7 @@ def ratios(results: list[Results], ours: str, theirs: str, answer: str | None = 
 
 
 def _cell(results: list[Results], ours: str, answer: str) -> str:
-    count, mean, total = ratios(results, ours, "z3", answer)
+    count, mean, total = ratios(results, ours, "z3 alone" if ours == "kern alone" else "z3", answer)
     return f"{mean}x, {total}x ({count})" if count else "-"
 
 
@@ -73,15 +77,17 @@ def tables(groups: dict[str, list[Results]]) -> dict[str, list[str]]:
     solvers, stages = ("z3", "cvc5", "kern"), list(dict.fromkeys(STAGES.values()))
     decided = [["Theory", "Unsat: Z3", "cvc5", "kern", "Sat: Z3", "cvc5", "kern"]]
     against = [["Theory", "Unsat: kern", "cvc5", "Sat: kern", "cvc5"]]
+    alone = [["Theory", "Unsat", "Sat"]]
     by_stage, memory = [["Theory", *stages]], [["Theory", "Z3", "cvc5", "kern"]]
     for theory, results in groups.items():
         runs = {name: [each[name] for each in results if each[name].answer] for name in solvers}
         decided.append([theory, *(sum(r.answer == a for r in runs[n]) for a in ANSWERS for n in solvers)])
         against.append([theory, *(_cell(results, name, a) for a in ANSWERS for name in ("kern", "cvc5"))])
+        alone.append([theory, *(_cell(results, "kern alone", each) for each in ANSWERS)])
         seconds = sum((Counter(run.stages) for run in runs["kern"]), Counter())
         by_stage.append([theory, *(f"{seconds[stage]:.1f}" for stage in stages)])
         memory.append([theory, *(max((run.megabytes for run in each), default=0) for each in runs.values())])
-    named = {"decided": decided, "ratios": against, "stages": by_stage, "memory": memory}
+    named = {"decided": decided, "ratios": against, "alone": alone, "stages": by_stage, "memory": memory}
     return {name: table(*rows) for name, rows in named.items()}
 
 
@@ -106,6 +112,7 @@ def headlines(measured: dict[Path, Results], timeout: float) -> dict[str, object
     for key, (ours, theirs, answer) in {
         "unsat": ("kern", "z3", "unsat"),
         "sat": ("kern", "z3", "sat"),
+        "alone": ("kern alone", "z3 alone", "unsat"),
         "check": ("check", "kern", None),
         "against_cvc5": ("kern", "cvc5", "unsat"),
     }.items():
@@ -157,12 +164,11 @@ def main() -> None:
         **headlines(measured, given.timeout),
         **tables(groups),
     }
-    ruled = [
-        each
-        for f, each in measured.items()
-        if theories[f] != "strings, floats" and each["z3"].answer == "unsat"
-    ]
-    figures["proved"] = f"{sum(bool(each['kern'].answer) for each in ruled)} of the {len(ruled)}"
+    unsat = [each for each in measured.values() if any(run.answer == "unsat" for run in each.values())]
+    figures["proved"] = f"{sum(bool(each['kern'].answer) for each in unsat)} of the {len(unsat)}"
+    plain = [each for file, each in measured.items() if theories[file] != "strings, floats"]
+    figures["plain_total"] = ratios(plain, "kern", "z3", "unsat")[2]
+    figures["plain_alone_total"] = ratios(plain, "kern alone", "z3 alone", "unsat")[2]
     record("bench", f"python evidence/bench.py CORPUS --timeout {given.timeout:g}", figures, ["cvc5"])
 
 

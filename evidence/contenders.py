@@ -19,7 +19,7 @@ from kern.proving.pool import WorkerPair
 from kern.proving.reports import decide_all
 from kern.workers.process import Worker, WorkerFailed, WorkerTimedOut
 
-Z3 = str(Path(sys.executable).with_name("z3"))
+Z3, KERN = (str(Path(sys.executable).with_name(each)) for each in ("z3", "kern"))
 SMALL = str(Path(__file__).parent.parent / "contracts/fixed/withdraw.smt2")
 STAGES = {
     "reading": "parse",
@@ -60,9 +60,18 @@ def run_z3(file: str, timeout: float) -> Run:
     return Run(next(iter(answers), None), monotonic() - start, usage.ru_maxrss >> 10, {})
 
 
-class Cvc5:
-    def __init__(self) -> None:
-        self.worker = Worker("cvc5_service", DEFAULT_MEMORY)
+def run_kern(file: str, timeout: float) -> Run:
+    options = ["--no-cache", "--allow-vacuous", "--timeout", str(timeout)]
+    start = monotonic()
+    done = subprocess.run([KERN, "prove", file, *options], capture_output=True)
+    return Run({0: "unsat", 1: "sat"}.get(done.returncode), monotonic() - start, 0, {})
+
+
+class Peer:
+    """A solver that keeps its process from file to file."""
+
+    def __init__(self, service: str) -> None:
+        self.worker = Worker(service, DEFAULT_MEMORY)
 
     def run(self, file: str, timeout: float) -> Run:
         self.worker.ask(DecideFile(SMALL), monotonic() + 60)  # A new process must not count against it.

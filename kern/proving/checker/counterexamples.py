@@ -1,6 +1,7 @@
 """A model in the contract's own names, and the place where it breaks the goal."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from kern.checker.models.confirmation import validate
 from kern.checker.models.evaluator import Evaluator
@@ -12,7 +13,9 @@ from kern.logic.transport import read_model
 from kern.logic.walk import subterms
 from kern.proving.checker.values import LONGEST_VALUE, show_table, show_value
 from kern.smtlib.printer import show_term
-from kern.smtlib.script import Query
+
+if TYPE_CHECKING:  # A Python contract has no use for the reader of scripts.
+    from kern.smtlib.script import Query
 
 
 def unconfirmed(obligation: Obligation, model: object) -> Evaluator:
@@ -65,7 +68,7 @@ def open_choices(evaluator: Evaluator) -> list[str]:
     return described
 
 
-def broken_goal(query: Query, evaluator: Evaluator) -> tuple[int | None, int | None]:
+def broken_goal(query: "Query", evaluator: Evaluator) -> tuple[int | None, int | None]:
     """The line of the goal, and of the first of its conjuncts that fails."""
     goals = query.goals()
     if not goals:
