@@ -87,7 +87,7 @@ class Standings:
 
     def _stands_for_another(self, pair: Pair, nodes: Sequence[Function]) -> bool:
         """A changed constant, class or import that only edited functions use is reported through those."""
-        words = set[str]().union(*map(words_outside_annotations, nodes))
+        words = set[str]().union(*map(words_outside_annotations, nodes)) - {"warn", "warnings"}
         users = [each.pair for each in self._compared.comparisons]
         return any(
             not self._suite.running([each.new for each in users if edit in each.edits])
