@@ -135,4 +135,4 @@ def test_a_claim_about_each_index_covers_just_those_below_the_length():
 def test_each_symbol_that_was_made_is_listed_by_its_name():
     f = Formulas()
     made = [f.unknown("n", INT).params[0] for _ in range(2)]
-    assert f.functions() == {each.name: each for each in made} and len(f.functions()) == 2
+    assert list(f.functions().items()) == [(each.name, each) for each in made]
