@@ -83,7 +83,9 @@ def test_nor_do_any_facts_together(texts):
     assert judge(LATE_BUG, invariants("total == 2 * i or i > 500", *texts)) != "holds"
 
 
-@pytest.mark.parametrize("text", ["(n := 3) > 0", "f(n) == total", "f(501) == 1002"])
+@pytest.mark.parametrize(
+    "text", ["(n := 3) > 0", "(lambda g: g(g))(lambda g: g(g))", "f(n) == total", "f(501) == 1002"]
+)
 def test_a_hint_cannot_rebind_a_name_or_lean_on_the_claim(text):
     with pytest.raises(Unsupported):
         translate(LATE_BUG, hints=invariants(text))

@@ -13,6 +13,7 @@ from kern.logic.walk import postorder
 from kern.prover.builder import Builder, Step, definition_size
 from kern.prover.deadline import Deadline, OutOfTime
 from kern.prover.lookups import Lookups
+from kern.prover.replay.branching import by_branching
 from kern.prover.replay.cuts import splits
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
@@ -44,6 +45,8 @@ class Tactics:
     def prove(self, goal: Clause, is_lemma: bool = False) -> Step | None:
         """Proves the clause `goal`, or a subclause, without using the assertions."""
         if step := self._trivially(goal) or (is_lemma and self._linear(goal)):
+            return step
+        if is_lemma and (step := by_branching(self._builder, goal, self._deadline)):
             return step
         shapes = _LEMMA_SHAPES if is_lemma else _REWRITE_SHAPES
         step = self._by_lookup(goal) or self._by_shape(goal, shapes)

@@ -245,6 +245,8 @@ def run(cx: Context, function: Function, positional: list[Value], named: dict[st
     if cx.unrolling is None and (node in cx.plan.recursive or is_known_by_contract):
         return summaries.call(cx, function, arguments)
     if depth := sum(each.function is node for each in cx.frames[cx.mode.first_frame :]):
+        if cx.unrolling is None and isinstance(node, ast.Lambda):  # No plan can name the lambda of a hint.
+            cx.refuse(", a lambda that calls itself")
         if cx.unrolling is None:
             raise Recursion(node)
         cx.assume(cx.f.truth(depth <= min(cx.unrolling, _DEEPEST_UNROLLED_RECURSION)))
