@@ -218,6 +218,7 @@ class Matching:
             self._note(each.node)
             if each.owner:
                 texts.require_public_globals(each.node)
+                self._name(bound_names(each.owner.body) if texts.hands_on_self(each.node) else ())
         if not signatures.has_built_in_types(self._old.entry):
             self._annotated(old, new)
         bodies = scopes.body_of(old.node), scopes.body_of(new.node)

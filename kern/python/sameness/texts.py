@@ -60,6 +60,8 @@ def read(node: ast.AST) -> Reading:
                 passed_on.add(name)
             case ast.Call(ast.Attribute(_, "exception"), [], []):  # Of `sys`, or of a future.
                 asks = True
+            case ast.With() | ast.AsyncWith():
+                asks |= _is_read_afterwards(each, node)
             case ast.Raise(exception, cause):
                 passed_on |= {exception, cause}
             case ast.ExceptHandler(_, name):
@@ -79,6 +81,27 @@ def read(node: ast.AST) -> Reading:
     reads_exceptions = any(each.id in caught for each in variables) or bool(spelt & _EXCEPTION_READERS)
     others = (bool(spelt & each) for each in (_INTROSPECTION, _DESCRIPTION_READERS))
     return Reading(frozenset(members), computes, asks or reads_exceptions, *others)
+
+
+def _is_read_afterwards(block: ast.With | ast.AsyncWith, code: ast.AST) -> bool:
+    """Whether its manager is, which may have kept an exception."""
+    held = {ast.unparse(e) for item in block.items for e in (item.context_expr, item.optional_vars) if e}
+    inside = set(ast.walk(block))
+    reads = (e.value for e in ast.walk(code) if isinstance(e, ast.Attribute) and e not in inside)
+    given = (arg for e in ast.walk(code) if isinstance(e, ast.Call) and e not in inside for arg in e.args)
+    return any(ast.unparse(each) in held for each in (*reads, *given))
+
+
+def hands_on_self(method: FunctionNode) -> bool:
+    """Whether its first parameter is an argument of a call, which could use any member."""
+    own = [each.arg for each in scopes.all_parameters(method)][:1]
+    calls = [each for each in ast.walk(method) if isinstance(each, ast.Call)]
+    return any(
+        isinstance(given, ast.Name) and given.id in own
+        for call in calls
+        if getattr(call.func, "id", "") not in ("isinstance", "super", "type")
+        for given in (*call.args, *(each.value for each in call.keywords))
+    )
 
 
 def descriptions(module: Module) -> list[object]:

@@ -190,6 +190,15 @@ class C:
 def g(): raise ValueError(«"a"¦"b"»)
 def f(pool): return str(pool.submit(g).exception())
 
+def g(): raise ValueError(«"a"¦"b"»)
+def f(catching):
+    with catching(ValueError) as caught: g()
+    return str(caught.value)
+
+class C:
+    def label(self): return «1¦2»
+    def f(self, render): return render(self)
+
 from «one¦two» import STATE, other
 def f(): return STATE
 #: one.py
