@@ -3,7 +3,8 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+# Tests often wait for a process of their own, so a third worker pays even on two cores.
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 3 --dist loadfile
 # Without cached bytecode, each of the processes that the checks start would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -3,8 +3,10 @@
 import gc
 import os
 import sys
+from contextlib import ExitStack
 
 from kern.frontends import EXIT_INTERRUPTED
+from kern.proving.services import preforked_workers
 
 
 def main() -> None:
@@ -14,7 +16,11 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it lasts as long as the process)
     try:
         gc.set_threshold(100_000)  # More objects than loading modules makes, none of them garbage.
-        run_command(sys.argv[1:], may_fork=True)
+        with ExitStack() as held:
+            if sys.argv[1:2] == ["prove"] and any(each.endswith(".smt2") for each in sys.argv):
+                # With Lark, the checker takes longest to load, so it starts before the options are read.
+                held.enter_context(preforked_workers(is_python=False, has_solver=False))
+            run_command(sys.argv[1:], may_fork=True)
     except KeyboardInterrupt:
         sys.exit(EXIT_INTERRUPTED)
     finally:

@@ -115,7 +115,7 @@ def preforked(services: Mapping[str, Sequence[str]]) -> Iterator[None]:
     """
     with suppress(OSError):  # Starting one when it is needed will say what is wrong.
         for service, preloaded in services.items() if sys.platform == "linux" else ():
-            _preforked[service] = Child(service, preloaded)
+            _preforked[service] = _preforked.get(service) or Child(service, preloaded)
     try:
         yield
     finally:

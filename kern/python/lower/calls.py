@@ -218,9 +218,6 @@ def _before(cx: Context, node: ast.Call, scope: Frame, before: State) -> Value:
 def closure(cx: Context, node: ast.Lambda | ast.FunctionDef) -> Value:
     if defaults_of(node.args) or getattr(node, "decorator_list", None) or cx.frame.module.markers_of(node):
         cx.refuse(", an inner function with a default, a decorator or a marker")
-    heading = [*ast.walk(node.args), *ast.walk(getattr(node, "returns", None) or node.args)]
-    if any(isinstance(each, ast.Call | ast.NamedExpr) for each in heading):
-        cx.refuse(", an inner function whose annotations run code")
     return Static(Function(cx.frame.module, node, cx.frame.owner, cx.frame))
 
 

@@ -124,8 +124,6 @@ def test_an_exception_may_leave_a_comprehension_at_any_item():
         ("if NotImplemented:\n    pass", "`NotImplemented` as a condition"),
         ("return old(a)", "`old`"),
         ("@print\ndef inner(): pass", "an inner function with a default, a decorator"),
-        ("def inner(x: print(1)): pass", "whose annotations run code"),
-        ("def inner() -> print(1): pass", "whose annotations run code"),
         ("return 1\nyield", "`(yield)`"),
         ("match range(a):\n    case []:\n        pass", "match range(a)"),
         *(
