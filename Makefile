@@ -3,12 +3,16 @@ SHELL := bash
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# Tests often wait for a process of their own, so a third worker pays even on two cores.
-PYTEST := $(BIN)/python -m pytest --quiet --numprocesses 3 --dist loadfile
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+# These wait for hangs, or compare many whole runs. With them, `make test` would take over five minutes on two cores.
+LONG := tests/gate/test_generated.py tests/gate/changes/test_nested_changes.py tests/mutation/test_against_edits.py
+LONG += tests/proving/test_python_termination.py tests/python/test_against_cpython.py tests/test_examples.py
+LONG += tests/testing/runner/test_supervision.py tests/testing/junit/test_junit_agreement.py
+LONG += tests/frontends/github/test_ledger.py tests/evidence/test_soundness.py
 # Without cached bytecode, each of the processes that the checks start would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run-example test test-fast test-newest test-oldest lint figures check-coverage check-self
+.PHONY: install run-example test test-long test-fast test-newest test-oldest lint figures check-coverage check-self
 .PHONY: check-install check-reports check-action formal canfail soundness bench evidence format clean
 
 install: $(VENV)/.installed-dev
@@ -33,7 +37,10 @@ run-example: $(VENV)/.installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" examples/bank/story.sh
 
 test: install
-	$(PYTEST)
+	$(PYTEST) $(addprefix --ignore=,$(LONG))
+
+test-long: install
+	$(PYTEST) $(LONG)
 
 test-fast: install
 	$(PYTEST) --fast

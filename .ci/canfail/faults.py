@@ -66,6 +66,14 @@ FAULTS = {
     "make test PYTEST_ADDOPTS=tests/verdict": [
         Fault("a join that always passes", "PYTEST", "FAILED tests/verdict/", _JOIN_PASSES),
     ],
+    "make test-long PYTEST_ADDOPTS='-k must_prove_termination'": [
+        Fault(
+            "a loop that need not be shown to end",
+            "PYTEST",
+            "FAILED tests/proving/test_python_termination.py",
+            replace("kern/checking/functions.py", r"return Loops\(must_end,", "return Loops((),"),
+        ),
+    ],
     "make test-fast PYTEST_ADDOPTS=tests/verdict": [
         Fault("a join that always passes", "--fast", "FAILED tests/verdict/", _JOIN_PASSES),
     ],
