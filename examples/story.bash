@@ -1,5 +1,4 @@
 # What the stories share. They need kern and pytest on the PATH, and run in a temporary folder.
-set -euo pipefail
 steps=$(cd "$(dirname "$0")" && pwd)
 project=$(mktemp -d)
 trap 'rm -rf "$project"' EXIT

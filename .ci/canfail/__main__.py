@@ -71,7 +71,7 @@ def _inject(scratch: Scratch, command: str, fault: Fault, clean: Ran) -> Command
     if not re.search(fault.reason, ran.output):
         return f"it failed, but not with {fault.reason!r}\n{_tail(ran)}"
     stops = [check for check in CHECKS[_target(command)] if check in ran.stops and fault.at in check.text]
-    return stops[0] if stops else f"it failed, but not at {fault.at!r}\n{_tail(ran)}"
+    return stops[-1] if stops else f"it failed, but not at {fault.at!r}\n{_tail(ran)}"
 
 
 def _unshown(scratch: Scratch, target: str) -> Iterator[str]:

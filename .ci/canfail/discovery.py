@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PREPARES = re.compile(
-    r"""( set|cd|trap|mkdir|cp|mv|rm|tar|cat|echo|printf|export|say|for|done
-        | git\ .*\b(init|add|commit) | \S+\ -m\ venv | \S*pip\ uninstall | make\ (--silent\ )?install
+    r"""( set|source|cd|trap|mkdir|cp|mv|rm|tar|cat|echo|printf|export|say|for|done
+        | git\ .*\b(init|add|commit) | git\ diff$ | \S+\ -m\ venv | \S*pip\ uninstall | make\ (--silent\ )?install
         ) (\ [^&|]*)?
       | (\[\[.*\]\]\ (&&|\|\|)\ )? \w+\+?=( "?\$?\(.*\)\S* | "[^"]*" | \S* )
       | \w+\(\)\ \{.*  # A function is judged where it is called.

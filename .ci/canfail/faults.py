@@ -122,6 +122,30 @@ FAULTS = {
     ],
     "make run-example": [
         Fault(
+            "a refactoring that turns a test red",
+            "expect 0 pytest",
+            "expected exit code 0, not 1",
+            append("examples/shop/1-base/test_shop.py", "    assert False"),
+        ),
+        Fault(
+            "an unnoticed change that exits with 0",
+            "expect 3 kern gate",
+            "expected exit code 3, not 0",
+            append("kern/verdict/claims.py", "_EXIT_CODES[Verdict.N] = 0"),
+        ),
+        Fault(
+            "no boundary for the story to show",
+            "grep 'return 10'",
+            r"proved to change nothing.\s+make: ",
+            replace("examples/shop/3-same/shop.py", "return 10", "return 5 + 5"),
+        ),
+        Fault(
+            "a boundary that is still wrong",
+            "expect 0 kern gate --since",
+            "expected exit code 0, not 3",
+            replace("examples/shop/3-same/shop.py", "50", "51"),
+        ),
+        Fault(
             "a false contract",
             "kern prove",
             "F contracts/fixed/withdraw.smt2",

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A project with a contract, in three states, each really run.
+set -euo pipefail
 source "$(dirname "$0")/../story.bash"
 
 say "A withdrawal has lost its guard, and its test checks nothing."

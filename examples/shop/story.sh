@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A project with no contracts, and two refactorings of it, each really run.
+set -euo pipefail
 source "$(dirname "$0")/../story.bash"
 
 cp "$steps"/1-base/*.py .
