@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 _PREPARES = re.compile(
     r"""( set|source|cd|trap|mkdir|cp|mv|rm|tar|cat|echo|printf|export|say|for|done
-        | git\ .*\b(init|add|commit) | git\ diff$ | \S+\ -m\ venv | \S*pip\ uninstall | make\ (--silent\ )?install
+        | git\ .*\b(init|add|commit) | git\ diff$
+        | \S+\ -m\ venv | \S*pip\ uninstall | make\ (--silent\ )?install
         ) (\ [^&|]*)?
       | (\[\[.*\]\]\ (&&|\|\|)\ )? \w+\+?=( "?\$?\(.*\)\S* | "[^"]*" | \S* )
       | \w+\(\)\ \{.*  # A function is judged where it is called.
