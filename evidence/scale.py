@@ -147,4 +147,5 @@ def growth() -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    record("scale", "python evidence/scale.py", start_up() | words() | jobs() | growth())
+    record("cold_start", "python evidence/scale.py", start_up())
+    record("scale", "python evidence/scale.py", words() | jobs() | growth())
