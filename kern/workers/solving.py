@@ -34,9 +34,8 @@ class Solve(Request[Promise | Stage | Result]):
     first_attempt: int
     is_unsat: bool  # An earlier attempt said so.
     wants_proof: bool
-    patience: int | None = (
-        None  # It gives up unless Z3 says unsat in a few attempts, with this effort for each.
-    )
+    # It gives up unless Z3 says unsat in a few attempts, with this effort for each.
+    patience: int | None = None
 
 
 class Clash(Request[tuple[int, ...]]):

@@ -1,15 +1,12 @@
 """Lemmas whose bounds have a rational solution but no whole one, by a few splits and no SAT solver."""
 
-from math import floor
-
 from kern.checker.rules import Clause
 from kern.checker.rules.arithmetic import is_bound
-from kern.logic.sorts import INT
 from kern.logic.terms import Term
 from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline
-from kern.prover.search.integers import split_form
-from kern.prover.search.linear import constraints_of, farkas_step, polynomial_term
+from kern.prover.search.integers import split_bound
+from kern.prover.search.linear import constraints_of, farkas_step
 from kern.prover.search.simplex import Simplex
 
 _DEEPEST = 4
@@ -22,11 +19,8 @@ def by_branching(builder: Builder, goal: Clause, deadline: Deadline) -> Step | N
         if conflict := simplex.check(constraints_of(builder, bounds), deadline):
             return farkas_step(builder, conflict)
         relevant = set(simplex.variables.values())
-        if depth == _DEEPEST or not (form := split_form(simplex, relevant, use_bounds=depth % 2 == 1)):
+        if depth == _DEEPEST or not (split := split_bound(terms, simplex, relevant, depth % 2 == 1)):
             return None
-        split = terms.at_most(
-            polynomial_term(terms, form, INT), terms.number(floor(simplex.value(form)), INT)
-        )
         steps: list[Step] = []
         for side in (split, -split):
             if (step := refuted([*bounds, side], depth + 1)) is None or -side not in step.clause:

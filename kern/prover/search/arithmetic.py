@@ -1,13 +1,11 @@
 """Linear arithmetic in a search."""
 
-from math import floor
-
 from kern.checker.rules.arithmetic import is_bound
 from kern.logic.numerals import Rational
 from kern.logic.sorts import INT, REAL
 from kern.logic.terms import Term
-from kern.prover.search.integers import split_form
-from kern.prover.search.linear import constraints_of, farkas_step, partial_sums, polynomial_term
+from kern.prover.search.integers import split_bound
+from kern.prover.search.linear import constraints_of, farkas_step, partial_sums
 from kern.prover.search.simplex import Constraint, Simplex
 from kern.prover.search.state import State
 
@@ -66,8 +64,6 @@ class Arithmetic:
             for m in each.bound.unknowns
             if m in simplex.variables
         }
-        form = split_form(simplex, relevant, use_bounds=self._splits % 2 == 1)
-        if form:
+        if split := split_bound(terms, simplex, relevant, use_bounds=self._splits % 2 == 1):
             self._splits += 1
-            below = terms.number(floor(simplex.value(form)), INT)
-            self._state.consider(terms.at_most(polynomial_term(terms, form, INT), below))
+            self._state.consider(split)

@@ -7,10 +7,20 @@ from math import floor
 from kern.checker.polynomials import Polynomial, common_divisor
 from kern.logic.numerals import Rational
 from kern.logic.sorts import INT
+from kern.logic.terms import Term, Terms
+from kern.prover.search.linear import polynomial_term
 from kern.prover.search.simplex import Form, Simplex
 
 Row = dict[int, Rational]
 _LARGEST_USEFUL_GROWTH = 1 << 20
+
+
+def split_bound(terms: Terms, simplex: Simplex, relevant: set[int], use_bounds: bool) -> Term | None:
+    """A bound such that neither it nor its denial allows the solution, or None if the solution is whole."""
+    if not (form := split_form(simplex, relevant, use_bounds)):
+        return None
+    below = terms.number(floor(simplex.value(form)), INT)
+    return terms.at_most(polynomial_term(terms, form, INT), below)
 
 
 def split_form(simplex: Simplex, relevant: set[int], use_bounds: bool) -> Polynomial | None:
