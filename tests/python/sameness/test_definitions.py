@@ -150,6 +150,12 @@ class K:
     def __eq__(self, other): return «True¦False»
 def f(a: list[tuple[int, ...]] | None): return «a¦(t := a)»
 
+from lib import K
+def f(a: K): return «a.b¦(t := a).b»
+#: lib.py
+class K:
+    def unused(self): return «1¦2»
+
 «¦class Error(Exception): pass»
 def f(a: int):
     «¦if a is None: raise Error»
@@ -393,6 +399,13 @@ def f(a): return g(a)
 #: lib.py
 def g(a): return «1¦2»
 
+from «one¦two» import *
+def f(a): return g(a)
+#: one.py
+def g(a): return 1
+#: two.py
+def g(a): return 2
+
 RATE = «1¦2»
 def f(): return RATE
 
@@ -460,6 +473,10 @@ def f(a=X): return a
 «X = 2¦»
 
 globals()['RATE'] = «1¦2»
+def f(): return RATE
+
+RATE = 0
+_ = locals().update({'rate'.upper(): «1¦2»})
 def f(): return RATE
 
 def g(): return «1¦2»
@@ -698,6 +715,10 @@ def f(a): return a.g()
 #: lib.py
 class K:
     def g(self): return «1¦2»
+
+«class K:¦def K():»
+    def g(self): return 1
+def f(a): return a.g()
 
 «class K: pass¦from lib import K»
 def f(): return K()

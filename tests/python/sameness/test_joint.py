@@ -32,6 +32,8 @@ def f(d: dict[int, int], s: set[int], k: int):
     d[k] = «0 + k¦k»
     s.add(k)
 
+def f(a: int, b: int): return «{a, b}¦{b, a}»
+
 def f(t: tuple[int, list[int]]): return «t[0] + 0¦t[0]», t[1], [1], [2]
 
 def f(a: float, b: float): return «a if a != a else -(-a)¦a»
@@ -85,6 +87,8 @@ def f(n: int, xs: list[int]):
     while n > 0:
         for k in range(n): xs.append(«k + k¦2 * k»)
         n -= 1
+
+def f(n: int): return None if n <= 0 else f(«n - 1¦-1 + n»)
 
 def «f¦g»(n: int):
     if n < 0: raise ValueError
@@ -283,6 +287,11 @@ def test_too_many_steps_are_refused(monkeypatch):
 
 def test_printing_while_a_module_is_imported_is_no_output_of_the_call():
     assert is_proved(by_any_route("X = print(«1¦2»)\ndef f(): return X").evidence)
+
+
+def test_a_proof_about_printing_says_what_it_assumes():
+    evidence = by_any_route("def f(a: int): print(«a + a¦2 * a»)").evidence
+    assert "printing succeeds, and changes nothing that the code reads" in evidence.details["assumptions"]
 
 
 def test_a_proof_that_rests_on_given_types_names_them():

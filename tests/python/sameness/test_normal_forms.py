@@ -60,6 +60,8 @@ return «(*a, b), {*a}, {**a, 1: b}, ~a¦(*a, b), {*a}, {**a, 1: b}, ~(t := a)»
 return «'%s of %r' % (a, b)¦f'{a!s} of {b!r}'»
 return «'{} {x!r:>4}.'.format(a, x=b)¦f'{a} {b!r:>4}.'»
 return «'a' + str(n) + '' + 'b' + 'c'¦f'a{n}bc'», «f''¦''»
+return «f'{a:>4}' + 'b'¦f'{a:>4}b'»
+return «s.strip() + 'a'¦f'{s.strip()}a'»
 raise ValueError(«'a'¦f'b {a} {n!r}'»)
 «raise ValueError('a: %s' % (n,))¦t = 'b {}'.format(n) ;; raise ValueError(t)»
 «raise KeyError¦t = KeyError('a' + s) ;; raise t»
@@ -72,8 +74,10 @@ assert a, «b¦(t := b)»
 try: «return a()¦t = a(); return t» ;; except: b(); raise ;; finally: b()
 for t in a: ;; >try: ;; >>if t: break ;; >>«continue¦pass» ;; >finally: b()
 try: a() ;; except OSError: return 1 ;; «else: ¦»b()
+t = 0 ;; try: ;; >try: a() ;; >except: t = «1¦2» ;; except: return t
 «with a as t, b: return t¦with a as u: ;; >with b: return u»
 «t¦u» = a ;; «t¦u».b += 1; a[«t¦u»] += 1; a.c: int = 1 ;; del «t¦u».b, a[0], «t¦u»
+«a.b += n¦t = a.b; t += n; a.b = t»
 if a: «t¦u» = 1 ;; return «t¦u»
 «t¦u» = yield ;; yield from «t¦u» ;; yield a
 «t¦u» = a() ;; return lambda: «t¦u»
@@ -83,6 +87,7 @@ return [lambda: «t¦u» for «t¦u» in a]
 @a ;; def g(k: int): return «k¦(t := k)» ;; return g
 class K: t = [u for u in a if (lambda v=u: v)()] ;; return getattr(K, 't')
 return sorted(a, key=lambda «t: t¦u: u»)
+xs.sort(key=lambda «t: t¦u: u»)
 for «k¦j» in b: a(sum(t * «k¦j» for t in a if t for _ in t))
 return (a(«t) for t¦u) for u» in b)
 import json«¦ as j»; from os import path ;; return «json¦j», path
@@ -186,12 +191,14 @@ return «sum(t for t in a)¦sum(-t for t in a)»
 return sum((u := t) for t in a), «1¦2»
 return «[lambda: t for t in a]¦[lambda t=t: t for t in a]»
 t = 1; g = lambda: t; «t¦u» = 2 ;; return g
+g = lambda: t ;; t = «1¦2» ;; return g
 «t = 1; g = lambda: t¦g = lambda: t; t = 1» ;; a(g); t = 2
 t = 1; g = (t for _ in a); «t¦u» = 2 ;; return g
 t = 1 ;; def g(): ;; >«nonlocal t¦pass» ;; >t = 2 ;; g(); return t
 t = 1 ;; def g(): ;; >«global t¦pass» ;; >return t ;; return g
 return lambda «t: t¦u: u»
 return a(key=lambda «t: t¦u: u»)
+return a.b(key=lambda «t: t¦u: u»)
 return lambda t=«1¦2»: t
 def g(t«: Undefined¦»): pass
 @a ;; def «g¦h»(): pass
