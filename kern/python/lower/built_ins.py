@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 
 from kern.il import integers
 from kern.logic.sorts import BOOL, INT
@@ -262,17 +263,14 @@ def is_instance(cx: Context, atom: Atom, kinds: Value) -> bool:
     cx.refuse()
 
 
-def _converted(file: str, name: str) -> Callable[[Context, Atom], Value]:
-    def convert(cx: Context, atom: Atom) -> Value:
-        operators.mismatch(cx, atom)
-        found = objects.underlying(cx, atom)
-        if name == "to_int" and sequences.is_integer(found):
-            return Scalar(operators.integer(cx, found))
-        if isinstance(found, Member) or ((kind := objects.class_of_atom(cx, found)) and not kind.is_model):
-            cx.refuse()
-        return models.call(cx, file, name, found)
-
-    return convert
+def _converted(file: str, name: str, cx: Context, atom: Atom) -> Value:
+    operators.mismatch(cx, atom)
+    found = objects.underlying(cx, atom)
+    if name == "to_int" and sequences.is_integer(found):
+        return Scalar(operators.integer(cx, found))
+    if isinstance(found, Member) or ((kind := objects.class_of_atom(cx, found)) and not kind.is_model):
+        cx.refuse()
+    return models.call(cx, file, name, found)
 
 
 def _ord(cx: Context, atom: Atom) -> Value:
@@ -291,8 +289,8 @@ def _chr(cx: Context, atom: Atom) -> Value:
 _OF_ONE: dict[str, Callable[[Context, Atom], Value]] = {
     "len": lambda cx, atom: Scalar(sequences.size(cx, atom)),
     "bool": lambda cx, atom: Scalar(comparisons.truth(cx, atom)),
-    "int": _converted("integers", "to_int"),
-    "float": _converted("float_text", "to_float"),
+    "int": partial(_converted, "integers", "to_int"),
+    "float": partial(_converted, "float_text", "to_float"),
     "str": lambda cx, atom: formatting.formatted(cx, atom, "", "s"),
     "repr": lambda cx, atom: formatting.formatted(cx, atom, "", "r"),
     "type": type_of,

@@ -252,10 +252,8 @@ def run(cx: Context, function: Function, positional: list[Value], named: dict[st
         cx.assume(cx.f.truth(depth <= min(cx.unrolling, _DEEPEST_UNROLLED_RECURSION)))
     if cx.mode.checks_requires:
         contracts.check_call(cx, function, arguments)
-    is_shared = cx.plan.by_contract and not cx.mode.imported_up_to
-    return (calculations.applied(cx, function, arguments) if is_shared else None) or inline(
-        cx, function, arguments
-    )
+    shared = calculations.applied(cx, function, arguments) if cx.plan.by_contract else None
+    return shared or inline(cx, function, arguments)
 
 
 def inline(cx: Context, function: Function, arguments: dict[str, Value]) -> Value:

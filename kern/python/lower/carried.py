@@ -51,7 +51,7 @@ class Carried:
     def widen(self, head: State, end: State) -> bool:
         """Whether the round from `head` to `end` did anything that was not yet allowed for."""
         before = self._summary()
-        names = sorted((head.variables[-1].keys() | end.variables[-1].keys()) - self.remade)
+        names = sorted(end.variables[-1].keys() - self.remade)
         slots: list[Slot] = [*names, *self._entry.heap]
         sources: tuple[dict[int, set[int]], ...] = ({}, {})
         for slot in slots:

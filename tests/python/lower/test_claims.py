@@ -1,7 +1,12 @@
 """One function as a program: where it may stand, when lowering restarts, and what its contract rules out."""
 
+from textwrap import dedent
+
 import pytest
 
+from kern.checking.functions import FunctionChecker
+from kern.checking.protocol import Goal, Read
+from kern.python.arguments import Built
 from kern.python.lower import claims
 from tests.python.test_obligations import has_model
 from tests.support.lowering import agrees, judge, refusal, translate
@@ -199,3 +204,63 @@ def test_a_diverging_method_that_only_fills_a_field_is_no_call_of_the_claims():
 
 def test_a_new_list_is_a_result_like_any_other():
     assert has_model(translate("# @kern:ensures len(result) == 1\ndef f(): return [1]").wrong_result())
+
+
+def test_helpers_that_calculate_by_calling_each_other_are_a_recursion(monkeypatch):
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 1)
+    source = """
+        def is_even(n): return n <= 0 or is_odd(n - 1)
+        def is_odd(n): return n > 0 and is_even(n - 1)
+        # @kern:ensures isinstance(result, bool)
+        def f(n: int): return is_even(n)
+    """
+    assert judge(source) == "holds"
+
+
+@pytest.mark.parametrize(("size", "verdict"), [("abs(n)", "holds"), ("n", "fault")])
+def test_a_constructor_that_is_known_by_its_contract_owes_the_invariant_on_return(monkeypatch, size, verdict):
+    monkeypatch.setattr(claims, "_MOST_STEPS_IN_PLACE", 1)
+    source = f"""
+        # @kern:invariant self.size >= 0
+        class Bin:
+            # @kern:ensures True
+            def __init__(self, n: int): self.size = {size}
+        # @kern:ensures result >= 0
+        def f(n: int): return Bin(n).size
+    """
+    assert judge(source) == verdict
+
+
+def test_a_broken_requires_has_the_line_of_the_call_and_the_hint_that_stated_it():
+    source = "def g(n): return n and g(n - 1)\n# @kern:requires True\ndef f(n: int):\n    return g(n)"
+    hint = ("g", "requires", "n >= 0")
+    found = {(each.label.line, each.label.hint) for each in translate(source, hints=[hint]).violations}
+    assert found == {(1, hint), (4, hint)}
+
+
+def test_arguments_that_are_only_read_are_not_told_apart():
+    source = "# @kern:requires True\ndef f(a: list[int], b: list[int]): {}"
+    found = [translate(source.format(e)).claim.cx.plan.shares for e in ("a + b", "a.append(1); b[0]")]
+    assert found == [False, True]
+
+
+def test_a_violation_has_the_text_and_the_line_of_what_fails():
+    source = "# @kern:requires True\ndef f(n: int):\n    assert n != len({})\n    return (\n        1 << n)"
+    assert [(each.label.line, each.label.describe()) for each in translate(source).violations] == [
+        (3, "`assert n != len({ })` may fail"),
+        (5, "the count in `1 << n` may be negative"),
+        (5, "`1 << n` may be too large for Python"),
+    ]
+
+
+def test_a_constructor_is_read_with_the_classes_of_the_claim_whose_arguments_it_builds():
+    source = """
+        class Lid: pass
+        class Box:
+            def __init__(self, lid: Lid): self.lid = lid
+        # @kern:ensures result
+        def f(box: Box): return False
+    """
+    calls = FunctionChecker(Read(dedent(source), True)).calls(0, Goal.ANSWER)
+    kinds = {each.name: each for each in calls.translation.claim.cx.checked_classes}
+    assert calls.run({"box": Built(kinds["Box"], {"lid": Built(kinds["Lid"], {})})}, 100)

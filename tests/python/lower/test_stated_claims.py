@@ -89,3 +89,9 @@ def test_a_proof_says_that_a_generator_raises_before_its_sum_overflows(start, is
     source = "from decimal import Decimal\n# @kern:raises ArithmeticError\n"
     found = translate(f"{source}def f(n: int): sum((1 // k for k in (1, n)), {start})").assumptions
     assert any("before its generator raises" in each for each in found) == is_assumed
+
+
+def test_a_field_that_may_hold_any_member_brings_no_such_assumption():
+    source = f"{IMPORTS}class E(Enum):\n A = 1\n B = 2\nclass C:\n def __init__(self): self.e: E = E.A\n"
+    found = translate(f"{source}# @kern:requires True\ndef f(c: C): pass").assumptions
+    assert not any("its annotation allows" in each for each in found)
