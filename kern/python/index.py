@@ -72,7 +72,8 @@ class Index:
 
     def _loaded(self, importer: Location, statement: Import) -> Iterator[_Edge]:
         parts = (*statement.module, *filter(None, [statement.name]))
-        if not all(each.isidentifier() for each in parts):
+        # A call can import `0001-first`, though no statement can.
+        if not all(f"_{each}".replace("-", "").isidentifier() for each in parts):
             return
         found = self._finder.find(importer, statement.level, parts)
         if not found and not statement.level:

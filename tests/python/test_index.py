@@ -33,6 +33,15 @@ def tuned(code):
     }
 
 
+def lightly_tuned(code):
+    """It has no list, which would be refused as soon as its module was handed on."""
+    return {
+        "main.py": "import config, tuning" + f("config.K"),
+        "config.py": "K = 1\ndef g(): pass",
+        "tuning.py": code,
+    }
+
+
 def package(init, main, **modules):
     return {"main.py": main, "pkg/__init__.py": init} | {f"pkg/{k}.py": v for k, v in modules.items()}
 
@@ -58,6 +67,9 @@ MISLEADING = {
         g="K=1",
     ),
     "a submodule hides a constant": package("k = 1", "import pkg.k" + f("pkg.k + 0"), k=""),
+    "a submodule that is imported by a computed name hides a constant": package(
+        "k = 1", "import pkg\n__import__('pkg.' + 'k')" + f("pkg.k + 0"), k=""
+    ),
     "a star import loads a submodule": package(
         "__all__ = ['t']", "import config, other" + f("config.K"), t="import config\nconfig.K = 2"
     )
@@ -81,6 +93,8 @@ MISLEADING = {
     "a submodule that may not be imported": package(
         "if 0: from . import b", "import pkg" + f("pkg.b.K"), b="K=1"
     ),
+    "a submodule that only a function imports": package("", "import pkg, other" + f("pkg.b.K"), b="K = 1")
+    | {"other.py": "def h(): import pkg.b"},
     "a circular import takes the submodule": package(
         "from .k import J\nfrom . import user\nfrom .util import k",
         "from pkg.user import k" + f("k + 0"),
@@ -92,6 +106,15 @@ MISLEADING = {
         "main.py": "def g(): return abs(2)\nimport other\ndef abs(x): return 1" + f("other.K"),
         "other.py": "import main\nK = main.g()",
     },
+    "a circular import takes the built-in that it is about to replace": {
+        "main.py": "def g(): return abs(2)\nfrom other import abs, K" + f("K"),
+        "other.py": "import main\ndef abs(x): return 1\nK = main.g()",
+    },
+    "a submodule calls its package before that has replaced a built-in": package(
+        "def g(): return abs(2)\nfrom . import a\ndef abs(x): return 1",
+        "import pkg.a" + f("pkg.a.K"),
+        a="from pkg import g\nK = g()",
+    ),
     "a circular import asks __getattr__": {
         "main.py": "import a, b" + f("b.K"),
         "a.py": "def __getattr__(name): return 2\nimport b\nK = 1",
@@ -139,6 +162,8 @@ MISLEADING = {
         "config.py": "K = 1",
         "tuning.py": "from sys import modules as m\nimport os\nm['config'] = os",
     },
+    "a submodule is replaced": package("", "import tuning\nfrom pkg.a import K" + f("K"), a="K = 1")
+    | {"tuning.py": "import os, sys\nsys.modules['pkg.a'] = os"},
     "the contract's package patches it": {
         "pkg/a.py": "K = 1" + f("K"),
         "pkg/__init__.py": "from . import a\na.K = 2",
@@ -208,8 +233,34 @@ MISLEADING = {
             "from shapes import P\nc = P(1).__class__\nc.__ne__ = " + NEVER,
         ]
     },
+    **{
+        f"a number: {code}": lightly_tuned(code)
+        for code in [
+            "from config import g\ndef t(d): d['K'] = 2\nt(g.__globals__)",
+            "import config\nmatch config:\n case m: m.K = 2",
+            "import config, os\ndef t(os): os.K = 2\nt(config)",
+            "import config, types\nclass M(types.ModuleType): K = property(id)\nconfig.__class__ = M",
+        ]
+    },
+    "a patch to a class of a submodule": package("", "import pkg.a, tuning" + f("pkg.a.differ()"), a=SHAPES)
+    | {"tuning.py": f"import pkg.a\npkg.a.P.__ne__ = {NEVER}"},
+    "a patch to whatever is in an inner package": {
+        "main.py": "import pkg.sub.a, tuning" + f("pkg.sub.a.K"),
+        "pkg/sub/a.py": "K = 1",
+        "tuning.py": "import pkg.sub\ngetattr(pkg.sub, 'A'.lower()).K = 2",
+    },
+    "the contract's file is handed on under its other name": {
+        "lib/a.py": "K = 1\nimport tuning" + f("K"),
+        "tuning.py": "import lib.a as a\ndef t(m): m.K = 2\nt(a)",
+    },
+    "a library is handed on": {
+        "main.py": "import tuning\n" + SHAPES + f("differ()"),
+        "tuning.py": "import dataclasses\ndef t(m): m.dataclass = lambda cls: lambda x: 0\nt(dataclasses)",
+    },
     "a patch in a module that is imported by a call": tuned("import importlib\nimportlib.import_module('t')")
     | {"t.py": "import config\nconfig.K = 2"},
+    "a patch in a module that no statement could name": tuned("__import__('steps.01-tune')")
+    | {"steps/01-tune.py": "import config\nconfig.K = 2"},
     "a frozen constant is forced": {
         "main.py": POINT.replace("@dataclass", "@dataclass(frozen=True)")
         + "O = P(1)\ndef t(p): object.__setattr__(p, 'x', 2)\nt(O)"
@@ -333,6 +384,20 @@ ORDINARY = {
         "pkg/__init__.py": "",
         "pkg/dataclasses.py": "K = 1",
     },
+    "a module named as one of the standard library, above a namespace package": {
+        "pkg/sub/a.py": SHAPES + f("differ()"),
+        "pkg/__init__.py": "",
+        "pkg/dataclasses.py": "",
+    },
+    "a folder named as a module of the standard library": {
+        "main.py": SHAPES + f("differ()"),
+        "dataclasses/dataclass.py": "",
+    },
+    "a package's file as a module": package(
+        "from .b import K", "from pkg.__init__ import K" + f("K"), b="K = 1"
+    ),
+    "a path is no module's name": tuned("try: __import__('lib.a/b')\nexcept ImportError: pass")
+    | {"lib/a/b.py": "import config\nconfig.K = 2"},
     "a circular import of functions": {
         "main.py": "import other\nK = 1" + f("other.g()"),
         "other.py": "import main\ndef g(): return main.K",
@@ -358,6 +423,7 @@ ORDINARY = {
         for code in [
             "try: import some.third_party\nexcept ImportError: pass",
             "import config\nconfig.OTHER = config.K",
+            "import shapes\nshapes.K = 2",
             "import shapes\ndef t(client, n): client.patch(f'/users/{n}')",
             "from shapes import P\nclass Q:\n    def t(self): super().__init__(); dict.__init__(self)",
             "from shapes import P\ndef t(o): delattr(o, 'other'); return P",
@@ -431,6 +497,12 @@ def test_nothing_above_the_top_of_a_project_is_imported(tmp_path):
     assert translated(tmp_path / "lib/a.py", Sealed(disk.found | {tmp_path / "config.py": b"K = 2"})) == 1
 
 
+def test_a_script_that_moves_the_path_may_import_another_file_of_its_own_name(tmp_path):
+    main = "import sys\nsys.path.insert(0, 'vendor')\nK = 1\nimport main" + f("main.K")
+    with pytest.raises(Unsupported, match=r"depends on what is done to sys\.path"):
+        translated(write(tmp_path, {"main.py": main, "vendor/main.py": "K = 2"}) / "main.py")
+
+
 def test_a_link_gives_a_file_a_second_name_and_imports_of_its_own(tmp_path):
     main = "from a import P\nfrom b import P as Q" + f("int(P(1) == Q(1))")
     files = {"main.py": main, "a.py": POINT, "far/c.py": "from .d import K" + f("K"), "far/d.py": "K = 1"}
@@ -493,6 +565,12 @@ def test_a_patch_is_not_hidden_by_syntax_that_this_python_lacks(tmp_path, code):
 def test_no_name_is_taken_from_a_file_that_this_python_cannot_parse(tmp_path):
     write(tmp_path, {"main.py": "from new import K" + f("K"), "new.py": "K = 1\nJ = $\n"})
     with pytest.raises(Unsupported, match=r"a name from new.py, which cannot be read"):
+        translated(tmp_path / "main.py")
+
+
+def test_a_module_that_cannot_be_read_may_be_handed_on(tmp_path):
+    write(tmp_path, {"main.py": "import broken\nALL = [broken]" + f("1"), "broken.py": "K = ("})
+    with pytest.raises(Unsupported, match=r"broken.py, which cannot be read"):
         translated(tmp_path / "main.py")
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from kern.project.sources import may_have_markers
@@ -35,6 +37,7 @@ def error(source):
         ("# @kern:ensures all((i < n, i > n) for i in range(n))", "has a tuple"),
         ("# @kern ensures n", "not a marker"),
         ("# @kern: ensures n", "not a marker"),
+        ("# @kern: ensures that it is so", "not a marker"),
         ("# @kern.ensures n", "not a marker"),
         ("# @kernensures n", "not a marker"),
         ("# @KERN:ensures n", "not a marker"),
@@ -137,9 +140,12 @@ def test_a_misplaced_marker_or_a_broken_file_is_an_error(source, line):
         "# kern.requires(n)",
         "# @kern.requires_ n",
         "# kern - requires patience",
+        "# kern - requires patience(level=2)",
         "# kren : requires patience",
         "# in cents",
         "# - rounded",
+        "# - ...",
+        "# >quoted",
         "# --- f ---",
         "### A heading",
         "#",
@@ -338,6 +344,12 @@ def test_a_name_that_nothing_defines_is_an_error(source, place, words):
 )
 def test_a_name_that_something_may_define_is_no_error(source):
     assert len(owners(source)) == 1
+
+
+def test_a_marker_sees_the_type_parameters_that_a_later_python_gives():
+    module = Module(f"# @kern:requires T\n{FUNCTION}".encode(), None)
+    module.tree.body[0].type_params = [SimpleNamespace(name="T")]
+    assert [each.name for each in contracted(module)] == ["f"]
 
 
 def test_prose_with_no_space_after_its_sign_does_not_go_on_from_a_marker():

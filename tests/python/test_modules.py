@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from kern.python import files
+from kern.python.changes import Changes
 from kern.python.contracted import contracted
 from kern.python.errors import SourceError, Unsupported
 from kern.python.files import LINK, ROOT, Disk, Sealed
@@ -27,9 +28,19 @@ def test_a_module_is_named_as_import_would_name_it(tmp_path):
     assert Module(b"", None).dotted_name == "__main__"
 
 
+def test_packages_that_go_up_to_the_root_are_named_from_there():
+    sealed = Sealed({Path(each, "__init__.py"): b"" for each in ("/", "/a", "/a/b")})
+    assert Module(b"", Path("/a/b/c.py"), sealed).dotted_name == "a.b.c"
+
+
 def test_a_module_defines_only_what_it_binds_at_its_top():
     module = Module(b"import os.path\ndef f(n): m = n\n", None)
     assert [name for name in ("os", "path", "f", "n", "m", "abs") if module.defines(name)] == ["os", "f"]
+
+
+def test_a_name_that_is_bound_twice_is_defined_by_its_last_statement():
+    module = Module(b"a = b = 1\nc = a + b\na = 2", None)
+    assert [each for each in "ab" if module.defines_after(each, module.tree.body[1].value)] == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +62,12 @@ def test_the_translator_and_the_replay_find_the_same_imported_name(tmp_path, imp
 def test_a_name_outside_the_project_is_its_full_name(tmp_path):
     module = read(write(tmp_path, {"main.py": "import typing as t"}) / "main.py")
     assert module.resolve(ast.parse("t.List", mode="eval").body) == "typing.List"
+
+
+def test_a_patch_to_a_submodule_of_a_library_is_seen():
+    module = Module(b"from xml.dom import minidom\nminidom.parse = None", None)
+    with pytest.raises(Unsupported, match="rebound"):
+        module.resolve(ast.parse("minidom.parse", mode="eval").body)
 
 
 def test_a_file_past_the_limit_is_not_imported(tmp_path, monkeypatch):
@@ -131,3 +148,8 @@ def test_a_survey_allows_every_call_of_a_documented_function():
 def test_only_a_name_can_be_resolved():
     with pytest.raises(Unsupported):
         Module(b"", None).resolve(ast.Constant(1, lineno=1, col_offset=0))
+
+
+@pytest.mark.parametrize(("use", "only_reads"), [("T[0]", True), ("T.clear()", False), ("len(T)", False)])
+def test_after_a_star_import_no_built_in_is_taken_to_only_read(use, only_reads):
+    assert Changes(ast.parse(f"from lib import *\nT = [1]\n{use}")).only_reads("T") == only_reads

@@ -77,6 +77,20 @@ def test_requires_rules_out_a_violation(body, enough, too_little, what):
     assert [each.label.describe() for each in loose.violations] == [what]
 
 
+def test_lines_are_proved_apart_only_where_there_is_a_quantifier():
+    body = "assert xs[0] != 1\n    assert xs[0] != 2"
+    found = [translate("(xs: list[int])", body, each) for each in ("xs", "all(x > 2 for x in xs)")]
+    assert [len(each.cases) for each in found] == [1, 2]
+
+
+def test_a_recursive_callee_must_keep_its_contract_whatever_its_caller_requires():
+    callee = "# @kern:ensures result > 0\ndef g(n: int) -> int: return g(n - 1) if n > 0 else 0\n"
+    module = Module(f"{callee}# @kern:requires 2 < n < 1\ndef f(n: int): g(n)".encode(), None)
+    translation = Translation(module, module.tree.body[-1])
+    assert has_model(translation.correctness())
+    assert "the stack is deep enough" in translation.assumptions
+
+
 def test_a_number_too_large_to_work_out_stays_a_term(monkeypatch):
     monkeypatch.setattr(numerals, "MAX_NUMBER_BITS", 100)
     translation = translate("()", "return 3 ** 90", ensures=f"result == {3**90}")

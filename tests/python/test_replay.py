@@ -212,6 +212,12 @@ def test_an_invariant_is_owed_of_each_object_that_can_be_reached(body, what):
     assert (found and found.what) == what
 
 
+def test_the_invariant_of_a_base_is_tried_before_one_that_rests_on_it():
+    base = "# @kern:invariant self.n != 0\nclass B:\n    def __init__(self): self.n = 1\n"
+    source = f"{base}# @kern:invariant 6 // self.n\nclass C(B):\n    def f(self): self.n = 0"
+    assert last_method(source).what == "invariant self.n != 0 fails"
+
+
 @pytest.mark.parametrize("kind", [dict, set, frozenset])
 def test_a_table_is_made_as_its_own_kind(kind):
     assert (
