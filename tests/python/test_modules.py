@@ -59,6 +59,17 @@ def test_the_translator_and_the_replay_find_the_same_imported_name(tmp_path, imp
     assert Replay().failure(Function(module, function), {}, 9).returned == ("7",)
 
 
+def test_a_replay_takes_an_inherited_default_from_the_module_of_the_base(tmp_path):
+    heading = "from dataclasses import dataclass\nN = {}\n@dataclass\n"
+    main = (
+        f"import base\n{heading.format(2)}class C(base.B): pass\n# @kern:ensures False\ndef f(): return C().n"
+    )
+    module = read(
+        write(tmp_path, {"base.py": f"{heading.format(1)}class B: n: int = N", "main.py": main}) / "main.py"
+    )
+    assert Replay().failure(Function(module, module.tree.body[-1]), {}, 9).returned == ("1",)
+
+
 def test_a_name_outside_the_project_is_its_full_name(tmp_path):
     module = read(write(tmp_path, {"main.py": "import typing as t"}) / "main.py")
     assert module.resolve(ast.parse("t.List", mode="eval").body) == "typing.List"

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from kern.python.arguments import Built, Table
+from kern.python.arguments import Built, Chosen, Table
 from kern.python.classes import Classes
 from kern.python.lower.context import Function
 from kern.python.modules import Defined, Module
@@ -67,6 +67,11 @@ def test_a_broken_requires_of_a_callee_fails_although_a_plain_call_does_not_show
         ("assert not [0 for _ in [k for k in range(101)][:1]]", "True"),
         ("n += 1 << (n << 21); assert False", "True"),
         ("assert not 2 ** (n << 20)", "True"),
+        ("raise ValueError(1 << (n << 21))", "True"),
+        ("def down(k): return k and down(k - 1)\n    assert down(101)", "True"),
+        ("try:\n        for _ in range(101): pass\n    finally: assert False", "True"),
+        ("assert round(n, -30_000)", "True"),
+        ("assert not 'a' * (n << 24)", "True"),
     ],
 )
 def test_a_run_that_is_given_up_refutes_nothing(body, ensures):
@@ -118,12 +123,26 @@ def test_what_would_take_too_long_or_was_not_read_is_given_up(body):
         "assert not pow(n << 40, 1) * round(n << 40, 0)",
         "n <<= 1; assert False",
         "while n: n -= 1\n    assert False",
+        "for _ in range(99): pass\n    assert False",
+        "assert not n ** (n << 40)",
         "assert str(10 ** 4299) is None",
         "raise MemoryError",
     ],
 )
 def test_what_is_cheap_is_not_given_up(body):
     assert failure(body, 1).raised in (AssertionError, MemoryError)
+
+
+@pytest.mark.parametrize(("bits", "is_worked_out"), [(200, True), (400, False)])
+def test_a_product_may_be_some_times_as_long_as_the_limit_on_numbers(monkeypatch, bits, is_worked_out):
+    monkeypatch.setattr("kern.python.rebuilding.MAX_NUMBER_BITS", 80)
+    assert bool(failure("assert not n * n", 2**bits)) == is_worked_out
+
+
+def test_a_plain_fault_is_no_gap_and_is_told_in_full():
+    assert failure("assert False", 1).what == "it raises AssertionError()"
+    misuse = failure("share(n)", -1)
+    assert (misuse.is_gap, misuse.must_raise) == (False, False)
 
 
 def last_method(source, **arguments):
@@ -145,6 +164,13 @@ def last_method(source, **arguments):
         ("import typing, os", "typing.cast(os.PathLike, 2)"),
         ("from typing import NewType as N\nimport os\nId = N('Id', os.PathLike)", "Id(2)"),
         ("class V:\n    def get(self, __by=2): return __by", "V().get()"),
+        ("import os\ndef g(*, a=os.getcwd()) -> os.PathLike: return a", "g(a=2)"),
+        ("class V:\n    N = 2\n    @classmethod\n    def get(cls): return cls.N", "V.get()"),
+        (
+            "from dataclasses import dataclass\n@dataclass(frozen=True)\nclass P:\n    a: int = 1\n"
+            "@dataclass\nclass Q:\n    p: P = P()\n    b: int = 1",
+            "Q().p.a + Q().b",
+        ),
         ("class V:\n    # @kern:requires __by > 0\n    def get(self, __by): return __by", "V().get(2)"),
         (
             "from dataclasses import dataclass\n@dataclass\nclass P:\n    a: int = abs(1)\n"
@@ -210,6 +236,28 @@ class C:
 def test_an_invariant_is_owed_of_each_object_that_can_be_reached(body, what):
     found = last_method(HOLDER.format(body))
     assert (found and found.what) == what
+
+
+@pytest.mark.parametrize(
+    ("body", "is_observable"),
+    [("self.n = -1", True), ("self.n = -1; 1 // 0", False), ("return C(-1)", False)],
+)
+def test_a_test_can_show_a_broken_invariant_only_of_the_object_whose_method_returned(body, is_observable):
+    source = "\n# @kern:invariant self.n >= 0\nclass C:\n    def __init__(self, n=0): self.n = n\n"
+    found = last_method(f"{source}    # @kern:raises ZeroDivisionError\n    def f(self): {body}")
+    assert (found.line, found.is_observable) == (2, is_observable)
+
+
+def test_a_constructor_is_given_an_object_with_no_fields():
+    assert last_method("class C:\n    n: int\n    def __init__(self): self.n += 1").raised is AttributeError
+
+
+@pytest.mark.parametrize(("name", "wanted"), [("A", "E.A"), (None, "E")])
+def test_an_argument_may_be_a_member_of_an_enum_or_a_class(name, wanted):
+    source = f"from enum import Enum\nclass E(Enum): A = 1\ndef f(e): assert e is not {wanted}"
+    module, classes = Module(source.encode(), None), Classes()
+    given = {"e": Chosen(classes.defined(Defined(module, module.tree.body[1])), name)}
+    assert Replay(classes).failure(Function(module, module.tree.body[-1]), given, 9).raised is AssertionError
 
 
 def test_the_invariant_of_a_base_is_tried_before_one_that_rests_on_it():
