@@ -3,9 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from kern.checker.models.operations import Undetermined
 from kern.checker.rejection import Rejected
@@ -31,6 +31,9 @@ from kern.prover.z3.reader import Foreign
 from kern.prover.z3.solver import Configuration, Solver
 from kern.workers.solving import Answer, Result, Stage
 
+if TYPE_CHECKING:
+    from kern.prover.skeleton.refutation import Skeleton
+
 Event = Stage | Result
 # Of the time left once Z3 has a proof. The rest is for checking, or for other attempts.
 _SHARE_FOR_REPLAY = 0.75
@@ -40,6 +43,7 @@ _MANY_STEPS, _SEARCHING_FOR_A_STEP, _FEW_ROUNDS = 3000, 40, 8
 _MANY_STEPS_FOR_A_TERM = 100
 _STEPS_WORTH_FREEING = 100_000  # With more, Z3 makes room for the replay. With fewer, the answer goes first.
 _BRIEF_ATTEMPTS = 3
+_MOST_TERMS_PAUSED = 50_000  # Each paused solver holds them all.
 _SHRINKING_SECONDS, _SHRINKING_EFFORT, _SMALL_INTEGER, _MOST_VALUES_READ = 1.0, 50_000, 20, 60
 
 
@@ -56,9 +60,17 @@ class Attempts:
         self._recursion = analyse(self._builder, obligation, deadline)
         self._is_unsat = is_unsat
         self._is_sat = False
+        self._paused: dict[int, Solver] = {}  # By way, those that ran out and can go on.
         self.found: Step | None = None
 
     def run(self, attempts: list[Attempt], start: int = 0, patience: int | None = None) -> Iterator[Event]:
+        try:
+            yield from self._run(attempts, start, patience)
+        finally:
+            while self._paused:
+                self._paused.popitem()[1].close()
+
+    def _run(self, attempts: list[Attempt], start: int, patience: int | None) -> Iterator[Event]:
         if endless := self._recursion.endless:
             yield Result(Answer.ENDLESS, ", ".join(function.name for function in endless))
         # By way, the effort that was too little. Infinite if no more would help.
@@ -90,7 +102,7 @@ class Attempts:
         configuration = attempt.configuration
         if not self._deadline.remaining or (attempt.is_for_an_answer and self._is_unsat):
             return False
-        if configuration is None:
+        if configuration is None or configuration.logs_lemmas:
             return not self._is_sat
         # With proofs off Z3 can only add a model, and might unfold an endless definition for ever.
         return configuration.proofs or not (self._is_unsat or self._recursion.endless)
@@ -102,22 +114,45 @@ class Attempts:
 
     def _with_z3(self, configuration: Configuration, allowed: Deadline) -> Iterator[Event]:
         given = self._given | self._recursion.axioms if configuration.proofs else self._given
-        with closing(Solver(self._obligation, configuration)) as solver:
-            answer = solver.check(list(given), allowed)
+        paused = self._paused.pop(id(configuration), None)
+        with ExitStack() as held:
+            solver = held.enter_context(closing(paused or self._solver_for(configuration, allowed)))
+            answer = solver.check([] if paused or configuration.logs_lemmas else list(given), allowed)
             if answer == "unknown":
-                allowed.check(solver.effort_spent())
-                if solver.reason() in ("timeout", "canceled"):
-                    raise OutOfTime
-                yield Result(Answer.UNKNOWN, solver.reason())
-            elif answer == "sat":
-                self._is_sat = True
-                yield Stage(self._deadline.remaining / 2, "reading the model")
-                yield self._model(solver, self._deadline.within(self._deadline.remaining / 2))
-            else:
+                if solver.effort_spent() <= allowed.effort and solver.reason() not in ("timeout", "canceled"):
+                    yield Result(Answer.UNKNOWN, solver.reason())
+                    return
+                # It keeps what it has learned. Preprocessing would start again in any case.
+                if configuration.solver == "simple_solver" and self._size < _MOST_TERMS_PAUSED:
+                    self._paused[id(configuration)] = solver
+                    held.pop_all()
+                raise OutOfTime
+            if answer == "unsat":
                 self._is_unsat = True
                 yield Result(Answer.UNSAT)
                 if configuration.proofs:
                     yield from self._replay(solver, given, allowed.effort)
+                elif configuration.logs_lemmas:
+                    yield from self._from_lemmas(solver, allowed.effort)
+            elif (
+                not configuration.logs_lemmas
+            ):  # A model of its clauses does not name the contract's unknowns.
+                self._is_sat = True
+                yield Stage(self._deadline.remaining / 2, "reading the model")
+                yield self._model(solver, self._deadline.within(self._deadline.remaining / 2))
+
+    def _solver_for(self, configuration: Configuration, allowed: Deadline) -> Solver:
+        if not configuration.logs_lemmas:
+            return Solver(self._obligation, configuration)
+        from kern.prover.skeleton.refutation import Skeleton
+
+        return Skeleton(self._builder, self._lookups, self._given.values(), allowed, configuration)
+
+    def _from_lemmas(self, solver: Solver, effort: float) -> Iterator[Event]:
+        allowed = self._deadline.within(self._deadline.remaining * _SHARE_FOR_REPLAY)
+        yield Stage(allowed.remaining, "replaying the proof")
+        if step := cast("Skeleton", solver).refutation(allowed, effort):
+            yield self._proved(step, Counter())
 
     def _replay(self, solver: Solver, given: dict[Any, Step], effort: float) -> Iterator[Event]:
         """Raises `OutOfTime` if it is worth trying again with more than `effort` to search with."""

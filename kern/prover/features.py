@@ -2,7 +2,7 @@
 
 from kern.logic.derived import NUMBERS
 from kern.logic.obligation import Obligation
-from kern.logic.sorts import BOOL
+from kern.logic.sorts import BOOL, INT, REAL
 from kern.logic.terms import Term
 from kern.logic.walk import subterms
 
@@ -14,10 +14,23 @@ class Features:
         self.sorts = {term.sort for term in terms}
         self.has_recursion = bool(obligation.signature.definitions)
         self.has_bit_vectors = any(sort.kind == "BitVec" for sort in self.sorts)
+        # Real arithmetic may have Int numerals, and even an `ite` of them.
+        self.has_integers = any(
+            term.sort is INT and term.op not in ("int", "ite", "+", "*") for term in terms
+        )
         self.has_nested_ite = sum(term.op == "ite" and term.args[2].op == "ite" for term in terms) > 200
 
     def is_nonlinear(self) -> bool:
         return any(map(_is_nonlinear, self.terms))
+
+    def is_plain_arithmetic(self) -> bool:
+        """Linear, with no other theory, and with no `distinct` whose pairs would outnumber the terms."""
+        pairs = sum(len(term.args) ** 2 // 2 for term in self.terms if term.op == "distinct")
+        return (
+            {BOOL} < self.sorts <= {BOOL, INT, REAL}
+            and pairs < len(self.terms)
+            and all(map(_is_plain, self.terms))
+        )
 
     def is_difference_logic(self) -> bool:
         return "<=" in self.ops and all(map(_fits_difference_logic, self.terms))
@@ -43,6 +56,16 @@ def _is_nonlinear(term: Term) -> bool:
     if term.op in ("div", "mod", "/"):
         return term.args[1].op not in NUMBERS
     return term.op == "*" and sum(arg.op not in NUMBERS for arg in term.args) > 1
+
+
+def _is_plain(term: Term) -> bool:
+    if term.op in ("div", "mod", "/"):
+        return term.args[1].op in NUMBERS and term.args[1].params[0] != 0
+    return (
+        term.op != "forall"
+        and not (term.args and term.op in ("function", "witness"))
+        and not _is_nonlinear(term)
+    )
 
 
 def _fits_difference_logic(term: Term) -> bool:

@@ -32,7 +32,7 @@ class Lookups:
         """The empty clause, if comparing nests with their leaves shows one of the formulas false."""
         self._follow(*given)
         for formula, step in given.items():
-            if formula.negated in self._true and (denial := self._step(formula.negated)):
+            if formula.negated in self._true and (denial := self.step(formula.negated)):
                 return self._builder.derive([], [denial, step])
         return None
 
@@ -44,7 +44,13 @@ class Lookups:
         parts = (nest,) if is_false else nest.args[1:] if nest.op == "ite" else ()
         denials = [-self._builder.terms.equal(part, number) for part in parts]
         self._follow(*denials)
-        return [step for each in denials if each in self._true and (step := self._step(each))]
+        return [step for each in denials if each in self._true and (step := self.step(each))]
+
+    def known(self, formula: Term) -> Term | None:
+        """`formula` or its negation, if the leaves show which holds."""
+        if formula not in self._seen:
+            self._follow(formula)
+        return next((each for each in (formula, formula.negated) if each in self._true), None)
 
     def _follow(self, *roots: Term) -> None:
         seen = self._seen
@@ -97,7 +103,7 @@ class Lookups:
     def _sides(self, equation: Term) -> Sequence[Term]:
         return equation.args if equation.args[1] in self._values else equation.args[::-1]
 
-    def _step(self, root: Term) -> Step | None:
+    def step(self, root: Term) -> Step | None:
         steps = self._steps
         for term in postorder([root], lambda term: () if term in steps else self._reasons(term)):
             if term not in steps:
@@ -111,15 +117,18 @@ class Lookups:
         if atom.op == "=":
             return [side for side in atom.args if side.op == "ite"]
         if atom.op == "ite" and atom.sort is not BOOL:
-            return [*self._known(atom.args[:1]), *(each for each in self._branches(atom) if each.op == "ite")]
+            return [
+                *self._all_known(atom.args[:1]),
+                *(each for each in self._branches(atom) if each.op == "ite"),
+            ]
         if atom.op == "ite":
-            return self._known([atom.args[0], *self._branches(atom)])
+            return self._all_known([atom.args[0], *self._branches(atom)])
         agreeing = [arg if term is atom else arg.negated for arg in atom.args]
         needs_all = (atom.op == "and") == (term is atom)
         return agreeing if needs_all else [each for each in agreeing if each in self._true][:1]
 
-    def _known(self, formulas: Sequence[Term]) -> list[Term]:
-        return [each for formula in formulas for each in (formula, formula.negated) if each in self._true]
+    def _all_known(self, formulas: Sequence[Term]) -> list[Term]:
+        return list(filter(None, map(self.known, formulas)))
 
     def _derived(self, term: Term, below: list[Step]) -> Step | None:
         builder = self._builder

@@ -30,10 +30,15 @@ class Schedule(NamedTuple):
     weights: list[tuple[Engine, int]] | None = None  # If the short rounds have their own engines and efforts.
 
 
+_OLD_SIMPLEX_PACE = 8
 _SEARCH = None
 _PREPROCESSED = Configuration("solver", True, {})
 _FASTEST = Configuration("solver", False, {})
 INCREMENTAL = Configuration("simple_solver", False, {})
+# The new simplex logs lemmas that lack a premise. Simplifying would put other bounds in place of kern's.
+_OFF = ("propagate_values", "solve_eqs", "elim_unconstrained", "bound_simplifier", "arith.propagate_eqs")
+_FOR_LEMMAS = {f"smt.{each}": "false" for each in _OFF} | {"smt.arith.solver": "2", "smt.relevancy": "0"}
+LEMMAS = Configuration("simple_solver", False, _FOR_LEMMAS, _OLD_SIMPLEX_PACE, logs_lemmas=True)
 _FIND_MODEL = Attempt(_FASTEST, 1 / 8)  # Z3 finds a model soonest with proofs off.
 
 _SHORT_ROUNDS = ((1 / 60, 100_000), (1 / 40, 400_000), (1 / 20, 1_600_000))  # A share of time, and effort.
@@ -43,7 +48,6 @@ _SEARCH_SHARE = 1 / 3  # Generous, since kern's search counts all its effort and
 _LARGE = 1000  # Terms. With more, even a short try with proofs on costs more than Z3's whole answer.
 _DEEP = 5000
 _MANY_GATES = 500_000  # Z3 heeds no limit while it builds a multiplier or a divider.
-_OLD_SIMPLEX_PACE = 8
 
 
 class Problem(Features):
@@ -53,6 +57,9 @@ class Problem(Features):
         # Z3 with proofs on. Its older simplex explains more of its lemmas, and is quicker at it.
         self.old, self.new = self._with_proofs(is_old=True), self._with_proofs(is_old=False)
         self.engines = [self.old, _PREPROCESSED, _SEARCH, self.new, INCREMENTAL, _FASTEST]
+        self.is_plain = self.is_plain_arithmetic()
+        if self.is_plain:  # The same simplex, but with proofs off.
+            self.engines = [LEMMAS, _PREPROCESSED, _SEARCH, self.old, self.new, INCREMENTAL, _FASTEST]
         self.quick_proof = [self.attempt(self.old, 1 / 60, 30_000)] if self.is_small else []
         self.quick_tries = [*self.quick_proof, self.attempt(INCREMENTAL, 1 / 60, 250_000)]
 
@@ -134,15 +141,24 @@ def _quantifiers(p: Problem) -> Schedule:
 
 
 def _difference_logic(p: Problem) -> Schedule:
-    """Preprocessing picks a special solver for it, which proofs hardly slow."""
+    """Its lemmas are easy and its resolutions many. Preprocessing picks a special solver for it."""
     first = [*p.quick_tries, *diamonds] if (diamonds := _search_for_diamonds(p)) else []
-    return Schedule([*first, Attempt(_PREPROCESSED, 1 / 3)], p.engines, _ground_weights(p))
+    lemmas = [p.attempt(_FASTEST, 1 / 30, 500_000), Attempt(LEMMAS, 1 / 3)] if p.is_plain else []
+    return Schedule([*first, *lemmas, Attempt(_PREPROCESSED, 1 / 3)], p.engines, _ground_weights(p))
+
+
+def _state_machine(p: Problem) -> Schedule:
+    """Z3 rewrites each comparison with a nest of `ite` through the whole nest, and its proof shows it all."""
+    return Schedule([*p.quick_tries, Attempt(LEMMAS, 1 / 3), _FIND_MODEL], p.engines, _ground_weights(p))
 
 
 def _ground(p: Problem) -> Schedule:
     """Most small contracts end with the first try. The rest get a search for a model before the rounds."""
     diamonds = [] if "<=" in p.ops else _search_for_diamonds(p)
-    return Schedule([*p.quick_tries, *diamonds, _FIND_MODEL], p.engines, _ground_weights(p))
+    weights, brief = _ground_weights(p), []
+    if weights and p.has_integers:  # One of them is often a hundred times quicker than the others.
+        brief = [p.attempt(engine, 1 / 60, 100_000) for engine in (_PREPROCESSED, weights[0][0])]
+    return Schedule([*p.quick_tries, *diamonds, _FIND_MODEL, *brief], p.engines, weights)
 
 
 # When each strategy applies. The first that does is used.
@@ -155,6 +171,7 @@ STRATEGIES: list[tuple[Callable[[Problem], bool], Callable[[Problem], Schedule]]
     (lambda p: p.has_bit_vectors, _bit_vectors),
     (lambda p: "forall" in p.ops, _quantifiers),
     (lambda p: p.is_difference_logic(), _difference_logic),
+    (lambda p: p.is_plain and p.has_nested_ite, _state_machine),
     (lambda p: True, _ground),
 ]
 
@@ -187,12 +204,14 @@ def _search_for_diamonds(p: Problem) -> list[Attempt]:
 def _ground_weights(p: Problem) -> list[tuple[Engine, int]] | None:
     if INT not in p.sorts and REAL not in p.sorts:  # Z3's other engines differ only in their arithmetic.
         return [(p.old, _LEAD * _LEAD), (_SEARCH, 1), (_PREPROCESSED, 1)]
-    if INT not in p.sorts or p.is_nonlinear():
+    if not p.has_integers or p.is_nonlinear():
         return None
     # In linear integer arithmetic, which engine finds the right cuts is luck, so each gets as much.
     no_equations = {"smt.arith.propagate_eqs": "false", "smt.arith.eager_eq_axioms": "false"}
     settings = p.old.settings | no_equations | {"smt.relevancy": "2"}
     engines = [p.old._replace(settings=settings, pace=4 * _OLD_SIMPLEX_PACE), _PREPROCESSED, p.old]
+    if p.is_plain:
+        engines[1:] = LEMMAS, _PREPROCESSED
     if any(term.args and term.op in ("function", "select", "selector") for term in p.terms):
         engines.reverse()  # Another theory needs the equations.
     return [*((engine, _LEAD) for engine in engines), (_SEARCH, 1)]

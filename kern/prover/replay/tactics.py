@@ -18,7 +18,7 @@ from kern.prover.replay.cuts import splits
 from kern.prover.replay.shapes import shape_of
 from kern.prover.search.axioms import evaluated, ring_steps
 from kern.prover.search.equalities import SYMBOLIC
-from kern.prover.search.linear import constraints_of, farkas_step
+from kern.prover.search.linear import by_cancelling, constraints_of, farkas_step
 from kern.prover.search.loop import search
 from kern.prover.search.simplex import Simplex
 
@@ -191,5 +191,7 @@ class Tactics:
         return None
 
     def _conflict(self, bounds: list[Term]) -> Step | None:
+        if step := by_cancelling(self._builder, bounds):
+            return step
         conflict = bounds and Simplex().check(constraints_of(self._builder, bounds), self._deadline)
         return farkas_step(self._builder, conflict) if conflict else None

@@ -1,6 +1,6 @@
 """The propositional side of a search: atoms as variables, steps as clauses, and LRAT as steps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from kern.checker.rules import Clause
@@ -10,8 +10,13 @@ from kern.prover.builder import Builder, Step
 from kern.prover.deadline import Deadline
 from kern.prover.search.sat import Sat
 
-# Where a clause comes from: a step, a connective's defining clause not yet made one, or the denied goal.
-Origin = Step | tuple[Term, int] | None
+# Where a clause comes from: a step, a connective's defining clause not yet made one, a way to prove it
+# should it be needed, or the denied goal.
+Origin = Step | tuple[Term, int] | Callable[[], Step | None] | None
+
+
+class Unproved(Exception):
+    """A clause that was taken on trust is needed, and has no proof."""
 
 
 class Clauses:
@@ -19,8 +24,8 @@ class Clauses:
         self._builder = builder
         true = builder.terms.true
         self.numbers: dict[Term, int] = {true: 1, -true: -1}
-        self._atoms = [true]
-        self._clauses: list[list[int]] = []
+        self.atoms = [true]
+        self.numbered: list[list[int]] = []
         self._origins: list[Origin] = []
         self._sat: Sat | None = None
         self._given = 0
@@ -35,14 +40,14 @@ class Clauses:
             self._sat = None
 
     def __len__(self) -> int:
-        return len(self._clauses)
+        return len(self.numbered)
 
     def number(self, literal: Term) -> int:
         number = self.numbers.get(literal)
         if number is None:
             atom = literal.atom
-            self._atoms.append(atom)
-            self.numbers[atom], self.numbers[atom.negated] = len(self._atoms), -len(self._atoms)
+            self.atoms.append(atom)
+            self.numbers[atom], self.numbers[atom.negated] = len(self.atoms), -len(self.atoms)
             return self.numbers[literal]
         return number
 
@@ -53,8 +58,8 @@ class Clauses:
             if number == 1 or -number in clause:
                 return
         if not clause:
-            self._false_clause = len(self._clauses)
-        self._clauses.append(list(clause))
+            self._false_clause = len(self.numbered)
+        self.numbered.append(list(clause))
         self._origins.append(origin)
 
     def define(self, formula: Term) -> None:
@@ -81,9 +86,9 @@ class Clauses:
             return False
         if self._sat is None:
             self._sat, self._given, self._solved = Sat(with_proof), 0, 0 if with_proof else 1
-        for clause in self._clauses[self._given :]:
+        for clause in self.numbered[self._given :]:
             self._sat.add(clause)
-        self._given = len(self._clauses)
+        self._given = len(self.numbered)
         self._sat.prefer([self.numbers[literal] for literal in self.preferred])
         self.preferred = []
         self._solved += 1
@@ -99,19 +104,23 @@ class Clauses:
         if self._sat and self._solved == 1:
             return self._replay(self._sat, goal)
         with closing(Sat(with_proof=True)) as sat:
-            for clause in self._clauses:
+            for clause in self.numbered:
                 sat.add(clause)
             sat.solve(deadline)
             return self._replay(sat, goal)
 
     def _step(self, place: int) -> Step | None:
         origin = self._origins[place]
+        if callable(origin):
+            if step := origin():
+                return step
+            raise Unproved
         return self._builder.case("connective", *origin) if isinstance(origin, tuple) else origin
 
     def _replay(self, sat: Sat, goal: Clause) -> Step | None:
         # Each derived clause carries the goal, so that the denied literals need no premise.
         literals = {number: literal for literal, number in self.numbers.items()}
-        steps: dict[int, Step | None] = {len(self._clauses) + 1: None}
+        steps: dict[int, Step | None] = {len(self.numbered) + 1: None}
         last = None
         for number, clause, hints in reversed(list(sat.proof())):
             for hint in hints:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from kern.checker.polynomials import Monomial, Polynomial, combine, common_divisor
+from kern.checker.rejection import Rejected
 from kern.checker.rules.arithmetic import bound_of
 from kern.logic.derived import build
 from kern.logic.numerals import Rational, simplest
 from kern.logic.sorts import INT, REAL, Sort
 from kern.logic.terms import Term, Terms
 from kern.prover.builder import Builder, Step
-from kern.prover.search.simplex import Conflict, Constraint
+from kern.prover.search.simplex import Conflict, Constraint, ratio
 
 _SHORTEST_CHAIN = 8
 
@@ -28,6 +29,32 @@ def farkas_step(builder: Builder, conflict: Conflict) -> Step:
     scale = common_divisor(weight for weight, _ in conflict)
     numbers = tuple(int(weight // scale) * each.direction for weight, each in conflict)
     return builder.axiom("farkas", *(each.literal for _, each in conflict), numbers=numbers)
+
+
+def by_cancelling(builder: Builder, literals: list[Term]) -> Step | None:
+    """Adds to a running sum whichever inequality cancels one of its unknowns. That closes any plain cycle."""
+    bounds = [(each, bound_of(builder.context, each, False)) for each in literals if each.op != "="]
+    if not bounds:
+        return None
+    first, (unknowns, _, _) = bounds.pop()
+    weights: dict[Term, Rational] = {first: 1}
+    total = dict(unknowns)
+    while total:
+        monomial, coefficient = next(iter(total.items()))
+        place = next(
+            (i for i, (_, e) in enumerate(bounds) if e.unknowns.get(monomial, 0) * coefficient < 0), -1
+        )
+        if place < 0:
+            return None
+        literal, (unknowns, _, _) = bounds.pop(place)
+        weights[literal] = weight = ratio(-coefficient, unknowns[monomial])
+        for monomial, each in unknowns.items():
+            if added := total.pop(monomial, 0) + weight * each:
+                total[monomial] = added
+    try:
+        return builder.axiom("farkas", *weights, numbers=tuple(weights.values()))
+    except Rejected:
+        return None
 
 
 def sort_for(polynomial: Polynomial) -> Sort:

@@ -31,7 +31,7 @@ class _Limit(NamedTuple):
 Conflict = list[tuple[Rational, Constraint]]
 
 
-def _ratio(numerator: Rational, denominator: Rational) -> Rational:
+def ratio(numerator: Rational, denominator: Rational) -> Rational:
     return (
         simplest(Fraction(numerator, denominator)) if denominator not in (1, -1) else numerator * denominator
     )
@@ -105,14 +105,14 @@ class Simplex:
                     return [(1, constraint)]
                 continue
             variable, scale = self._place(constraint)
-            value = _ratio(-constant - self._margin if strict else -constant, scale)
+            value = ratio(-constant - self._margin if strict else -constant, scale)
             if scale > 0 and (variable not in upper or value < upper[variable].value):
                 upper[variable] = _Limit(value, scale, constraint)
             elif scale < 0 and (variable not in lower or value > lower[variable].value):
                 lower[variable] = _Limit(value, -scale, constraint)
             if variable in lower and variable in upper and lower[variable].value > upper[variable].value:
                 return [
-                    (_ratio(1, each.scale), each.constraint) for each in (lower[variable], upper[variable])
+                    (ratio(1, each.scale), each.constraint) for each in (lower[variable], upper[variable])
                 ]
         limited = lower.keys() | upper.keys()
         for variable in [v for v in self._rows if v in self._forms and v not in limited]:
@@ -174,11 +174,11 @@ class Simplex:
                     (1, limit),
                     *((max(row[v], -row[v]), each) for v, each in blockers.items() if each),
                 ]
-                return [(_ratio(weight, each.scale), each.constraint) for weight, each in weighted]
+                return [(ratio(weight, each.scale), each.constraint) for weight, each in weighted]
             pivots += 1
             sparse = pivots < _PIVOTS_BEFORE_BLANDS_RULE
             entering = min(free, key=lambda v: (len(self._columns[v]), v)) if sparse else min(free)
-            self._move(entering, _ratio(limit.value - self.values[basic], row[entering]))
+            self._move(entering, ratio(limit.value - self.values[basic], row[entering]))
             suspects |= self._columns[entering]
             suspects.add(entering)
             self._pivot(basic, entering)
@@ -189,7 +189,7 @@ class Simplex:
         for variable in old:
             self._columns[variable].discard(leaving)
         pivot = old.pop(entering)
-        solved = {variable: _ratio(-c, pivot) for variable, c in old.items()} | {leaving: _ratio(1, pivot)}
+        solved = {variable: ratio(-c, pivot) for variable, c in old.items()} | {leaving: ratio(1, pivot)}
         self._columns[leaving] = set()
         for basic in self._columns.pop(entering):
             self._add_to_row(basic, self._rows[basic].pop(entering), solved)

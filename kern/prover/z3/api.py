@@ -33,9 +33,9 @@ _PROTOTYPES = {
     "i>s": "get_error_msg",
     "s>p": "mk_string_symbol mk_tactic",
     "bbb>p": "mk_goal",
-    "u>p": "mk_bv_sort",
+    "u>p": "mk_bv_sort mk_int_symbol",
     "uu>p": "mk_fpa_sort",
-    "p>v": "set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
+    "p>v": "inc_ref set_error_handler solver_inc_ref params_inc_ref model_inc_ref func_interp_inc_ref "
     "stats_inc_ref func_entry_inc_ref ast_vector_inc_ref del_constructor del_constructor_list "
     "solver_push solver_reset model_dec_ref goal_inc_ref tactic_inc_ref apply_result_inc_ref",
     "p>i": "get_ast_kind get_sort_kind solver_check get_bool_value",
@@ -67,6 +67,7 @@ _PROTOTYPES = {
     "ppu>p": "mk_fpa_to_ubv mk_fpa_to_sbv",
     "ppu>v": "params_set_uint",
     "ppb>v": "params_set_bool",
+    "ppp>v": "solver_register_on_clause",
     "pupp>p": "mk_func_decl mk_rec_func_decl",
     "pupp>v": "add_rec_def",
     "uppp>v": "mk_datatypes",
@@ -135,6 +136,10 @@ class Z3:
         self.declaration: Callable[[Handle], Pointer] = self._unchecked("get_app_decl", "p")
         self.count: Callable[[Handle], int] = self._unchecked("get_app_num_args", "u")
         self.argument: Callable[[Handle, int], Pointer] = self._unchecked("get_app_arg", "p")
+        self._size, self._item = (
+            self._unchecked("ast_vector_size", "u"),
+            self._unchecked("ast_vector_get", "p"),
+        )
 
     def close(self) -> None:
         if self._context:
@@ -169,5 +174,8 @@ class Z3:
         return str(self.call("get_symbol_string", symbol).decode())
 
     def vector(self, vector: Pointer) -> list[Pointer]:
-        self.hold("ast_vector", vector)
-        return [self.call("ast_vector_get", vector, i) for i in range(self.call("ast_vector_size", vector))]
+        return self.items(handle(self.hold("ast_vector", vector)))
+
+    def items(self, vector: Handle) -> list[Pointer]:
+        item = self._item
+        return [item(vector, place) for place in range(self._size(vector))]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from kern.logic.obligation import Obligation, Signature
 from kern.logic.terms import Term, Terms
 from kern.prover.deadline import Deadline
-from kern.prover.z3.api import Pointer, Z3Error, configure, pointers
+from kern.prover.z3.api import Pointer, Z3Error, pointers
 from kern.prover.z3.solver import ANSWERS, Configuration, Solver
 
 _SETTINGS = {
@@ -21,7 +21,7 @@ class Session(Solver):
 
     def __init__(self, terms: Terms, budget: Deadline) -> None:
         super().__init__(Obligation(terms, Signature(), ()), Configuration("simple_solver", False, _SETTINGS))
-        self.budget, self._spent = budget, 0
+        self.budget = budget
         self._switches: dict[Term, Pointer] = {}
         self.core: set[Term] = set()  # After unsat: the premises that were needed.
         self.true: list[Term] | None = None  # Else: the watched formulas that hold, if Z3 came to a model.
@@ -40,7 +40,6 @@ class Session(Solver):
         is_thorough: bool = True,
     ) -> str:
         """Unless it `is_thorough`, quantifiers are only matched, and a model may break them."""
-        configure(_SETTINGS)  # Another solver may have run since.
         z3, switches = self._z3, {self._switch(each): each for each in premises}
         z3.call("solver_push", self._solver)
         z3.call("solver_assert", self._solver, self._writer.term(formula))
@@ -53,8 +52,7 @@ class Session(Solver):
         else:
             self.true = self._holding(watched) if watched else None
         z3.call("solver_pop", self._solver, 1)
-        before, self._spent = self._spent, self.effort_spent()
-        self.budget.check(self._spent - before)
+        self.budget.check(self.effort_spent())
         return answer
 
     def _switch(self, formula: Term) -> Pointer:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kern.logic.obligation import Obligation
 from kern.logic.terms import Term
 from kern.prover.deadline import Deadline
-from kern.prover.z3.api import Z3, pointers
+from kern.prover.z3.api import Z3, configure, pointers
 from kern.prover.z3.models import ModelReader
 from kern.prover.z3.proofs import Proof
 from kern.prover.z3.reader import Reader
@@ -20,13 +20,15 @@ class Configuration(NamedTuple):
     proofs: bool
     settings: dict[str, str]
     pace: int = 1  # How many of its resource units make one of effort. Some engines count far faster.
+    logs_lemmas: bool = False  # Then it is given clauses, and the proof is made from its log.
 
 
 class Solver:
     def __init__(self, obligation: Obligation, configuration: Configuration) -> None:
         self._z3 = z3 = Z3(configuration.proofs, configuration.settings)
         self._writer = Writer(z3, obligation)
-        self._pace = configuration.pace
+        self.configuration = configuration
+        self._units_counted = 0
         name = configuration.solver
         made = z3.make("solver_for_logic", z3.symbol(name)) if name.isupper() else z3.make(name)
         self._solver = z3.hold("solver", made)
@@ -68,8 +70,9 @@ class Solver:
 
     def _limit(self, deadline: Deadline, **options: bool) -> None:
         z3 = self._z3
+        configure(self.configuration.settings)  # Another solver may have run since.
         parameters = z3.hold("params", z3.make("params"))
-        units = self._pace * deadline.effort
+        units = self.configuration.pace * deadline.effort
         milliseconds = max(1, int(min(deadline.remaining, 2e6) * 1000))
         for name, value in [("timeout", milliseconds), ("rlimit", int(units) if units < 2**32 else 0)]:
             z3.call("params_set_uint", parameters, z3.symbol(name), value)
@@ -81,6 +84,7 @@ class Solver:
         return str(self._z3.call("solver_get_reason_unknown", self._solver).decode(errors="replace"))
 
     def effort_spent(self) -> int:
+        """Since this was last asked."""
         call = self._z3.call
         counts = self._z3.hold("stats", call("solver_get_statistics", self._solver))
         places = (i for i in range(call("stats_size", counts)) if call("stats_is_uint", counts, i))
@@ -89,7 +93,8 @@ class Solver:
             for i in places
             if call("stats_get_key", counts, i) == b"rlimit count"
         )
-        return units // self._pace + 1
+        before, self._units_counted = self._units_counted, units
+        return (units - before) // self.configuration.pace + 1
 
     def proof(self, deadline: Deadline) -> Proof:
         return Proof(Reader(self._writer), self._z3.call("solver_get_proof", self._solver), deadline)
