@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Generic, TypeVar
@@ -11,7 +10,6 @@ from typing import Generic, TypeVar
 from kern.project.errors import UsageError
 from kern.project.sources import Source, is_python
 from kern.proving.contracts import ContractRun, Decided, Options
-from kern.proving.functions import FunctionRun
 from kern.proving.pool import WorkerPair, cores, on_each_pair
 from kern.proving.scripts import ScriptRun
 
@@ -107,25 +105,33 @@ class _Dispatch(Generic[Item]):
         return None
 
     def _run(self, pair: WorkerPair, place: int, source: Source, certificate: str | None) -> ContractRun:
-        kind = FunctionRun if is_python(source) else ScriptRun
+        kind: type[ContractRun] = ScriptRun
+        if is_python(source):
+            from kern.proving.functions import FunctionRun
+
+            kind = FunctionRun
         return kind(pair, source, self._options, certificate, draws=place < _MOST_DRAWN_FILES)
 
     def _loaded(self, item: Item) -> tuple[Source, str | None] | None:
         """None if the run is abandoned. A read from a pipe may never return, so a daemon thread makes it."""
-        loading: Future[tuple[Source, str | None]] = Future()
+        outcome: list[tuple[Source, str | None] | BaseException] = []
 
         def load() -> None:
             try:
-                loading.set_result(self._load(item))
+                outcome.append(self._load(item))
             except BaseException as problem:
-                loading.set_exception(problem)
+                outcome.append(problem)
             with self._changed:
                 self._changed.notify_all()
 
         threading.Thread(target=load, daemon=True).start()
         with self._changed:
-            self._changed.wait_for(lambda: loading.done() or self._is_abandoned)
-        return loading.result() if loading.done() else None
+            self._changed.wait_for(lambda: outcome or self._is_abandoned)
+        if not outcome:
+            return None
+        if isinstance(loaded := outcome[0], BaseException):
+            raise loaded
+        return loaded
 
     def _start(self, pair: WorkerPair, place: int) -> None:
         started = monotonic()

@@ -1,9 +1,10 @@
 """A checker and a solver, working on one contract at a time."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from queue import SimpleQueue
 from typing import TypeVar
 
 from kern.checking.protocol import Contract
@@ -65,15 +66,33 @@ def on_each_pair(
     It waits for its threads, so `work` must return once its pair is interrupted and `abandon` is called.
     """
     pairs = [new_pair() for _ in range(min(count, _MOST_PAIRS))]
+    endings: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work_at(pair: WorkerPair) -> None:  # No executor, whose import is 3% of a small proof.
+        try:
+            work(pair)
+            endings.put(None)
+        except BaseException as problem:
+            endings.put(problem)
+
+    threads = [threading.Thread(target=work_at, args=(pair,)) for pair in pairs]
     with ExitStack() as leaving:  # Last in, first out.
         for pair in pairs:
             leaving.callback(pair.close)
-        threads = leaving.enter_context(ThreadPoolExecutor(_MOST_PAIRS))
+        leaving.callback(_wait_for, threads)
         for pair in pairs:
             leaving.callback(pair.interrupt)
         leaving.callback(abandon)
-        for done in as_completed([threads.submit(work, pair) for pair in pairs]):
-            done.result()
+        for each in threads:
+            each.start()
+        for _ in threads:
+            if problem := endings.get():
+                raise problem
+
+
+def _wait_for(threads: list[threading.Thread]) -> None:
+    for each in filter(threading.Thread.is_alive, threads):
+        each.join()
 
 
 def on_pairs(

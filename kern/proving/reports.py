@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kern.project.cache import Cache
 from kern.project.errors import ContractError, UsageError
 from kern.project.limits import require_limits
 from kern.project.sources import PathLike, Source, load
@@ -11,11 +11,18 @@ from kern.proving.contracts import Decided, Options
 from kern.proving.dispatch import decide
 from kern.verdict.claims import Claim, Report
 
+if TYPE_CHECKING:
+    from kern.project.cache import Cache
+
 _TRUST_WARNING = "--trust-solver is on: an unsat answer counts as proved even where its proof was not checked"
 
 
-def cache_in(folder: PathLike | None) -> Cache | None:
-    return None if folder is None else Cache(Path(folder))
+def cache_in(folder: PathLike | None) -> "Cache | None":
+    if folder is None:
+        return None
+    from kern.project.cache import Cache  # Hashing is slow to import.
+
+    return Cache(Path(folder))
 
 
 def require_sense(options: Options, jobs: int | None, memory: int) -> None:
