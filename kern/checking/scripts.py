@@ -1,6 +1,5 @@
 """The claims of an SMT-LIB script: one for each check-sat."""
 
-import gc
 import json
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -19,8 +18,6 @@ from kern.verdict.evidence import Outcome
 if TYPE_CHECKING:
     from kern.checker.derivations import Derived
     from kern.checker.models.evaluator import Evaluator
-
-_MOST_OLD_TERMS = 20_000
 
 
 def _obstacle(query: Query) -> str | None:
@@ -45,10 +42,11 @@ class ScriptChecker(Checker):
         self._obligations: dict[Part, Obligation] = {}
         self.clauses: list[HornClause] = []
         try:
-            warnings = self._load()
+            self.queries, warnings = self._read()
         except ReadError as problem:
             self.contract = Contract(error=(str(problem), problem.line, problem.column))
             return
+        self._terms_read = {query.terms: len(query.terms) for query in self.queries}
         headings = (
             Heading(query.line, 1, query.line, None, query.status, _obstacle(query), query.is_horn)
             for query in self.queries
@@ -58,19 +56,11 @@ class ScriptChecker(Checker):
     def _read(self) -> Script:
         return read_script(self.request.text)
 
-    def _load(self) -> list[str]:
-        self.queries, warnings = self._read()
-        self._terms_read = {query.terms: len(query.terms) for query in self.queries}
-        return warnings
-
     def _begin(self, claim: int) -> None:
         self._obligations.clear()
         self.clauses = []
-        if self._has_many_old_terms(claim):
-            # Each proof adds its terms to the script's, and reading it again is the one way to lose them.
-            del self.queries, self._terms_read
-            gc.collect()
-            self._load()
+        terms = self.queries[claim].terms
+        terms.keep_first(self._terms_read[terms])  # Each proof adds its own to the script's.
         assumed, self._assumed_lines = assumptions(self.queries[claim])
         whole = replace(assumed, assertions=tuple(each.term for each in self.queries[claim].assertions()))
         self._obligations = {Goal.ANSWER: whole, Goal.ASSUMPTIONS: assumed}
@@ -78,10 +68,6 @@ class ScriptChecker(Checker):
             self._obligations, self.clauses = {Goal.ANSWER: whole}, horn_clauses(whole)
         if claim:
             tidy()
-
-    def _has_many_old_terms(self, claim: int) -> bool:
-        terms = self.queries[claim].terms
-        return len(terms) > self._terms_read[terms] + len(self.request.text) // 16 + _MOST_OLD_TERMS
 
     def obligation(self, claim: int, part: Part) -> Obligation:
         self._record(claim)

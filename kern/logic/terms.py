@@ -88,6 +88,11 @@ class Terms:
             term.negated.negated = term
         return term
 
+    def keep_first(self, count: int) -> None:
+        """Forgets the terms made since the table had `count`. None of them may be used again."""
+        while len(self._table) > count:
+            self.variable_names.pop(self._table.popitem()[1], None)
+
     def rebuild(self, term: Term, args: tuple[Term, ...]) -> Term:
         """`term`'s operator on other arguments."""
         if args == term.args:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from sys import intern
 from typing import Any
 
 from kern.checking.protocol import Counterexample, Heading, Invariant, Proof
@@ -37,8 +38,15 @@ def proved(proof: Proof, solver_rules: dict[str, int]) -> Evidence:
 def counted(checked: dict[str, Any], solver_rules: dict[str, int]) -> Evidence:
     """The checker has no rule that takes a step on trust, so what it accepts has no holes."""
     steps = sum(checked["rules"].values())
-    proof = checked | {"steps": steps, "trusted": 0, "holes": 0, "checker_rules": checked["rules"]}
-    proof["rules"] = solver_rules or checked["rules"]
+    # A report keeps these for each claim, so each name is held once.
+    ours, theirs = ({intern(k): n for k, n in each.items()} for each in (checked["rules"], solver_rules))
+    proof = checked | {
+        "rules": theirs or ours,
+        "steps": steps,
+        "trusted": 0,
+        "holes": 0,
+        "checker_rules": ours,
+    }
     bound = f"{proof['premises_bound']} of {proof['premises']} premises bound"
     return observed(Outcome.PROVED, f"{steps:,} steps re-derived, {bound}, trusted: 0", None, proof=proof)
 

@@ -9,4 +9,5 @@ from kern.verdict.claims import Report
 def render(report: Report) -> str:
     text = StringIO()  # `dumps` would first list every comma and bracket, at ten times the size.
     json.dump(report.to_dict(), text, indent=2)
-    return text.getvalue() + "\n"
+    text.write("\n")
+    return text.getvalue()

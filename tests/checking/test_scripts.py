@@ -2,7 +2,6 @@ import pytest
 
 from kern.checker.rejection import Rejected
 from kern.checker.rules import RULES
-from kern.checking import scripts
 from kern.checking.protocol import WAIVED, Goal, LoopEnds, Read, Verify
 from kern.checking.scripts import ScriptChecker
 from kern.checking.text import decoded, encoded
@@ -145,8 +144,7 @@ def test_a_waiver_does_not_cover_a_new_proof(settle, certificate):
     assert settle(read(VACUOUS, certificate=stored), ANSWER) == ["vacuous"]
 
 
-def test_reading_again_drops_the_terms_of_earlier_proofs(monkeypatch, settle, solve, offer):
-    monkeypatch.setattr(scripts, "_MOST_OLD_TERMS", -len(TWO))
+def test_the_next_claim_drops_the_terms_of_earlier_proofs(settle, solve, offer):
     checker = read(TWO)
     at_first = len(checker.queries[1].terms)
     assert settle(checker, ANSWER) == ["proved"]

@@ -88,3 +88,15 @@ def test_a_rebuilt_quantifier_keeps_the_names_of_its_variables():
 
 def test_a_quantifier_s_last_variable_has_index_zero():
     assert not TERMS.forall([REAL, INT, BOOL], WORLD.term("(and $p (P $j))")).loose
+
+
+def test_forgetting_later_terms_keeps_the_earlier_ones():
+    terms = Terms()
+    kept = terms.at_most(terms.number(0, INT), terms.bound(0, INT))
+    size = len(terms)
+    dropped = terms.forall([INT], kept)
+    terms.variable_names[dropped] = ["x"]
+    terms.keep_first(size)
+    assert (len(terms), terms.variable_names) == (size, {})
+    assert terms.at_most(*kept.args) is kept
+    assert terms.forall([INT], kept) is not dropped
