@@ -90,6 +90,9 @@ MISLEADING = {
         "def __getattr__(name): return 0\nfrom . import b", "import pkg" + f("pkg.b.K"), b="K = 1"
     ),
     "a submodule that nothing imports": package("", "import pkg" + f("pkg.b.K"), b="K = 1"),
+    "a submodule that only a star import would load": package(
+        "__all__ = ['b']", "import pkg" + f("pkg.b.K"), b="K = 1"
+    ),
     "a submodule that may not be imported": package(
         "if 0: from . import b", "import pkg" + f("pkg.b.K"), b="K=1"
     ),

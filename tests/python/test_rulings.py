@@ -91,3 +91,7 @@ UNDECLARED = Ruling("broken", "it raises it, which no `raises` allows for this c
 )
 def test_an_exception_that_the_first_raises_names(contract, kind, is_explicit, expected):
     assert entered(**contract).raised(kind, "it", 7, is_explicit, lambda each: each.line == 1) == expected
+
+
+def test_a_ruling_that_blames_no_marker_has_no_line():
+    assert not Promises((), ()).returned(None).line
