@@ -7,9 +7,13 @@ import pytest
 from kern.checking.functions import FunctionChecker
 from kern.checking.protocol import Goal, Read
 from kern.python.arguments import Built
+from kern.python.errors import Unsupported
+from kern.python.functions import Translation
 from kern.python.lower import claims
+from kern.python.modules import Module
 from tests.python.test_obligations import has_model
 from tests.support.lowering import agrees, judge, refusal, translate
+from tests.support.projects import write
 
 BIN = """
 # @kern:invariant self.size >= 0
@@ -264,3 +268,16 @@ def test_a_constructor_is_read_with_the_classes_of_the_claim_whose_arguments_it_
     calls = FunctionChecker(Read(dedent(source), True)).calls(0, Goal.ANSWER)
     kinds = {each.name: each for each in calls.translation.claim.cx.checked_classes}
     assert calls.run({"box": Built(kinds["Box"], {"lid": Built(kinds["Lid"], {})})}, 100)
+
+
+def test_an_unrolled_loop_that_has_not_ended_gives_no_result():
+    source = "# @kern:ensures result <= 0\ndef f(n: int):\n    while n > 0: n -= 1\n    return n"
+    assert not has_model(translate(source, unrolling=2).correctness())
+
+
+def test_an_imported_table_is_not_taken_for_another_that_has_its_new_name(tmp_path):
+    main = "from rates import RATES as LIMITS\n# @kern:requires True\ndef f(): LIMITS[1]"
+    rates = "RATES = {1: 2}\nLIMITS = {1: 2}\ndef drop(): RATES.clear()"
+    module = Module(main.encode(), write(tmp_path, {"rates.py": rates, "main.py": main}) / "main.py")
+    with pytest.raises(Unsupported, match="a global value that can be changed"):
+        Translation(module, module.tree.body[-1])
