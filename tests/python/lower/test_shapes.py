@@ -125,3 +125,20 @@ def test_only_the_code_of_a_literal_gives_one():
     f = Formulas()
     codes = [shapes.text(f, each).code.params[0] for each in ("", "é\ud800")]
     assert [shapes.literal_of(each) for each in (*codes, 0xFEFF, 7, -1)] == ["", "é\ud800", None, None, None]
+
+
+@pytest.mark.parametrize("other", ["str(Colour.RED)", "[*{1, 2}]", "holds(n, x, y)"])
+def test_a_recursion_that_looks_for_a_nan_may_tell_two_apart_whatever_else_is_unknown(other):
+    before = f"""
+def holds(n, x, y): return x in [y] if n <= 0 else holds(n - 1, x, y)
+def finds(n, x, y): return (x in [y], {other})[0] if n <= 0 else finds(n - 1, x, y)
+"""
+    body = "x, y = float('nan'), float('nan'); holds(n, x, y); return finds(n, x, x) == finds(n, x, y)"
+    assert judge(claim("result or n < 9", "n: int", body, before)) == "fault"
+
+
+@pytest.mark.parametrize("index", [-2, 1])
+def test_a_missing_index_gives_something_of_the_items_type(index):
+    f = Formulas()
+    item = shapes.text(f, "a")
+    assert shapes.at(f, (item,), f.integer(index)) == item
