@@ -224,26 +224,26 @@ class _Campaign:
         fate = "survived" if reaching else "unreached"
         if tests:
             changed = text[: mutant.start] + mutant.new + text[mutant.end :]
-            early = self._is_early(mutant)
+            swaps = None if self._is_early(mutant) else self._swaps(mutant.path, text, changed)
             work = (
                 partial(self._imported, tests)
-                if early
-                else partial(self._swapped, mutant.path, text, changed)
+                if swaps is None
+                else partial(self._swapped, mutant.path, swaps)
             )
-            self._holding(mutant.path, text)
             Path(mutant.path).write_text(changed)
             fate, test = self._trial.run(tests, work)
             Path(mutant.path).write_text(text)
             if fate != "survived":
-                if not self._passes_alone(test):
+                if not self._passes_alone(test, is_imported=swaps is None):
                     sys.exit(f"{test} fails by itself with no bug")
                 return {"fate": fate, "test": test, "passed": []}
         passed = [each for each in map(_version, reaching) if each in tried] + list(map(_version, tests))
         return {"fate": "unfinished" if len(passed) < len(reaching) else fate, "test": None, "passed": passed}
 
     @cache  # noqa: B019
-    def _passes_alone(self, test: str) -> bool:
-        return self._trial.run([test], self._in_this_session)[0] == "survived"
+    def _passes_alone(self, test: str, is_imported: bool) -> bool:
+        work = partial(self._imported, [test]) if is_imported else self._in_this_session
+        return self._trial.run([test], work)[0] == "survived"
 
     @cache  # noqa: B019
     def _holding(self, path: str, text: str) -> list[tuple[FunctionType, object]]:
@@ -252,11 +252,16 @@ class _Campaign:
         own = (each for each in self._functions if each.__code__.co_filename == os.path.abspath(path))
         return [(each, places[each.__code__]) for each in own]
 
-    def _swapped(self, path: str, text: str, changed: str) -> None:
+    def _swaps(self, path: str, text: str, changed: str) -> dict[FunctionType, CodeType] | None:
+        """The new code of each loaded function, or None if one cannot take it."""
         codes = dict(_by_place(_compiled(path, changed)))
-        for function, place in self._holding(path, text):
-            if place in codes and codes[place].co_freevars == function.__code__.co_freevars:
-                function.__code__ = codes[place]
+        swaps = {function: codes[place] for function, place in self._holding(path, text) if place in codes}
+        fits = all(code.co_freevars == function.__code__.co_freevars for function, code in swaps.items())
+        return swaps if fits else None
+
+    def _swapped(self, path: str, swaps: dict[FunctionType, CodeType]) -> None:
+        for function, code in swaps.items():
+            function.__code__ = code
         # Any cache may hold what the right code gave. That of the models is slow to fill.
         is_library = "/models/" in path or path.endswith("/library.py")
         for name, module in list(sys.modules.items()):
@@ -271,9 +276,9 @@ class _Campaign:
         self._trial.pytest_runtestloop(self._session)
 
     def _imported(self, tests: list[str]) -> None:
-        for name in [each for each in sys.modules if each.startswith(("kern.python", "tests", "evidence"))]:
+        # All of kern, since a module that stayed would hold the old classes and fail on the new.
+        for name in [each for each in sys.modules if each.partition(".")[0] in ("kern", "tests", "evidence")]:
             del sys.modules[name]
-        del sys.modules["kern"].python
         files = dict.fromkeys(each.partition("::")[0] for each in tests)
         pytest.main([*_OPTIONS, *files], [self._trial])
 
