@@ -36,12 +36,15 @@ _ARITHMETIC = Grammar(
     "(/ {Real} 2.0), (/ {Real} 0.0), (/ {Real} x)",
     Word="u, v, #x1, #x6, #xF, (bvadd {Word} {Word}), (bvsub {Word} {Word}), (bvmul {Word} {Word}),"
     "(bvneg {Word}), (bvnot {Word}), (bvshl {Word} #x2), (bvshl {Word} #x5), (bvlshr {Word} #x1),"
-    "(concat ((_ extract 2 0) {Word}) #b1)",
+    "(bvshl {Word} {Word}), (concat ((_ extract 2 0) {Word}) #b1)",
 )
 _IDENTITIES = {
     "{Int}": ["(* A (+ B 1)) (+ A (* B A))", "(- A B) (+ (- B) A)", "A B"],
     "{Real}": ["(* (+ A B) A) (+ (* A A) (* A B))", "(/ A (- 4.0)) (* (- 0.25) A)", "A B"],
-    "{Word}": ["(bvnot A) (bvsub #xF A)", "(bvmul A (bvsub B #x1)) (bvsub (bvmul B A) A)", "A B"],
+    "{Word}": [
+        *("(bvnot A) (bvsub #xF A)", "(bvmul A (bvsub B #x1)) (bvsub (bvmul B A) A)", "A B"),
+        *("(bvshl (bvmul A A) B) (bvmul A (bvshl A B))", "(bvshl A B) (bvshl B A)"),
+    ],
 }
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kern.checker.integers import round_up
 from kern.logic.numerals import Rational, is_oversized, simplest
 from kern.logic.sorts import INT
-from kern.logic.terms import Term
+from kern.logic.terms import Term, Terms
 from kern.logic.walk import Recursion, postorder, run
 
 # The factors of a product, in the order of their ids. The empty one stands for 1.
@@ -94,7 +94,8 @@ def _weighted_parts(term: Term) -> list[tuple[Rational, Term | None]] | None:
 
 
 class Polynomials:
-    def __init__(self) -> None:
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
         self._forms: dict[Term, Polynomial] = {}
         self._bounds: dict[tuple[Term, Term, bool], Bound] = {}
 
@@ -135,16 +136,23 @@ class Polynomials:
                     weights[part] = weights.get(part, 0) + weight * factor
                 continue
             if term not in self._forms:
-                self._forms[term] = (
-                    (yield self._multiply(term)) if term.op in ("*", "bvmul") else {(term,): 1}
-                )
+                factors = self._factors(term)
+                self._forms[term] = (yield self._multiply(term, factors)) if factors else {(term,): 1}
             leaves.append((weight, self._forms[term]))
         form = self._forms[root] = combine([*leaves, (weights.get(None, 0), {(): 1})], modulus)
         return form
 
-    def _multiply(self, term: Term) -> Recursion[Polynomial]:
+    def _factors(self, term: Term) -> tuple[Term, ...]:
+        """None unless it is a product. A shift to the left is one, by the same shift of 1."""
+        if term.op != "bvshl":
+            return term.args if term.op in ("*", "bvmul") else ()
+        word, amount = term.args
+        one = self._terms.bit_vector(1, term.sort.width)
+        return () if word is one else (word, self._terms.apply("bvshl", one, amount))
+
+    def _multiply(self, term: Term, factors: tuple[Term, ...]) -> Recursion[Polynomial]:
         product: Polynomial = {(): 1}
-        for arg in term.args:
+        for arg in factors:
             factor = yield self._normalise(arg)
             degree = max(map(len, product), default=0) + max(map(len, factor), default=0)
             if len(product) * len(factor) > _MAX_MONOMIALS or degree > _MAX_DEGREE:

@@ -32,11 +32,12 @@ def polynomial(coefficients):
         ("(bvmul u (bvadd v #x3))", {"u v": 1, "u": 3}),
         ("(bvshl u #x2)", {"u": 4}),
         ("(bvshl u #xF)", {}),
+        ("(bvshl (bvadd u #x3) v)", {"u (bvshl #x1 v)": 1, "(bvshl #x1 v)": 3}),
         ("(concat ((_ extract 1 0) u) #b11)", {"u": 4, "": 3}),
     ],
 )
 def test_a_term_has_its_normal_form(text, form):
-    assert Polynomials().of(WORLD.term(text)) == polynomial(form)
+    assert Polynomials(WORLD.terms).of(WORLD.term(text)) == polynomial(form)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,8 @@ def test_a_term_has_its_normal_form(text, form):
     [
         "(/ x 0.0)",
         "(/ x y)",
-        "(bvshl u v)",
+        "(bvshl #x1 v)",
+        "(bvlshr u v)",
         "(concat w #b11)",
         "(concat ((_ extract 1 0) u) w)",
         "(concat ((_ extract 2 1) u) #b11)",
@@ -53,7 +55,7 @@ def test_a_term_has_its_normal_form(text, form):
     ],
 )
 def test_any_other_term_is_an_unknown(text):
-    assert Polynomials().of(WORLD.term(text)) == polynomial({text: 1})
+    assert Polynomials(WORLD.terms).of(WORLD.term(text)) == polynomial({text: 1})
 
 
 def test_a_weighted_sum_is_exact_unless_given_a_modulus():
@@ -72,7 +74,7 @@ def test_a_weighted_sum_is_exact_unless_given_a_modulus():
     ],
 )
 def test_a_strict_bound_is_rounded_only_if_every_unknown_is_an_int(sides, unknowns, constant, is_strict):
-    assert Polynomials().bound(*WORLD.all(sides), strict=True) == Bound(
+    assert Polynomials(WORLD.terms).bound(*WORLD.all(sides), strict=True) == Bound(
         polynomial(unknowns), constant, is_strict
     )
 
@@ -85,9 +87,9 @@ def test_a_product_is_multiplied_out_up_to_each_limit(monkeypatch, owner, limit,
     text = "(* (+ (* i j) 3) (+ k 5))"
     term = WORLD.term(text)
     monkeypatch.setattr(owner, limit, needed)
-    assert Polynomials().of(term) == polynomial({"i j k": 1, "i j": 5, "k": 3, "": 15})
+    assert Polynomials(WORLD.terms).of(term) == polynomial({"i j k": 1, "i j": 5, "k": 3, "": 15})
     monkeypatch.setattr(owner, limit, needed - 1)
-    assert Polynomials().of(term) == polynomial({text: 1})
+    assert Polynomials(WORLD.terms).of(term) == polynomial({text: 1})
 
 
 def test_rounding_keeps_exactly_the_multiples_that_satisfy_a_bound():
@@ -108,26 +110,26 @@ def test_the_common_divisor_is_the_greatest(numbers, divisor):
 
 def test_a_sum_of_exponential_tree_size_is_one_monomial():
     term = WORLD.term(let_chain("i", "(+ n n)", 300))
-    assert Polynomials().of(term) == {(WORLD.term("i"),): 2**300}
+    assert Polynomials(WORLD.terms).of(term) == {(WORLD.term("i"),): 2**300}
 
 
 @pytest.mark.parametrize("start", ["i", "(+ i j k)"])
 def test_a_product_that_grows_too_far_stays_an_unknown(start):
-    assert 0 < len(Polynomials().of(WORLD.term(let_chain(start, "(* n n)", 12)))) < 20_000
+    assert 0 < len(Polynomials(WORLD.terms).of(WORLD.term(let_chain(start, "(* n n)", 12)))) < 20_000
 
 
 def test_a_coefficient_that_grows_too_far_stays_an_unknown():
-    form = Polynomials().of(WORLD.term(let_chain("3", "(* n n)", 40)))
+    form = Polynomials(WORLD.terms).of(WORLD.term(let_chain("3", "(* n n)", 40)))
     assert form
     assert not any(map(is_oversized, form.values()))
 
 
 def test_a_product_kept_whole_equals_only_itself(monkeypatch):
     monkeypatch.setattr(polynomials, "_MAX_DEGREE", 1)
-    assert Polynomials().difference(*WORLD.all("(* i j) (* i k)"))
-    assert not Polynomials().difference(*WORLD.all("(* 2 (* i j)) (+ (* i j) (* i j))"))
+    assert Polynomials(WORLD.terms).difference(*WORLD.all("(* i j) (* i k)"))
+    assert not Polynomials(WORLD.terms).difference(*WORLD.all("(* 2 (* i j)) (+ (* i j) (* i j))"))
 
 
 def test_a_bound_is_remembered_with_its_strictness():
-    shared, sides = Polynomials(), WORLD.all("i j")
+    shared, sides = Polynomials(WORLD.terms), WORLD.all("i j")
     assert [shared.bound(*sides, strict).constant for strict in (True, False, True)] == [1, 0, 1]

@@ -30,7 +30,7 @@ class Context:
         self.terms = obligation.terms
         self.signature = obligation.signature
         self.assertions = frozenset(obligation.assertions)
-        self.polynomials = Polynomials()
+        self.polynomials = Polynomials(self.terms)
         self.circuits = Circuits(self.terms)
 
     @cached_property
