@@ -534,7 +534,7 @@ BOUNDS = [
     *_each("@([1, -1], key=abs)", "max min"),
     "max([math.nan] * 3)",
     *("math.pow(-1, 0.5)", "math.factorial(-1)", "'a'.find(None)", "'a'.find(1)"),
-    "sum([Decimal('9E+14')], Decimal('4.17E+15'))",
+    *("sum([Decimal(9 * 10**14)], 417 * 10**13)", "Decimal(1) / 2**30"),
 ]
 
 

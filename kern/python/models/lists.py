@@ -167,7 +167,8 @@ def sort(self: Any, /, *, key: Any = None, reverse: Any = False) -> None:
         return
     self[:] = ()  # As `key` would find it.
     try:
-        values = tuple(in_order(values, key, reverse))
+        # Lowering refuses a `key` of `sorted` that writes. Even a change that it undoes is an error here.
+        values = tuple(sorted(values, key=key, reverse=reverse))
         if self:
             unmodelled("may change the list that it sorts")
     finally:

@@ -405,8 +405,10 @@ def test_a_sort_with_a_key_orders_any_list():
     assert judge(program("xs: list[int]", claim, "xs.sort(key=lambda x: -x)")) == "holds"
 
 
-def test_a_sort_whose_key_changes_the_list_is_not_proved():
-    assert judge(program("", "True", "xs = [1]; xs.sort(key=lambda x: xs.append(x) or x)")) == "fault"
+@pytest.mark.parametrize("rest", ["x", "xs.pop()"])
+def test_a_sort_whose_key_changes_the_list_is_refused(rest):
+    body = f"xs = [1]; xs.sort(key=lambda x: xs.append(x) or {rest})"
+    assert "may change what it is going through" in refusal(program("", "True", body))
 
 
 @pytest.mark.parametrize(

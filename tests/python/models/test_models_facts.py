@@ -26,6 +26,7 @@ from tests.support.lowering import judge
         "len(s.split(',', 1)) <= 2 and len(s.split(',')) <= len(s) + 1",
         "'a' not in s.replace('a', '')",
         "not x >= 0 or math.sqrt(x) >= 0",
+        "math.floor(100 * math.e) == 271 and math.floor(100 * math.tau) == 628",
         "not -700 <= x <= 709 or math.exp(x) > 0",
         "not x > 1 or math.log(x) > 0",
         "not math.isfinite(x) or abs(math.sin(x)) <= 1 and math.atan(x) < 4",
