@@ -14,10 +14,9 @@ from kern.python.sameness.operations import ANY, Call, literal
 from kern.python.sameness.references import Function, FunctionNode, Meaning
 
 _ITEMS = ".0"  # The parameter of a generator expression, which no code can spell.
-# These go through their first argument at once, and call their `key` by position.
-_CONSUMERS = {
-    f"builtins.{each}" for each in ("sum", "min", "max", "sorted", "tuple", "set", "frozenset", "dict")
-}
+_SORTERS = {f"builtins.{each}" for each in ("min", "max", "sorted")}  # They call their `key` by position.
+# These go through their first argument at once.
+_CONSUMERS = _SORTERS | {f"builtins.{each}" for each in ("sum", "tuple", "set", "frozenset", "dict")}
 _PARAMETERS: dict[str, list[str | None]] = {
     "builtins.round": ["number", "ndigits"],
     "builtins.sum": [None, "start"],
@@ -33,8 +32,8 @@ def call(b: Builder, node: ast.Call) -> Operand:
         return special
     is_named = isinstance(found, Function | str)
     callee = b.reference(found, node.func, True) if found and is_named else expressions.value(b, node.func)
-    is_consumer = isinstance(found, str) and found in _CONSUMERS
-    is_sorting = is_consumer or (isinstance(node.func, ast.Attribute) and node.func.attr == "sort")
+    is_consumer = found in _CONSUMERS
+    is_sorting = found in _SORTERS or (isinstance(node.func, ast.Attribute) and node.func.attr == "sort")
     forms, given = list[str](), list[Operand]()
     arguments: list[ast.expr | ast.keyword] = [*node.args, *node.keywords]
     for each in arguments:

@@ -153,6 +153,12 @@ class Matching:
         self._names_any |= reading.reaches_any_member
         self._name(list(self._members) if self._names_any else sorted(reading.members - self._named - {""}))
 
+    def _note_function(self, function: Function) -> None:
+        self._note(function.node)
+        if function.owner:
+            texts.require_plain_names(function.node, function.owner)
+            self._name(bound_names(function.owner.body) if texts.hands_on_self(function.node) else ())
+
     def _name(self, members: Iterable[str]) -> None:
         for name in members:
             self._named.add(name)
@@ -215,10 +221,7 @@ class Matching:
         self._modules[old.module, new.module] = None
         self._headings(old, new, is_entry)
         for each in (old, new):
-            self._note(each.node)
-            if each.owner:
-                texts.require_public_globals(each.node)
-                self._name(bound_names(each.owner.body) if texts.hands_on_self(each.node) else ())
+            self._note_function(each)
         if not signatures.has_built_in_types(self._old.entry):
             self._annotated(old, new)
         bodies = scopes.body_of(old.node), scopes.body_of(new.node)
@@ -244,7 +247,7 @@ class Matching:
         sides = zip((self._old, self._new), (old, new), given, strict=True)
         first, second = (statements.graph_of(r, f, i, self._plan, is_entry) for r, f, i in sides)
         for each in (old, new, *first.read_in_place, *second.read_in_place):
-            self._note(each.node)
+            self._note_function(each)
             if texts.read(each.node).is_introspective:
                 raise Differs(f"`{name_of(each)}` may depend on its variables' names or lifetimes")
         try:

@@ -141,12 +141,21 @@ def with_raised_variables_in_place(b: Builder, body: Sequence[ast.stmt]) -> Iter
     skips = False
     for statement, following in zip(body, [*body[1:], None], strict=False):
         pair = _raised_variable(statement, following)
-        if pair and b.is_local(pair[0].id) and _is_only_raised(b, pair[0].id):
+        if pair and b.is_local(pair[0].id) and _is_only_raised(b, pair[0].id) and _may_wait(b, following):
             yield pair[1]
         elif not skips:
             yield statement
             continue
         skips = not skips
+
+
+def _may_wait(b: Builder, statement: ast.AST | None) -> bool:
+    """Whether the class that it raises is the same before and after its argument is worked out."""
+    match statement:
+        case ast.Raise(ast.Call(kind)):
+            found = b.resolved(kind)
+            return getattr(found, "node", found) is not None
+    return True
 
 
 def _raised_variable(first: ast.AST, second: ast.AST | None) -> tuple[ast.Name, ast.Raise] | None:

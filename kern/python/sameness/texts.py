@@ -93,14 +93,14 @@ def _is_read_afterwards(block: ast.With | ast.AsyncWith, code: ast.AST) -> bool:
 
 
 def hands_on_self(method: FunctionNode) -> bool:
-    """Whether its first parameter is an argument of a call, which could use any member."""
+    """Whether its first parameter may get to other code, which could use any member."""
     own = [each.arg for each in scopes.all_parameters(method)][:1]
-    calls = [each for each in ast.walk(method) if isinstance(each, ast.Call)]
     return any(
-        isinstance(given, ast.Name) and given.id in own
-        for call in calls
-        if getattr(call.func, "id", "") not in ("isinstance", "super", "type")
-        for given in (*call.args, *(each.value for each in call.keywords))
+        isinstance(given, ast.Name) and given.id in own and given is not getattr(user, "func", None)
+        for user in ast.walk(method)
+        if not isinstance(user, ast.Attribute | ast.Compare | ast.Return)
+        and getattr(getattr(user, "func", None), "id", "") not in ("isinstance", "super", "type")
+        for given in ast.iter_child_nodes(user)
     )
 
 
@@ -156,11 +156,14 @@ def globals_in(
     return found
 
 
-def require_public_globals(node: FunctionNode) -> None:
-    """In a class, Python gives a global with a private name another one."""
+def require_plain_names(node: FunctionNode, owner: ast.ClassDef) -> None:
+    """In a class `C`, Python reads `__x` as `_C__x`. That is harmless for a local with just one spelling."""
+    prefix = f"_{owner.name.lstrip('_')}"
     for each, local in scopes.with_locals(node, set()):
-        if isinstance(each, ast.Name) and each.id not in local and is_private(each.id):
-            raise Unsupported(each, f"`{each.id}`, a private name in a class")
+        name = each.id if isinstance(each, ast.Name) else ""
+        short = name if is_private(name) else name.removeprefix(prefix)
+        if is_private(short) and local & {short, prefix + short} != {name}:
+            raise Unsupported(each, f"`{name}`, a private name in a class")
 
 
 def is_private(name: str) -> bool:

@@ -171,6 +171,17 @@ import decimal, logging
 context = decimal.getcontext()
 context.prec = 5
 def f(a): return «a¦(t := a)»
+
+class C:
+    def label(self): return «1¦2»
+    def f(self, a):
+        __t = type(self), isinstance(a, type(self)), isinstance(self, a), super(type(a), self), self(a)
+        if a is self: return self
+        return «__t¦(u := __t)», self.b
+
+def g(): return 'a'
+class Error(Exception): pass
+def f(): «t = f'{g()}'; raise Error(t)¦raise Error(f'b {g()}')»
 """
 
 DIFFERENT = """
@@ -729,6 +740,35 @@ from decimal import Decimal
 class Money:
     def quantize(self, unit, places=0, rounding=None): pass
 def f(a, b): return a.quantize(Decimal(1), «rounding=¦»b)
+
+E = KeyError
+def g(): global E; E = OSError
+def f(): «t = g(); raise E(t)¦raise E(g())»
+
+__x = 1
+class C:
+    def f(self): return «1¦self._g()»
+    «¦def _g(self): return __x»
+
+class C:
+    def f(self): __x = 1; _C__x = 2; return «__x¦1»
+
+class _C:
+    def f(self): «__x¦t» = 1; return _C__x
+#= _C.f
+
+class C:
+    def label(self): return «1¦2»
+    def f(self, render): return self.«_a¦_b»(render)
+    def «_a¦_b»(self, render): return render(self)
+
+class C:
+    def label(self): return «1¦2»
+    def f(self, render): return render({'item': self})
+
+class C:
+    def label(self): return «1¦2»
+    def f(self, render): t = self; return render(t)
 """
 
 

@@ -255,6 +255,9 @@ OUT_OF_REACH = {
     "def g(*n): return g(«1¦2»)\ndef f(): return g(0)": "a recursion of this kind",
     "class C:\n    def f(self): return self.f()«¦ + 0»": "a recursion of this kind",
     "def g(n): return g(n)\n# @kern:requires g(0)\ndef f(): return «1¦2»": "a recursion of this kind",
+    "def f(a: int): return «1¦2»\nint = str": "the import uses before it defines it",
+    "from dataclasses import dataclass\n@dataclass\nclass K:\n a: int\n"
+    " def __post_init__(self): self.a = «1¦2»\ndef f(k: K): return «k.a¦+k.a»": "the old `K.__post_init__`",
 }
 
 
@@ -303,6 +306,12 @@ def test_a_proof_that_rests_on_given_types_names_them():
         "it is the same for `a: int`",
     )
     assert "types" not in by_any_route("def f(a, b: int): return a, «b + b¦2 * b»", types).evidence.details
+
+
+def test_the_types_of_one_route_do_not_stay_for_the_next():
+    checker = SamenessChecker(asked("def f(a): return «a + 1¦1 + a»"))
+    assert isinstance(checker.follow(0, Route(is_joint=True, types=(("a", "int"),))), Followed)
+    assert not isinstance(checker.follow(0, Route(is_joint=True)), Followed)
 
 
 def test_a_model_gives_arguments_to_try():

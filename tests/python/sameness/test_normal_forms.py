@@ -255,6 +255,13 @@ return «a(t=n, u=m)¦a(u=m, t=n)»
 return a.quantize(b, «rounding=¦»n)
 «t = [1]; t.append(a); return t[1]¦return [1][1]»
 return super()«¦ or 0»
+return dict(key=lambda «t: t¦u: u»)
+if a: E = KeyError ;; «t = a(); raise E(t)¦raise E(a())»
+try: s[n] ;; except: return «1¦2»
+t = a(); return «t¦b»
+try: a() ;; except OSError as e: return «e¦b»
+t = n + m ;; while a(): t = n «-¦+» m ;; return t
+t = 1 ;; while a(): t = None ;; return «t is None¦False»
 """
 
 
