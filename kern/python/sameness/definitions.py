@@ -127,7 +127,8 @@ class Matching:
             return
         use = self._old.entry.node
         if self._old.value_of(old, use, {}) is not self._new.value_of(new, use, {}):
-            raise Differs(f"`{getattr(old, 'name', old)}` stands for something else now")
+            name = name_of(old) if isinstance(old, Function) else getattr(old, "name", old)
+            raise Differs(f"`{name}` stands for something else now")
         first, second = cast(Variable, old), cast(Variable, new)
         self._modules[first.module, second.module] = None
         if isinstance(first.node, ast.ClassDef) and isinstance(second.node, ast.ClassDef):
@@ -225,11 +226,11 @@ class Matching:
         if not signatures.has_built_in_types(self._old.entry):
             self._annotated(old, new)
         bodies = scopes.body_of(old.node), scopes.body_of(new.node)
-        own = [{"", *scopes.inner_names(each.node), *dict(each.captured)} for each in (old, new)]
-        is_alike = own[0] == own[1] and old.captured == new.captured and not old.is_called_by_position
-        is_alike &= not signatures.added_parameters(old, new)
+        own = {"", *scopes.inner_names(old.node), *dict(old.captured)}
+        names = [[e.arg for e in scopes.all_parameters(each.node)] for each in (old, new)]
+        is_alike = names[0] == names[1] and old.captured == new.captured
         is_alike &= getattr(old.owner, "name", "") == getattr(new.owner, "name", "")
-        if not (is_alike and self._is_same_text((old.module, new.module), bodies[0], bodies[1], own[0])):
+        if not (is_alike and self._is_same_text((old.module, new.module), bodies[0], bodies[1], own)):
             self._graphs(old, new, is_entry)
 
     def _annotated(self, old: Function, new: Function) -> None:
@@ -290,11 +291,12 @@ class Matching:
                 continue
             is_special = not name or name[0] == name[-1] == "_"
             is_hooked = any(not _is_passive(m, e) for m, own in zip(modules, pair, strict=True) for e in own)
-            if is_open or is_special or is_hooked or self._names_any or name in self._named:
+            spellings = name, f"_{old.name.lstrip('_')}{name}"
+            if is_open or is_special or is_hooked or self._names_any or self._named.intersection(spellings):
                 self._pending.append(compare)
             else:
-                self._members.setdefault(name, []).append(compare)
-                self._members.setdefault(f"_{old.name.lstrip('_')}{name}", []).append(compare)
+                for spelling in spellings:
+                    self._members.setdefault(spelling, []).append(compare)
 
     def _is_read_in_place(self, modules: Modules, classes: Classes, name: str) -> bool:
         sides = zip((self._old, self._new), modules, classes, strict=True)

@@ -182,6 +182,49 @@ class C:
 def g(): return 'a'
 class Error(Exception): pass
 def f(): «t = f'{g()}'; raise Error(t)¦raise Error(f'b {g()}')»
+
+class C:
+    def f(self): return self.«__a¦_C__a»
+
+«import os¦from os import getcwd»
+def f(): return «os.¦»getcwd()
+
+«¦def g(): return 1»
+def f(): return «1¦g()»
+
+«class Warning: pass¦»
+def f(a): return a
+
+def g(«t¦u»): return «t¦u».b
+def h(a): return a.c
+def f(a): return g(a), h(a)
+
+class C:
+    def f(self, a«¦: int»):
+        match a:
+            case 1: return self
+
+import lib
+def f(): return lib.g
+#: lib.py
+def __getattr__(name): return «name¦(t := name)»
+
+from lib import STATE«¦, g»
+def f(): return STATE
+#: lib.py
+STATE = []
+def g(): pass
+
+import abc
+class C(abc.ABC):
+    def f(self): return 1
+    def other(self): return «1¦2»
+
+«¦T = {1: 2}; U = [1]; V = {1}»
+def f(a):
+    for t in «{1: 2}¦T».keys(): a(t, a in «{1}¦V»)
+    for t in «{1: 2}¦T».values(): a(«[1]¦U».index(t))
+    for t in «{1: 2}¦T».items(): a(«[1]¦U».count(t))
 """
 
 DIFFERENT = """
@@ -769,6 +812,156 @@ class C:
 class C:
     def label(self): return «1¦2»
     def f(self, render): t = self; return render(t)
+
+def «f¦g»(a): return «f¦g».__name__
+#= f g
+
+class C:
+    def f(self): return self.«__a__¦_C__a__»
+
+class C:
+    def f(self): return self.«a¦_Ca»
+
+g = abs
+def h(): global g; g = str
+def f(): «return g(h())¦t = h(); return g(t)»
+
+class C:
+    def f(self, a): «self = a¦pass»; return super().g()
+
+async def f(a): return «list(t async for t in a)¦[t async for t in a]»
+
+async def f(a): return (u for t in a «async ¦»for u in t)
+
+a = 1
+«¦def g(*a): return a»
+def f(): return «1¦g()»
+
+def «g¦h»(«t¦u»): return locals()
+def f(a): return «g¦h»(a)
+
+def f(*«a, **b¦b, **a»): return a
+
+def f(*«a¦b»): return a
+
+from lib import STATE
+def f(): return STATE
+#: lib.py
+from deep import g
+STATE = g()
+#: deep.py
+def g(): return [«1¦2»]
+
+from lib import g
+def f(a): return g(a)
+#: lib.py
+import decimal, deep
+decimal.getcontext().prec = deep.DIGITS
+def g(a): return a / 3
+#: deep.py
+DIGITS = «5¦6»
+
+«class K: pass¦K = []»
+def f(): return K
+
+class Sink:
+    def emit(self): return «1¦2»
+def f(a): a(Sink())
+
+import pickle
+class K:
+    def g(self): return «1¦2»
+SAVED = pickle.loads(open('k', 'rb').read())
+def f(): return SAVED.g()
+
+from lib import g
+def f(a): return «g()¦(t := g)()»
+#: elsewhere/lib.py
+def g(): return «1¦2»
+
+def g(): return «1¦2»
+X = eval('g()')
+def f(): return X
+
+class C:
+    def f(self): self.g = 1
+    @property
+    def g(self): return 1
+    @g.«setter¦deleter»
+    def g(self, a=1): pass
+
+class C:
+    def f(self): return str(self)
+    «def __str__(self): return 'a'¦»
+
+class C:
+    def f(self, a): return self.h(a)
+    def h(self, a): return getattr(self, a)()
+    «¦def _g(self): return 1»
+
+class C:
+    «def _g(self): return 1¦»
+    def f(self): return «self._g()¦1», self.h()
+    def h(self): return «1¦2»
+
+import lib
+class C:
+    def f(self): return 1
+    «¦@lib.validator»
+    def g(self): return 1
+
+class C:
+    def f(self): return self._C__g()
+    def __g(self): return «1¦2»
+
+class C:
+    class «A¦B»: pass
+    def f(self): return self.A
+
+class C:
+    class A: RATE = «1¦2»
+    def f(self): return self.A.RATE
+
+class C:
+    def f(self): return self.g(None)
+    def g(self, a: int): return «a is None¦False»
+
+from «lib¦math» import *
+def f(a): return sqrt(a)
+#: lib.py
+def sqrt(a): return a
+
+from lib import *
+def f(): return g()
+#: lib.py
+__all__ = [«'g'¦»]
+def g(): return 1
+
+import lib
+def f(): return lib.g
+#: lib.py
+«¦def __getattr__(name): return 1»
+
+import lib
+class C(metaclass=lib.Meta):
+    def f(self): return 1
+    def g(self): return «1¦2»
+
+class C:
+    def f(self): return self.h()
+    def h(self): return self._C__g()
+    def __g(self): return «1¦2»
+
+import pkg
+def f(): return pkg.X
+#: pkg/__init__.py
+X = []
+«¦#: pkg/X.py»
+
+t = u = 1
+def f(a):
+    «t¦u» = a
+    return lambda: (t, u)
 """
 
 
@@ -783,3 +976,8 @@ def test_not_the_same(text):
     evidence = by_normal_form(text)
     assert not is_proved(evidence)
     assert "m.py cannot be read" not in evidence.message
+
+
+def test_a_function_that_may_now_be_rebound_is_named():
+    message = by_normal_form("«¦from math import *»\ndef f(): return 1").message
+    assert message == "`f` stands for something else now"

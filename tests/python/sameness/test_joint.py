@@ -255,9 +255,10 @@ OUT_OF_REACH = {
     "def g(*n): return g(«1¦2»)\ndef f(): return g(0)": "a recursion of this kind",
     "class C:\n    def f(self): return self.f()«¦ + 0»": "a recursion of this kind",
     "def g(n): return g(n)\n# @kern:requires g(0)\ndef f(): return «1¦2»": "a recursion of this kind",
-    "def f(a: int): return «1¦2»\nint = str": "the import uses before it defines it",
     "from dataclasses import dataclass\n@dataclass\nclass K:\n a: int\n"
     " def __post_init__(self): self.a = «1¦2»\ndef f(k: K): return «k.a¦+k.a»": "the old `K.__post_init__`",
+    "class K:\n def __init__(self, n: int): self.a = «n is None¦False»\n"
+    "def f(k: K): return «1¦2»": "the old `K.__init__`",
 }
 
 

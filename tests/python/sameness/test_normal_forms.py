@@ -94,6 +94,20 @@ import json«¦ as j»; from os import path ;; return «json¦j», path
 «t¦u» = a ;; return a(*«t¦u», **b), lib.g(«t¦u»), sys.stdout
 return round(x, «ndigits=¦»2), a.quantize(Decimal('0.1'), «rounding=¦»b), sum(a«¦ », start=b), int(a, b=1)
 «t = {1: (2, 'a')}; a(); return t.get(b), t[b]¦a(); return {1: (2, 'a')}.get(b), {1: (2, 'a')}[b]»
+with a: b()«¦ ;; return»
+with b: ;; >with a: «return 1¦pass ;; >return 1»
+return open(«file=¦»a, encoding=b), a.quantize(Decimal(1), «rounding=b, context=n¦b, n»)
+return min(*a, «b¦(t := b)»)
+«if n < m: n = m¦n = max(n, m)» ;; return a(n)
+«t = 1; t += 1¦t = 2» ;; return sum(t * u for u in a)
+«@a ;; def g(): pass¦def g(): pass ;; g = a(g)» ;; return g
+«t = a ;; return lambda: t¦return lambda: a»
+«a[b] += n¦t = a[b]; t += n; a[b] = t»
+t = xs[1:]; return «t + [a]¦[*t, a]»
+t = (*a,); return «t is None¦False»
+«return {t for t in a}¦r = set() ;; for t in a: r.add(t) ;; return r»
+return «a < b in xs¦a < b and b in xs»
+for i in range(n): a(«not i < 1¦i >= 1»)
 """
 
 DIFFERENT = """
@@ -262,6 +276,34 @@ t = a(); return «t¦b»
 try: a() ;; except OSError as e: return «e¦b»
 t = n + m ;; while a(): t = n «-¦+» m ;; return t
 t = 1 ;; while a(): t = None ;; return «t is None¦False»
+try: t = 1 ;; finally: «a¦b»()
+try: ;; >try: a() ;; >finally: pass ;; except: return «1¦2»
+try: ;; >try: a() ;; >except: b() ;; except: return «1¦2»
+try: ;; >try: a() ;; >except OSError as e: t = e; b() ;; except: return «e¦t»
+g = lambda: (t, u) ;; t = 1; u = 2 ;; return «t¦u»
+def g(): a(); «u = t; a(); return u¦a(); return t» ;; t = 1 ;; return g
+if a: t = 1 ;; «r = [] ;; for u in b: r.append(t) ;; return r¦return [t for u in b]»
+«a(*b, a())¦t = a(); a(*b, t)»
+«a(**b, k=a())¦t = a(); a(**b, k=t)»
+return round(«*a, number=n¦n, *a»)
+return round(«ndigits=¦»n)
+t = 1; r = tuple(lambda: t for _ in a); «t¦u» = 2 ;; return r
+k = «n¦m» ;; @a ;; def g(t: k): pass
+g = lambda: 1; h = lambda: 2; return «g¦h»
+t = 1 ;; def g(): ;; >nonlocal t ;; >t = 2 ;; g(); return «t¦1»
+k = 0 ;; g = lambda: t ;; t = «1¦2» ;; return g
+g = lambda: t; t = «1¦2» ;; return g
+t = 0 ;; sum((t := u) for u in a) ;; return «t¦0»
+return sum(t for t in a if t > «1¦2»)
+return sum(u for t in a for u in t.«b¦c»)
+return sorted(a, key=lambda «t¦u»: t)
+if a: t = 1 ;; return sum(«(0 if t is None else 0) or u¦u if 1 else t» for u in b)
+yield from «a¦b»
+return «xs + [b, a()]¦[*xs, b, a()]»
+return «{*a}¦[*a]»
+return [*a, «b¦n»]
+return [*«a¦b»]
+return a or «b¦n» or m
 """
 
 
