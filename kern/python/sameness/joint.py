@@ -17,7 +17,7 @@ from kern.python.lower.claims import function_at
 from kern.python.lower.context import Cut, Function, Plan, Recursion
 from kern.python.lower.flow import MOST_STEPS, Boundary, State, TooLarge
 from kern.python.lower.values import NONE, UNBOUND, Either, Listed, Ref, Scalar, Static, Thrown, Value, atoms
-from kern.python.sameness import arguments, signatures, texts
+from kern.python.sameness import arguments, signatures
 from kern.python.sameness.likeness import Likeness, Sameness
 from kern.python.sameness.observing import Observing
 from kern.python.sameness.recursion import Call, Recursive
@@ -89,6 +89,17 @@ def joint(old: Revision, new: Revision, types: Mapping[str, str], unrolling: int
 def _name(node: ast.AST, *revisions: Revision) -> str:
     """The same for both versions of a function."""
     return "" if any(node is each.entry.node for each in revisions) else getattr(node, "name", "lambda")
+
+
+def _asks_for_type(node: ast.AST) -> bool:
+    match node:
+        case ast.Compare(left, ops, rights) if any(isinstance(each, ast.Is | ast.IsNot) for each in ops):
+            return any(isinstance(getattr(each, "value", None), bool) for each in (left, *rights))
+        case ast.Name(word) | ast.Attribute(_, word):
+            return word in ("isinstance", "type", "__class__")
+        case ast.MatchSingleton(bool()) | ast.MatchClass():
+            return True
+    return False
 
 
 class Joint:
@@ -200,9 +211,7 @@ class Joint:
         return run
 
     def _note(self, function: Function) -> None:
-        if not self._plan.is_widened and not {"isinstance", "type", "__class__"}.isdisjoint(
-            texts.words(function.node)
-        ):
+        if not self._plan.is_widened and any(map(_asks_for_type, ast.walk(function.node))):
             raise _AsksForTypes
 
     def _differences(self, old: _Run, new: _Run) -> list[Term]:

@@ -164,7 +164,7 @@ def _raised_variable(first: ast.AST, second: ast.AST | None) -> tuple[ast.Name, 
             return use, ast.copy_location(ast.Raise(given, cause), given)
         case ast.Assign([ast.Name(name)], given), ast.Raise(
             ast.Call(ast.Name() as kind, [ast.Name() as use], []), cause
-        ) if use.id == name and not any(isinstance(each, ast.NamedExpr) for each in ast.walk(given)):
+        ) if use.id == name:
             return use, ast.copy_location(ast.Raise(ast.Call(kind, [given], []), cause), given)
     return None
 

@@ -225,6 +225,15 @@ def f(a):
     for t in «{1: 2}¦T».keys(): a(t, a in «{1}¦V»)
     for t in «{1: 2}¦T».values(): a(«[1]¦U».index(t))
     for t in «{1: 2}¦T».items(): a(«[1]¦U».count(t))
+
+class C:
+    @property
+    def f(self): return «1¦self.__g()»
+    «¦def __g(self): return 1»
+
+«CACHE¦SEEN» = {}
+LIMIT = 1
+def f(a): «CACHE¦SEEN»[a] = LIMIT
 """
 
 DIFFERENT = """
@@ -953,15 +962,72 @@ class C:
     def __g(self): return «1¦2»
 
 import pkg
-def f(): return pkg.X
+def f(a): return pkg.X
 #: pkg/__init__.py
-X = []
+X = object()
 «¦#: pkg/X.py»
 
 t = u = 1
 def f(a):
     «t¦u» = a
     return lambda: (t, u)
+
+class C:
+    @classmethod
+    def f(self): return «1¦self._g()»
+    «¦def _g(self): return 1»
+
+class Error(Exception):
+    "Doc."
+    def __init__(self, text): self.code = len(text)
+def f(a): raise Error(«'a'¦'bc'»)
+
+class C:
+    def f(self): return «3¦self._g()»
+    «¦def _g(self): return 3»
+#: lib.py
+from m import C
+UNRELATED = «1¦2»
+class D(C):
+    def _g(self): return 2
+
+class C:
+    def f(self): return «1¦self._g()»
+    «¦def _g(self): return 1»
+#: lib.py
+from m import C
+class D(C):
+    «pass¦def _g(self): return 2»
+
+def «f¦g»(a):
+    from lib import h
+    return h()
+#= f g
+#: lib.py
+from m import «f¦g as f»
+def h(): return f.__name__
+
+import lib
+@lib.command
+def f(a) -> «int¦str»: return a
+
+t = «1¦2»
+def f(t):
+    def g(): global t; return t
+    return g
+
+t = «1¦2»
+def f(t):
+    class K: t = t
+    return K
+
+t = «1¦2»
+def f(): return lambda t=t: t
+
+t = «1¦2»
+def f():
+    def g(t=t): return t
+    return g
 """
 
 

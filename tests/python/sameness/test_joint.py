@@ -4,7 +4,7 @@ import pytest
 
 from evidence.soundness import sameness
 from kern.checking.sameness import SamenessChecker
-from kern.checking.versions import Followed, Route
+from kern.checking.versions import Followed, Link, Route
 from kern.python.sameness import likeness, operations
 from tests.support.sameness import asked, by_any_route, cases, is_proved
 
@@ -94,6 +94,48 @@ def «f¦g»(n: int):
     if n < 0: raise ValueError
     return 1 if n == 0 else «n * f(n - 1)¦g(-1 + n) * n»
 #= f g
+
+def h(n): return n + 1
+def g(n): return 0 if n <= 0 else h(g(«n - 1¦-1 + n»))
+def f(n: int): return g(n)
+
+# @kern:requires a > 0
+def g(a: int): return a
+def f(a: int): return g(«a + a¦2 * a»)
+
+def g(n):
+    i = «0¦1»
+    while «i < n¦i <= n»:
+        print('a')
+        i += 1
+def f(n: int): g(n)
+
+def f(n: int):
+    s, seen = '', set()
+    for i in range(n):
+        s += 'a'
+        seen.add(«i + i¦2 * i»)
+    return s, seen, len(seen)
+
+def f(a: float): return «float('nan')¦a» if a != a else 0.0
+
+def f(a: int, b: int | None): return «a¦a + 0», b is None, b == True
+
+def f(xs: list[int]): «print(xs.pop(), 'b')¦t = xs.pop(); print(t, end=' b\\n')»
+
+from decimal import Decimal
+# @kern:requires a + 1 > 0
+def f(a: Decimal, b: Decimal): return «a < b¦b > a»
+
+def f(n: int):
+    if n <= 0: raise ValueError
+    f(n - 1)
+    return «1¦2»
+
+def f(n: int, a: float):
+    if n <= 0: return ''
+    t = f(n - 1, a)
+    return t if «len(t) >= 0¦True» else 'b'
 """
 
 DIFFERENT = """
@@ -234,6 +276,34 @@ def f(n: int): return 0 if n <= 0 else 0 * f(n «-¦+» 1)
 def f(n: int): return «1¦2» if n <= 0 else f(n - 1)
 
 def f(a: float): return «0¦0 * len([a ** 0.5])»
+
+# @kern:requires n > 100
+def f(n: int, a: float): return «0 * len([a ** 0.5])¦0» if n <= 0 else f(n - 1, a)
+
+def f(a: int): return «type(a) is int¦True»
+
+def f(a: int, b: None): return «b != a is True¦False»
+
+def f(a: int):
+    match a:
+        case bool(): return «1¦2»
+
+def f(a: int):
+    match a:
+        case True: return «3¦4»
+
+def f(k: int): return {k: «1¦2»}
+
+def f(p: bool): return {1 if «¦not »p else True}
+
+from decimal import Decimal
+def f(a: Decimal): return «a.quantize(Decimal(1))¦Decimal(0)» if Decimal('-0.1') < a < 0 else None
+
+def f(n: int):
+    if n < 0: raise ValueError
+    if n == 5: return 0
+    try: return f(n - 1)
+    except ValueError: return «1¦2»
 """
 
 OUT_OF_REACH = {
@@ -259,6 +329,12 @@ OUT_OF_REACH = {
     " def __post_init__(self): self.a = «1¦2»\ndef f(k: K): return «k.a¦+k.a»": "the old `K.__post_init__`",
     "class K:\n def __init__(self, n: int): self.a = «n is None¦False»\n"
     "def f(k: K): return «1¦2»": "the old `K.__init__`",
+    "def f(n: int): «¦print(1); »return f(n - 1) if n else 0": "a recursion that prints",
+    "def f(xs: list[list[int]]): xs[0].append(«1¦2»); return xs[1][0]": "may be an item of a container",
+    "def f(n: int): return f(n - «1¦2») if n else (1, [])": "gives or raises an object",
+    "def f(n: int, a): return f(n - «1¦2», a) if n else 0": "do not recurse in the same way",
+    "def f(xs: list[int], n: int):\n t = xs\n for _ in range(n): t = [1]\n"
+    " t.append(«1¦2»)\n return len(xs)": "line 5",
 }
 
 
@@ -313,6 +389,18 @@ def test_the_types_of_one_route_do_not_stay_for_the_next():
     checker = SamenessChecker(asked("def f(a): return «a + 1¦1 + a»"))
     assert isinstance(checker.follow(0, Route(is_joint=True, types=(("a", "int"),))), Followed)
     assert not isinstance(checker.follow(0, Route(is_joint=True)), Followed)
+
+
+def test_a_link_may_join_a_number_and_a_list():
+    text = "def f(n: int):\n    t = «0¦[]»\n    for _ in range(n): t = t + «1¦[1]»"
+    assert isinstance(SamenessChecker(asked(text)).follow(0, Route(True, (Link(0, "t", "t"),))), Followed)
+
+
+@pytest.mark.parametrize("edit", ["«a + 0¦0 + a»", "«a¦+a»"])
+def test_a_decimal_whose_form_is_not_known_is_like_no_other(monkeypatch, edit):
+    monkeypatch.setattr("kern.python.sameness.observing._has_forms", lambda _: False)
+    message = by_any_route(f"from decimal import Decimal\ndef f(a: Decimal): return {edit}").evidence.message
+    assert message.startswith("the solver could not show")
 
 
 def test_a_model_gives_arguments_to_try():

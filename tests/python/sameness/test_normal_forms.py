@@ -108,6 +108,18 @@ t = (*a,); return «t is None¦False»
 «return {t for t in a}¦r = set() ;; for t in a: r.add(t) ;; return r»
 return «a < b in xs¦a < b and b in xs»
 for i in range(n): a(«not i < 1¦i >= 1»)
+return «'%s %s %s' % (a, b, n)¦f'{a!s} {b!s} {n}'»
+raise ValueError«()¦»
+«assert a, b¦if not a: raise AssertionError(b)»
+if a: «t = 'a'; raise KeyError(t)¦raise KeyError» ;; «t = 'b'; raise OSError(t)¦raise OSError»
+t = xs + xs; u = s[n]; return «t is None or u is None¦False», «1000 * 1000¦1000000»
+«¦t = 1; »return 2 ** 10 ** 15, 1 << 10 ** 15
+«n - m; n * m; n // 2; n % 2; -n; a is b; ¦»return 1
+t = n / m; u = n // m; return «isinstance(t, float) and isinstance(u, int)¦True»
+for t in s: a(«str(t)¦t»)
+t = dict(); u = set(); «xs.pop; t.get; u.add; ¦»return 1
+«{1: 2}.get(a())¦t = a(); {1: 2}.get(t)»
+«t¦u» = a() ;; b(«t¦u») ;; return lambda t: t
 """
 
 DIFFERENT = """
@@ -304,6 +316,26 @@ return «{*a}¦[*a]»
 return [*a, «b¦n»]
 return [*«a¦b»]
 return a or «b¦n» or m
+return «'%s %d' % (a,)¦f'{a!s} %d'»
+return «'{}'.join(a)¦f'{a}'»
+return «'{:{}}'.format(a, b)¦f"{a:{'{}'}}"»
+«'{!?}'.format(a); ¦»return 1
+raise ValueError«¦ from a.b»
+try: a() ;; except OSError as e: pass ;; raise ValueError«¦ from e»
+«u = b; t = a(); raise ValueError(u)¦raise ValueError(a())»
+«t = (E := a); raise E(t)¦raise E(E := a)»
+return «True + 1¦1»
+return «False + 1¦2»
+t = a + b; return «t is None¦False»
+t = n ** m; return «isinstance(t, int)¦True»
+t = xs[n]; return «t is None¦False»
+for t in a: b(«str(t)¦t»)
+t = s if a else None; b(); «t.lower; ¦»return 1
+«t; ¦»t = a
+«sys.stdout.write(a())¦t = a(); sys.stdout.write(t)»
+def g()« -> Undefined¦»: pass
+if 0: ;; >@«(yield)¦a» ;; >def g(): pass
+t = 1 ;; def g(): ;; >«nonlocal t¦pass» ;; >def t(): pass ;; g(); return t
 """
 
 
