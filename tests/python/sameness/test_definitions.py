@@ -234,6 +234,54 @@ class C:
 «CACHE¦SEEN» = {}
 LIMIT = 1
 def f(a): «CACHE¦SEEN»[a] = LIMIT
+
+class C:
+    def f(self): return self.g
+    @property
+    def g(self): return 1
+    @g.getter
+    def g(self)«¦ -> int»: return 2
+    @g.setter
+    def g(self, a«¦: int»): pass
+    @g.deleter
+    def g(self)«¦ -> None»: pass
+
+def f(a: int = 1, **b): return «a is None or not isinstance(b, dict)¦False»
+
+def f(*«a¦b»): return «a¦b»
+
+from typing import Optional
+def f(a: Optional[str]): return «not a == 'a'¦a != 'a'»
+
+class K:
+    def __eq__(self, other): return «True¦False»
+def f(a: str): return a == 'a'
+
+«¦def g(a): return a.b»
+def f(a): return «a.b.b¦g(g(a))», «a.b¦g(a)»
+
+class K:
+    def label(self): return «1¦2»
+def f(a): return getattr(a, 'b'), a.modules
+
+def g(): raise ValueError(«'a'¦'b'»)
+def f(a, b):
+    with a as t: g()
+    return b.c
+
+import lib
+def f(a«¦: list»):
+    match a:
+        case []: return lib.g(a)
+#: lib.py
+def g(a): return a
+
+class C:
+    def f(self): return «__name__¦(t := __name__)»
+
+def main(a): pass
+main(«1¦2»)
+def f(): return 1
 """
 
 DIFFERENT = """
@@ -983,12 +1031,11 @@ class Error(Exception):
 def f(a): raise Error(«'a'¦'bc'»)
 
 class C:
-    def f(self): return «3¦self._g()»
-    «¦def _g(self): return 3»
+    def f(self): return «4¦self._g()»
+    «¦def _g(self): return 4»
 #: lib.py
-from m import C
 UNRELATED = «1¦2»
-class D(C):
+class Mixin:
     def _g(self): return 2
 
 class C:
@@ -1028,6 +1075,56 @@ t = «1¦2»
 def f():
     def g(t=t): return t
     return g
+
+def f(a: int | None): return «a is None¦False»
+
+from typing import Optional
+def f(a: Optional[int]): return «a is None¦False»
+
+class K:
+    def __add__(self, other): return «1¦2»
+def f(a: int | K): return a + 1
+
+class K:
+    def __add__(self, other): return «1¦2»
+def f(a: dict[int, K]): return a[0] + 1
+
+class K:
+    def __add__(self, other): return «1¦2»
+def f(a: int, b: object): return b + a
+
+class K:
+    def label(self): return «1¦2»
+def f(a): return getattr(a, 'label')()
+
+def g(): raise ValueError(«'a'¦'b'»)
+def f(a, catching):
+    with catching(ValueError) as caught: g()
+    return str(caught), a.b
+
+def «g¦h»(): "A"
+def «h¦g»(): "B"
+def f(): return g.__doc__
+
+def g(): "«¦ »A"
+def f(): return g.__doc__
+
+import sys
+def f(): return sys.modules['lib'].g()
+#: lib.py
+def g(): return «1¦2»
+
+_ = globals().update(RATE=«1¦2»)
+def f(): return RATE
+
+_ = vars().update(RATE=«1¦2»)
+def f(): return RATE
+
+_ = exec('RATE = «1¦2»')
+def f(): return RATE
+
+_ = eval('(RATE := «1¦2»)')
+def f(): return RATE
 """
 
 

@@ -120,6 +120,8 @@ for t in s: a(«str(t)¦t»)
 t = dict(); u = set(); «xs.pop; t.get; u.add; ¦»return 1
 «{1: 2}.get(a())¦t = a(); {1: 2}.get(t)»
 «t¦u» = a() ;; b(«t¦u») ;; return lambda t: t
+t = 1 ;; try: a(); t = 2 ;; except KeyError: return ;; return «t¦2»
+for t in a: ;; >try: ;; >>for u in b: ;; >>>if u: return ;; >>>«continue¦pass» ;; >finally: b()
 """
 
 DIFFERENT = """
@@ -336,6 +338,14 @@ t = s if a else None; b(); «t.lower; ¦»return 1
 def g()« -> Undefined¦»: pass
 if 0: ;; >@«(yield)¦a» ;; >def g(): pass
 t = 1 ;; def g(): ;; >«nonlocal t¦pass» ;; >def t(): pass ;; g(); return t
+t = 1 ;; try: a(); t = 0 ;; finally: ;; >if t: ;; >>try: b() ;; >>«except¦finally»: pass
+a.c: int = «1¦2»
+try: «;; >try: a() ;; >except: b() ;; except:¦a() ;; except: ;; >try: b(); return ;; >except: pass» ;; >raise
+try: a() ;; except KeyError: pass ;; except OSError: return «1¦2»
+try: raise a ;; finally: b(«1¦2»)
+try: a() ;; except: return «1¦2» ;; finally: b()
+t = 1 ;; with a as t: return «t¦1»
+t = 0 ;; try: ;; >with a: t = 1; raise b ;; except: return «t¦0»
 """
 
 
