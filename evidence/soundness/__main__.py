@@ -20,6 +20,7 @@ PARTS = {
     "verdicts": "formulas to put to both kern and cvc5",
     "steps": "accepted rule applications to put to Z3",
     "floats": "random arguments, for each format, to put to both a circuit and exact evaluation",
+    "horn": "systems of Horn clauses to put to both kern and brute force",
     "forgeries": "forged certificates to put to kern check",
     "programs": "Python programs to put to both the translator and CPython",
     "sameness": "Python programs whose edits to put to both kern diff's prover and CPython",

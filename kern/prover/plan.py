@@ -27,7 +27,9 @@ class Attempt(NamedTuple):
 class Schedule(NamedTuple):
     opening: list[Attempt]
     engines: list[Engine]  # For the rounds, the likeliest first.
-    weights: list[tuple[Engine, int]] | None = None  # If the short rounds have their own engines and efforts.
+    weights: list[tuple[Engine, float]] | None = (
+        None  # If the short rounds have their own engines and efforts.
+    )
 
 
 _OLD_SIMPLEX_PACE = 8
@@ -63,7 +65,7 @@ class Problem(Features):
         self.quick_proof = [self.attempt(self.old, 1 / 60, 30_000)] if self.is_small else []
         self.quick_tries = [*self.quick_proof, self.attempt(INCREMENTAL, 1 / 60, 250_000)]
 
-    def attempt(self, engine: Engine, share: float, effort: int) -> Attempt:
+    def attempt(self, engine: Engine, share: float, effort: float) -> Attempt:
         """With effort on top for taking in the terms."""
         return Attempt(engine, share, effort + 30 * len(self.terms))
 
@@ -201,7 +203,7 @@ def _search_for_diamonds(p: Problem) -> list[Attempt]:
     return [attempt] if len(p.terms) < 3 * _LARGE else []
 
 
-def _ground_weights(p: Problem) -> list[tuple[Engine, int]] | None:
+def _ground_weights(p: Problem) -> list[tuple[Engine, float]] | None:
     if INT not in p.sorts and REAL not in p.sorts:  # Z3's other engines differ only in their arithmetic.
         return [(p.old, _LEAD * _LEAD), (_SEARCH, 1), (_PREPROCESSED, 1)]
     if not p.has_integers or p.is_nonlinear():
@@ -210,8 +212,8 @@ def _ground_weights(p: Problem) -> list[tuple[Engine, int]] | None:
     no_equations = {"smt.arith.propagate_eqs": "false", "smt.arith.eager_eq_axioms": "false"}
     settings = p.old.settings | no_equations | {"smt.relevancy": "2"}
     engines = [p.old._replace(settings=settings, pace=4 * _OLD_SIMPLEX_PACE), _PREPROCESSED, p.old]
-    if p.is_plain:
-        engines[1:] = LEMMAS, _PREPROCESSED
+    if p.is_plain:  # A unit of effort takes longest in the search, and least in the new simplex.
+        return [(engines[0], _LEAD / 2), (_PREPROCESSED, 2 * _LEAD), (LEMMAS, _LEAD), (_SEARCH, 1 / 3)]
     if any(term.args and term.op in ("function", "select", "selector") for term in p.terms):
         engines.reverse()  # Another theory needs the equations.
     return [*((engine, _LEAD) for engine in engines), (_SEARCH, 1)]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from evidence.soundness import steps
+from evidence.soundness import horn, steps
 from evidence.soundness.opinions import worker_of
+from evidence.soundness.tally import Plan
 from kern.checker.rules import RULES
 
 
@@ -25,3 +26,10 @@ def test_a_clause_that_does_not_follow_is_found(monkeypatch):
     assert {case.cause for case in steps.campaign("symmetry", 1, 3).findings} == {
         "symmetry: the clause does not follow"
     }
+
+
+def test_a_wrong_verdict_on_horn_clauses_is_found(monkeypatch):
+    [job] = horn.jobs(Plan(1, 2, ["linear"], 60))
+    assert job().findings == []
+    monkeypatch.setattr(horn, "_is_safe", lambda system, right=horn._is_safe: not right(system))
+    assert len(job().findings) >= 2
