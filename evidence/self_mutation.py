@@ -1,6 +1,6 @@
 """Puts bugs into kern's trusted code: python evidence/self_mutation.py [FOLDER or MODULE...]
 
-`kern mutate` tries them, but for the translator's, of which translator_mutation.py tries a sample.
+`kern mutate` tries them, but for the translator's, which translator_mutation.py tries.
 
 A bug that the tests miss needs a reason in survivors.toml. The result file counts those that have none,
 by folder, and the run fails if a count grows. A folder is recorded once all its modules are run together,
@@ -87,11 +87,11 @@ Bug = list[str]  # Its fate, then the function and line as it leaves them.
 
 
 class Sample(NamedTuple):
-    """Of the translator's bugs. Only the default one is recorded."""
+    """Of the translator's bugs. Only a run of all of them is recorded."""
 
-    one_in: int = 20
+    one_in: int = 1
     seed: str = "1"
-    patience: float = 10.0
+    patience: float = 40.0
 
 
 def modules() -> list[str]:
@@ -103,7 +103,7 @@ def folder_of(module: str) -> str:
     return "python/sameness" if module in OF_SAMENESS else module.rpartition("/")[0]
 
 
-def is_sampled(module: str) -> bool:
+def is_of_translator(module: str) -> bool:
     return folder_of(module).startswith("python")
 
 
@@ -186,7 +186,7 @@ def conclude(results: dict[str, list[Bug]], sample: Sample) -> None:
     problems = [f"{module}: has reasons, but is no module" for module in reasons.keys() - set(modules())]
     counts: dict[str, Counter[str]] = {}
     for module, bugs in results.items():
-        known, is_whole = reasons.get(module, {}), not is_sampled(module) or sample.one_in == 1
+        known, is_whole = reasons.get(module, {}), not is_of_translator(module) or sample.one_in == 1
         counts.setdefault(folder_of(module), Counter()).update(tally(bugs, known))
         problems += [f"{module}: {each}" for each in discrepancies(bugs, known, is_whole)]
         for fate, bug in bugs:
@@ -195,7 +195,7 @@ def conclude(results: dict[str, list[Bug]], sample: Sample) -> None:
     for folder, count in counts.items():
         missed = count["unfinished"] + count["unexplained"]
         print(f"{folder}: {missed} of {count.total()} bugs were missed with no reason")
-    counts = {e: count for e, count in counts.items() if sample == Sample() or not e.startswith("python")}
+    counts = {e: count for e, count in counts.items() if sample.one_in == 1 or not e.startswith("python")}
     for folder, count in counts.items():
         missed = count["unfinished"] + count["unexplained"]
         if folder in rows and missed > (before := sum(map(int, rows[folder][-2:]))):
@@ -204,12 +204,7 @@ def conclude(results: dict[str, list[Bug]], sample: Sample) -> None:
         sys.exit("\n".join(problems))
     if whole := counts.keys() - {folder_of(module) for module in modules() if module not in results}:
         for folder in whole:
-            tried = counts[folder].total()
-            total = sum(len(every_bug(each)) for each in modules() if folder_of(each) == folder)
-            rows[folder] = [
-                tried if tried == total else f"{tried} of {total}",
-                *(counts[folder][each] for each in COLUMNS),
-            ]
+            rows[folder] = [counts[folder].total(), *(counts[folder][each] for each in COLUMNS)]
         folders = dict.fromkeys(folder_of(each) for each in modules() if each not in OF_SAMENESS)
         listed = table(HEADING, *([f"`kern/{each}`", *rows.get(each, NOT_MEASURED)] for each in folders))
         record("self_mutation", "python evidence/self_mutation.py", {"by_folder": listed})
@@ -223,7 +218,7 @@ def main() -> None:
     )
     usual = Sample()
     parser.add_argument(
-        "--one-in", type=int, default=usual.one_in, metavar="N", help="of the translator's bugs"
+        "--one-in", type=int, default=usual.one_in, metavar="N", help="try a sample of the translator's bugs"
     )
     parser.add_argument("--seed", default=usual.seed, help="another draws another sample")
     parser.add_argument(
@@ -241,7 +236,7 @@ def main() -> None:
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
     chosen = [each for each in modules() if not options.names or {each, folder_of(each)} & {*options.names}]
-    translator = [each for each in chosen if is_sampled(each)]
+    translator = [each for each in chosen if is_of_translator(each)]
     others = [each for each in chosen if each not in translator]
     with ProcessPoolExecutor() as pool:
         results = dict(zip(others, pool.map(mutate, others, repeat(options.keep)), strict=True))

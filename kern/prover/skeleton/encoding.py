@@ -17,14 +17,7 @@ from kern.prover.skeleton.bounds import Bounds
 
 
 class Encoding:
-    def __init__(
-        self,
-        builder: Builder,
-        lookups: Lookups,
-        prove: Callable[[Clause], Step | None],
-        given: Iterable[Step],
-        deadline: Deadline,
-    ) -> None:
+    def __init__(self, builder: Builder, lookups: Lookups, prove: Callable[[Clause], Step | None]) -> None:
         """`prove` is asked only for the lemmas that the refutation turns out to need."""
         self._builder = builder
         self._terms = builder.terms
@@ -33,11 +26,14 @@ class Encoding:
         self.clauses = Clauses(builder)
         self.bounds = Bounds(builder)
         self.unknowns: list[Term] = []  # Compound terms that count as one unknown, tied down by their axioms.
+        self._uses = Counter[Term]()
+
+    def add(self, given: Iterable[Step], deadline: Deadline) -> None:
         pending: list[Term] = []
         for step in given:
             self.clauses.add(step.clause, step)
             pending += step.clause
-        self._uses = Counter(arg for term in subterms(*pending) for arg in term.args)
+        self._uses.update(arg for term in subterms(*pending) for arg in term.args)
         seen = set()
         for term in pending:  # It grows meanwhile.
             if (term := term.atom) not in seen:

@@ -28,7 +28,8 @@ class Skeleton(LemmaLog):
         configuration: Configuration,
     ) -> None:
         self._builder = builder
-        self._encoding = Encoding(builder, lookups, self._prove, given, deadline)
+        self._encoding = Encoding(builder, lookups, self._prove)
+        self._encoding.add(given, deadline)
         super().__init__(builder.terms, configuration, self._encoding.unknowns)
         self._hand_to(self)
 
