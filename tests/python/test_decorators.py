@@ -133,3 +133,7 @@ def test_a_name_that_python_spells_otherwise_is_placed_at_its_line():
     with pytest.raises(SourceError, match="nothing defines `m`") as caught:
         contracted(Module(source.encode(), None, decorators=True))
     assert (caught.value.line, caught.value.column) == (5, 1)
+
+
+def test_a_module_reads_no_decorator_as_a_marker_unless_asked():
+    assert not Module(f"{IMPORTS}@deal.pre(lambda a: a > 0)\ndef f(a): pass\n".encode(), None).markers
