@@ -242,8 +242,8 @@ MISLEADING = {
             "from config import g\ndef t(d): d['K'] = 2\nt(g.__globals__)",
             "import config\nmatch config:\n case m: m.K = 2",
             "import config, os\ndef t(os): os.K = 2\nt(config)",
-            "import config\ndef t(self): self.K = 2\nt(config)",
-            "import config\nfor self in [config]: self.K = 2",
+            "import config\ndef t(self): self.K = 3\nt(config)",
+            "import config\nfor self in [config]: self.K = 3",
             "import config, types\nclass M(types.ModuleType): K = property(id)\nconfig.__class__ = M",
         ]
     },
