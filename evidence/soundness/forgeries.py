@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import kern
 from evidence.generators.damage import garble, mutate
-from evidence.generators.language import obligation
+from evidence.generators.language import INTERNAL, obligation
 from evidence.record import table
 from evidence.soundness.formulas import Pair
 from evidence.soundness.opinions import Decide, ask
@@ -44,6 +44,7 @@ _TRAPS = [
 _HAND_PICKED = "Open values and infinite domains"
 GROUPS = [*THEORIES, _HAND_PICKED]
 _FORGERIES_A_PAIR = 8
+_ONLY_IN_PROOFS = re.compile("|".join(map(re.escape, ["?v", "?witness", "(_ bit ", *INTERNAL.values()])))
 
 
 class Forgery(NamedTuple):
@@ -127,7 +128,7 @@ def _forge(random: Random, pair: Pair, satisfied: Any, proved: Any) -> Iterator[
             assumed = [term(n) for step in proof["steps"] if step[0] == "assume" for n in [*step, []][1]]
             if all(each.sort.kind == "Bool" and not each.loose for each in assumed):
                 texts = list(map(show_term, assumed))
-                if not re.search(r"\?v|\?witness|\(_ bit ", " ".join(texts)):  # No contract can say these.
+                if not _ONLY_IN_PROOFS.search(" ".join(texts)):
                     yield Forgery("proof", pair.declarations, texts, {"proof": proof})
 
 
