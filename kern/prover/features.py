@@ -32,6 +32,11 @@ class Features:
             and all(map(_is_plain, self.terms))
         )
 
+    def has_choices(self) -> bool:
+        """Whether it is more than a conjunction of bounds and equations."""
+        denied = {term.negated.op for term in self.terms if term.op == "not"}
+        return bool(self.ops & {"or", "=>", "ite", "distinct"} or denied & {"and", "="})
+
     def is_difference_logic(self) -> bool:
         return "<=" in self.ops and all(map(_fits_difference_logic, self.terms))
 

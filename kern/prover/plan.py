@@ -60,7 +60,8 @@ class Problem(Features):
         self.old, self.new = self._with_proofs(is_old=True), self._with_proofs(is_old=False)
         self.engines = [self.old, _PREPROCESSED, _SEARCH, self.new, INCREMENTAL, _FASTEST]
         self.is_plain = self.is_plain_arithmetic()
-        if self.is_plain:  # The same simplex, but with proofs off.
+        self.needs_resolutions = self.is_plain and self.has_choices()
+        if self.needs_resolutions:  # The same simplex, but with proofs off.
             self.engines = [LEMMAS, _PREPROCESSED, _SEARCH, self.old, self.new, INCREMENTAL, _FASTEST]
         self.quick_proof = [self.attempt(self.old, 1 / 60, 30_000)] if self.is_small else []
         self.quick_tries = [*self.quick_proof, self.attempt(INCREMENTAL, 1 / 60, 250_000)]
@@ -145,7 +146,7 @@ def _quantifiers(p: Problem) -> Schedule:
 def _difference_logic(p: Problem) -> Schedule:
     """Its lemmas are easy and its resolutions many. Preprocessing picks a special solver for it."""
     first = [*p.quick_tries, *diamonds] if (diamonds := _search_for_diamonds(p)) else []
-    lemmas = [p.attempt(_FASTEST, 1 / 30, 500_000), Attempt(LEMMAS, 1 / 3)] if p.is_plain else []
+    lemmas = [p.attempt(_FASTEST, 1 / 30, 500_000), Attempt(LEMMAS, 1 / 3)] if p.needs_resolutions else []
     return Schedule([*first, *lemmas, Attempt(_PREPROCESSED, 1 / 3)], p.engines, _ground_weights(p))
 
 

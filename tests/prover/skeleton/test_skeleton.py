@@ -108,6 +108,8 @@ def test_bounds_that_mean_the_same_get_one_literal(first, second, is_same):
         ("(< (div i 0) 2)", False),
         ("(< (f i) 2)", False),
         ("(or p q)", False),
+        ("(or (< x y) (< y 1))", True),
+        ("(and (< x y) (< y 1))", False),
     ],
 )
 def test_only_plain_linear_arithmetic_goes_this_way(formula, is_tried):
